@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+func (s *session) validateCommand() *cobra.Command {
+	var options harness.Options
+	var schema bool
+	command := &cobra.Command{
+		Use:   "validate PATH...",
+		Short: "Check scenarios and their files, starting nothing",
+		Example: `  tardy validate scenarios/
+  tardy validate --schema > scenario.schema.json`,
+		Args: func(command *cobra.Command, args []string) error {
+			if schema {
+				return cobra.NoArgs(command, args)
+			}
+			return needsPaths(command, args)
+		},
+		RunE: s.action(func(_ context.Context, paths []string) error {
+			if schema {
+				_, err := s.stdout.Write(scenario.Schema())
+				return err
+			}
+			options.Paths = paths
+			names, err := harness.Validate(options)
+			for i := 0; err == nil && i < len(names); i++ {
+				fmt.Fprintln(s.stdout, "ok", names[i])
+			}
+			return err
+		}),
+	}
+	scenarioFlags(command, &options)
+	command.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a scenario file, for editors")
+	return command
+}

@@ -1,0 +1,61 @@
+// Package cluster is what a trial needs from a control plane, and the API-level tools that work on any.
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"sync/atomic"
+
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/process"
+	"github.com/tardy/tardy/harness/internal/proxy"
+)
+
+const (
+	// SystemNamespace holds the programs' identities and whatever else the harness adds. Its accounts are cluster admins.
+	SystemNamespace = "tardy-system"
+	// NodeName is the one node.
+	NodeName = "tardy"
+	// PlaceholderIP stands where Kubernetes wants a pod's or a node's address. It is from a range that is never routed.
+	PlaceholderIP = "192.0.2.1"
+)
+
+// Cluster is a control plane that serves one trial at a time.
+type Cluster interface {
+	// Client has the harness's own access, which does not pass through the proxy.
+	Client() *Client
+	// Certificates returns the cluster's CA in PEM, and a loopback certificate that it signed.
+	Certificates() (ca []byte, loopback tls.Certificate)
+	// Kubectl is the path of the kubectl that matches the server.
+	Kubectl() string
+	// Failure returns a context that ends, with the cause, when the control plane dies.
+	Failure() context.Context
+
+	// Reset removes every trace of the last trial, and leaves the CRDs installed and served.
+	// It returns the resources that the server then has.
+	Reset(ctx context.Context, crds []*object.Object) ([]object.Resource, error)
+	// Follow passes every object to apply, and then each change in its true order until stop is called.
+	Follow(ctx context.Context, apply func(object.Change)) (stop func(), err error)
+	// Revision returns the revision of the latest change.
+	Revision() int64
+	// RouteServices says how the API server's connections to a Service's address are made. With nil they are refused.
+	RouteServices(dial func(ctx context.Context, address string) (net.Conn, error))
+	// ControllerManager returns a controller manager that has started, and waits at a listener of its own.
+	ControllerManager(controllers []string) (*ControllerManager, error)
+	// Prepare starts the controller manager that the next trial is likely to ask for.
+	Prepare(controllers []string) error
+
+	// Stop ends the control plane and removes its files.
+	Stop()
+}
+
+// ControllerManager is a kube-controller-manager for one trial, which must kill the process and close the listener.
+type ControllerManager struct {
+	Listener *proxy.Listener
+	Process  *process.Process
+	// OnLine gets the output, from when it is set.
+	OnLine atomic.Pointer[func(string)]
+	// Restart starts another process with the same listener.
+	Restart func() (*process.Process, error)
+}

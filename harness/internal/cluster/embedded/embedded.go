@@ -1,0 +1,155 @@
+// Package embedded is the default cluster: etcd in this process, and the real servers as its children.
+package embedded
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/pki"
+	"github.com/tardy/tardy/harness/internal/port"
+	"github.com/tardy/tardy/harness/internal/scratch"
+)
+
+// patience limits each of the cluster's own waits. They take seconds at most, unless something is broken.
+const patience = 2 * time.Minute
+
+// Cluster implements cluster.Cluster.
+type Cluster struct {
+	binaries assets.Set
+	folder   *scratch.Folder
+	port     *port.Port
+	ca       *pki.Pair
+	serving  *pki.Pair
+	// The static tokens of the harness and of the controller manager.
+	token, managerToken string
+
+	store   *store
+	network *network
+	server  *apiServer
+	client  *cluster.Client
+	spare   *spareManager
+
+	base, current *checkpoint
+
+	failure context.Context
+	fail    context.CancelCauseFunc
+}
+
+var _ cluster.Cluster = (*Cluster)(nil)
+
+// Start starts a control plane and returns when it is ready for its first trial.
+func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
+	c := &Cluster{binaries: binaries, ca: pki.NewCA("tardy-ca"), token: rand.Text(), managerToken: rand.Text()}
+	c.failure, c.fail = context.WithCancelCause(context.Background())
+	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc")
+	if err := c.within(ctx, "the control plane did not start", c.start); err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+// within runs work with a context that also ends when the control plane dies or patience runs out.
+func (c *Cluster) within(ctx context.Context, otherwise string, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%s within %s", otherwise, patience))
+	defer cancel()
+	defer context.AfterFunc(c.failure, cancel)()
+	err := work(ctx)
+	if cause := context.Cause(c.failure); cause != nil {
+		return cause
+	}
+	return err
+}
+
+func (c *Cluster) start(ctx context.Context) (err error) {
+	if c.folder, err = scratch.New(); err != nil {
+		return err
+	}
+	if c.port, err = port.Reserve(); err != nil {
+		return err
+	}
+	if err = c.writeFiles(); err != nil {
+		return err
+	}
+	if c.network, err = startNetwork(c.path("network.sock")); err != nil {
+		return err
+	}
+	if c.store, err = startStore(ctx, c.folder.Path, c.fail); err != nil {
+		return err
+	}
+	config := &rest.Config{Host: "https://" + c.port.Address(), BearerToken: c.token, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca.Cert}}
+	if c.client, err = cluster.NewClient(config); err != nil {
+		return err
+	}
+	if err = c.startServer(ctx); err != nil {
+		return err
+	}
+	if err = c.furnish(ctx); err != nil {
+		return fmt.Errorf("preparing the control plane: %w", err)
+	}
+	c.base, err = c.checkpoint(ctx, "")
+	c.current = c.base
+	return err
+}
+
+func (c *Cluster) path(name string) string { return filepath.Join(c.folder.Path, name) }
+
+func (c *Cluster) writeFiles() error {
+	frontCA := pki.NewCA("tardy-front-proxy-ca")
+	front := frontCA.Issue(frontProxyUser)
+	tokens := fmt.Sprintf("%s,tardy,tardy,system:masters\n%s,system:kube-controller-manager,kcm,system:masters\n", c.token, c.managerToken)
+	var problems []error
+	for name, content := range map[string][]byte{
+		"ca.crt": c.ca.Cert, "serving.crt": c.serving.Cert, "serving.key": c.serving.Key,
+		"front-ca.crt": frontCA.Cert, "front.crt": front.Cert, "front.key": front.Key,
+		"accounts.key": pki.NewCA("accounts").Key, "tokens.csv": []byte(tokens),
+		"egress.yaml": fmt.Appendf(nil, egressConfiguration, c.path("network.sock")),
+	} {
+		problems = append(problems, os.WriteFile(c.path(name), content, 0o600))
+	}
+	return errors.Join(problems...)
+}
+
+// Client implements cluster.Cluster.
+func (c *Cluster) Client() *cluster.Client { return c.client }
+
+// Certificates implements cluster.Cluster.
+func (c *Cluster) Certificates() ([]byte, tls.Certificate) { return c.ca.Cert, c.serving.TLS() }
+
+// Kubectl implements cluster.Cluster.
+func (c *Cluster) Kubectl() string { return c.binaries.Path(assets.Kubectl) }
+
+// Failure implements cluster.Cluster.
+func (c *Cluster) Failure() context.Context { return c.failure }
+
+// Stop implements cluster.Cluster. It also undoes a start that got only part of the way.
+func (c *Cluster) Stop() {
+	c.fail(errors.New("the control plane was stopped"))
+	c.spare.discard()
+	c.server.stop()
+	if c.client != nil {
+		c.client.HTTP.CloseIdleConnections()
+	}
+	if c.store != nil {
+		c.store.stop()
+	}
+	if c.network != nil {
+		c.network.stop()
+	}
+	if c.port != nil {
+		c.port.Release()
+	}
+	if c.folder != nil {
+		_ = c.folder.Remove() // tardy clean gets what stays
+	}
+}

@@ -1,0 +1,72 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path/filepath"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+)
+
+// store is etcd. It listens only on sockets in the cluster's private folder, since it asks for no credentials.
+type store struct {
+	etcd   *embed.Etcd
+	client *clientv3.Client
+	url    string
+}
+
+func startStore(ctx context.Context, folder string, fail context.CancelCauseFunc) (*store, error) {
+	socket := func(name string) []url.URL { return []url.URL{{Scheme: "unix", Path: filepath.Join(folder, name)}} }
+	config := embed.NewConfig()
+	config.Dir = filepath.Join(folder, "etcd")
+	config.ListenClientUrls, config.AdvertiseClientUrls = socket("etcd.sock"), socket("etcd.sock")
+	config.ListenPeerUrls = nil
+	config.UnsafeNoFsync, config.EnableGRPCGateway = true, false
+	config.TickMs, config.ElectionMs = 10, 50
+	// Raft keeps this many entries in memory for other members, of which there are none.
+	config.SnapshotCount, config.SnapshotCatchUpEntries = 2000, 100
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.New(zapcore.NewNopCore(),
+		zap.WithFatalHook(stall{fail}), zap.WithPanicHook(stall{fail})))
+	etcd, err := embed.StartEtcd(config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start etcd in %s: %w", folder, err)
+	}
+	s := &store{etcd: etcd, client: v3client.New(etcd.Server), url: "unix://" + filepath.Join(folder, "etcd.sock")}
+	select {
+	case <-etcd.Server.ReadyNotify():
+		return s, nil
+	case <-ctx.Done():
+		s.stop()
+		return nil, context.Cause(ctx)
+	}
+}
+
+// stall takes the place of etcd's exit on a fatal error, such as a full disk, which would end Tardy without a word.
+type stall struct{ fail context.CancelCauseFunc }
+
+func (s stall) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
+	s.fail(fmt.Errorf("etcd failed: %s; is the disk of TMPDIR full?", entry.Message))
+	select {}
+}
+
+func (s *store) revision() int64 { return s.etcd.Server.KV().Rev() }
+
+func (s *store) stop() {
+	_ = s.client.Close()
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		s.etcd.Close()
+	}()
+	ctx, cancel := context.WithTimeout(context.Background(), patience/20) // a stalled etcd never closes
+	defer cancel()
+	select {
+	case <-stopped:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,93 @@
+package embedded
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/process"
+	"github.com/tardy/tardy/harness/internal/proxy"
+)
+
+// maxParking keeps a spare from being used after its first request could have timed out, which takes 32 s.
+const maxParking = 20 * time.Second
+
+// spareManager is the next trial's controller manager, started early to hide the time that it takes to load.
+// Each trial needs a new one: left running, it writes what it remembers into the restored cluster.
+type spareManager struct {
+	*cluster.ControllerManager
+	controllers []string
+	started     time.Time
+}
+
+func (s *spareManager) discard() {
+	if s != nil && s.ControllerManager != nil {
+		s.Process.Kill()
+		s.Listener.Close()
+		s.ControllerManager = nil
+	}
+}
+
+func (s *spareManager) fits(controllers []string) bool {
+	if s == nil || s.ControllerManager == nil || !slices.Equal(s.controllers, controllers) || time.Since(s.started) > maxParking {
+		return false
+	}
+	select {
+	case <-s.Process.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+// ControllerManager implements cluster.Cluster.
+func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerManager, error) {
+	if !c.spare.fits(controllers) {
+		if err := c.Prepare(controllers); err != nil {
+			return nil, err
+		}
+	}
+	manager := c.spare.ControllerManager
+	c.spare = nil
+	return manager, nil
+}
+
+// Prepare implements cluster.Cluster.
+func (c *Cluster) Prepare(controllers []string) error {
+	c.spare.discard()
+	listener, err := proxy.Listen(c.client.Config, c.serving.TLS())
+	if err != nil {
+		return err
+	}
+	// The file is named for the port, since the trial's manager may be restarted while the spare waits.
+	kubeconfig := c.path("manager-" + strings.ReplaceAll(listener.Address(), ":", "-"))
+	manager := &cluster.ControllerManager{Listener: listener}
+	onLine := func(line string) {
+		if take := manager.OnLine.Load(); take != nil {
+			(*take)(line)
+		}
+	}
+	manager.Restart = func() (*process.Process, error) {
+		return process.Start(process.Spec{Path: c.binaries.Path(assets.ControllerManager), Env: serverEnvironment, OnLine: onLine, Args: []string{
+			"--kubeconfig=" + kubeconfig, "--controllers=" + strings.Join(controllers, ","),
+			"--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=2000",
+			"--root-ca-file=" + c.path("ca.crt"), "--service-account-private-key-file=" + c.path("accounts.key"),
+			"--flex-volume-plugin-dir=" + c.path("plugins"),
+		}})
+	}
+	content, err := cluster.Kubeconfig{Address: listener.Address(), CA: c.ca.Cert, Token: c.managerToken}.YAML()
+	if err = errors.Join(err, os.WriteFile(kubeconfig, content, 0o600)); err == nil {
+		manager.Process, err = manager.Restart()
+	}
+	if err != nil {
+		listener.Close()
+		return fmt.Errorf("cannot start %s: %w", assets.ControllerManager, err)
+	}
+	c.spare = &spareManager{manager, controllers, time.Now()}
+	return nil
+}

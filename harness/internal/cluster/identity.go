@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/poll"
+)
+
+// Token returns a new token of the ServiceAccount, once the server accepts it.
+func (c *Client) Token(ctx context.Context, account object.ID) (string, error) {
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
+	minted, err := c.CoreV1().ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
+	if err != nil {
+		return "", fmt.Errorf("getting a token for %s: %w", account, err)
+	}
+	// The authenticator's cache may still hold an earlier trial's account of the same name.
+	return minted.Status.Token, poll.Until(ctx, func() error {
+		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: minted.Status.Token}}
+		review, err := c.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{})
+		if err == nil && !review.Status.Authenticated {
+			err = errors.New(review.Status.Error)
+		}
+		return err
+	})
+}
+
+// AggregateRoles fills in the aggregated ClusterRoles as their controller would, so that no program races it.
+func (c *Client) AggregateRoles(ctx context.Context) error {
+	list, err := c.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	changed := map[int]bool{}
+	// Roles aggregate roles that aggregate, and no chain is longer than the list.
+	for round, again := 0, true; again && round < len(list.Items); round++ {
+		again = false
+		for i, role := range list.Items {
+			if rules := aggregatedRules(role, list.Items); role.AggregationRule != nil && !reflect.DeepEqual(rules, role.Rules) {
+				list.Items[i].Rules, changed[i], again = rules, true, true
+			}
+		}
+	}
+	for i := range changed {
+		list.Items[i].ResourceVersion = ""
+		err = errors.Join(err, created(c.RbacV1().ClusterRoles().Update(ctx, &list.Items[i], metav1.UpdateOptions{})))
+	}
+	return err
+}
+
+func aggregatedRules(role rbacv1.ClusterRole, all []rbacv1.ClusterRole) (rules []rbacv1.PolicyRule) {
+	if role.AggregationRule == nil {
+		return nil
+	}
+	for _, written := range role.AggregationRule.ClusterRoleSelectors {
+		selector, err := metav1.LabelSelectorAsSelector(&written)
+		for _, other := range all {
+			if err != nil || other.Name == role.Name || !selector.Matches(labels.Set(other.Labels)) {
+				continue
+			}
+			for _, rule := range other.Rules {
+				if !slices.ContainsFunc(rules, func(have rbacv1.PolicyRule) bool { return reflect.DeepEqual(have, rule) }) {
+					rules = append(rules, rule)
+				}
+			}
+		}
+	}
+	return rules
+}

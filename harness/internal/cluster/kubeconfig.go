@@ -1,0 +1,25 @@
+package cluster
+
+import (
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Kubeconfig is what a program needs to reach its listener.
+type Kubeconfig struct {
+	Address   string
+	CA        []byte
+	Token     string
+	Namespace string
+}
+
+// YAML returns it as a kubeconfig file.
+func (k Kubeconfig) YAML() ([]byte, error) {
+	const name = "tardy"
+	return clientcmd.Write(api.Config{
+		Clusters:       map[string]*api.Cluster{name: {Server: "https://" + k.Address, CertificateAuthorityData: k.CA}},
+		AuthInfos:      map[string]*api.AuthInfo{name: {Token: k.Token}},
+		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name, Namespace: k.Namespace}},
+		CurrentContext: name,
+	})
+}

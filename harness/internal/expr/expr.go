@@ -1,0 +1,90 @@
+// Package expr compiles and evaluates the CEL expressions of checks.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
+)
+
+// Variable is the one name that an expression may use.
+type Variable string
+
+// The variables of the three kinds of check that take an expression.
+const (
+	Self  Variable = "self"
+	Items Variable = "items"
+	Count Variable = "count"
+)
+
+var environments = map[Variable]func() (*cel.Env, error){
+	Self:  environment(Self, cel.MapType(cel.StringType, cel.DynType)),
+	Items: environment(Items, cel.ListType(cel.DynType)),
+	Count: environment(Count, cel.IntType),
+}
+
+func environment(variable Variable, of *cel.Type) func() (*cel.Env, error) {
+	return sync.OnceValues(func() (*cel.Env, error) {
+		return cel.NewEnv(cel.Variable(string(variable), of), cel.OptionalTypes(), cel.EnableMacroCallTracking(),
+			cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Encoders(), ext.Lists(), ext.Sets())
+	})
+}
+
+// Expression is a compiled CEL expression.
+type Expression struct {
+	source   string
+	variable Variable
+	ast      *cel.Ast
+	program  cel.Program
+	parts    sync.Map // source to *Expression, compiled when a failure is first described
+}
+
+// Compile checks that source is an expression over the variable that gives true or false.
+func Compile(source string, variable Variable) (*Expression, error) {
+	e, err := compile(source, variable)
+	if err != nil {
+		return nil, err
+	}
+	if out := e.ast.OutputType(); !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
+		return nil, fmt.Errorf("it gives a value of type %s, not true or false", out)
+	}
+	return e, nil
+}
+
+func compile(source string, variable Variable) (*Expression, error) {
+	env, err := environments[variable]()
+	if err != nil {
+		return nil, err
+	}
+	ast, issues := env.Compile(source)
+	if issues.Err() != nil {
+		first := issues.Errors()[0]
+		cause := strings.TrimSuffix(first.Message, " (in container '')")
+		if strings.HasPrefix(cause, "undeclared reference") {
+			cause += fmt.Sprintf("; this check's variable is %q", variable)
+		}
+		return nil, fmt.Errorf("column %d: %s", first.Location.Column()+1, cause)
+	}
+	program, err := env.Program(ast)
+	return &Expression{source: source, variable: variable, ast: ast, program: program}, err
+}
+
+// Holds reports whether the expression is true of the value. One that reads a missing field is not.
+func (e *Expression) Holds(value any) bool {
+	out, err := e.evaluate(value)
+	return err == nil && out == types.True
+}
+
+func (e *Expression) evaluate(value any) (ref.Val, error) {
+	if e == nil {
+		return nil, errors.New("it cannot be evaluated")
+	}
+	out, _, err := e.program.Eval(map[string]any{string(e.variable): value})
+	return out, err
+}

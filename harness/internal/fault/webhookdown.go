@@ -1,0 +1,75 @@
+package fault
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/mention"
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/route"
+)
+
+// webhookDown takes away the backend of a webhook's Service, and so of every other webhook behind that Service.
+type webhookDown struct {
+	*fault
+	block *route.Block
+}
+
+func newWebhookDown(f *fault) (effect, error) {
+	w := &webhookDown{fault: f}
+	w.block = &route.Block{Covers: func(service object.ID) bool {
+		return slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool { return hook.Service == service })
+	}}
+	f.subjects = []mention.Subject{w.subject()}
+	return w, nil
+}
+
+// webhooks returns those that the fault names, as the cluster has them now.
+func (w *webhookDown) webhooks() []route.Reference {
+	var named []route.Reference
+	for _, r := range []object.Resource{object.ValidatingWebhooks, object.MutatingWebhooks, object.CRDs} {
+		for _, o := range w.World.Mirror.List(r.ID("", "")) {
+			named = append(named, route.Named(o, w.spec.WebhookDown)...)
+		}
+	}
+	return named
+}
+
+func (w *webhookDown) subject() mention.Subject {
+	s := mention.Subject{Label: "the webhook " + w.spec.WebhookDown, Phrases: []string{w.spec.WebhookDown}}
+	for _, hook := range w.webhooks() {
+		s.Phrases = append(s.Phrases, hook.Name, hook.Service.Name+"."+hook.Service.Namespace+".svc")
+	}
+	return s
+}
+
+func (w *webhookDown) begin(context.Context) (string, error) {
+	w.Router.Block(w.block)
+	return "the backend of the webhook " + w.spec.WebhookDown + " is away", nil
+}
+
+func (w *webhookDown) end(context.Context) (string, error) {
+	w.Router.Unblock(w.block)
+	return "the backend of the webhook " + w.spec.WebhookDown + " is back", nil
+}
+
+func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
+	on, before := w.on.Load(), w.Router.Refused(w.block)
+	response, err := next(r)
+	if !on || err != nil {
+		return response, err
+	}
+	m := miss{outcome: strconv.Itoa(response.Code()), subjects: []mention.Subject{w.subject()}}
+	if message := response.Message(); strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
+		m.byName = true
+		w.missed(r, m)
+	} else if r.Writes() && w.Router.Refused(w.block) > before {
+		// With failurePolicy Ignore the reply does not show it.
+		m.outcome += ", without the webhook"
+		w.missed(r, m)
+	}
+	return response, nil
+}

@@ -1,0 +1,123 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/json"
+	kubeyaml "sigs.k8s.io/yaml"
+)
+
+const maxFileSize = 32 << 20
+
+// ReadFile returns the documents of a YAML or JSON file, as Parse does.
+func ReadFile(path string) ([]*yaml.Node, error) {
+	at := Position{File: path}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, at.Errorf("%s", Reason(err))
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, at.Errorf("%s", Reason(err))
+	}
+	if len(data) > maxFileSize {
+		return nil, at.Errorf("the file is larger than the limit of %d MiB; split it", maxFileSize>>20)
+	}
+	return Parse(path, data)
+}
+
+// Reason is the cause of a file error without the operation and path that the caller names anyway.
+func Reason(err error) string {
+	var pathError *fs.PathError
+	if errors.As(err, &pathError) {
+		return pathError.Err.Error()
+	}
+	return err.Error()
+}
+
+// Parse returns the documents in data that are not empty, with aliases and merge keys expanded.
+func Parse(file string, data []byte) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	expansion := expander{file: file}
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, errors.Join(expansion.problems...)
+		} else if err != nil {
+			return nil, syntaxError(file, data, err)
+		}
+		if len(document.Content) == 0 || IsNull(document.Content[0]) {
+			continue
+		}
+		root, err := expansion.expand(document.Content[0], 0, false)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, root)
+	}
+}
+
+var (
+	syntaxLine   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	bareVariable = regexp.MustCompile(`[\[{,]\s*[^"'\[{,]*\$\{`)
+)
+
+func syntaxError(file string, data []byte, err error) error {
+	at, cause := Position{File: file, Line: 1}, err.Error()
+	if match := syntaxLine.FindStringSubmatch(cause); match != nil {
+		if line, err := strconv.Atoi(match[1]); err == nil {
+			at.Line = line
+		}
+		cause = cause[len(match[0]):]
+	}
+	// The parser often names the line before the mistake, so look from there on for the two usual ones.
+	for i, line := range strings.Split(string(data), "\n") {
+		switch {
+		case i+1 < at.Line:
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && i <= at.Line:
+			return Position{file, i + 1}.Errorf("not valid YAML: the line is indented with a tab; use spaces")
+		case strings.Contains(cause, "expected ','") && bareVariable.MatchString(line) && i <= at.Line:
+			return Position{file, i + 1}.Errorf("not valid YAML: inside [...] or {...}, put quotes around text that holds ${...}")
+		}
+	}
+	return at.Errorf("not valid YAML: %s", cause)
+}
+
+// IsNull reports whether the node is an absent value.
+func IsNull(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
+}
+
+// Field returns the value of a mapping's key, or nil.
+func Field(node *yaml.Node, key string) *yaml.Node {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			return node.Content[i+1]
+		}
+	}
+	return nil
+}
+
+// Object converts a mapping as kubectl would, so that a manifest means the same to both.
+func Object(node *yaml.Node) (map[string]any, error) {
+	text, err := yaml.Marshal(node)
+	if err != nil {
+		return nil, err
+	}
+	data, err := kubeyaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	var object map[string]any
+	return object, json.Unmarshal(data, &object)
+}

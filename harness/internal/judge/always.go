@@ -1,0 +1,37 @@
+package judge
+
+import (
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/trace"
+)
+
+// always finds the first change after which each invariant was false.
+func always(h *history, o *opinion) {
+	broken := map[string]bool{}
+	for state := range h.of(trace.Check) {
+		if !strings.HasPrefix(state.Check, "always") || !state.Failed || broken[state.Check] {
+			continue
+		}
+		broken[state.Check] = true
+		o.findf("%s, %s", state.Message, h.causeOf(state))
+	}
+}
+
+func (h *history) causeOf(state *trace.Event) string {
+	for earlier := range h.of(trace.Check) {
+		if earlier.Check != state.Check {
+			continue
+		}
+		if earlier == state {
+			return "from the start"
+		}
+		break
+	}
+	for change := range h.of(trace.Change) {
+		if resource, _, _ := strings.Cut(change.Object.String(), "/"); change.Revision == state.Revision && strings.HasPrefix(state.Message, resource) {
+			return "after " + change.Asked()
+		}
+	}
+	return "during the trial"
+}

@@ -1,0 +1,106 @@
+// Package judge reads a plan and its trace, and says what went wrong. Each judge is a file, and a line in judges.
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+var judges = map[string]func(*history, *opinion){
+	"converges": converges, "explains": explains, "honest-exit": honestExit,
+	"always": always, "restarts": restarts, "backs-off": backsOff,
+}
+
+// The verdicts that a finished trial can get.
+const (
+	Pass         = "pass"
+	Fail         = "fail"
+	Inconclusive = "inconclusive"
+)
+
+// Finding is one thing that a judge holds against the programs.
+type Finding struct{ Judge, Message string }
+
+// Outcome is what the judges make of a trial.
+type Outcome struct {
+	Verdict  string
+	Findings []Finding
+	// Reasons say why the verdict is what it is, where the findings do not.
+	Reasons []string
+	Notes   []string
+}
+
+// opinion collects what one judge has to say.
+type opinion struct {
+	judge   string
+	outcome *Outcome
+}
+
+func (o *opinion) findf(format string, args ...any) {
+	if finding := (Finding{o.judge, fmt.Sprintf(format, args...)}); !slices.Contains(o.outcome.Findings, finding) {
+		o.outcome.Findings = append(o.outcome.Findings, finding)
+	}
+}
+
+func (o *opinion) notef(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(o.outcome.Notes, note) {
+		o.outcome.Notes = append(o.outcome.Notes, note)
+	}
+}
+
+// Trial judges a whole trace.
+func Trial(p *plan.Plan, events []trace.Event) Outcome {
+	h, outcome := read(p, events), Outcome{Verdict: Pass}
+	for event := range h.of(trace.Note) {
+		outcome.Notes = append(outcome.Notes, event.Message)
+	}
+	var failed []string
+	for _, name := range scenario.Judges() {
+		if on, set := p.Judges[name]; on || !set {
+			before := len(outcome.Findings)
+			if judges[name](h, &opinion{name, &outcome}); len(outcome.Findings) > before {
+				failed = append(failed, name)
+			}
+		}
+	}
+	known := slices.DeleteFunc(scenario.Judges(), func(name string) bool { return !slices.Contains(p.KnownFailure, name) })
+	doubts := h.doubts()
+	switch {
+	case len(failed) == 0 && len(doubts) > 0:
+		outcome.Verdict, outcome.Reasons = Inconclusive, doubts
+	case slices.Equal(failed, known) && len(known) > 0:
+		outcome.Reasons = []string{"the known failure of " + strings.Join(known, ", ") + " is still there"}
+	case len(known) > 0:
+		outcome.Verdict = Fail
+		outcome.Reasons = []string{fmt.Sprintf("knownFailure lists [%s], but the judges that failed are [%s]; if the bug is fixed, remove it",
+			strings.Join(known, ", "), strings.Join(failed, ", "))}
+	case len(failed) > 0:
+		outcome.Verdict = Fail
+	}
+	return outcome
+}
+
+// doubts returns why a trial without findings proves nothing.
+func (h *history) doubts() []string {
+	var doubts []string
+	if h.end().TimedOut {
+		doubts = append(doubts, fmt.Sprintf("the trial reached its timeout of %s; raise timeout, or shorten what it waits for", h.plan.Timeout))
+	}
+	for _, f := range h.faults {
+		switch {
+		case len(f.hits) > 0:
+		case f.begin == nil:
+			doubts = append(doubts, fmt.Sprintf("the fault %q never began; check its from", f.spec))
+		case f.spec.Do != nil:
+			doubts = append(doubts, fmt.Sprintf("the fault %q could not be carried out", f.spec))
+		default:
+			doubts = append(doubts, fmt.Sprintf("no program ran into the fault %q; check that it names something that a program uses while it is on", f.spec))
+		}
+	}
+	return doubts
+}

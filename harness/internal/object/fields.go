@@ -1,0 +1,97 @@
+package object
+
+import (
+	"encoding/base64"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Object is a Kubernetes object of any type, or a part of one.
+type Object = unstructured.Unstructured
+
+// Text returns the string at a path, or "".
+func Text(o *Object, path ...string) string {
+	if o == nil {
+		return ""
+	}
+	text, _, _ := unstructured.NestedString(o.Object, path...)
+	return text
+}
+
+// Part returns the mapping at a path without copying it, or nil.
+func Part(o *Object, path ...string) *Object {
+	if o == nil {
+		return nil
+	}
+	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
+	if fields, ok := value.(map[string]any); ok {
+		return &Object{Object: fields}
+	}
+	return nil
+}
+
+// Items returns the mappings in the list at a path without copying them.
+func Items(o *Object, path ...string) []*Object {
+	if o == nil {
+		return nil
+	}
+	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
+	list, _ := value.([]any)
+	var items []*Object
+	for _, item := range list {
+		if fields, ok := item.(map[string]any); ok {
+			items = append(items, &Object{Object: fields})
+		}
+	}
+	return items
+}
+
+// From converts a typed object of the resource.
+func (r Resource) From(typed runtime.Object) (*Object, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	o := &Object{Object: fields}
+	o.SetGroupVersionKind(r.GVR().GroupVersion().WithKind(r.Kind))
+	return o, err
+}
+
+// Files returns the contents of a Secret or a ConfigMap by key.
+func Files(o *Object) map[string][]byte {
+	files := map[string][]byte{}
+	if o == nil {
+		return files
+	}
+	for field, encoded := range map[string]bool{"data": o.GetKind() == Secrets.Kind, "binaryData": true, "stringData": false} {
+		values, _, _ := unstructured.NestedStringMap(o.Object, field)
+		for key, value := range values {
+			files[key] = []byte(value)
+			if encoded {
+				files[key], _ = base64.StdEncoding.DecodeString(value)
+			}
+		}
+	}
+	return files
+}
+
+// Condition is one entry of status.conditions.
+type Condition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Conditions returns the object's conditions.
+func Conditions(o *Object) []Condition {
+	var conditions []Condition
+	for _, c := range Items(o, "status", "conditions") {
+		conditions = append(conditions, Condition{Text(c, "type"), Text(c, "status"), Text(c, "reason"), Text(c, "message")})
+	}
+	return conditions
+}
+
+// Is reports whether the object has the condition with status True.
+func Is(o *Object, condition string) bool {
+	return slices.ContainsFunc(Conditions(o), func(c Condition) bool { return c.Type == condition && c.Status == "True" })
+}

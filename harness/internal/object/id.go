@@ -1,0 +1,78 @@
+// Package object names Kubernetes objects and resources, and keeps the trial's mirror of the cluster.
+package object
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ID names an object. Once resolved, Resource is the plural followed by the group, if any: "deployments.apps".
+// Without a Name it stands for a collection, and without a Namespace too for all namespaces.
+type ID struct {
+	Resource  string `json:"resource,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+}
+
+// String leaves the group out, as a person would.
+func (id ID) String() string {
+	plural, _, _ := strings.Cut(id.Resource, ".")
+	parts := slices.DeleteFunc([]string{plural, id.Namespace, id.Name}, func(part string) bool { return part == "" })
+	return strings.Join(parts, "/")
+}
+
+// Covers reports whether other is this object, or is in this collection.
+func (id ID) Covers(other ID) bool {
+	return id.Resource == other.Resource &&
+		(id.Namespace == "" || id.Namespace == other.Namespace) && (id.Name == "" || id.Name == other.Name)
+}
+
+func split(text string) []string {
+	parts := strings.Split(text, "/")
+	if slices.Contains(parts, "") || strings.ContainsFunc(text, unicode.IsSpace) {
+		return nil
+	}
+	return parts
+}
+
+// ParseName reads resource/namespace/name or resource/name.
+func ParseName(text string) (ID, error) {
+	switch parts := split(text); len(parts) {
+	case 2:
+		return ID{Resource: parts[0], Name: parts[1]}, nil
+	case 3:
+		return ID{Resource: parts[0], Namespace: parts[1], Name: parts[2]}, nil
+	}
+	return ID{}, fmt.Errorf("want resource/namespace/name, or resource/name for a cluster-scoped object; found %q", text)
+}
+
+// ParseCollection reads resource or resource/namespace.
+func ParseCollection(text string) (ID, error) {
+	switch parts := split(text); len(parts) {
+	case 1:
+		return ID{Resource: parts[0]}, nil
+	case 2:
+		return ID{Resource: parts[0], Namespace: parts[1]}, nil
+	}
+	return ID{}, fmt.Errorf("want resource or resource/namespace; found %q", text)
+}
+
+// ParseNamespaced reads namespace/name for a known core resource, which may also be written in front.
+func ParseNamespaced(resource, text string) (ID, error) {
+	parts := split(text)
+	if len(parts) == 3 && slices.ContainsFunc(core, func(r Resource) bool { return r.Plural == resource && r.Spelled(parts[0]) }) {
+		parts = parts[1:]
+	}
+	if len(parts) != 2 {
+		return ID{}, fmt.Errorf("want namespace/name; found %q", text)
+	}
+	return ID{Resource: resource, Namespace: parts[0], Name: parts[1]}, nil
+}
+
+// In is ParseNamespaced for text that has been validated.
+func (r Resource) In(text string) ID {
+	id, _ := ParseNamespaced(r.Plural, text)
+	return id
+}

@@ -1,0 +1,85 @@
+// Package pki issues the certificates of the control plane, the proxy and the programs that serve.
+package pki
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"time"
+)
+
+// Pair is a certificate and its key, in PEM.
+type Pair struct {
+	Cert, Key []byte
+
+	parsed *x509.Certificate
+	signer *ecdsa.PrivateKey
+}
+
+// NewCA returns a certificate authority.
+func NewCA(name string) *Pair {
+	return sign(&x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, IsCA: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+	}, nil)
+}
+
+// Issue returns a certificate for a server or a client that is valid for the hosts. The first is also its common name.
+func (p *Pair) Issue(hosts ...string) *Pair {
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: hosts[0]}, KeyUsage: x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}
+	for _, host := range hosts {
+		if ip := net.ParseIP(host); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else if isASCII(host) {
+			template.DNSNames = append(template.DNSNames, host)
+		}
+	}
+	return sign(template, p)
+}
+
+func isASCII(text string) bool { return len(text) == len([]rune(text)) }
+
+// TLS returns the pair as a server presents it.
+func (p *Pair) TLS() tls.Certificate {
+	return tls.Certificate{Certificate: [][]byte{p.parsed.Raw}, PrivateKey: p.signer, Leaf: p.parsed}
+}
+
+func sign(template *x509.Certificate, ca *Pair) *Pair {
+	p := &Pair{signer: must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), parsed: template}
+	if ca == nil {
+		ca = p
+	}
+	template.BasicConstraintsValid = true
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	der := must(x509.CreateCertificate(rand.Reader, template, ca.parsed, &p.signer.PublicKey, ca.signer))
+	p.parsed = must(x509.ParseCertificate(der))
+	p.Cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	p.Key = pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: must(x509.MarshalECPrivateKey(p.signer))})
+	return p
+}
+
+// must is for calls that fail only on templates and curves which this package never passes.
+func must[T []byte | *ecdsa.PrivateKey | *x509.Certificate](value T, err error) T {
+	if err != nil {
+		panic(fmt.Sprintf("issuing a certificate: %v", err))
+	}
+	return value
+}
+
+// Leaf returns the first certificate in the PEM data, or nil.
+func Leaf(data []byte) *x509.Certificate {
+	block, _ := pem.Decode(data)
+	if block == nil {
+		return nil
+	}
+	certificate, _ := x509.ParseCertificate(block.Bytes)
+	return certificate
+}

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/tardy/tardy/harness/internal/object"
+)
+
+// DefaultKubernetes is pinned, so that every source of binaries gives the same server.
+const DefaultKubernetes = "1.34.3"
+
+const oldestMinor = 24
+
+// patches pins each minor version to a release that all sources have, so that a plan does not depend on the day.
+var patches = map[int]int{24: 3, 25: 3, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3}
+
+var versionForm = regexp.MustCompile(`^v?1\.(\d{1,3})(\.\d{1,3})?$`)
+
+// Kubernetes returns the full version that a possibly empty or partial one stands for.
+func Kubernetes(version string) (string, error) {
+	if version == "" {
+		return DefaultKubernetes, nil
+	}
+	match := versionForm.FindStringSubmatch(version)
+	if match == nil {
+		return "", fmt.Errorf("%q is not a Kubernetes version; write one like 1.34 or %s", version, DefaultKubernetes)
+	}
+	minor, _ := strconv.Atoi(match[1])
+	if minor < oldestMinor {
+		return "", fmt.Errorf("version %s is too old; the oldest that Tardy starts is 1.%d", version, oldestMinor)
+	}
+	if match[2] == "" {
+		return fmt.Sprintf("1.%d.%d", minor, patches[minor]), nil
+	}
+	return "1." + match[1] + match[2], nil
+}
+
+// defaultControllers are those that work without real nodes, by the names that every supported version takes.
+func defaultControllers() []string {
+	return []string{
+		"clusterrole-aggregation", "cronjob", "daemonset", "deployment", "endpoint", "endpointslice", "garbagecollector",
+		"job", "namespace", "pv-protection", "pvc-protection", "replicaset", "resourcequota", "root-ca-cert-publisher",
+		"serviceaccount", "serviceaccount-token", "statefulset",
+	}
+}
+
+// Furniture returns the objects that the plan's controllers put into every namespace.
+func (p *Plan) Furniture(namespace string) []object.ID {
+	var ids []object.ID
+	if p.runs("root-ca-cert-publisher", "root-ca-certificate-publisher-controller") {
+		ids = append(ids, object.ConfigMaps.ID(namespace, "kube-root-ca.crt"))
+	}
+	if p.runs("serviceaccount", "serviceaccount-controller") {
+		ids = append(ids, object.ServiceAccounts.ID(namespace, "default"))
+	}
+	return ids
+}
+
+// CollectsGarbage reports whether the garbage collector runs.
+func (p *Plan) CollectsGarbage() bool {
+	return p.runs("garbagecollector", "garbage-collector-controller")
+}
+
+// runs reports whether the controller with either of the names is on.
+func (p *Plan) runs(older, newer string) bool {
+	listed := func(names ...string) bool {
+		return slices.ContainsFunc(*p.Cluster.Controllers, func(name string) bool { return slices.Contains(names, name) })
+	}
+	return listed(older, newer, "*") && !listed("-"+older, "-"+newer)
+}

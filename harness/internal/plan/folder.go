@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// locate sets Folder for this machine, and Dir so that another checkout of the repository finds the same folder.
+func (p *Plan) locate() error {
+	own, err := filepath.Abs(filepath.Dir(p.File()))
+	if err != nil {
+		return err
+	}
+	if p.Dir == "" {
+		p.Folder, p.Dir = own, own
+		if root := repository(own); root != "" {
+			p.Dir, err = filepath.Rel(root, own)
+		}
+		return err
+	}
+	current, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	for _, root := range []string{repository(current), repository(own), current} {
+		if p.Folder = filepath.Join(root, p.Dir); filepath.IsAbs(p.Dir) {
+			p.Folder = p.Dir
+		}
+		if info, err := os.Stat(p.Folder); root != "" && err == nil && info.IsDir() {
+			return nil
+		}
+	}
+	return p.Errorf("dir", "there is no folder %s; run Tardy inside a checkout of the repository that the plan came from", p.Dir)
+}
+
+// repository returns the root of the checkout around the folder, or without one that of the Go module, or "".
+func repository(folder string) string {
+	for _, marker := range []string{".git", "go.mod"} {
+		for at := folder; at != filepath.Dir(at); at = filepath.Dir(at) {
+			if _, err := os.Stat(filepath.Join(at, marker)); err == nil {
+				return at
+			}
+		}
+	}
+	return ""
+}
+
+// Path returns a path of the scenario as this process can open it: relative to the current folder where that is short.
+func (p *Plan) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	path = filepath.Join(p.Folder, path)
+	if current, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(current, path); err == nil && filepath.IsLocal(relative) {
+			return relative
+		}
+	}
+	return path
+}

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"reflect"
+	"regexp"
+
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+func clone(s scenario.Scenario) scenario.Scenario {
+	return rewrite(s, func(text string) string { return text })
+}
+
+var placeholder = regexp.MustCompile(`\$\{(work|mounts|port:[\w-]+)\}`)
+
+// Fill returns a copy of value in which each ${work}, ${mounts} and ${port:NAME} is what lookup gives for its name.
+// One for which lookup gives "" stays as it is.
+func Fill[T any](value T, lookup func(name string) string) T {
+	return rewrite(value, func(text string) string {
+		return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+			if filled := lookup(match[2 : len(match)-1]); filled != "" {
+				return filled
+			}
+			return match
+		})
+	})
+}
+
+// rewrite returns a deep copy with every exported string passed through change.
+func rewrite[T any](value T, change func(string) string) T {
+	rewriteInPlace(reflect.ValueOf(&value).Elem(), change)
+	return value
+}
+
+func rewriteInPlace(value reflect.Value, change func(string) string) {
+	copyOf := func(original reflect.Value) reflect.Value {
+		copied := reflect.New(original.Type()).Elem()
+		copied.Set(original)
+		rewriteInPlace(copied, change)
+		return copied
+	}
+	if !value.CanSet() || value.IsZero() {
+		return
+	}
+	switch value.Kind() {
+	case reflect.String:
+		value.SetString(change(value.String()))
+	case reflect.Pointer:
+		value.Set(copyOf(value.Elem()).Addr())
+	case reflect.Interface:
+		value.Set(copyOf(value.Elem()))
+	case reflect.Struct:
+		for _, field := range value.Fields() {
+			rewriteInPlace(field, change)
+		}
+	case reflect.Slice:
+		copied := reflect.MakeSlice(value.Type(), value.Len(), value.Len())
+		for i := range value.Len() {
+			copied.Index(i).Set(copyOf(value.Index(i)))
+		}
+		value.Set(copied)
+	case reflect.Map:
+		copied := reflect.MakeMap(value.Type())
+		for key, item := range value.Seq2() {
+			copied.SetMapIndex(key, copyOf(item))
+		}
+		value.Set(copied)
+	default:
+	}
+}

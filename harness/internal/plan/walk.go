@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// EachProgram visits the operators and the gates, with their paths and names.
+func (p *Plan) EachProgram(visit func(path, name string, program scenario.Program)) {
+	for i, operator := range p.Operators {
+		visit(Index("operators", i), operator.Name, operator.Program)
+	}
+	for i, step := range p.Steps {
+		if step.IsGate() {
+			visit(Index("steps", i), step.Name, step.Program)
+		}
+	}
+}
+
+// EachStep visits the steps and those of do faults, with their paths.
+func (p *Plan) EachStep(visit func(path string, step *scenario.Step)) {
+	for i := range p.Steps {
+		visit(Index("steps", i), &p.Steps[i])
+	}
+	for i, fault := range p.Faults {
+		for j := range fault.Do {
+			visit(Index(Index("faults", i)+".do", j), &fault.Do[j])
+		}
+	}
+}
+
+func (p *Plan) eachTrigger(visit func(path string, trigger *scenario.Trigger)) {
+	maybe := func(path string, trigger *scenario.Trigger) {
+		if trigger != nil {
+			visit(path, trigger)
+		}
+	}
+	for i, operator := range p.Operators {
+		maybe(Index("operators", i)+".ready", operator.Ready)
+	}
+	p.EachStep(func(path string, step *scenario.Step) { maybe(path+".wait", step.Wait) })
+	for i, fault := range p.Faults {
+		maybe(Index("faults", i)+".from", fault.From)
+		maybe(Index("faults", i)+".until", fault.Until)
+	}
+}
+
+// EachJudgedCheck visits the expectations, the invariants and the guards, with their paths.
+func (p *Plan) EachJudgedCheck(visit func(path string, check *scenario.Check)) {
+	for i := range p.Expect {
+		visit(Index("expect", i), &p.Expect[i].Check)
+	}
+	for i := range p.Always {
+		visit(Index("always", i), &p.Always[i])
+	}
+	for i, step := range p.Steps {
+		for j := range step.Guards {
+			visit(Index(Index("steps", i)+".guards", j), &step.Guards[j])
+		}
+	}
+}
+
+// EachCheck visits those checks and the ones in triggers, which may be empty.
+func (p *Plan) EachCheck(visit func(path string, check *scenario.Check)) {
+	p.EachJudgedCheck(visit)
+	p.eachTrigger(func(path string, trigger *scenario.Trigger) { visit(path, &trigger.Check) })
+}
+
+// Resolve returns a copy of the plan in which every resource is spelled as its key.
+func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
+	r := resolver{Plan: &Plan{Scenario: clone(p.Scenario), Seed: p.Seed, Folder: p.Folder}, catalog: catalog}
+	r.EachCheck(func(path string, check *scenario.Check) {
+		r.target(path, &check.Object, &check.Objects)
+		r.request(path+".requests", check.Requests)
+	})
+	r.eachTrigger(func(path string, trigger *scenario.Trigger) {
+		r.request(path+".request", trigger.Request)
+		r.request(path+".response", trigger.Response)
+	})
+	r.EachStep(func(path string, step *scenario.Step) {
+		if r.name(path+".delete", &step.Delete, object.ParseName); step.Patch != nil {
+			r.name(path+".patch.object", &step.Patch.Object, object.ParseName)
+		}
+	})
+	for i, fault := range r.Faults {
+		r.fault(Index("faults", i)+"."+fault.Kind(), fault)
+	}
+	return r.Plan, errors.Join(r.problems...)
+}
+
+type resolver struct {
+	*Plan
+	catalog  *object.Catalog
+	problems []error
+}
+
+func (r *resolver) fault(path string, fault scenario.Fault) {
+	for _, target := range []*scenario.Target{fault.Late, fault.Unready} {
+		if target != nil {
+			r.target(path, &target.Object, &target.Objects)
+		}
+	}
+	for i := range fault.Reorder {
+		r.name(Index(path, i), &fault.Reorder[i], object.ParseName)
+	}
+	for _, request := range []*scenario.Request{fault.Reject, fault.Hold, fault.Delay, fault.Lose} {
+		r.request(path, request)
+	}
+	for _, watches := range []*scenario.Watches{fault.Stale, fault.Expire} {
+		if watches != nil {
+			r.name(path+".resource", &watches.Resource, object.ParseCollection)
+		}
+	}
+}
+
+func (r *resolver) target(path string, one, several *string) {
+	r.name(path, one, object.ParseName)
+	r.name(path+".objects", several, object.ParseCollection)
+}
+
+func (r *resolver) request(path string, request *scenario.Request) {
+	if request != nil {
+		r.name(path+".resource", &request.Resource, object.ParseCollection)
+	}
+}
+
+func (r *resolver) name(path string, text *string, parse func(string) (object.ID, error)) {
+	if *text == "" {
+		return
+	}
+	id, err := parse(*text)
+	if err == nil {
+		id, err = r.catalog.Resolve(id)
+	}
+	if err != nil {
+		r.problems = append(r.problems, r.Errorf(path, "%v", err))
+	}
+	*text = strings.Join(slices.DeleteFunc([]string{id.Resource, id.Namespace, id.Name}, func(part string) bool { return part == "" }), "/")
+}

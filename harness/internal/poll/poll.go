@@ -1,0 +1,36 @@
+// Package poll waits for states that announce themselves by no event.
+package poll
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Until calls probe until it returns nil, quickly at first. When ctx ends it returns why, with the probe's last error.
+func Until(ctx context.Context, probe func() error) error {
+	var last error
+	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
+		err := probe()
+		if err == nil {
+			return nil
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		if ended := Sleep(ctx, pause); ended != nil {
+			return fmt.Errorf("%w: %w", ended, last)
+		}
+	}
+}
+
+// Sleep waits for the duration, or returns why ctx ended first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	timer := time.NewTimer(duration)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,47 @@
+package process
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+// The script keeps a list of process groups, and kills them when its input ends, which the kernel sees to however
+// Tardy dies. Pdeathsig would not do: it is per thread, and macOS lacks it.
+const watchdogScript = `
+groups=' '
+while read -r action group; do
+  case $action in
+    watch) groups="$groups$group " ;;
+    forget) groups="${groups%% $group *} ${groups#* $group }" ;;
+  esac
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+if [ -r /proc/self/environ ]; then
+  for file in $(grep -ls "$1" /proc/[0-9]*/environ); do
+    pid=${file#/proc/}
+    kill -s KILL "${pid%/environ}"
+  done
+fi
+`
+
+type watchdog struct{ input io.Writer }
+
+var theWatchdog = sync.OnceValues(func() (watchdog, error) {
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "tardy-watchdog", markerPrefix)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = "/"
+	input, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return watchdog{}, fmt.Errorf("cannot start the watchdog that cleans up after Tardy: %w", err)
+	}
+	return watchdog{input}, nil
+})
+
+func (w watchdog) watch(group int)  { _, _ = fmt.Fprintln(w.input, "watch", group) }
+func (w watchdog) forget(group int) { _, _ = fmt.Fprintln(w.input, "forget", group) }

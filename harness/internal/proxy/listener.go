@@ -1,0 +1,150 @@
+// Package proxy stands between each program and the API server. It shows every request to a handler, which may record,
+// hold or answer it, and otherwise passes bytes on as they are. It adds no credentials of its own.
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// Forward sends a request on, towards the server.
+type Forward func(*Request) (*Response, error)
+
+// Handler sees a request on its way. If it returns an error the program's connection is cut, with no reply.
+type Handler func(request *Request, next Forward) (*Response, error)
+
+// Listener is one program's own way to the API server, on loopback.
+type Listener struct {
+	door     *door
+	server   *http.Server
+	upstream *upstream
+
+	attached chan struct{}
+	program  string
+	handler  Handler
+
+	closing  context.Context
+	close    context.CancelFunc
+	mutex    sync.Mutex
+	inFlight sync.WaitGroup
+}
+
+type connectionKey struct{}
+
+// Listen opens a listener in front of the server. Requests wait at it until Attach.
+func Listen(server *rest.Config, certificate tls.Certificate) (*Listener, error) {
+	target, err := url.Parse(server.Host)
+	if err != nil {
+		return nil, err
+	}
+	l := &Listener{attached: make(chan struct{})}
+	l.closing, l.close = context.WithCancel(context.Background())
+	if l.upstream, err = newUpstream(server); err != nil {
+		return nil, err
+	}
+	if l.door, err = openDoor(); err != nil {
+		return nil, fmt.Errorf("cannot open a listener for the proxy: %w", err)
+	}
+	quiet := log.New(io.Discard, "", 0)
+	l.server = &http.Server{
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
+		ErrorLog:  quiet, HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 1000},
+		Handler: &httputil.ReverseProxy{
+			Rewrite: func(r *httputil.ProxyRequest) {
+				r.SetURL(target)
+				r.Out.URL.RawQuery = r.In.URL.RawQuery
+				r.Out.Header.Del("Accept-Encoding") // so that replies can be read on their way
+			},
+			Transport: roundTripper(l.roundTrip), ErrorLog: quiet, ErrorHandler: cut, BufferPool: buffers{},
+		},
+		ConnContext: rememberConnection,
+	}
+	go func() { _ = l.server.ServeTLS(l.door, "", "") }()
+	return l, nil
+}
+
+// Address returns host:port.
+func (l *Listener) Address() string { return l.door.Addr().String() }
+
+// Attach names the program and lets its requests through, to the handler.
+func (l *Listener) Attach(program string, handler Handler) {
+	l.program, l.handler = program, handler
+	close(l.attached)
+}
+
+// Close cuts all connections, and returns once no request is under way at the server any more.
+func (l *Listener) Close() {
+	l.mutex.Lock()
+	l.close()
+	l.mutex.Unlock()
+	_ = l.server.Close()
+	_ = l.door.Close()
+	l.inFlight.Wait()
+	l.upstream.close()
+}
+
+func (l *Listener) roundTrip(out *http.Request) (*http.Response, error) {
+	l.mutex.Lock()
+	if l.closing.Err() != nil {
+		l.mutex.Unlock()
+		return nil, errors.New("the listener is closed")
+	}
+	l.inFlight.Add(1)
+	l.mutex.Unlock()
+	defer l.inFlight.Done()
+
+	// A controller manager that waits for its trial gives up if it cannot see that the server is healthy.
+	if out.URL.Path == "/healthz" && !isClosed(l.attached) {
+		return l.upstream.streams.RoundTrip(out)
+	}
+	select {
+	case <-l.attached:
+	case <-out.Context().Done():
+		return nil, out.Context().Err()
+	}
+	request, err := newRequest(l.program, out, l.upstream)
+	if err != nil {
+		return nil, err
+	}
+	response, err := l.handler(request, l.upstream.forward)
+	if err != nil {
+		return nil, err
+	}
+	return response.HTTP, nil
+}
+
+func isClosed(channel chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
+
+const bufferSize = 32 << 10
+
+var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
+type buffers struct{}
+
+func (buffers) Get() []byte {
+	buffer, _ := bufferPool.Get().(*[bufferSize]byte)
+	return buffer[:]
+}
+
+func (buffers) Put(buffer []byte) { bufferPool.Put((*[bufferSize]byte)(buffer)) }

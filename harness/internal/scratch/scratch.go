@@ -1,0 +1,89 @@
+// Package scratch makes the temporary folders that hold keys, sockets and programs' files, and finds abandoned ones.
+package scratch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	prefix   = "tardy-"
+	lockName = ".tardy-lock"
+	// A socket's path must fit in 104 bytes, and ours add up to about 40 to the temporary folder's.
+	maxRootLength = 60
+)
+
+// Folder is a private temporary folder, locked for as long as its process lives.
+type Folder struct {
+	Path string
+	lock *flock.Flock
+}
+
+func root() string {
+	if root, err := filepath.Abs(os.TempDir()); err == nil && len(root) <= maxRootLength {
+		return root
+	}
+	return "/tmp"
+}
+
+// New makes a folder.
+func New() (*Folder, error) {
+	path, err := os.MkdirTemp(root(), prefix)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder (set TMPDIR to a writable one): %w", err)
+	}
+	// The lock gets its name only once it is held, or a clean-up could take the folder for abandoned.
+	f := &Folder{Path: path, lock: flock.New(filepath.Join(path, lockName+".new"))}
+	if err = f.lock.Lock(); err == nil {
+		err = os.Rename(f.lock.Path(), filepath.Join(path, lockName))
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Remove())
+	}
+	return f, nil
+}
+
+// Remove deletes the folder.
+func (f *Folder) Remove() error { return errors.Join(RemoveAll(f.Path), f.lock.Unlock()) }
+
+// RemoveAll is os.RemoveAll for trees in which a program has left read-only folders.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+// Clean deletes the folders whose process is gone, and returns their paths.
+func Clean() ([]string, error) {
+	entries, err := os.ReadDir(root())
+	problems := []error{err}
+	var removed []string
+	for _, entry := range entries {
+		if ours, _ := filepath.Match(prefix+"*", entry.Name()); !ours || !entry.IsDir() {
+			continue
+		}
+		f := &Folder{Path: filepath.Join(root(), entry.Name())}
+		f.lock = flock.New(filepath.Join(f.Path, lockName), flock.SetFlag(os.O_RDONLY))
+		if free, _ := f.lock.TryLock(); !free {
+			continue
+		}
+		if err := f.Remove(); err != nil {
+			problems = append(problems, err)
+		} else {
+			removed = append(removed, f.Path)
+		}
+	}
+	return removed, errors.Join(problems...)
+}

@@ -1,0 +1,96 @@
+package trace
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Recorder writes a trace as it happens, and shows each event to its listeners.
+type Recorder struct {
+	Secrets Secrets
+
+	mutex     sync.Mutex
+	file      *os.File
+	buffer    *bufio.Writer
+	encoder   *json.Encoder
+	began     time.Time
+	seq       int64
+	ended     bool
+	err       error
+	listeners []func(Event)
+}
+
+// Create starts a trace with its header.
+func Create(path, scenario string, seed int64) (*Recorder, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recorder{file: file, buffer: bufio.NewWriterSize(file, 64<<10), began: time.Now()}
+	r.encoder = json.NewEncoder(r.buffer)
+	r.encoder.SetEscapeHTML(false)
+	r.Record(Event{Type: Header, Format: Format, Scenario: scenario, Seed: seed, Time: r.began.UTC()})
+	return r, nil
+}
+
+// Listen has each later event shown to listen, in order. It must be quick, and must not record.
+func (r *Recorder) Listen(listen func(Event)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.listeners = append(r.listeners, listen)
+}
+
+// Record stamps and writes the event, and returns its Seq. What comes after the End event is teardown, and is dropped.
+func (r *Recorder) Record(event Event) int64 {
+	r.redact(&event)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.ended {
+		return 0
+	}
+	r.seq++
+	event.Seq, event.At, r.ended = r.seq, time.Since(r.began), event.Type == End
+	if r.err == nil {
+		r.err = r.encoder.Encode(event)
+	}
+	for _, listen := range r.listeners {
+		listen(event)
+	}
+	return event.Seq
+}
+
+// Notef records something that the user should know and that is no finding.
+func (r *Recorder) Notef(format string, args ...any) {
+	r.Record(Event{Type: Note, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *Recorder) redact(event *Event) {
+	event.Message = r.Secrets.Redact(event.Message)
+	event.Output, event.Conditions = slices.Clone(event.Output), slices.Clone(event.Conditions)
+	for i, line := range event.Output {
+		event.Output[i] = r.Secrets.Redact(line)
+	}
+	for i, condition := range event.Conditions {
+		event.Conditions[i].Message = r.Secrets.Redact(condition.Message)
+	}
+}
+
+// Close returns the first error of any write.
+func (r *Recorder) Close() error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.ended = true
+	if r.err == nil {
+		r.err = r.buffer.Flush()
+	}
+	if err := errors.Join(r.err, r.file.Close()); err != nil {
+		return fmt.Errorf("cannot write the trace: %w", err)
+	}
+	return nil
+}

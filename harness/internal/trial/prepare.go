@@ -1,0 +1,121 @@
+package trial
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/manifest"
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/program"
+	"github.com/tardy/tardy/harness/internal/route"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Inputs are what all the trials of one scenario share.
+type Inputs struct {
+	manifests manifest.Set
+	// catalog has the built-in resources and those of the manifests' CRDs.
+	catalog *object.Catalog
+}
+
+// Prepare reads the plan's files and reports every mistake that shows without a cluster.
+func Prepare(p *plan.Plan) (*Inputs, error) {
+	manifests, err := manifest.Load(p)
+	in := &Inputs{manifests: manifests, catalog: catalogWith(object.Builtin(), manifests)}
+	if err == nil {
+		// Without all the manifests, a name could seem wrong only because its CRD was not read.
+		_, err = p.Resolve(in.catalog)
+		err = errors.Join(err, in.checkTargets(p))
+	}
+	return in, errors.Join(err, checkCommands(p), checkMounts(p))
+}
+
+func catalogWith(resources []object.Resource, manifests manifest.Set) *object.Catalog {
+	catalog := object.NewCatalog(resources)
+	for item := range manifests.All() {
+		if item.GetKind() == object.CRDs.Kind {
+			catalog.Add(object.DefinedBy(item.Object))
+		}
+	}
+	return catalog
+}
+
+// leadingPath matches a shell line that starts with a plain path.
+var leadingPath = regexp.MustCompile(`^\s*(\.{0,2}/[\w./-]+)(\s|$)`)
+
+func checkCommands(p *plan.Plan) error {
+	var problems []error
+	p.EachProgram(func(path, _ string, spec scenario.Program) {
+		var name string
+		if match := leadingPath.FindStringSubmatch(spec.Run.Shell); match != nil {
+			name = match[1]
+		} else if len(spec.Run.Argv) > 0 {
+			name = spec.Run.Argv[0]
+		}
+		if _, ownPath := spec.Env["PATH"]; name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
+			return
+		}
+		if _, err := program.Find(name, p.Folder, os.Getenv("PATH")); err != nil {
+			problems = append(problems, p.Errorf(path+".run", "%v", err))
+		}
+	})
+	return errors.Join(problems...)
+}
+
+func checkMounts(p *plan.Plan) error {
+	var problems []error
+	p.EachCheck(func(path string, check *scenario.Check) {
+		if strings.Contains(check.File, "${mounts}") {
+			problems = append(problems, p.Errorf(path+".file", "each program has its own ${mounts}, so a check cannot use it"))
+		}
+	})
+	return errors.Join(problems...)
+}
+
+// checkTargets refuses what the cluster could not carry out as written.
+func (in *Inputs) checkTargets(p *plan.Plan) error {
+	var problems []error
+	aggregated, webhooks := map[string]bool{}, map[string]bool{}
+	for item := range in.manifests.All() {
+		for _, reference := range route.References(item.Object) {
+			if item.GetKind() == object.APIServices.Kind {
+				aggregated[object.Text(item.Object, "spec", "group")] = true
+			} else {
+				webhooks[reference.Name], webhooks[item.GetName()] = reference.Service.Name != "", reference.Service.Name != ""
+			}
+		}
+	}
+	p.EachCheck(func(path string, check *scenario.Check) {
+		resource, _, _ := strings.Cut(check.Object+check.Objects, "/")
+		if _, group, _ := strings.Cut(resource, "."); aggregated[group] {
+			problems = append(problems, p.Errorf(path, "%s is an aggregated API, whose objects are not in the cluster's storage; check them with a gate", group))
+		}
+	})
+	hasGate := slices.ContainsFunc(p.Steps, scenario.Step.IsGate)
+	for i, fault := range p.Faults {
+		path := fmt.Sprintf("%s.%s", plan.Index("faults", i), fault.Kind())
+		group, _, _ := strings.Cut(fault.Unserved, "/")
+		if group != "" && len(in.catalog.All(func(r object.Resource) bool { return r.Group == group })) > 0 {
+			problems = append(problems, p.Errorf(path, "%s is served by the API server itself, not by an aggregated one; for a CRD write crd/PLURAL.%[1]s", group))
+		}
+		switch byService, known := webhooks[fault.WebhookDown]; {
+		case fault.WebhookDown == "":
+		case known && !byService:
+			problems = append(problems, p.Errorf(path, "the webhook is called by URL, so its backend cannot be taken away; point it at a Service that an operator serves"))
+		case !known && !hasGate && len(webhooks) > 0:
+			problems = append(problems, p.Errorf(path, "there is no webhook %q%s", fault.WebhookDown, input.Suggest(fault.WebhookDown, slices.Sorted(maps.Keys(webhooks)))))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// Resolve returns the plan with its names spelled as the trace has them.
+func (in *Inputs) Resolve(p *plan.Plan) (*plan.Plan, error) { return p.Resolve(in.catalog) }

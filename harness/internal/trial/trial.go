@@ -1,0 +1,145 @@
+// Package trial runs one plan on a cluster and writes its trace. It judges nothing.
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/apply"
+	"github.com/tardy/tardy/harness/internal/check"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/fault"
+	"github.com/tardy/tardy/harness/internal/kubelet"
+	"github.com/tardy/tardy/harness/internal/manifest"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/poll"
+	"github.com/tardy/tardy/harness/internal/program"
+	"github.com/tardy/tardy/harness/internal/route"
+	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/trigger"
+	"github.com/tardy/tardy/harness/internal/world"
+)
+
+// PlanFile is the plan's name in a trial's folder.
+const PlanFile = "plan.yaml"
+
+// Options say what to run, where.
+type Options struct {
+	Plan    *plan.Plan
+	Inputs  *Inputs
+	Cluster cluster.Cluster
+	// Dir is the trial's folder, which exists.
+	Dir string
+	// Keep leaves ${work} in Dir.
+	Keep bool
+	// More says that another trial is likely to follow on this cluster.
+	More bool
+	// OnEvent, if set, sees each event of the trace as it happens.
+	OnEvent func(trace.Event)
+}
+
+type trial struct {
+	*world.World
+	options Options
+
+	manifests manifest.Set
+	scratch   string
+	router    *route.Router
+	applier   *apply.Applier
+	kubelet   *kubelet.Kubelet
+	checks    *check.Set
+	board     *trigger.Board
+	faults    *fault.Set
+	programs  map[string]*program.Program
+	// triggers holds those of wait steps and operators, and judged the checks that are recorded, by path.
+	triggers map[string]*trigger.Trigger
+	judged   map[string]*check.Check
+	progress *progress
+	// cleanups run in reverse, once nothing of the trial runs any more.
+	cleanups []func() error
+}
+
+var errTimeout = errors.New("the trial's timeout has passed")
+
+// Run returns an error only if the trial could not be carried out: what the programs did is in the trace.
+func Run(ctx context.Context, options Options) (err error) {
+	planned, err := options.Plan.YAML()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(options.Dir, PlanFile), planned, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the plan: %w", err)
+	}
+	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), options.Plan.Name, options.Plan.Seed)
+	if err != nil {
+		return err
+	}
+	if options.OnEvent != nil {
+		recorder.Listen(options.OnEvent)
+	}
+	t := &trial{options: options, faults: &fault.Set{}, World: &world.World{Cluster: options.Cluster, Client: options.Cluster.Client(), Trace: recorder}}
+	ctx = t.Begin(ctx)
+	failure := options.Cluster.Failure()
+	defer context.AfterFunc(failure, func() { t.Abort(context.Cause(failure)) })()
+
+	end, err := t.run(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if errors.Is(err, errTimeout) {
+		end, err = trace.Event{TimedOut: true}, nil
+	}
+	// A control plane that has just died looks like the program's failure, until one asks it.
+	if dead := t.controlPlaneFailure(); dead != nil {
+		err = dead
+	}
+	if end.Type = trace.End; err == nil {
+		t.Record(end)
+	}
+	return errors.Join(err, recorder.Close(), t.tearDown())
+}
+
+func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
+	for _, phase := range []func(context.Context) error{
+		t.fillPlan, t.resetCluster, t.assemble, t.applySetup, t.followChecks, t.faults.Start, t.startOperators,
+	} {
+		if err := phase(ctx); err != nil {
+			return end, err
+		}
+	}
+	completed, err := t.runSteps(ctx)
+	if err != nil {
+		return end, err
+	}
+	return t.converge(ctx, completed)
+}
+
+func (t *trial) tearDown() error {
+	if t.router != nil {
+		t.router.Stop()
+	}
+	t.End()
+	var err error
+	for _, cleanup := range slices.Backward(t.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
+
+func (t *trial) controlPlaneFailure() error {
+	failure := t.Cluster.Failure()
+	ctx, cancel := context.WithTimeout(failure, 30*time.Second)
+	defer cancel()
+	err := poll.Until(ctx, func() error {
+		return t.Client.Discovery().RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()
+	})
+	if cause := context.Cause(failure); cause != nil || err == nil {
+		return cause
+	}
+	return fmt.Errorf("the API server does not answer: %w", err)
+}

@@ -1,0 +1,48 @@
+package scenario
+
+import "fmt"
+
+// MarshalYAML writes the span as a file has it.
+func (s Span) MarshalYAML() (any, error) { return s.String(), nil }
+
+// MarshalYAML writes the count as a file has it.
+func (c Count) MarshalYAML() (any, error) {
+	if c.Min == c.Max {
+		return c.Min, nil
+	}
+	return fmt.Sprintf("%d..%d", c.Min, c.Max), nil
+}
+
+// MarshalYAML writes the command as a string or a list.
+func (c Command) MarshalYAML() (any, error) {
+	if c.Shell != "" {
+		return c.Shell, nil
+	}
+	return c.Argv, nil
+}
+
+// MarshalYAML writes the manifest as a path or an object.
+func (m Manifest) MarshalYAML() (any, error) {
+	if m.Object != nil {
+		return m.Object, nil
+	}
+	return m.Path, nil
+}
+
+// MarshalYAML writes the target as a string or a mapping.
+func (t *Target) MarshalYAML() (any, error) {
+	if t.Object != "" {
+		return t.Object, nil
+	}
+	type fields Target
+	return fields(*t), nil
+}
+
+// MarshalYAML writes the trigger as the word never or a mapping.
+func (t Trigger) MarshalYAML() (any, error) {
+	if t.Never {
+		return "never", nil
+	}
+	type fields Trigger
+	return fields(t), nil
+}

@@ -1,0 +1,173 @@
+package scenario
+
+import "strings"
+
+// Fault is one thing that goes wrong, from one trigger until another.
+type Fault struct {
+	// Names the fault for an ended trigger.
+	Name string `yaml:"name,omitempty"`
+
+	// Objects that do not exist yet.
+	Late *Target `yaml:"late,omitempty"`
+	// Objects that are all late, and arrive one by one in an order that the seed picks.
+	Reorder []string `yaml:"reorder,omitempty"`
+	// Pods that exist and do not turn Ready.
+	Unready *Target `yaml:"unready,omitempty"`
+	// An aggregated API (GROUP/VERSION) whose backend is away, or a CRD (crd/NAME) that is not yet served.
+	Unserved string `yaml:"unserved,omitempty"`
+	// A webhook whose backend is away: its name, its configuration's, or its CRD's for conversion.
+	WebhookDown string `yaml:"webhookDown,omitempty"`
+	// A Secret, as namespace/name, that gets a new serving certificate.
+	Rotate string `yaml:"rotate,omitempty"`
+	// Requests that are answered with an error.
+	Reject *Request `yaml:"reject,omitempty,flow"`
+	// Requests that wait, unseen by the server, until the fault ends.
+	Hold *Request `yaml:"hold,omitempty,flow"`
+	// Requests that each wait for the time in by.
+	Delay *Request `yaml:"delay,omitempty,flow"`
+	// Requests that the server carries out and whose replies are lost.
+	Lose *Request `yaml:"lose,omitempty,flow"`
+	// Watches that fall behind, then catch up in order.
+	Stale *Watches `yaml:"stale,omitempty,flow"`
+	// Watches that end with 410 Gone.
+	Expire *Watches `yaml:"expire,omitempty,flow"`
+	// A program whose connections are cut and refused.
+	Outage string `yaml:"outage,omitempty"`
+	// A program that is killed, and then started again.
+	Kill string `yaml:"kill,omitempty"`
+	// A program that is stopped with SIGSTOP.
+	Pause string `yaml:"pause,omitempty"`
+	// A program whose kubeconfig is broken.
+	Kubeconfig *Kubeconfig `yaml:"kubeconfig,omitempty,flow"`
+	// Steps other than gates, run when the fault begins.
+	Do []Step `yaml:"do,omitempty"`
+
+	// For reorder: keeps the order as listed. A plan sets it once the order is drawn.
+	Ordered bool `yaml:"ordered,omitempty"`
+	// For reorder: the time between two arrivals. The default is 50ms..300ms.
+	Gap *Span `yaml:"gap,omitempty"`
+	// For rotate: replaces the CA too.
+	CA bool `yaml:"ca,omitempty"`
+	// For reject: the HTTP status. The default is 500.
+	Code int `yaml:"code,omitempty"`
+	// For reject: the message, in place of the server's usual one.
+	Message string `yaml:"message,omitempty"`
+	// For reject and lose: how many requests. The default is 1, or no limit when there is an until.
+	Times Count `yaml:"times,omitempty"`
+	// For delay: how long each request waits.
+	By *Span `yaml:"by,omitempty"`
+	// For kill: KILL (the default), TERM, INT, HUP or QUIT.
+	Signal string `yaml:"signal,omitempty"`
+
+	// When the fault begins. The default is the start.
+	From *Trigger `yaml:"from,omitempty,flow"`
+	// When the fault ends: a trigger, or never.
+	Until *Trigger `yaml:"until,omitempty,flow"`
+	// A regular expression that the explains judge looks for, in place of its own rule.
+	Mentions string `yaml:"mentions,omitempty"`
+}
+
+// Target is one object, written as a string, or the objects that a selector matches.
+type Target struct {
+	// Object is the string form, resource/namespace/name.
+	Object string `yaml:"-"`
+	// The objects, as resource or resource/namespace.
+	Objects string `yaml:"objects"`
+	// A label selector.
+	Selector string `yaml:"selector,omitempty"`
+}
+
+func (t *Target) String() string {
+	switch {
+	case t == nil:
+		return ""
+	case t.Selector != "":
+		return t.Objects + " with " + t.Selector
+	}
+	return t.Object + t.Objects
+}
+
+// Watches selects a program's watches of a resource.
+type Watches struct {
+	// The program. The default is every operator and gate.
+	Program string `yaml:"program,omitempty"`
+	// The resource, spelled in any way that kubectl takes.
+	Resource string `yaml:"resource"`
+}
+
+func (w *Watches) String() string {
+	if w == nil {
+		return ""
+	}
+	return (&Request{Program: w.Program, Verb: "watch", Resource: w.Resource}).String()
+}
+
+// Kubeconfig breaks a program's kubeconfig.
+type Kubeconfig struct {
+	// An operator's or a gate's name.
+	Program string `yaml:"program"`
+	// How: missing, malformed-ca, wrong-ca or unauthorized.
+	Broken string `yaml:"broken"`
+}
+
+func (k *Kubeconfig) String() string {
+	if k == nil {
+		return ""
+	}
+	return k.Program + " " + k.Broken
+}
+
+func (r *Request) String() string {
+	if r == nil {
+		return ""
+	}
+	nonEmpty := func(parts ...string) []string { return strings.Fields(strings.Join(parts, " ")) }
+	what := strings.Join(nonEmpty(r.Verb, strings.Join(nonEmpty(r.Resource, r.Namespace, r.Name, r.Subresource), "/")), " ")
+	if what == "" {
+		what = "any request"
+	}
+	if r.Program != "" {
+		return what + " by " + r.Program
+	}
+	return what
+}
+
+// faultKey is one of the keys that say what a fault is.
+type faultKey struct{ kind, target string }
+
+// keys returns those that are set, of which a valid fault has one.
+func (f Fault) keys() (set []faultKey, all []string) {
+	steps := ""
+	if len(f.Do) > 0 {
+		steps = "steps"
+	}
+	for _, key := range []faultKey{
+		{"late", f.Late.String()}, {"reorder", strings.Join(f.Reorder, ", ")}, {"unready", f.Unready.String()},
+		{"unserved", f.Unserved}, {"webhookDown", f.WebhookDown}, {"rotate", f.Rotate},
+		{"reject", f.Reject.String()}, {"hold", f.Hold.String()}, {"delay", f.Delay.String()}, {"lose", f.Lose.String()},
+		{"stale", f.Stale.String()}, {"expire", f.Expire.String()}, {"outage", f.Outage}, {"kill", f.Kill},
+		{"pause", f.Pause}, {"kubeconfig", f.Kubeconfig.String()}, {"do", steps},
+	} {
+		all = append(all, key.kind)
+		if key.target != "" {
+			set = append(set, key)
+		}
+	}
+	return set, all
+}
+
+// Kind returns the key that says what the fault is, such as "late".
+func (f Fault) Kind() string { return f.key().kind }
+
+// String returns the fault's kind and target, such as "late configmaps/demo/ca".
+func (f Fault) String() string { return f.key().kind + " " + f.key().target }
+
+func (f Fault) key() faultKey {
+	if set, _ := f.keys(); len(set) > 0 {
+		return set[0]
+	}
+	return faultKey{}
+}
+
+// Lasting reports whether the fault is written never to end.
+func (f Fault) Lasting() bool { return f.Until != nil && f.Until.Never }

@@ -1,0 +1,95 @@
+package scenario
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tardy/tardy/harness/internal/input"
+)
+
+// Load reads and validates the scenarios in a file, of which there is usually one. The values in set override the
+// vars of the same name; others are ignored. The error holds an *Error for every mistake.
+func Load(path string, set map[string]string) ([]*Scenario, error) {
+	documents, err := input.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) == 0 {
+		return nil, input.Position{File: path, Line: 1}.Errorf("the file is empty; a scenario starts with apiVersion: %s", APIVersion)
+	}
+	var scenarios []*Scenario
+	var problems []error
+	for _, document := range documents {
+		s, err := fromDocument(path, document, set)
+		scenarios, problems = append(scenarios, s), append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	return scenarios, nil
+}
+
+func fromDocument(path string, document *yaml.Node, set map[string]string) (*Scenario, error) {
+	if version := input.Field(document, "apiVersion"); version != nil && version.Value != APIVersion {
+		at := input.Position{File: path, Line: version.Line}
+		if strings.HasPrefix(version.Value, "tardy/") {
+			return nil, at.Errorf("this release reads %s, not %s; upgrade Tardy", APIVersion, version.Value)
+		}
+		return nil, at.Errorf("this is not a scenario: its apiVersion is %q, not %s", version.Value, APIVersion)
+	}
+	d := decoder{file: path, lines: map[string]int{}}
+	s := &Scenario{file: path, lines: d.lines}
+	var vars map[string]string
+	if node := input.Field(document, "vars"); node != nil {
+		// Mistakes in vars are reported with the rest, by the decoding below.
+		(&decoder{lines: map[string]int{}}).decode(node, reflect.ValueOf(&vars).Elem(), "vars")
+	}
+	for name := range vars {
+		if value, ok := set[name]; ok {
+			vars[name] = value
+		}
+	}
+	substitute(document, vars)
+	d.decode(document, reflect.ValueOf(s).Elem(), "")
+	if len(d.problems) > 0 {
+		return nil, errors.Join(d.problems...)
+	}
+	maps.Copy(s.Vars, vars)
+	return s, s.Validate()
+}
+
+var variable = regexp.MustCompile(`\$\{([^{}]*)\}`)
+
+// substitute replaces declared variables within values, so that what they hold can never change the file's structure.
+func substitute(node *yaml.Node, vars map[string]string) {
+	for _, child := range node.Content {
+		substitute(child, vars)
+	}
+	if node.Kind == yaml.ScalarNode {
+		node.Value = variable.ReplaceAllStringFunc(node.Value, func(match string) string {
+			if value, declared := vars[match[2:len(match)-1]]; declared {
+				return value
+			}
+			return match
+		})
+	}
+}
+
+// File returns the path that the scenario was loaded from, or "" for one that was built in Go.
+func (s *Scenario) File() string { return s.file }
+
+// Line returns the line of the value at a path such as "faults[0].until", or of the nearest value around it.
+func (s *Scenario) Line(path string) int {
+	for path != "" && s.lines[path] == 0 {
+		path = path[:max(0, strings.LastIndexAny(path, ".["))]
+	}
+	return s.lines[path]
+}
+
+func sortedKeys[V bool | string](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

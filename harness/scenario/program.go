@@ -1,0 +1,113 @@
+package scenario
+
+import (
+	"fmt"
+	"time"
+)
+
+// Command is a line for sh -c, or else an argument list that no shell sees.
+type Command struct {
+	Shell string
+	Argv  []string
+}
+
+// IsZero reports whether there is no command.
+func (c Command) IsZero() bool { return c.Shell == "" && len(c.Argv) == 0 }
+
+// Program is what operators and gates have in common.
+type Program struct {
+	// The command: a list is the argument list, a string goes to sh -c.
+	Run Command `yaml:"run,omitempty"`
+	// Environment variables.
+	Env map[string]string `yaml:"env,omitempty"`
+	// The namespace/name whose permissions it has. It is cluster admin when this is omitted.
+	ServiceAccount string `yaml:"serviceAccount,omitempty"`
+	// Secrets and ConfigMaps projected as files under ${mounts}.
+	Mounts []Mount `yaml:"mounts,omitempty"`
+}
+
+// Operator runs until the trial ends and is restarted when it exits, as a pod would be.
+type Operator struct {
+	// Names the program in faults, triggers and findings.
+	Name    string `yaml:"name"`
+	Program `yaml:",inline"`
+	// The Services that it backs, for webhooks and aggregated APIs.
+	Serves []Serve `yaml:"serves,omitempty"`
+	// What the steps wait for before they begin.
+	Ready *Trigger `yaml:"ready,omitempty"`
+}
+
+// Mount projects a Secret or a ConfigMap into a folder.
+type Mount struct {
+	// The Secret's namespace/name.
+	Secret string `yaml:"secret,omitempty"`
+	// The ConfigMap's namespace/name.
+	ConfigMap string `yaml:"configMap,omitempty"`
+	// The folder under ${mounts}. The default is the object's name.
+	At string `yaml:"at,omitempty"`
+	// Lets the program start, with an empty folder, while the object is missing.
+	Optional bool `yaml:"optional,omitempty"`
+}
+
+// Serve routes a Service to a port of the operator.
+type Serve struct {
+	// The Service's namespace/name. It is created if the scenario does not have it.
+	Service string `yaml:"service"`
+	// The loopback port that the operator listens on, usually ${port:NAME}.
+	Port string `yaml:"port"`
+	// The namespace/name of a Secret to issue the serving certificate into.
+	Secret string `yaml:"secret,omitempty"`
+}
+
+// The outcomes that a gate can be held to.
+const (
+	Succeeds = "succeeds"
+	Fails    = "fails"
+)
+
+// Step does one of apply, patch, delete, wait and run. A run step is a gate.
+type Step struct {
+	// Names the step in triggers, faults and findings. The default is step-N.
+	Name string `yaml:"name,omitempty"`
+	// Creates or updates objects.
+	Apply *Manifest `yaml:"apply,omitempty"`
+	// Changes one object.
+	Patch *Patch `yaml:"patch,omitempty"`
+	// Deletes one object.
+	Delete string `yaml:"delete,omitempty"`
+	// Waits for a trigger.
+	Wait    *Trigger `yaml:"wait,omitempty"`
+	Program `yaml:",inline"`
+	// The limit on the step, and on each run of a gate. The default is 30s.
+	Timeout time.Duration `yaml:"timeout,omitempty"`
+	// How many times the gate is run again after a non-zero exit.
+	Retries int `yaml:"retries,omitempty"`
+	// Whether the gate succeeds or fails, whatever the faults.
+	Outcome string `yaml:"outcome,omitempty"`
+	// What the gate claims by exiting 0.
+	Guards []Check `yaml:"guards,omitempty"`
+}
+
+// IsGate reports whether the step runs a program.
+func (s Step) IsGate() bool { return !s.Run.IsZero() }
+
+// nameAt is the step's name, or the default for the step at that index.
+func (s Step) nameAt(index int) string {
+	if s.Name != "" {
+		return s.Name
+	}
+	return fmt.Sprintf("step-%d", index+1)
+}
+
+// StepName returns the name of the step at the index, which is step-N unless it was given one.
+func (s *Scenario) StepName(index int) string { return s.Steps[index].nameAt(index) }
+
+// Patch is a JSON merge patch.
+type Patch struct {
+	// The object, as resource/namespace/name.
+	Object string `yaml:"object"`
+	// A subresource, such as status.
+	Subresource string `yaml:"subresource,omitempty"`
+	// The fields to set. A null removes one.
+	Merge map[string]any `yaml:"merge"`
+}

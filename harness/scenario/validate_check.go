@@ -1,0 +1,154 @@
+package scenario
+
+import (
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/tardy/tardy/harness/internal/expr"
+	"github.com/tardy/tardy/harness/internal/object"
+)
+
+var (
+	verbs     = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+	condition = regexp.MustCompile(`^[^=\s]+(=(?i:true|false|unknown))?$`)
+)
+
+func (v *validator) object(at, text string) {
+	if _, err := object.ParseName(text); err != nil {
+		v.fail(at, "%v", err)
+	}
+}
+
+func (v *validator) objects(at, text, selector string) {
+	if _, err := object.ParseCollection(text); err != nil {
+		v.fail(at+".objects", "%v", err)
+	}
+	if _, err := labels.Parse(selector); err != nil {
+		v.fail(at+".selector", "%q is not a label selector: %v", selector, err)
+	}
+}
+
+func (v *validator) namespaced(at, resource, text string) {
+	if _, err := object.ParseNamespaced(resource, text); err != nil {
+		v.fail(at, "%v", err)
+	}
+}
+
+func (v *validator) check(at string, check Check) {
+	if !v.exactlyOne(at, "a check", check.subjects()) {
+		return
+	}
+	v.checkDetails(at, check)
+}
+
+func (c Check) subjects() map[string]bool {
+	return map[string]bool{
+		"object": c.Object != "", "objects": c.Objects != "", "requests": c.Requests != nil, "file": c.File != "", "tls": c.TLS != "",
+	}
+}
+
+func (v *validator) checkDetails(at string, check Check) {
+	v.onlyWith(at, "object", check.Object != "", map[string]bool{"condition": check.Condition != ""})
+	v.onlyWith(at, "object or file", check.Object+check.File != "", map[string]bool{"absent": check.Absent})
+	v.onlyWith(at, "objects", check.Objects != "", map[string]bool{"selector": check.Selector != ""})
+	v.onlyWith(at, "tls", check.TLS != "", map[string]bool{"secret": check.Secret != ""})
+	v.onlyWith(at, "object, objects or requests", check.Object+check.Objects != "" || check.Requests != nil,
+		map[string]bool{"cel": check.CEL != ""})
+	switch {
+	case check.Object != "":
+		v.object(at+".object", check.Object)
+		if check.Absent && check.Condition+check.CEL != "" {
+			v.fail(at+".absent", "an absent object has no condition or fields to check")
+		}
+		if check.Condition != "" && !condition.MatchString(check.Condition) {
+			v.fail(at+".condition", "write a condition like Ready or Degraded=False; found %q", check.Condition)
+		}
+		if check.CEL != "" {
+			v.cel(at, check.CEL, expr.Self)
+		}
+	case check.Objects != "":
+		v.objects(at, check.Objects, check.Selector)
+		v.cel(at, check.CEL, expr.Items)
+	case check.Requests != nil:
+		v.request(at+".requests", check.Requests)
+		if !check.Requests.Nth.IsZero() {
+			v.fail(at+".requests.nth", "a check counts every matching request; compare count in cel instead")
+		}
+		v.cel(at, check.CEL, expr.Count)
+	case check.TLS != "":
+		v.namespaced(at+".tls", "services", check.TLS)
+		v.namespaced(at+".secret", "secrets", check.Secret)
+		v.served(at+".tls", check.TLS)
+	}
+}
+
+func (v *validator) served(at, service string) {
+	wanted, err := object.ParseNamespaced("services", service)
+	if err != nil {
+		return
+	}
+	for _, operator := range v.Operators {
+		for _, serve := range operator.Serves {
+			if id, _ := object.ParseNamespaced("services", serve.Service); id == wanted {
+				return
+			}
+		}
+	}
+	v.fail(at, "no operator serves %s; add it to an operator's serves", service)
+}
+
+func (v *validator) cel(at, source string, variable expr.Variable) {
+	if strings.TrimSpace(source) == "" {
+		v.fail(at, "this check needs cel, an expression over %s", variable)
+	} else if _, err := expr.Compile(source, variable); err != nil {
+		v.fail(at+".cel", "bad CEL expression %q: %v", source, err)
+	}
+}
+
+func (v *validator) request(at string, request *Request) {
+	if request == nil {
+		return
+	}
+	if request.Program != "" {
+		v.oneOf(at+".program", "program", request.Program, v.programs)
+	}
+	if request.Verb != "" {
+		v.oneOf(at+".verb", "verb", request.Verb, verbs)
+	}
+	if strings.Contains(request.Resource, "/") {
+		v.fail(at+".resource", "give the resource alone; namespace, name and subresource have their own keys")
+	}
+}
+
+func (v *validator) trigger(at string, trigger *Trigger, isUntil bool) {
+	if trigger == nil {
+		return
+	}
+	if trigger.Never {
+		if !isUntil {
+			v.fail(at, "only a fault's until can be never")
+		}
+		return
+	}
+	keys := trigger.subjects()
+	keys["request"], keys["response"] = trigger.Request != nil, trigger.Response != nil
+	keys["missed"], keys["after"] = !trigger.Missed.IsZero(), trigger.After != nil
+	keys["step"], keys["ended"], keys["log"] = trigger.Step != "", trigger.Ended != "", trigger.Log != ""
+	if !v.exactlyOne(at, "a trigger", keys) {
+		return
+	}
+	v.checkDetails(at, trigger.Check)
+	v.request(at+".request", trigger.Request)
+	v.request(at+".response", trigger.Response)
+	v.regexp(at+".log", trigger.Log)
+	switch {
+	case keys["missed"] && !isUntil:
+		v.fail(at+".missed", "it counts a fault's own misses, so it belongs in an until")
+	case keys["step"]:
+		v.oneOf(at+".step", "step", trigger.Step, v.steps)
+	case keys["ended"]:
+		v.oneOf(at+".ended", "fault named", trigger.Ended, v.faults)
+	}
+}

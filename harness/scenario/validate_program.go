@@ -1,0 +1,101 @@
+package scenario
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var (
+	programName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	port        = regexp.MustCompile(`^([1-9]\d{0,4}|\$\{port:[\w-]+\})$`)
+)
+
+func (v *validator) manifest(at string, manifest Manifest) {
+	if manifest.Path == "" && manifest.Object == nil {
+		v.fail(at, "it is empty; give a path or an object")
+	}
+}
+
+func (v *validator) operator(at string, operator Operator) {
+	if operator.Run.IsZero() {
+		v.fail(at, "an operator needs run, the command that starts it")
+	}
+	v.program(at, operator.Program)
+	for i, serve := range operator.Serves {
+		at := index(at+".serves", i)
+		v.namespaced(at+".service", "services", serve.Service)
+		if !port.MatchString(serve.Port) {
+			v.fail(at+".port", `want "${port:NAME}" or a port number; found %q`, serve.Port)
+		}
+		if serve.Secret != "" {
+			v.namespaced(at+".secret", "secrets", serve.Secret)
+		}
+	}
+	v.trigger(at+".ready", operator.Ready, false)
+}
+
+func (v *validator) program(at string, program Program) {
+	for _, name := range sortedKeys(program.Env) {
+		if name == "KUBECONFIG" {
+			v.fail(at+".env."+name, "Tardy sets it, so that the program reaches only the trial's cluster; remove it")
+		} else if name == "" || strings.ContainsAny(name, "=\x00") {
+			v.fail(at+".env", "%q cannot be the name of an environment variable", name)
+		}
+	}
+	if program.ServiceAccount != "" {
+		v.namespaced(at+".serviceAccount", "serviceaccounts", program.ServiceAccount)
+	}
+	folders := map[string]bool{}
+	for i, mount := range program.Mounts {
+		at := index(at+".mounts", i)
+		if !v.exactlyOne(at, "a mount", map[string]bool{"secret": mount.Secret != "", "configMap": mount.ConfigMap != ""}) {
+			continue
+		}
+		if mount.Secret != "" {
+			v.namespaced(at+".secret", "secrets", mount.Secret)
+		} else {
+			v.namespaced(at+".configMap", "configmaps", mount.ConfigMap)
+		}
+		folder := path.Clean(cmp.Or(mount.At, path.Base(mount.Secret+mount.ConfigMap)))
+		if !filepath.IsLocal(folder) {
+			v.fail(at+".at", "%q is outside ${mounts}; give a relative path without ..", mount.At)
+		} else if folders[folder] {
+			v.fail(at+".at", "another mount is at %q; give each its own folder", folder)
+		}
+		folders[folder] = true
+	}
+}
+
+func (v *validator) step(at string, step Step) {
+	v.exactlyOne(at, "a step", map[string]bool{
+		"apply": step.Apply != nil, "patch": step.Patch != nil, "delete": step.Delete != "",
+		"wait": step.Wait != nil, "run": step.IsGate(),
+	})
+	v.onlyWith(at, "run", step.IsGate(), map[string]bool{
+		"env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
+		"retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
+	})
+	if step.Apply != nil {
+		v.manifest(at+".apply", *step.Apply)
+	}
+	if step.Patch != nil {
+		v.object(at+".patch.object", step.Patch.Object)
+		if step.Patch.Merge == nil {
+			v.fail(at+".patch", "a patch needs merge, the fields to set")
+		}
+	}
+	if step.Delete != "" {
+		v.object(at+".delete", step.Delete)
+	}
+	v.trigger(at+".wait", step.Wait, false)
+	v.program(at, step.Program)
+	if step.Outcome != "" {
+		v.oneOf(at+".outcome", "outcome", step.Outcome, []string{Succeeds, Fails})
+	}
+	for i, guard := range step.Guards {
+		v.check(index(at+".guards", i), guard)
+	}
+}

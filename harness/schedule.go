@@ -1,0 +1,92 @@
+package harness
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tardy/tardy/harness/internal/input"
+)
+
+const maxSeeds = 1_000_000
+
+// job is a trial that is still to be run.
+type job struct {
+	loaded
+	seed int64
+}
+
+// schedule lists this shard's trials, each scenario's together so that they share the cluster's checkpoint.
+func schedule(scenarios []loaded, options Options) ([]job, error) {
+	shard, shards, err := parseShard(options.Shard)
+	seeds := int64(max(1, options.Seeds))
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Seeds < 0 || options.Seeds > maxSeeds:
+		return nil, input.Errorf("--seeds is %d; give a count from 1 to %d", options.Seeds, maxSeeds)
+	case options.Seed > math.MaxInt64-seeds:
+		return nil, input.Errorf("--seed %d is too large", options.Seed)
+	case options.Parallel < 0:
+		return nil, input.Errorf("--parallel is %d; give a count from 1 up", options.Parallel)
+	}
+	// By name, so that the split does not depend on the order of the paths.
+	names := make([]string, len(scenarios))
+	for i, s := range scenarios {
+		names[i] = s.scenario.Name
+	}
+	slices.Sort(names)
+	var jobs []job
+	for _, s := range scenarios {
+		rank, _ := slices.BinarySearch(names, s.scenario.Name)
+		for i := range seeds {
+			if (int64(rank)*seeds+i)%shards == shard-1 {
+				jobs = append(jobs, job{s, options.Seed + i})
+			}
+		}
+	}
+	return jobs, nil
+}
+
+func parseShard(text string) (shard, shards int64, err error) {
+	if text == "" {
+		return 1, 1, nil
+	}
+	first, second, _ := strings.Cut(text, "/")
+	shard, shardErr := strconv.ParseInt(first, 10, 32)
+	shards, shardsErr := strconv.ParseInt(second, 10, 32)
+	if shardErr != nil || shardsErr != nil || shard < 1 || shard > shards {
+		return 0, 0, input.Errorf("--shard is %q; write I/N with I from 1 to N, such as 2/4", text)
+	}
+	return shard, shards, nil
+}
+
+// again returns the command that runs this one trial.
+func (j job) again(options Options) string {
+	file := j.scenario.File()
+	if strings.HasPrefix(file, "-") {
+		file = "./" + file
+	}
+	words := []string{"tardy", "run", file}
+	if j.shared {
+		words = append(words, "--label-filter", j.scenario.Name)
+	}
+	words = append(words, "--seed", strconv.FormatInt(j.seed, 10))
+	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
+		if _, declared := j.scenario.Vars[name]; declared {
+			words = append(words, "--set", fmt.Sprintf("%s=%s", name, options.Set[name]))
+		}
+	}
+	if options.Kubernetes != "" {
+		words = append(words, "--kubernetes", options.Kubernetes)
+	}
+	if options.NoFaults {
+		words = append(words, "--no-faults")
+	}
+	return shellescape.QuoteCommand(words)
+}
