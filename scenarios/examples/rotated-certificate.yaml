@@ -11,8 +11,15 @@ operators:
     run: [./publish-certificate.sh, "${build}", "${mounts}/serving-cert/tls.crt"]
     mounts: [{secret: default/serving-cert}]
     ready: {log: published}
+steps:
+  - name: compare
+    mounts: [{secret: default/serving-cert}]
+    run: |
+      until [ "$(kubectl get configmap published --output 'jsonpath={.data.tls\.crt}')" = "$(cat "${mounts}/serving-cert/tls.crt")" ]; do
+        echo "the published certificate is not the current one"
+        sleep 0.2
+      done
+    timeout: 8s
 faults:
   - rotate: default/serving-cert
-expect:
-  - {object: configmaps/default/published, cel: "self.data['tls.crt'].contains('BEGIN CERTIFICATE')"}
-recoverWithin: 5s
+settle: 0s

@@ -54,7 +54,7 @@ func (s *Set) Follow(spec scenario.Check, report func(State)) (*Check, error) {
 	case spec.Requests != nil:
 		err = s.countRequests(c, spec)
 	case spec.File != "":
-		s.poll(c, 10*time.Millisecond, fileCheck(s.World.Plan.Path(spec.File), spec))
+		s.poll(c, 10*time.Millisecond, s.fileCheck(spec))
 	case spec.TLS != "":
 		s.poll(c, 50*time.Millisecond, s.tlsCheck(spec))
 	default:

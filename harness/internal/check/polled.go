@@ -3,19 +3,21 @@ package check
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/pki"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-func fileCheck(path string, spec scenario.Check) func() string {
+func (s *Set) fileCheck(spec scenario.Check) func() string {
+	path, name := s.World.Plan.Path(spec.File), strings.Replace(spec.File, s.World.Work, "${work}", 1)
 	return func() string {
 		switch _, err := os.Stat(path); {
 		case err == nil && spec.Absent:
-			return "the file " + spec.File + " exists"
+			return "the file " + name + " exists"
 		case err != nil && !spec.Absent:
-			return "the file " + spec.File + " does not exist"
+			return "the file " + name + " does not exist"
 		}
 		return ""
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/mention"
 	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/internal/world"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -120,24 +121,25 @@ func (l *late) begin(ctx context.Context) (string, error) {
 	return l.absences[0].verb("is late", "are late"), nil
 }
 
-func (l *late) end(ctx context.Context) (string, error) { return l.arrive(ctx, l.absences[0]) }
+func (l *late) end(ctx context.Context) (string, error) { return "", l.arrive(ctx, l.absences[0]) }
 
-func (l *late) arrive(ctx context.Context, a *absence) (string, error) {
-	expected := slices.ContainsFunc(l.lacking(), func(lack lack) bool { return lack.cause == a && lack.coming })
+func (l *late) arrive(ctx context.Context, a *absence) error {
+	message := a.verb("arrives", "arrive")
+	if !slices.ContainsFunc(l.lacking(), func(lack lack) bool { return lack.cause == a && lack.coming }) {
+		message = a.verb("is no longer held back, but nothing has tried to create it", "are no longer held back")
+	}
+	l.record(trace.Event{Type: trace.FaultStep, Message: message, Object: a.id})
 	a.due.Store(true)
 	if err := l.Applier.Flush(ctx); err != nil {
-		return "", err
+		return err
 	}
 	l.mutex.Lock()
 	close(a.arrived)
 	l.mutex.Unlock()
 	for id, create := range a.deferred {
 		if err := create(ctx); err != nil {
-			return "", fmt.Errorf("letting %s arrive: %w", id, err)
+			return fmt.Errorf("letting %s arrive: %w", id, err)
 		}
 	}
-	if !expected {
-		return a.verb("is no longer held back, but nothing has tried to create it", "are no longer held back"), nil
-	}
-	return a.verb("arrives", "arrive"), l.World.Sync(ctx)
+	return l.World.Sync(ctx)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -33,11 +32,9 @@ func (r reorder) begin(ctx context.Context) (string, error) {
 func (r reorder) end(ctx context.Context) (string, error) {
 	last := len(r.absences) - 1
 	for _, a := range r.absences[:last] {
-		message, err := r.arrive(ctx, a)
-		if err != nil {
+		if err := r.arrive(ctx, a); err != nil {
 			return "", err
 		}
-		r.record(trace.Event{Type: trace.FaultStep, Message: message, Object: a.id})
 		if r.until != nil {
 			r.until.Release() // a program that waited for all of them would never see the order
 		}
@@ -45,5 +42,5 @@ func (r reorder) end(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	return r.arrive(ctx, r.absences[last])
+	return "", r.arrive(ctx, r.absences[last])
 }

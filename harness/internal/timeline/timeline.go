@@ -125,7 +125,7 @@ func Unrepeated(events []trace.Event, end int) []trace.Event {
 	seen := map[attempt]bool{}
 	for _, miss := range slices.Backward(events[:end]) {
 		key := attempt{miss.Program, miss.Object.String()}
-		concerns := events[end].Object.Name == "" || events[end].Object == miss.Object
+		concerns := events[end].Object.Name == "" || len(miss.Subjects) > 0 && miss.Subjects[0].Label == events[end].Object.String()
 		if miss.Type != trace.Miss || miss.Fault != events[end].Fault || !failed[miss.Request] || miss.Object.Name == "" || seen[key] || !concerns {
 			continue
 		}

@@ -37,6 +37,7 @@ func (t *trial) fillPlan(context.Context) error {
 	if err = errors.Join(err, os.Mkdir(values["work"], 0o755)); err != nil {
 		return err
 	}
+	t.Work = values["work"]
 	lookup := func(name string) string {
 		if _, decided := values[name]; !decided && err == nil {
 			var reserved *port.Port

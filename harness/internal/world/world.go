@@ -21,6 +21,8 @@ type World struct {
 	Mirror  *object.Mirror
 	Trace   *trace.Recorder
 	Needs   Needs
+	// Work is the path of ${work}.
+	Work string
 
 	ctx     context.Context
 	abort   context.CancelCauseFunc

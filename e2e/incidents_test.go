@@ -1,0 +1,102 @@
+package e2e_test
+
+import (
+	"fmt"
+	"maps"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/tardy/tardy/harness"
+)
+
+// caughtBy lists the judges that fail each flawed build.
+var caughtBy = map[string][]string{
+	"late-client-ca":             {"converges", "explains"},
+	"inputs-in-any-order":        {"converges", "explains"},
+	"late-service-ca":            {"converges", "explains"},
+	"first-config-late":          {"converges", "explains"},
+	"all-configs-late":           {"explains"},
+	"unserved-authorization-api": {"converges", "explains"},
+	"late-monitoring-crd":        {"converges", "explains"},
+	"kubeconfig-missing":         {"honest-exit"},
+	"kubeconfig-malformed-ca":    {"honest-exit"},
+	"kubeconfig-wrong-ca":        {"honest-exit"},
+	"kubeconfig-unauthorized":    {"honest-exit"},
+	"late-member":                {"honest-exit"},
+	"late-target-namespace":      {"converges"},
+	"stale-certificate":          {"converges"},
+}
+
+var _ = Describe("the incidents", Label("incidents"), func() {
+	BeforeEach(func() {
+		for i := 0; *busy && i < runtime.NumCPU(); i++ {
+			start(exec.Command("/bin/sh", "-c", "while kill -0 $PPID; do :; done"))
+		}
+	})
+
+	// campaign fails with every trial that is not as wanted, after printing the count for each scenario.
+	campaign := func(build string, wanted func(harness.Trial) bool) outcome {
+		GinkgoHelper()
+		o := run(root, "scenarios/incidents", "--set", "build="+build, "--seed", "1", "--seeds", strconv.Itoa(*seeds), "--parallel", strconv.Itoa(min(8, 3*runtime.NumCPU())))
+		counts := map[string]int{}
+		others := slices.DeleteFunc(slices.Clone(o.Trials), func(t harness.Trial) bool {
+			if wanted(t) {
+				counts[t.Scenario]++
+			}
+			return wanted(t)
+		})
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			fmt.Printf("%s %s: %d of %d as wanted\n", build, name, counts[name], *seeds)
+		}
+		Expect(others).To(BeEmpty())
+		Expect(counts).To(HaveLen(len(caughtBy)))
+		return o
+	}
+
+	It("passes every fixed build, and says why the restarts of incident 5 are harmless", func() {
+		o := campaign("fixed", func(t harness.Trial) bool { return t.Verdict == harness.Pass })
+		Expect(o.status).To(Equal(0))
+		Expect(o.trial("late-target-namespace").Notes).To(ContainElements(
+			MatchRegexp(`ran into "late namespaces/apiserver" .* and recovered`),
+			MatchRegexp(`exited 255, which is expected: its mounted certificate appeared`),
+			MatchRegexp(`exited 255, which is expected: its mounted certificate changed`)))
+	})
+
+	It("catches every flawed build by its judges", func() {
+		o := campaign("flawed", func(t harness.Trial) bool {
+			return t.Verdict == harness.Fail && slices.Equal(judgesOf(t), caughtBy[t.Scenario])
+		})
+		Expect(o.status).To(Equal(1))
+		Expect(o.trial("unserved-authorization-api").Timeline).To(ContainElements(
+			HaveField("Text", MatchRegexp(`create rolebindings/demo/console -> 403 .* is forbidden: .*\(get rolebindingrestrictions.authorization.openshift.io\)`)),
+			HaveField("Text", HaveSuffix("is served; applier never asks again"))))
+	})
+})
+
+var _ = Describe("the flawed builds", func() {
+	It("pass when nothing goes wrong", func() {
+		o := run(root, "scenarios/incidents", "scenarios/examples", "--set", "build=flawed", "--no-faults")
+		Expect(o.Trials).To(HaveEach(HaveField("Verdict", harness.Pass)))
+	})
+
+	It("fail explains in incident 3 with the other vague message too", func() {
+		api := run(root, "scenarios/incidents/3-unserved-authorization-api.yaml", "--set", "build=flawed", "--set", "vague=percent")
+		Expect(api.Trials[0].Findings).To(ContainElement(And(HaveField("Judge", "explains"), HaveField("Message", ContainSubstring("% complete")))))
+	})
+})
+
+var _ = Describe("the examples", func() {
+	It("pass when fixed", func() {
+		Expect(run(root, "scenarios/examples").Trials).To(And(HaveLen(4), HaveEach(HaveField("Verdict", harness.Pass))))
+	})
+
+	It("do not converge when flawed", func() {
+		o := run(root, "scenarios/examples", "--set", "build=flawed", "--parallel", "2")
+		Expect(o.Trials).To(And(HaveLen(4), HaveEach(WithTransform(judgesOf, ContainElement("converges")))))
+	})
+})
