@@ -23,7 +23,6 @@ func newWebhookDown(f *fault) (effect, error) {
 	w.block = &route.Block{Covers: func(service object.ID) bool {
 		return slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool { return hook.Service == service })
 	}}
-	f.subjects = []mention.Subject{w.subject()}
 	return w, nil
 }
 
@@ -38,15 +37,17 @@ func (w *webhookDown) webhooks() []route.Reference {
 	return named
 }
 
-func (w *webhookDown) subject() mention.Subject {
-	s := mention.Subject{Label: "the webhook " + w.spec.WebhookDown, Phrases: []string{w.spec.WebhookDown}}
+// names returns the ways to name the webhooks, which may not all exist before the trial is under way.
+func (w *webhookDown) names() []mention.Subject {
+	var subjects []mention.Subject
 	for _, hook := range w.webhooks() {
-		s.Phrases = append(s.Phrases, hook.Name, hook.Service.Name+"."+hook.Service.Namespace+".svc")
+		subjects = append(subjects, mention.Webhook(w.spec.WebhookDown, hook.Name, hook.Service))
 	}
-	return s
+	return subjects
 }
 
 func (w *webhookDown) begin(context.Context) (string, error) {
+	w.subjects = w.names()
 	w.Router.Block(w.block)
 	return "the backend of the webhook " + w.spec.WebhookDown + " is away", nil
 }
@@ -62,7 +63,7 @@ func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 	if !on || err != nil {
 		return response, err
 	}
-	m := miss{outcome: strconv.Itoa(response.Code()), subjects: []mention.Subject{w.subject()}}
+	m := miss{outcome: strconv.Itoa(response.Code()), subjects: w.names()}
 	if message := response.Message(); strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
 		m.byName = true
 		w.missed(r, m)

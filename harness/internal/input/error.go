@@ -55,7 +55,9 @@ func IsError(err error) bool {
 func Suggest(word string, known []string) string {
 	best, distance := "", max(2, len(word)/3)+1
 	for _, candidate := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < distance && d < len(word) {
+		// Swapped letters count twice, so of two equally near words the one of the same length is the likelier.
+		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if d < len(word) && (d < distance || d == distance && best != "" && len(candidate) == len(word)) {
 			best, distance = candidate, d
 		}
 	}

@@ -38,7 +38,7 @@ func (s sentence) find(subject Subject) []int {
 		case subject.Resource != nil:
 			named = s.isType(*subject.Resource, i) || subject.Group != "" && s.isGroupOf(*subject.Resource, i)
 		case subject.Group != "":
-			named = isInGroup(t.text, subject.Group)
+			named = s.isAPI(subject.Group, i)
 		}
 		if named {
 			found = append(found, i)
@@ -53,11 +53,15 @@ func (s sentence) saysLongName(subject Subject, i int) bool {
 	return len(parts) > 1 && s.says(i, strings.Join(parts, " "))
 }
 
-// isInGroup takes the group itself, and a resource or a version in front of it.
-func isInGroup(text, group string) bool {
+// isAPI takes the group, a resource or a version in front of it, and its first word as in "Metrics API" or "PodMetrics".
+func (s sentence) isAPI(group string, i int) bool {
+	text, next := s[i].text, s.at(i+1)
+	word, _, _ := strings.Cut(group, ".")
 	prefix, inside := strings.CutSuffix(text, "."+group)
 	_, version, versioned := strings.Cut(prefix, ".")
-	return text == group || inside && (!versioned || isVersion(version))
+	isOtherGroup := next.joined() && isVersion(next.text) || versioned && !isVersion(version)
+	isKindOfIt := text != word && strings.HasSuffix(text, word) && !strings.ContainsAny(text, "-._")
+	return text == group || inside && !isOtherGroup || text == word && next.text == "api" || isKindOfIt
 }
 
 func isVersion(text string) bool {
@@ -74,13 +78,15 @@ func spells(r object.Resource, text string) bool {
 
 func (s sentence) isType(r object.Resource, i int) bool {
 	version, kind, _ := strings.Cut(s[i].text, ".") // Go prints a type as v1.Widget
-	return spells(r, s[i].text) && !isTrouble(s[i].text) || isVersion(version) && spells(r, kind)
+	isName := isKind(s.at(i-1).text) && !spells(object.CRDs, s.at(i-1).text) && strings.HasSuffix(s[i].before, ` "`)
+	inOtherGroup := s.says(i+1, "in version") && s.at(i+3).text != r.Group
+	return (spells(r, s[i].text) && !isTrouble(s[i].text) || isVersion(version) && spells(r, kind)) && !isName && !inOtherGroup
 }
 
 // isGroupOf finds the resource's group where no other resource of that group is meant.
 func (s sentence) isGroupOf(r object.Resource, i int) bool {
 	inURL := isVersion(s.at(i+1).text) && s.at(i+2).joined()
-	otherKind := slices.ContainsFunc(s, func(t token) bool { return t.text == "kind" })
+	otherKind := slices.ContainsFunc(s, func(t token) bool { return t.text == "kind" }) || s.field("resource") != ""
 	return s[i].text == r.Group && !inURL && !otherKind
 }
 
@@ -113,12 +119,16 @@ func (s sentence) isObject(subject Subject, i int) bool {
 	if before := s.at(kind); (s.at(kind+1).joined() || s.at(kind+1).adjacent()) && (isKind(before.text) || spells(r, before.text)) {
 		return spells(r, before.text)
 	}
-	for j := range s {
-		if s[j].text == "kind" && s.at(j+1).before == "=" && s.at(i-1).text == "name" && isKind(s.at(j+1).text) {
-			return spells(r, s.at(j+1).text)
-		}
+	if strings.HasSuffix(s[i].before, ` "`) && strings.Count(s.at(i-1).text, ".") >= 2 {
+		return false // the server's way to name an object of some custom resource
+	}
+	if kind, namespace := s.field("kind"), s.field("namespace"); s.at(i-1).text == "name" && isKind(kind) {
+		return spells(r, kind) && (namespace == "" || namespace == subject.Namespace)
 	}
 	after := s.at(i + 1)
+	if subject.Name == "default" && !s[i].joined() {
+		return spells(r, after.text) // by itself it is an ordinary word
+	}
 	return !after.adjacent() || !isKind(after.text) || spells(r, after.text)
 }
 

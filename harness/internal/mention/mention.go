@@ -28,6 +28,13 @@ func Object(r object.Resource, id object.ID) Subject {
 	return Subject{Label: id.String(), Resource: &r, Namespace: id.Namespace, Name: id.Name}
 }
 
+// Webhook returns the subject for a webhook, by the name that a fault gives, its own, and its Service's.
+func Webhook(given, own string, service object.ID) Subject {
+	return Subject{Label: "the webhook " + given, Phrases: []string{
+		given, own, service.Name + "." + service.Namespace + ".svc", service.Namespace + "/" + service.Name, "service " + service.Name,
+	}}
+}
+
 // Example returns a message that would pass.
 func (s Subject) Example() string {
 	switch {

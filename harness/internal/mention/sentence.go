@@ -17,13 +17,14 @@ type token struct {
 type sentence []token
 
 var (
+	twoWordKinds = strings.NewReplacer("service account", "serviceaccount", "config map", "configmap", "role binding", "rolebinding")
 	tokenPattern = regexp.MustCompile(`[\pL\pN](?:[\pL\pN._'-]*[\pL\pN])?`)
 	sentenceEnd  = regexp.MustCompile(`[;\n]|[.!?]["')]*\s`)
 	clauseEnd    = regexp.MustCompile(`[,()\[\]|\x1f]|:["']?\s|\s-+\s|\.\.\.`)
 )
 
 func sentences(text string) []sentence {
-	text = strings.ToLower(text)
+	text = twoWordKinds.Replace(strings.ToLower(text))
 	var all []sentence
 	var current sentence
 	clause, end := 0, 0
@@ -59,6 +60,16 @@ func (t token) joined() bool { return t.before == "/" }
 
 // adjacent reports whether only spaces, quotes or a field's = lie between the token and the one before it.
 func (t token) adjacent() bool { return t.text != "" && strings.Trim(t.before, " \t\"'`=") == "" }
+
+// field returns the value of a structured line's field, or "".
+func (s sentence) field(key string) string {
+	for i, t := range s {
+		if t.text == key && strings.Trim(s.at(i+1).before, `"`) == "=" {
+			return s.at(i + 1).text
+		}
+	}
+	return ""
+}
 
 // says reports whether the words stand at the index.
 func (s sentence) says(i int, phrase string) bool {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,8 +10,6 @@ import (
 	"time"
 
 	fuzz "github.com/google/gofuzz"
-
-	"encoding/binary"
 
 	"github.com/tardy/tardy/harness/scenario"
 )

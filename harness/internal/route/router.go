@@ -164,7 +164,7 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 	defer cancel()
 	var presented *x509.Certificate
 	dialer := tls.Dialer{Config: &tls.Config{
-		ServerName: hostsOf(service)[0], InsecureSkipVerify: true, //nolint:gosec // the point is to see whatever it presents
+		ServerName: hostsOf(service)[0], InsecureSkipVerify: true, // the point is to see whatever it presents
 		VerifyConnection: func(state tls.ConnectionState) error {
 			presented = state.PeerCertificates[0]
 			return nil

@@ -1,0 +1,111 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/tardy/tardy/harness"
+)
+
+var _ = Describe("a run that does not end well", func() {
+	var dir, temporary string
+
+	// wrapped stands for the real binaries, by scripts that note their process ids first.
+	wrapped := func(apiServer string) string {
+		files := map[string]string{}
+		for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kubectl"} {
+			files[name] = fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --version ] || echo $$ >> %q\nexec %q \"$@\"\n", filepath.Join(dir, name+".pid"), filepath.Join(assets, name))
+		}
+		if apiServer != "" {
+			files["kube-apiserver"] = apiServer
+		}
+		return folder(files)
+	}
+	pids := func(pattern string) (all []int) {
+		files, _ := filepath.Glob(filepath.Join(dir, pattern+".pid"))
+		for _, file := range files {
+			for field := range strings.FieldsSeq(read(file)) {
+				pid, err := strconv.Atoi(field)
+				Expect(err).NotTo(HaveOccurred())
+				all = append(all, pid)
+			}
+		}
+		return all
+	}
+	alive := func() []int {
+		return slices.DeleteFunc(pids("*"), func(pid int) bool {
+			state, err := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+			return err != nil || strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
+		})
+	}
+	begin := func(apiServer string) *gexec.Session {
+		cmd := command(dir, "run", ".", "--parallel", "1")
+		cmd.Env = append(cmd.Env, "TARDY_ASSETS="+wrapped(apiServer), "TMPDIR="+temporary)
+		return start(cmd)
+	}
+	running := func() *gexec.Session {
+		session := begin("")
+		Eventually(filepath.Join(dir, "running")).Should(BeAnExistingFile())
+		Expect(len(alive())).To(BeNumerically(">=", 4))
+		return session
+	}
+
+	BeforeEach(func() {
+		var err error
+		temporary, err = os.MkdirTemp("/tmp", "t")
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(os.RemoveAll, temporary)
+		dir = folder(map[string]string{
+			"1.yaml": header("first") + gate("true"),
+			"2.yaml": header("second") + gate("trap '' INT TERM; echo $$ > gate.pid; sleep 600 & echo $! > child.pid; "+
+				"if command -v setsid; then setsid sleep 600 & echo $! > escaped.pid; fi; touch running; wait", "timeout: 10m") + "timeout: 10m",
+		})
+	})
+
+	DescribeTable("leaves no process and no temporary file, and keeps the finished trial", func(signal syscall.Signal) {
+		session := running().Signal(signal)
+		Eventually(session).Should(gexec.Exit(130))
+		Eventually(alive).Should(BeEmpty())
+		Expect(os.ReadDir(temporary)).To(BeEmpty())
+		Expect(read(filepath.Join(dir, harness.DefaultOut, "result.json"))).To(And(ContainSubstring(`"first"`), Not(ContainSubstring(`"second"`))))
+	}, Entry("after Ctrl-C", syscall.SIGINT), Entry("after SIGTERM", syscall.SIGTERM))
+
+	It("leaves no process after SIGKILL, and files that tardy clean removes only then", func() {
+		session := running()
+		GinkgoT().Setenv("TMPDIR", temporary)
+		Expect(tardy(dir, "clean").Out).To(gbytes.Say("nothing to remove"))
+		Eventually(session.Kill()).Should(gexec.Exit())
+		Eventually(alive).Should(BeEmpty())
+		Expect(tardy(dir, "clean").Out).To(gbytes.Say("removed " + temporary))
+		Expect(os.ReadDir(temporary)).To(BeEmpty())
+	})
+
+	DescribeTable("exits 4 with the last output, and no finding, when a server dies during a trial", func(server string) {
+		session := running()
+		all := pids(server)
+		for _, pid := range all {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // the first trial's is gone already
+		}
+		Eventually(session).Should(gexec.Exit(4))
+		Expect(session.Err).To(gbytes.Say(server + ` was ended by SIGKILL; its last output:\n    [IWE]\d{4}`))
+		Expect(session.Out).To(gbytes.Say("ERROR second"))
+		Eventually(alive).Should(BeEmpty())
+	}, Entry(nil, "kube-apiserver"), Entry(nil, "kube-controller-manager"))
+
+	It("exits 4 with the last output when the server dies as it starts", func() {
+		session := begin("#!/bin/sh\necho 'Error: no good'; exit 7\n")
+		Eventually(session).Should(gexec.Exit(4))
+		Expect(session.Err).To(gbytes.Say("kube-apiserver exited 7; its last output:\n    Error: no good"))
+	})
+})
