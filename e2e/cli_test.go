@@ -53,7 +53,13 @@ var _ = Describe("bad input", func() {
 		Entry(nil, "from 1 up", "run", ".", "--seeds", "0"),
 		Entry(nil, "I from 1 to N", "run", ".", "--shard", "0/2"),
 		Entry(nil, "selects none", "run", ".", "--label-filter", "other"),
-		Entry(nil, "only the embedded cluster", "run", ".", "--cluster", "kind"),
+		Entry(nil, "use one of embedded, kind, existing", "run", ".", "--cluster", "minikube"),
+		Entry(nil, "has no meaning without --cluster existing", "run", ".", "--context", "mine"),
+		Entry(nil, "give a scenario, or a command after --", "explore"),
+		Entry(nil, "not both", "explore", "s.yaml", "--", "true"),
+		Entry(nil, "give a duration with its unit", "explore", "s.yaml", "--budget", "5"),
+		Entry(nil, "this is not a trial's folder", "replay", "mine"),
+		Entry(nil, "there is no such folder", "report", "gone"),
 		Entry(nil, "would be overwritten", "run", ".", "--out", "mine"))
 })
 

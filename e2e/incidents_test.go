@@ -12,25 +12,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/spec"
 )
-
-// caughtBy lists the judges that fail each flawed build.
-var caughtBy = map[string][]string{
-	"late-client-ca":             {"converges", "explains"},
-	"inputs-in-any-order":        {"converges", "explains"},
-	"late-service-ca":            {"converges", "explains"},
-	"first-config-late":          {"converges", "explains"},
-	"all-configs-late":           {"explains"},
-	"unserved-authorization-api": {"converges", "explains"},
-	"late-monitoring-crd":        {"converges", "explains"},
-	"kubeconfig-missing":         {"honest-exit"},
-	"kubeconfig-malformed-ca":    {"honest-exit"},
-	"kubeconfig-wrong-ca":        {"honest-exit"},
-	"kubeconfig-unauthorized":    {"honest-exit"},
-	"late-member":                {"honest-exit"},
-	"late-target-namespace":      {"converges"},
-	"stale-certificate":          {"converges"},
-}
 
 var _ = Describe("the incidents", Label("incidents"), func() {
 	BeforeEach(func() {
@@ -91,12 +74,10 @@ var _ = Describe("the flawed builds", func() {
 })
 
 var _ = Describe("the examples", func() {
-	It("pass when fixed", func() {
-		Expect(run(root, "scenarios/examples").Trials).To(And(HaveLen(4), HaveEach(HaveField("Verdict", harness.Pass))))
-	})
-
 	It("do not converge when flawed", func() {
 		o := run(root, "scenarios/examples", "--set", "build=flawed", "--parallel", "2")
 		Expect(o.Trials).To(And(HaveLen(4), HaveEach(WithTransform(judgesOf, ContainElement("converges")))))
 	})
 })
+
+var _ = spec.Scenarios("../scenarios/examples", spec.Out("../tardy-out/e2e"))

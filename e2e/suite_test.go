@@ -2,7 +2,9 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,12 +16,15 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/tardy/tardy/e2e/internal/incidents"
 	"github.com/tardy/tardy/harness"
 )
 
 var (
 	seeds = flag.Int("seeds", 2, "how many seeds to run each incident with")
 	busy  = flag.Bool("busy", false, "keep every core busy with other work while the incidents run")
+
+	nightly = flag.Bool("nightly", false, "run the long campaigns too")
 
 	// root is the repository's, and assets the folder of the Kubernetes binaries.
 	root, assets string
@@ -49,7 +54,7 @@ var _ = SynchronizedBeforeSuite(func() {
 
 func command(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(root, "bin", "tardy"), args...)
-	cmd.Dir, cmd.Env = dir, os.Environ()
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GITHUB_ACTIONS=")
 	return cmd
 }
 
@@ -69,20 +74,27 @@ func tardy(dir string, args ...string) *gexec.Session {
 	return session
 }
 
-// outcome is what tardy run gave.
+// outcome is what a command gave.
 type outcome struct {
 	harness.Result
-	status int
-	out    string
+	status    int
+	out, said string
 }
 
 func run(dir string, args ...string) outcome {
 	GinkgoHelper()
+	o := do(dir, "run", args...)
+	Expect(o.Trials).To(HaveLen(o.Planned), o.said)
+	return o
+}
+
+// do runs any of the commands that give a result.
+func do(dir, verb string, args ...string) outcome {
+	GinkgoHelper()
 	o := outcome{out: GinkgoT().TempDir()}
-	session := tardy(dir, append([]string{"run", "--json", "--out", o.out}, args...)...)
-	o.status = session.ExitCode()
+	session := tardy(dir, append([]string{verb, "--json", "--out", o.out}, args...)...)
+	o.status, o.said = session.ExitCode(), string(session.Err.Contents())
 	Expect(json.Unmarshal(session.Out.Contents(), &o.Result)).To(Succeed(), "%s", session.Err.Contents())
-	Expect(o.Trials).To(HaveLen(o.Planned), "%s", session.Err.Contents())
 	return o
 }
 
@@ -98,14 +110,7 @@ func (o outcome) file(scenario, name string) string {
 	return read(filepath.Join(o.out, o.trial(scenario).Dir, name))
 }
 
-// judgesOf returns the judges that found something, each once.
-func judgesOf(t harness.Trial) []string {
-	judges := []string{}
-	for _, finding := range t.Findings {
-		judges = append(judges, finding.Judge)
-	}
-	return slices.Compact(judges)
-}
+var caughtBy, judgesOf = incidents.CaughtBy, incidents.JudgesOf
 
 func read(path string) string {
 	GinkgoHelper()
@@ -127,3 +132,13 @@ func folder(files map[string]string) string {
 
 // header starts a scenario.
 func header(name string) string { return "apiVersion: tardy/v1\nkind: Scenario\nname: " + name + "\n" }
+
+// skipLoudly says what is left out even when go test shows nothing else, by a file that make test prints.
+func skipLoudly(what, why string) {
+	GinkgoHelper()
+	file, err := os.OpenFile(filepath.Join(root, "bin", "skipped"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	Expect(err).NotTo(HaveOccurred())
+	_, err = fmt.Fprintf(file, "SKIPPED %s: %s\n", what, why)
+	Expect(errors.Join(err, file.Close())).To(Succeed())
+	Skip(why)
+}

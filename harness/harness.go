@@ -1,15 +1,17 @@
 // Package harness runs scenarios: it starts a real control plane, makes the scenario's faults happen from a seed, and
-// judges what the programs did. The tardy command is a thin layer over it.
+// judges what the programs did. The tardy command is a thin layer over it. For test suites, see the packages spec and
+// provider.
 package harness
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/scaffold"
 )
 
-// Options say what to run. Only Paths is required.
+// Options say what to run, and where.
 type Options struct {
 	// Paths are scenario files, and folders to search for them.
 	Paths []string
@@ -24,18 +26,30 @@ type Options struct {
 	Shard string
 	// NoFaults leaves the faults out, to show that the programs pass without them.
 	NoFaults bool
-	// Kubernetes overrides the scenarios' version.
-	Kubernetes string
-	// Parallel is the number of control planes. The default grows with the trials, up to twice the cores.
+
+	// Cluster (embedded, kind or existing), Kubernetes and TimeScale override the scenarios'.
+	Cluster, Kubernetes string
+	TimeScale           int
+	// KindImage is the image of kind's nodes, and KindConfig the path of a kind config.
+	KindImage, KindConfig string
+	// Context names the existing cluster in the user's kubeconfig.
+	Context string
+	// Parallel is the number of control planes. The default grows with the trials.
 	Parallel int
 	// Out is the folder for the results. The default is tardy-out.
 	Out string
-	// Keep leaves each trial's ${work} in its folder.
+	// Keep leaves each trial's ${work} in its folder, and a kind cluster running.
 	Keep bool
 
 	// OnProgress and OnTrial, if set, are told how the run is going. They are never called at the same time.
 	OnProgress func(Progress)
 	OnTrial    func(Trial)
+}
+
+func (o Options) loading() load.Options {
+	return load.Options{
+		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig, TimeScale: o.TimeScale,
+	}
 }
 
 // Progress is what a run is doing.
@@ -50,10 +64,10 @@ func IsBadInput(err error) bool { return input.IsError(err) }
 
 // Validate checks the scenarios and the files that they use, starting nothing, and returns their names.
 func Validate(options Options) ([]string, error) {
-	loaded, err := load(options)
+	loaded, err := load.All(options.loading())
 	var names []string
 	for _, s := range loaded {
-		names = append(names, s.scenario.Name)
+		names = append(names, s.Name)
 	}
 	return names, err
 }
@@ -61,7 +75,7 @@ func Validate(options Options) ([]string, error) {
 // Run runs each scenario with each seed. Findings are in the result and are no error. With an error the result,
 // if there is one, has the trials that finished before it.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	loaded, err := load(options)
+	loaded, err := load.All(options.loading())
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +83,16 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := openOut(options.Out)
+	s, err := begin(ctx, options, loaded, len(jobs))
 	if err != nil {
 		return nil, err
 	}
-	r := &run{options: options, out: out, jobs: jobs, trials: make([]Trial, len(jobs))}
-	err = r.all(ctx)
-	result := r.result()
-	return result, errors.Join(err, out.save(result))
+	err = s.runAll(ctx, jobs)
+	return s.end(err)
 }
+
+// Init writes a commented scenario for the project in a folder. It returns the file's path, and what to do next.
+func Init(folder string) (path string, advice []string, err error) { return scaffold.Write(folder) }
+
+// DefaultScenario is the file that Init writes, and that Explore takes when it is given nothing else.
+const DefaultScenario = scaffold.FileName

@@ -1,17 +1,21 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/cluster/kind"
 	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/port"
+	"github.com/tardy/tardy/harness/internal/process"
 	"github.com/tardy/tardy/harness/internal/scratch"
 )
 
@@ -29,12 +33,19 @@ func Setup(ctx context.Context, kubernetes string, onProgress func(Progress)) (s
 	return set.Dir, err
 }
 
-// Clean removes the temporary folders and partial downloads of runs that were killed, and with cache the cached
+// Clean removes the kind clusters, temporary folders and partial downloads of runs that are over, and with cache the cached
 // binaries too. It leaves results and running trials alone, and returns what it removed.
 func Clean(cache bool) ([]string, error) {
-	folders, scratchErr := scratch.Clean()
+	var clusters []string
+	folders, scratchErr := scratch.Clean(func(folder string) error {
+		name, err := kind.Release(folder)
+		if name != "" {
+			clusters = append(clusters, "the kind cluster "+name)
+		}
+		return err
+	})
 	entries, cacheErr := assets.Clean(cache)
-	return append(folders, entries...), errors.Join(scratchErr, cacheErr)
+	return slices.Concat(clusters, folders, entries), errors.Join(scratchErr, cacheErr)
 }
 
 // Diagnosis is one thing that Doctor looked at.
@@ -66,6 +77,13 @@ func Doctor(ctx context.Context, kubernetes string) ([]Diagnosis, error) {
 			detail = err.Error()
 		}
 		all = append(all, Diagnosis{look.subject, err == nil, detail})
+	}
+	// These are needed only by some scenarios.
+	for _, optional := range []struct {
+		subject string
+		problem error
+	}{{"kind (optional)", kind.Available(ctx)}, {"inCluster (optional)", process.CanRemap()}} {
+		all = append(all, Diagnosis{optional.subject, true, cmp.Or(optional.problem, errors.New("available")).Error()})
 	}
 	return all, nil
 }

@@ -1,117 +1,110 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/ending"
+	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/load"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/timeline"
+	"github.com/tardy/tardy/harness/internal/trace"
 )
 
-// A control plane takes as long to start as a few trials take to run, so each worker should get at least this many.
-const trialsPerWorker = 4
-
-// run is the trials of one call of Run, shared out among workers.
-type run struct {
-	options  Options
-	out      out
-	jobs     []job
-	binaries map[string]binaries
-	next     atomic.Int64
-
-	mutex  sync.Mutex
-	trials []Trial
-	done   int
+// job is a trial that is still to be run.
+type job struct {
+	*subject
+	seed int64
 }
 
-type binaries struct {
-	assets.Set
-	// note says that they are not of the version that was asked for.
-	note string
+// subject is a scenario, and what all its trials share.
+type subject struct {
+	load.Loaded
+	// again is the arguments that run one of its trials again.
+	again    func(seed int64) []string
+	explored bool
+
+	mutex    sync.Mutex
+	baseline *ending.Baseline
 }
 
-func (r *run) all(ctx context.Context) error {
-	if err := r.fetchBinaries(ctx); err != nil {
-		return err
+// job draws the plan. For same-end, the first job of a scenario also makes its clean runs.
+func (s *subject) job(ctx context.Context, worker *runner.Worker, seed int64, noFaults bool) (runner.Job, error) {
+	p, err := plan.Draw(s.Scenario, seed)
+	if err != nil {
+		return runner.Job{}, err
 	}
-	workers := r.options.Parallel
-	if workers == 0 {
-		workers = min(2*runtime.GOMAXPROCS(0), 16, max(1, len(r.jobs)/trialsPerWorker))
+	if noFaults {
+		p.WithoutFaults()
 	}
-	if workers = min(workers, len(r.jobs)); workers > 1 {
-		r.progress(fmt.Sprintf("starting %d control planes", workers), "")
-	} else if workers == 1 {
-		r.progress("starting the control plane", "")
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if p.Judges["same-end"] && s.baseline == nil {
+		_, s.baseline, err = explore.Learn(ctx, p, s.Inputs, []*runner.Worker{worker})
 	}
+	return runner.Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.explored}, err
+}
+
+// runAll shares the jobs out among the workers. The first error ends them all.
+func (s *session) runAll(ctx context.Context, jobs []job) error {
+	if s.hire(len(jobs)); len(s.workers) > 1 {
+		s.progress(fmt.Sprintf("starting %d control planes", len(s.workers)), "")
+	} else if len(s.workers) == 1 {
+		s.progress("starting the control plane", "")
+	}
+	trials := make([]Trial, len(jobs))
+	var next, finished atomic.Int64
 	group, working := errgroup.WithContext(ctx)
-	for range workers {
-		group.Go(func() error { return (&worker{run: r}).work(working) })
-	}
-	if err := group.Wait(); ctx.Err() == nil {
-		return err
-	}
-	return context.Cause(ctx)
-}
-
-func (r *run) fetchBinaries(ctx context.Context) error {
-	r.binaries = map[string]binaries{}
-	for _, j := range r.jobs {
-		version, err := plan.Kubernetes(j.scenario.Cluster.Kubernetes)
-		if _, have := r.binaries[version]; have {
-			continue
-		}
-		var found binaries
-		if err == nil {
-			found.Set, err = assets.Ensure(ctx, version, r.progress)
-		}
-		if err != nil {
-			return err
-		}
-		if found.Given {
-			if actual, err := assets.Version(ctx, found.Set); err == nil && actual != version {
-				found.note = fmt.Sprintf("the server in %s is version %s, not the plan's %s", found.Origin, actual, version)
+	for _, worker := range s.workers {
+		group.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < len(jobs) && working.Err() == nil && err == nil; i = int(next.Add(1)) - 1 {
+				trials[i], err = s.runJob(working, worker, jobs[i], int(next.Load()) >= len(jobs), &finished)
 			}
+			return err
+		})
+	}
+	err := group.Wait()
+	s.result.Trials = slices.DeleteFunc(trials, func(t Trial) bool { return t.Verdict == "" })
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+func (s *session) runJob(ctx context.Context, worker *runner.Worker, j job, last bool, finished *atomic.Int64) (Trial, error) {
+	next, err := j.job(ctx, worker, j.seed, s.options.NoFaults)
+	if err != nil {
+		return Trial{}, err
+	}
+	next.Last, next.OnEvent = last, func(event trace.Event) {
+		doing := timeline.Describe(event)
+		if event.Type == trace.Header {
+			doing = "setting up"
 		}
-		r.binaries[version] = found
+		switch {
+		case doing == "":
+		case s.result.Planned == 1:
+			s.progress("running 1 trial", doing)
+		default:
+			s.progress(fmt.Sprintf("running %d trials", s.result.Planned), fmt.Sprintf("%d done; %s seed %d: %s", finished.Load(), j.Name, j.seed, doing))
+		}
 	}
-	return nil
-}
-
-func (r *run) progress(phase, detail string) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.options.OnProgress != nil {
-		r.options.OnProgress(Progress{phase, detail})
+	done, err := worker.Run(ctx, next)
+	if err != nil && ctx.Err() != nil {
+		return Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
-}
-
-func (r *run) trialProgress(j job, doing string) {
-	r.mutex.Lock()
-	detail := fmt.Sprintf("%d done; %s seed %d: %s", r.done, j.scenario.Name, j.seed, doing)
-	r.mutex.Unlock()
-	phase := fmt.Sprintf("running %d trials", len(r.jobs))
-	if len(r.jobs) == 1 {
-		phase, detail = "running 1 trial", doing
+	if done.Again = s.command(j.again(j.seed)...); done.Dir != "" {
+		err = cmp.Or(err, s.Out.SaveTrial(s.result.Run, s.result.Planned, done.Trial))
 	}
-	r.progress(phase, detail)
-}
-
-func (r *run) finished(index int, t Trial) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.trials[index] = t
-	if r.done++; r.options.OnTrial != nil {
-		r.options.OnTrial(t)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if finished.Add(1); s.options.OnTrial != nil {
+		s.options.OnTrial(done.Trial)
 	}
-}
-
-func (r *run) result() *Result {
-	trials := slices.DeleteFunc(r.trials, func(t Trial) bool { return t.Verdict == "" })
-	return &Result{Format: resultFormat, Planned: len(r.jobs), Trials: trials}
+	return done.Trial, err
 }

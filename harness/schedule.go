@@ -8,21 +8,14 @@ import (
 	"strconv"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/load"
 )
 
 const maxSeeds = 1_000_000
 
-// job is a trial that is still to be run.
-type job struct {
-	loaded
-	seed int64
-}
-
 // schedule lists this shard's trials, each scenario's together so that they share the cluster's checkpoint.
-func schedule(scenarios []loaded, options Options) ([]job, error) {
+func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 	shard, shards, err := parseShard(options.Shard)
 	seeds := int64(max(1, options.Seeds))
 	switch {
@@ -32,21 +25,20 @@ func schedule(scenarios []loaded, options Options) ([]job, error) {
 		return nil, input.Errorf("--seeds is %d; give a count from 1 to %d", options.Seeds, maxSeeds)
 	case options.Seed > math.MaxInt64-seeds:
 		return nil, input.Errorf("--seed %d is too large", options.Seed)
-	case options.Parallel < 0:
-		return nil, input.Errorf("--parallel is %d; give a count from 1 up", options.Parallel)
 	}
 	// By name, so that the split does not depend on the order of the paths.
 	names := make([]string, len(scenarios))
 	for i, s := range scenarios {
-		names[i] = s.scenario.Name
+		names[i] = s.Name
 	}
 	slices.Sort(names)
 	var jobs []job
 	for _, s := range scenarios {
-		rank, _ := slices.BinarySearch(names, s.scenario.Name)
+		rank, _ := slices.BinarySearch(names, s.Name)
+		shared := &subject{Loaded: s, again: func(seed int64) []string { return arguments(s, options, seed) }}
 		for i := range seeds {
 			if (int64(rank)*seeds+i)%shards == shard-1 {
-				jobs = append(jobs, job{s, options.Seed + i})
+				jobs = append(jobs, job{shared, options.Seed + i})
 			}
 		}
 	}
@@ -66,27 +58,20 @@ func parseShard(text string) (shard, shards int64, err error) {
 	return shard, shards, nil
 }
 
-// again returns the command that runs this one trial.
-func (j job) again(options Options) string {
-	file := j.scenario.File()
-	if strings.HasPrefix(file, "-") {
-		file = "./" + file
+// arguments returns those that run one trial of the scenario.
+func arguments(s load.Loaded, options Options, seed int64) []string {
+	words := []string{"run", argument(s.File())}
+	if s.Shared {
+		words = append(words, "--label-filter", s.Name)
 	}
-	words := []string{"tardy", "run", file}
-	if j.shared {
-		words = append(words, "--label-filter", j.scenario.Name)
-	}
-	words = append(words, "--seed", strconv.FormatInt(j.seed, 10))
+	words = append(words, "--seed", strconv.FormatInt(seed, 10))
 	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
-		if _, declared := j.scenario.Vars[name]; declared {
+		if _, declared := s.Vars[name]; declared {
 			words = append(words, "--set", fmt.Sprintf("%s=%s", name, options.Set[name]))
 		}
-	}
-	if options.Kubernetes != "" {
-		words = append(words, "--kubernetes", options.Kubernetes)
 	}
 	if options.NoFaults {
 		words = append(words, "--no-faults")
 	}
-	return shellescape.QuoteCommand(words)
+	return words
 }

@@ -1,6 +1,10 @@
 package scenario
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tardy/tardy/harness/internal/input"
+)
 
 // MarshalYAML writes the span as a file has it.
 func (s Span) MarshalYAML() (any, error) { return s.String(), nil }
@@ -15,6 +19,9 @@ func (c Count) MarshalYAML() (any, error) {
 
 // MarshalYAML writes the command as a string or a list.
 func (c Command) MarshalYAML() (any, error) {
+	if c.Func != nil {
+		return input.InProcess, nil
+	}
 	if c.Shell != "" {
 		return c.Shell, nil
 	}

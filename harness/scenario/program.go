@@ -1,18 +1,24 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"time"
+
+	"k8s.io/client-go/rest"
 )
 
 // Command is a line for sh -c, or else an argument list that no shell sees.
 type Command struct {
 	Shell string
 	Argv  []string
+	// Func, in a scenario that is built in Go, runs in this process instead. It must return when ctx ends, and what it
+	// writes to the logr.Logger in ctx is its output. An error counts as exit status 1.
+	Func func(ctx context.Context, config *rest.Config) error
 }
 
 // IsZero reports whether there is no command.
-func (c Command) IsZero() bool { return c.Shell == "" && len(c.Argv) == 0 }
+func (c Command) IsZero() bool { return c.Shell == "" && len(c.Argv) == 0 && c.Func == nil }
 
 // Program is what operators and gates have in common.
 type Program struct {
@@ -24,6 +30,8 @@ type Program struct {
 	ServiceAccount string `yaml:"serviceAccount,omitempty"`
 	// Secrets and ConfigMaps projected as files under ${mounts}.
 	Mounts []Mount `yaml:"mounts,omitempty"`
+	// Puts the service account's files, and mounts with an absolute at, where a pod has them. It needs Linux user namespaces.
+	InCluster bool `yaml:"inCluster,omitempty"`
 }
 
 // Operator runs until the trial ends and is restarted when it exits, as a pod would be.
@@ -31,10 +39,16 @@ type Operator struct {
 	// Names the program in faults, triggers and findings.
 	Name    string `yaml:"name"`
 	Program `yaml:",inline"`
+	// For kind, in place of run: the setup's Deployment, StatefulSet, DaemonSet or Pod whose first container it is.
+	Workload string `yaml:"workload,omitempty"`
+	// The object of the setup, usually its Deployment, that is left out because it runs here instead.
+	Replaces string `yaml:"replaces,omitempty"`
 	// The Services that it backs, for webhooks and aggregated APIs.
 	Serves []Serve `yaml:"serves,omitempty"`
 	// What the steps wait for before they begin.
 	Ready *Trigger `yaml:"ready,omitempty"`
+	// How long they wait for it. The default is 30s.
+	ReadyWithin time.Duration `yaml:"readyWithin,omitempty"`
 }
 
 // Mount projects a Secret or a ConfigMap into a folder.
@@ -43,7 +57,7 @@ type Mount struct {
 	Secret string `yaml:"secret,omitempty"`
 	// The ConfigMap's namespace/name.
 	ConfigMap string `yaml:"configMap,omitempty"`
-	// The folder under ${mounts}. The default is the object's name.
+	// The folder under ${mounts}, or with inCluster an absolute path. The default is the object's name.
 	At string `yaml:"at,omitempty"`
 	// Lets the program start, with an empty folder, while the object is missing.
 	Optional bool `yaml:"optional,omitempty"`
@@ -53,7 +67,7 @@ type Mount struct {
 type Serve struct {
 	// The Service's namespace/name. It is created if the scenario does not have it.
 	Service string `yaml:"service"`
-	// The loopback port that the operator listens on, usually ${port:NAME}.
+	// The loopback port that the operator listens on, usually ${port:NAME}. For a workload it is the container's.
 	Port string `yaml:"port"`
 	// The namespace/name of a Secret to issue the serving certificate into.
 	Secret string `yaml:"secret,omitempty"`
@@ -71,7 +85,7 @@ type Step struct {
 	Name string `yaml:"name,omitempty"`
 	// Creates or updates objects.
 	Apply *Manifest `yaml:"apply,omitempty"`
-	// Changes one object.
+	// Changes objects.
 	Patch *Patch `yaml:"patch,omitempty"`
 	// Deletes one object.
 	Delete string `yaml:"delete,omitempty"`
@@ -105,7 +119,11 @@ func (s *Scenario) StepName(index int) string { return s.Steps[index].nameAt(ind
 // Patch is a JSON merge patch.
 type Patch struct {
 	// The object, as resource/namespace/name.
-	Object string `yaml:"object"`
+	Object string `yaml:"object,omitempty"`
+	// In place of object: each that exists of these, as resource or resource/namespace. There must be one.
+	Objects string `yaml:"objects,omitempty"`
+	// A label selector for objects.
+	Selector string `yaml:"selector,omitempty"`
 	// A subresource, such as status.
 	Subresource string `yaml:"subresource,omitempty"`
 	// The fields to set. A null removes one.

@@ -47,6 +47,8 @@ type Scenario struct {
 	Cluster Cluster `yaml:"cluster,omitempty"`
 	// The limit on the whole trial. The default is 2m.
 	Timeout time.Duration `yaml:"timeout,omitempty"`
+	// Multiplies every limit, and each ${scaled:DURATION}, for a slow machine. The default is 1.
+	TimeScale int `yaml:"timeScale,omitempty"`
 	// The time that expect has to come true after the last fault or step has ended.
 	RecoverWithin time.Duration `yaml:"recoverWithin,omitempty"`
 	// The time that an operator held up by a fault has to say so. The default is 2s.
@@ -65,7 +67,7 @@ type Scenario struct {
 	Expect []Expectation `yaml:"expect,omitempty"`
 	// What must hold after every change.
 	Always []Check `yaml:"always,omitempty"`
-	// Turns judges off by name.
+	// Turns judges off by name, or same-end on.
 	Judges map[string]bool `yaml:"judges,omitempty"`
 	// Marks a known bug: the scenario passes only while exactly these judges fail.
 	KnownFailure []string `yaml:"knownFailure,omitempty,flow"`
@@ -76,7 +78,7 @@ type Scenario struct {
 
 // Cluster describes the control plane.
 type Cluster struct {
-	// The kind of cluster. Only embedded is available.
+	// The type of cluster: embedded (the default), kind or existing.
 	Type string `yaml:"type,omitempty"`
 	// The Kubernetes version, in quotes, such as "1.34" or "1.34.3".
 	Kubernetes string `yaml:"kubernetes,omitempty"`
@@ -84,7 +86,18 @@ type Cluster struct {
 	Controllers *[]string `yaml:"controllers,omitempty,flow"`
 	// Whether the stand-in for the kubelet makes pods Running and Ready. The default is true.
 	Kubelet *bool `yaml:"kubelet,omitempty"`
+	// For kind: the path of a kind config.
+	Config string `yaml:"config,omitempty"`
+	// For kind: images to load into the nodes, each a name that Docker has or the path of a .tar archive.
+	Images []string `yaml:"images,omitempty"`
 }
+
+// The types of cluster.
+const (
+	Embedded    = "embedded"
+	KindCluster = "kind"
+	Existing    = "existing"
+)
 
 // Manifest is a path to a file, folder or kustomization, or else one object written in place.
 type Manifest struct {
@@ -94,5 +107,5 @@ type Manifest struct {
 
 // Judges returns the names of the judges, in the order in which their findings are reported.
 func Judges() []string {
-	return []string{"converges", "explains", "honest-exit", "always", "restarts", "backs-off"}
+	return []string{"converges", "explains", "honest-exit", "always", "restarts", "backs-off", "same-end"}
 }

@@ -18,6 +18,8 @@ var (
 	version      = regexp.MustCompile(`^v?1\.\d+(\.\d+)?$`)
 )
 
+const maxTimeScale = 1000
+
 type validator struct {
 	*Scenario
 	programs, steps, faults []string
@@ -127,8 +129,11 @@ func (v *validator) header() {
 }
 
 func (v *validator) cluster() {
-	if v.Cluster.Type != "" && v.Cluster.Type != "embedded" {
-		v.fail("cluster.type", "this release runs only the embedded cluster, not %q", v.Cluster.Type)
+	if v.Cluster.Type != "" {
+		v.oneOf("cluster.type", "type of cluster called", v.Cluster.Type, []string{Embedded, KindCluster, Existing})
+	}
+	if v.TimeScale > maxTimeScale {
+		v.fail("timeScale", "give a factor from 1 to %d", maxTimeScale)
 	}
 	if v.Cluster.Kubernetes != "" && !version.MatchString(v.Cluster.Kubernetes) {
 		v.fail("cluster.kubernetes", `%q is not a Kubernetes version; write one like "1.34" or "1.34.3"`, v.Cluster.Kubernetes)
@@ -175,8 +180,8 @@ func (v *validator) judges() {
 	}
 	for i, name := range v.KnownFailure {
 		v.oneOf(index("knownFailure", i), "judge", name, Judges())
-		if on, set := v.Judges[name]; set && !on {
-			v.fail(index("knownFailure", i), "%s is turned off in judges, so it cannot fail", name)
+		if on, set := v.Judges[name]; !on && (set || name == "same-end") {
+			v.fail(index("knownFailure", i), "%s is not turned on in judges, so it cannot fail", name)
 		}
 	}
 }

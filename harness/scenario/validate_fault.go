@@ -106,6 +106,11 @@ func (v *validator) programFault(at string, fault Fault) {
 	if k := fault.Kubeconfig; k != nil {
 		own := slices.DeleteFunc(slices.Clone(v.programs), func(name string) bool { return name == ControllerManager })
 		v.oneOf(at+".kubeconfig.program", "operator or gate", k.Program, own)
+		inCluster := slices.ContainsFunc(v.Operators, func(o Operator) bool { return o.Name == k.Program && o.InCluster }) ||
+			slices.ContainsFunc(v.Steps, func(s Step) bool { return s.Name == k.Program && s.InCluster })
+		if inCluster {
+			v.fail(at+".kubeconfig", "%s has inCluster, so it could do without its kubeconfig", k.Program)
+		}
 		v.oneOf(at+".kubeconfig.broken", "way to break it called", k.Broken, []string{"missing", "malformed-ca", "wrong-ca", "unauthorized"})
 	}
 }

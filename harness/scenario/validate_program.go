@@ -20,8 +20,18 @@ func (v *validator) manifest(at string, manifest Manifest) {
 }
 
 func (v *validator) operator(at string, operator Operator) {
-	if operator.Run.IsZero() {
+	if operator.Workload == "" && operator.Run.IsZero() {
 		v.fail(at, "an operator needs run, the command that starts it")
+	}
+	if operator.Workload != "" {
+		v.object(at+".workload", operator.Workload)
+		if p := operator.Program; !p.Run.IsZero() || p.Env != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
+			v.fail(at+".workload", "a workload's command, environment, account and mounts are those of its manifest; remove them here")
+		}
+	}
+	if operator.Replaces != "" {
+		v.object(at+".replaces", operator.Replaces)
+		v.onlyWith(at, "run", operator.Workload == "", map[string]bool{"replaces": true})
 	}
 	v.program(at, operator.Program)
 	for i, serve := range operator.Serves {
@@ -34,6 +44,7 @@ func (v *validator) operator(at string, operator Operator) {
 			v.namespaced(at+".secret", "secrets", serve.Secret)
 		}
 	}
+	v.onlyWith(at, "ready", operator.Ready != nil, map[string]bool{"readyWithin": operator.ReadyWithin != 0})
 	v.trigger(at+".ready", operator.Ready, false)
 }
 
@@ -60,8 +71,8 @@ func (v *validator) program(at string, program Program) {
 			v.namespaced(at+".configMap", "configmaps", mount.ConfigMap)
 		}
 		folder := path.Clean(cmp.Or(mount.At, path.Base(mount.Secret+mount.ConfigMap)))
-		if !filepath.IsLocal(folder) {
-			v.fail(at+".at", "%q is outside ${mounts}; give a relative path without ..", mount.At)
+		if !filepath.IsLocal(folder) && (!program.InCluster || !path.IsAbs(folder) || folder == "/") {
+			v.fail(at+".at", "%q is outside ${mounts}; give a relative path without .., or for an absolute one set inCluster", mount.At)
 		} else if folders[folder] {
 			v.fail(at+".at", "another mount is at %q; give each its own folder", folder)
 		}
@@ -76,13 +87,20 @@ func (v *validator) step(at string, step Step) {
 	})
 	v.onlyWith(at, "run", step.IsGate(), map[string]bool{
 		"env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
-		"retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
+		"inCluster": step.InCluster, "retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
 	})
 	if step.Apply != nil {
 		v.manifest(at+".apply", *step.Apply)
 	}
 	if step.Patch != nil {
-		v.object(at+".patch.object", step.Patch.Object)
+		v.onlyWith(at+".patch", "objects", step.Patch.Objects != "", map[string]bool{"selector": step.Patch.Selector != ""})
+		switch {
+		case !v.exactlyOne(at+".patch", "a patch", map[string]bool{"object": step.Patch.Object != "", "objects": step.Patch.Objects != ""}):
+		case step.Patch.Object != "":
+			v.object(at+".patch.object", step.Patch.Object)
+		default:
+			v.objects(at+".patch", step.Patch.Objects, step.Patch.Selector)
+		}
 		if step.Patch.Merge == nil {
 			v.fail(at+".patch", "a patch needs merge, the fields to set")
 		}

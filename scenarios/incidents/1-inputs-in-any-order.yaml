@@ -13,7 +13,7 @@ operators:
     ready: {log: caches synced}
 steps:
   - name: bootstrap
-    run: [../../bin/installer, "--build=${build}", --timeout=6s, gate]
+    run: [../../bin/installer, "--build=${build}", "--timeout=${scaled:6s}", gate]
 faults:
   - reorder: [configmaps/demo/client-ca, configmaps/demo/aggregator-client-ca, secrets/demo/serving-cert]
 expect:

@@ -13,7 +13,7 @@ operators:
     ready: {log: caches synced}
 steps:
   - name: bootstrap
-    run: [../../bin/installer, "--build=${build}", --timeout=6s, gate]
+    run: [../../bin/installer, "--build=${build}", "--timeout=${scaled:6s}", gate]
 faults:
   - late: configmaps/demo/client-ca
 expect:

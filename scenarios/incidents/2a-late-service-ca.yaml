@@ -15,7 +15,7 @@ operators:
     ready: {file: "${work}/ca.crt"}
 steps:
   - name: init
-    run: [../../bin/copier, "--to=${work}", --timeout=2s, gate]
+    run: [../../bin/copier, "--to=${work}", "--timeout=${scaled:2s}", gate]
 faults:
   - late: configmaps/demo/service-ca
     until: never

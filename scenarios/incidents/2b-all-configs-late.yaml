@@ -7,7 +7,7 @@ vars: {build: fixed}
 setup: [manifests/apiservers.yaml]
 steps:
   - name: any-config
-    run: [../../bin/configgate, "--build=${build}", --timeout=1s]
+    run: [../../bin/configgate, "--build=${build}", "--timeout=${scaled:1s}"]
 faults:
   - reorder: [configmaps/demo/config-1, configmaps/demo/config-2, configmaps/demo/config-3]
     until: never

@@ -8,7 +8,7 @@ vars: {build: fixed}
 setup: [manifests/apiservers.yaml]
 steps:
   - name: any-config
-    run: [../../bin/configgate, "--build=${build}", --timeout=2s]
+    run: [../../bin/configgate, "--build=${build}", "--timeout=${scaled:2s}"]
     outcome: succeeds
 faults:
   - late: configmaps/demo/config-1

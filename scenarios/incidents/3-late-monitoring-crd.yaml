@@ -12,7 +12,7 @@ operators:
     ready: {object: serviceaccounts/demo/console}
 steps:
   - name: install
-    run: [../../bin/applier, "--build=${build}", "--vague=${vague}", --timeout=7s, gate]
+    run: [../../bin/applier, "--build=${build}", "--vague=${vague}", "--timeout=${scaled:7s}", gate]
 faults:
   - unserved: crd/servicemonitors.monitoring.coreos.com
     until: {log: "attempt 4: cannot apply ServiceMonitor", then: 100ms..1s, atMost: 30s}

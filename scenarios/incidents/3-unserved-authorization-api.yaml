@@ -20,7 +20,7 @@ operators:
     ready: {object: serviceaccounts/demo/console}
 steps:
   - name: install
-    run: [../../bin/applier, "--build=${build}", "--vague=${vague}", --timeout=7s, gate]
+    run: [../../bin/applier, "--build=${build}", "--vague=${vague}", "--timeout=${scaled:7s}", gate]
 faults:
   - unserved: authorization.openshift.io/v1
     until: {log: "attempt 4: cannot apply RoleBinding", then: 100ms..1s, atMost: 30s}

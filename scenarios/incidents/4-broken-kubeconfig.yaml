@@ -8,7 +8,7 @@ vars: {build: fixed}
 setup: [manifests/etcd.yaml]
 steps:
   - name: quorum
-    run: [../../bin/quorumgate, "--build=${build}", --timeout=500ms]
+    run: [../../bin/quorumgate, "--build=${build}", "--timeout=${scaled:500ms}"]
     outcome: fails
 faults:
   - kubeconfig: {program: quorum, broken: missing}
@@ -21,7 +21,7 @@ vars: {build: fixed}
 setup: [manifests/etcd.yaml]
 steps:
   - name: quorum
-    run: [../../bin/quorumgate, "--build=${build}", --timeout=500ms]
+    run: [../../bin/quorumgate, "--build=${build}", "--timeout=${scaled:500ms}"]
     outcome: fails
 faults:
   - kubeconfig: {program: quorum, broken: malformed-ca}
@@ -34,7 +34,7 @@ vars: {build: fixed}
 setup: [manifests/etcd.yaml]
 steps:
   - name: quorum
-    run: [../../bin/quorumgate, "--build=${build}", --timeout=500ms]
+    run: [../../bin/quorumgate, "--build=${build}", "--timeout=${scaled:500ms}"]
     outcome: fails
 faults:
   - kubeconfig: {program: quorum, broken: wrong-ca}
@@ -47,7 +47,7 @@ vars: {build: fixed}
 setup: [manifests/etcd.yaml]
 steps:
   - name: quorum
-    run: [../../bin/quorumgate, "--build=${build}", --timeout=500ms]
+    run: [../../bin/quorumgate, "--build=${build}", "--timeout=${scaled:500ms}"]
     outcome: fails
 faults:
   - kubeconfig: {program: quorum, broken: unauthorized}

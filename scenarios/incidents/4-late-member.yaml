@@ -7,7 +7,7 @@ vars: {build: fixed}
 setup: [manifests/etcd.yaml]
 steps:
   - name: quorum
-    run: [../../bin/quorumgate, "--build=${build}", --timeout=500ms]
+    run: [../../bin/quorumgate, "--build=${build}", "--timeout=${scaled:500ms}"]
     guards: [{objects: members/etcd, selector: role!=bootstrap, cel: "size(items) >= 3"}]
 faults:
   - late: {objects: members/etcd, selector: node=2}

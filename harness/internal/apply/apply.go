@@ -82,7 +82,7 @@ func (a *Applier) settle(ctx context.Context, kinds map[string]bool) error {
 	if len(kinds) == 0 {
 		return nil
 	}
-	if kinds["ClusterRole"] {
+	if _, shared := a.World.Cluster.(cluster.Shared); kinds["ClusterRole"] && !shared {
 		if err := a.World.Client.AggregateRoles(ctx); err != nil {
 			return err
 		}

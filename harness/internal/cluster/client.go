@@ -78,8 +78,13 @@ func (c *Client) Merge(ctx context.Context, r object.Resource, id object.ID, fie
 
 // Nudge changes an annotation, which makes the controllers that have backed off from the object look at it at once.
 func (c *Client) Nudge(ctx context.Context, r object.Resource, name string) error {
+	return c.NudgeIn(ctx, r, "", name)
+}
+
+// NudgeIn is Nudge for an object in a namespace.
+func (c *Client) NudgeIn(ctx context.Context, r object.Resource, namespace, name string) error {
 	annotations := map[string]string{"tardy.nudged": time.Now().Format(time.RFC3339Nano)}
-	return IgnoreMissing(c.Merge(ctx, r, r.ID("", name), map[string]any{"metadata": map[string]any{"annotations": annotations}}))
+	return IgnoreMissing(c.Merge(ctx, r, r.ID(namespace, name), map[string]any{"metadata": map[string]any{"annotations": annotations}}))
 }
 
 // IgnoreMissing drops the error that says an object is not there.

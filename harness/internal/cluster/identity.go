@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -75,4 +76,17 @@ func aggregatedRules(role rbacv1.ClusterRole, all []rbacv1.ClusterRole) (rules [
 		}
 	}
 	return rules
+}
+
+// AddSystemNamespace creates the namespace of the programs' identities, and makes its accounts cluster admins.
+func (c *Client) AddSystemNamespace(ctx context.Context) error {
+	meta := metav1.ObjectMeta{Name: SystemNamespace}
+	if _, err := c.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	return created(c.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: meta,
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + SystemNamespace}},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
+	}, metav1.CreateOptions{}))
 }

@@ -5,6 +5,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
+// ContextName is that of the one context in a Kubeconfig.
+const ContextName = "tardy"
+
 // Kubeconfig is what a program needs to reach its listener.
 type Kubeconfig struct {
 	Address   string
@@ -15,7 +18,7 @@ type Kubeconfig struct {
 
 // YAML returns it as a kubeconfig file.
 func (k Kubeconfig) YAML() ([]byte, error) {
-	const name = "tardy"
+	const name = ContextName
 	return clientcmd.Write(api.Config{
 		Clusters:       map[string]*api.Cluster{name: {Server: "https://" + k.Address, CertificateAuthorityData: k.CA}},
 		AuthInfos:      map[string]*api.AuthInfo{name: {Token: k.Token}},

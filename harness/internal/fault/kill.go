@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/process"
+	"github.com/tardy/tardy/harness/internal/program"
 )
 
 // kill signals a program, and keeps it from being started again until the fault ends.
@@ -36,7 +36,7 @@ func (k *kill) end(context.Context) (string, error) {
 }
 
 // signal sends the signal to the named program as soon as it runs.
-func (f *fault) signal(ctx context.Context, signal syscall.Signal, message string) (*process.Process, error) {
+func (f *fault) signal(ctx context.Context, signal syscall.Signal, message string) (program.Running, error) {
 	target := f.Programs[f.named]
 	for {
 		if err := f.await(ctx, target.AwaitRunning); err != nil {

@@ -55,6 +55,8 @@ type absence struct {
 	arrived chan struct{}
 	// deferred holds the controller manager's creates, by object. The late fault's mutex guards it.
 	deferred map[object.ID]func(context.Context) error
+	// rule keeps it from controllers that are not behind the proxy.
+	rule *denial
 }
 
 // late keeps objects from existing: the harness's are put off, and programs' creates are held.
@@ -81,7 +83,10 @@ func makeLate(f *fault, targets ...*scenario.Target) (*late, error) {
 	f.on.Store(f.spec.From == nil)
 	f.Applier.AddWithholder(l)
 	f.World.Needs.Listen(func(*world.Need) { l.Withheld() })
-	return l, nil
+	if f.spec.From != nil {
+		return l, nil
+	}
+	return l, l.keepFromControllers(f.World.Context())
 }
 
 // subjectsOf returns the ways to name an object. A CRD is usually named by the type that it defines.
@@ -109,6 +114,11 @@ func (l *late) Withholds(id object.ID, objectLabels map[string]string) bool {
 }
 
 func (l *late) begin(ctx context.Context) (string, error) {
+	if l.spec.From != nil {
+		if err := l.keepFromControllers(ctx); err != nil {
+			return "", err
+		}
+	}
 	if err := l.World.Sync(ctx); err != nil {
 		return "", err
 	}
@@ -129,6 +139,11 @@ func (l *late) arrive(ctx context.Context, a *absence) error {
 		message = a.verb("is no longer held back, but nothing has tried to create it", "are no longer held back")
 	}
 	l.record(trace.Event{Type: trace.FaultStep, Message: message, Object: a.id})
+	if a.rule != nil {
+		if err := a.rule.remove(ctx); err != nil {
+			return err
+		}
+	}
 	a.due.Store(true)
 	if err := l.Applier.Flush(ctx); err != nil {
 		return err

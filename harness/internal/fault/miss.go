@@ -3,6 +3,7 @@ package fault
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tardy/tardy/harness/internal/mention"
 	"github.com/tardy/tardy/harness/internal/object"
@@ -70,16 +71,22 @@ func listing(r *proxy.Request) string {
 // missedByList records that a list, or a watch from the beginning, would have shown something else without the fault.
 func (f *fault) missedByList(r *proxy.Request, m miss) {
 	f.firstTime(listing(r))
-	m.byName = r.Object.Name != ""
-	f.missed(r, m)
+	f.missed(r, f.listed(r, m))
+}
+
+// listed completes a miss by a list or a watch. One who gave no name cannot know it, and need only say what they listed.
+func (f *fault) listed(r *proxy.Request, m miss) miss {
+	if m.byName = r.Object.Name != ""; !m.byName && len(m.subjects) > 0 {
+		m.subjects = append(slices.Clone(m.subjects), f.World.Subject(r.Object))
+	}
+	return m
 }
 
 // missedByWatches records a miss by each open watch that would have got an event for the object, once per informer.
 func (f *fault) missedByWatches(id object.ID, labels map[string]string, m miss) {
 	for _, r := range f.openWatches() {
 		if r.Selects(id, labels) && f.counts(r.Program) && f.firstTime(listing(r)) {
-			m.byName = r.Object.Name != ""
-			f.missedWithin(past, r, m)
+			f.missedWithin(past, r, f.listed(r, m))
 		}
 	}
 }

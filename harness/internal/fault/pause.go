@@ -4,13 +4,13 @@ import (
 	"context"
 	"syscall"
 
-	"github.com/tardy/tardy/harness/internal/process"
+	"github.com/tardy/tardy/harness/internal/program"
 )
 
 // pause stops a program, as a frozen node or a long garbage collection would.
 type pause struct {
 	*fault
-	stopped *process.Process
+	stopped program.Running
 }
 
 func newPause(f *fault) (effect, error) {

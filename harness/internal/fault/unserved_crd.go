@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/proxy"
 )
@@ -19,18 +17,19 @@ import (
 type unservedCRD struct {
 	*fault
 	crd  object.ID
-	rule string
+	rule denial
 }
 
 func newUnservedCRD(f *fault, name string) (effect, error) {
-	u := &unservedCRD{fault: f, crd: object.CRDs.ID("", name), rule: fmt.Sprint("tardy-unserved-", f.number)}
+	u := &unservedCRD{fault: f, crd: object.CRDs.ID("", name)}
+	u.rule = denial{f.World, fmt.Sprint("tardy-unserved-", f.number), admissionv1.Update, "status", target{id: u.crd}}
 	f.subjects = f.subjectsOf(u.crd)
 	f.Applier.AddWithholder(u)
 	if f.spec.From != nil {
 		return u, nil
 	}
 	f.on.Store(true)
-	return u, u.addRule(f.World.Context())
+	return u, u.rule.add(f.World.Context())
 }
 
 func (u *unservedCRD) keeping() bool {
@@ -45,29 +44,9 @@ func (u *unservedCRD) Withholds(id object.ID, _ map[string]string) bool {
 // Withheld implements apply.Withholder. Nobody can be watching a resource that is not served.
 func (u *unservedCRD) Withheld() {}
 
-func (u *unservedCRD) barrier(ctx context.Context) error {
-	return u.World.Client.Barrier(ctx, map[string]bool{object.ValidatingWebhooks.Kind: true})
-}
-
-func (u *unservedCRD) addRule(ctx context.Context) error {
-	_, err := u.World.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: u.rule},
-		Webhooks: []admissionv1.ValidatingWebhook{{
-			Name: u.rule + ".tardy.invalid", ClientConfig: cluster.DeadWebhook(),
-			SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-			MatchConditions: []admissionv1.MatchCondition{{Name: "crd", Expression: fmt.Sprintf("request.name == %q", u.crd.Name)}},
-			Rules: []admissionv1.RuleWithOperations{{
-				Operations: []admissionv1.OperationType{admissionv1.Update},
-				Rule:       admissionv1.Rule{APIGroups: []string{object.CRDs.Group}, APIVersions: []string{"*"}, Resources: []string{object.CRDs.Plural + "/status"}},
-			}},
-		}},
-	}, metav1.CreateOptions{})
-	return errors.Join(err, u.barrier(ctx))
-}
-
 func (u *unservedCRD) begin(ctx context.Context) (message string, err error) {
 	if u.spec.From != nil {
-		err = errors.Join(u.addRule(ctx), u.World.Sync(ctx))
+		err = errors.Join(u.rule.add(ctx), u.World.Sync(ctx))
 	}
 	if object.Is(u.World.Mirror.Get(u.crd), "Established") {
 		u.World.Trace.Notef("%s cannot be unserved, for it was Established before the fault began", u.crd)
@@ -77,8 +56,7 @@ func (u *unservedCRD) begin(ctx context.Context) (message string, err error) {
 
 func (u *unservedCRD) end(ctx context.Context) (string, error) {
 	client := u.World.Client
-	err := cluster.IgnoreMissing(client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(ctx, u.rule, metav1.DeleteOptions{}))
-	if err = errors.Join(err, u.barrier(ctx), u.World.Sync(ctx)); err != nil {
+	if err := errors.Join(u.rule.remove(ctx), u.World.Sync(ctx)); err != nil {
 		return "", err
 	}
 	if u.World.Mirror.Get(u.crd) == nil {

@@ -69,3 +69,6 @@ func Suggest(word string, known []string) string {
 	}
 	return ""
 }
+
+// InProcess stands in a file for a command that was a Go function.
+const InProcess = "${func}"

@@ -11,10 +11,15 @@ import (
 // converges finds gates that hang or fail, steps that cannot be done, and expectations that do not come true.
 func converges(h *history, o *opinion) {
 	for _, unmet := range h.end().Unmet {
-		o.findf("%s", unmet)
+		if !h.excusedGate {
+			o.findf("%s", unmet)
+		}
 	}
 	for _, g := range h.gates() {
-		switch {
+		switch excuse := h.excuse(g); {
+		case g.exit.Code != 0 && excuse != "":
+			o.notef("%s, which is no finding: %s", exited(g.exit), excuse)
+			o.outcome.Excuses = append(o.outcome.Excuses, g.step.Name+" did not succeed, but "+excuse)
 		case g.exit.TimedOut && len(g.exit.Output) == 0:
 			o.findf("%s hangs: it was still running after %s, without a word", g.step.Name, g.step.Timeout)
 		case g.exit.TimedOut:

@@ -21,7 +21,7 @@ func explains(h *history, o *opinion) {
 	for _, operator := range h.plan.Operators {
 		explainsOperator(h, operator.Name, o)
 	}
-	if end := h.end(); len(end.Unmet) == 0 && !end.TimedOut && !h.lastingAt(end.Seq) {
+	if end := h.end(); len(end.Unmet)+len(end.Differences) == 0 && !end.TimedOut && !h.lastingAt(end.Seq) {
 		lingering := NewLingering(h.plan)
 		for _, event := range h.events {
 			lingering.Observe(event)

@@ -34,11 +34,11 @@ func explainsOperator(h *history, operator string, o *opinion) {
 	if len(anyOf) == 0 {
 		return
 	}
-	said := h.saidBy(func(program string) bool { return program == operator }, until)
+	said := h.saidBetween(func(program string) bool { return program == operator }, 0, until)
 	heard := said
 	if len(each) == 0 {
 		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
-		heard = h.saidBy(h.plan.IsOperator, until)
+		heard = h.saidBetween(h.plan.IsOperator, 0, until)
 	}
 	missing := unmet(heard, anyOf, each)
 	if len(missing) == 0 {
@@ -69,7 +69,7 @@ func (h *history) stuckFor(miss, last *trace.Event) time.Duration {
 	since, failing := miss.At, map[string]bool{}
 	for _, event := range h.between(0, last.Seq) {
 		switch {
-		case event.Type == trace.Check && strings.HasPrefix(event.Check, "expect"):
+		case event.Type == trace.Check && (strings.HasPrefix(event.Check, "expect") || event.Check == trace.SameEnd):
 			if len(failing) == 0 {
 				since = max(since, event.At)
 			}
@@ -86,18 +86,18 @@ func (h *history) stuckFor(miss, last *trace.Event) time.Duration {
 	return last.At - since
 }
 
-// saidBy returns what a person would read of the programs: their output, and the Events and conditions that they wrote.
-func (h *history) saidBy(speaks func(program string) bool, until int64) []mention.Message {
+// saidBetween returns what a person would read of the programs: their output, and the Events and conditions that they wrote.
+func (h *history) saidBetween(speaks func(program string) bool, after, until int64) []mention.Message {
 	written := map[object.ID]bool{}
-	for reply := range h.of(trace.Response) {
-		if reply.Wrote() && speaks(reply.Program) {
-			written[stored(reply.Object)] = true
+	for commit := range h.of(trace.Commit) {
+		if speaks(commit.Program) {
+			written[stored(commit.Object)] = true
 		}
 	}
 	var said []mention.Message
 	var lines []string
 	flush := func() { said, lines = append(said, mention.Lines(lines)...), nil }
-	for _, event := range h.between(0, until) {
+	for _, event := range h.between(after, until) {
 		switch {
 		case event.Type == trace.Log && speaks(event.Program) && strings.TrimSpace(event.Message) != "":
 			lines = append(lines, event.Message)

@@ -18,6 +18,8 @@ type history struct {
 	events []trace.Event
 	faults []*faultHistory
 	runs   []run
+	// explored lets gates be excused. What an excused gate left undone is not held against anyone.
+	explored, excusedGate bool
 }
 
 type faultHistory struct {

@@ -7,32 +7,37 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 var judges = map[string]func(*history, *opinion){
 	"converges": converges, "explains": explains, "honest-exit": honestExit,
-	"always": always, "restarts": restarts, "backs-off": backsOff,
+	"always": always, "restarts": restarts, "backs-off": backsOff, "same-end": sameEnd,
 }
 
 // The verdicts that a finished trial can get.
 const (
-	Pass         = "pass"
-	Fail         = "fail"
-	Inconclusive = "inconclusive"
+	Pass         = result.Pass
+	Fail         = result.Fail
+	Inconclusive = result.Inconclusive
 )
 
 // Finding is one thing that a judge holds against the programs.
-type Finding struct{ Judge, Message string }
+type Finding = result.Finding
 
 // Outcome is what the judges make of a trial.
 type Outcome struct {
-	Verdict  string
+	Verdict  result.Verdict
 	Findings []Finding
 	// Reasons say why the verdict is what it is, where the findings do not.
 	Reasons []string
 	Notes   []string
+	// Excuses are the notes about gates that failed, and were right to.
+	Excuses   []string
+	Explained []result.Explanation
+	Restarts  []result.Restart
 }
 
 // opinion collects what one judge has to say.
@@ -42,7 +47,7 @@ type opinion struct {
 }
 
 func (o *opinion) findf(format string, args ...any) {
-	if finding := (Finding{o.judge, fmt.Sprintf(format, args...)}); !slices.Contains(o.outcome.Findings, finding) {
+	if finding := (Finding{Judge: o.judge, Message: fmt.Sprintf(format, args...)}); !slices.Contains(o.outcome.Findings, finding) {
 		o.outcome.Findings = append(o.outcome.Findings, finding)
 	}
 }
@@ -55,7 +60,9 @@ func (o *opinion) notef(format string, args ...any) {
 
 // Trial judges a whole trace.
 func Trial(p *plan.Plan, events []trace.Event) Outcome {
-	h, outcome := read(p, events), Outcome{Verdict: Pass}
+	h, outcome := read(p.Scaled(), events), Outcome{Verdict: Pass}
+	h.explored = events[0].Explored
+	h.excusedGate = slices.ContainsFunc(h.gates(), func(g gate) bool { return g.exit.Code != 0 && h.excuse(g) != "" })
 	for event := range h.of(trace.Note) {
 		outcome.Notes = append(outcome.Notes, event.Message)
 	}
@@ -68,6 +75,7 @@ func Trial(p *plan.Plan, events []trace.Event) Outcome {
 			}
 		}
 	}
+	outcome.Explained, outcome.Restarts = h.explanations(), h.operatorExits()
 	known := slices.DeleteFunc(scenario.Judges(), func(name string) bool { return !slices.Contains(p.KnownFailure, name) })
 	doubts := h.doubts()
 	switch {

@@ -6,7 +6,9 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/mention"
 	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // restarts finds operators that exit for no reason that the plan explains.
@@ -36,8 +38,23 @@ func (h *history) whyExited(r run) string {
 	if r.exit.Fault != 0 {
 		return "the plan killed it"
 	}
-	if i := slices.IndexFunc(life, func(e trace.Event) bool { return e.Type == trace.Mount && e.Program == name }); i >= 0 {
-		return fmt.Sprintf("its mounted %s (%s)", life[i].Message, life[i].Object)
+	if r.exit.Message != "" {
+		return r.exit.Message
+	}
+	// A pod's start is seen late, and its mounts change late, so what changed during the run before counts too.
+	since := r.start.Seq
+	if slices.ContainsFunc(h.plan.Operators, func(o scenario.Operator) bool { return o.Name == name && o.Workload != "" }) {
+		since = 0
+		for _, earlier := range h.runs {
+			if earlier.start.Program == name && earlier.start.Seq < r.start.Seq {
+				since = earlier.start.Seq
+			}
+		}
+	}
+	for _, e := range slices.Backward(h.between(since, r.exit.Seq)) {
+		if e.Type == trace.Mount && e.Program == name {
+			return fmt.Sprintf("its mounted %s (%s)", e.Message, e.Object)
+		}
 	}
 	leads := slices.ContainsFunc(life, func(e trace.Event) bool { return e.Program == name && e.Object.Resource == object.Leases.Key() })
 	for _, f := range h.faults {
@@ -56,3 +73,14 @@ func (h *history) whyExited(r run) string {
 
 // lastWords is how many lines before an exit can be taken as its reason.
 const lastWords = 3
+
+// WhyExited says why an operator's exit, given by its Seq, is expected, or is "".
+func WhyExited(p *plan.Plan, events []trace.Event, exit int64) string {
+	h := read(p, events)
+	for _, r := range h.runs {
+		if r.exit != nil && r.exit.Seq == exit && p.IsOperator(r.exit.Program) {
+			return h.whyExited(r)
+		}
+	}
+	return ""
+}

@@ -95,7 +95,14 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID) error {
 	}
 	pods := k.world.Client.CoreV1().Pods(id.Namespace)
 	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	switch {
+	var missing []object.ID
+	if pod.Status.Phase == corev1.PodPending {
+		missing = slices.DeleteFunc(Required(pod), func(volume object.ID) bool { return k.world.Mirror.Get(volume) != nil })
+	}
+	switch _, standsIn := k.world.Cluster.(cluster.Managed); {
+	case !standsIn:
+		k.wait(id, o, missing) // a real kubelet does the rest
+		return nil
 	case pod.DeletionTimestamp != nil && !finished && pod.Spec.NodeName != "":
 		pod.Status = stopped(pod)
 	case pod.DeletionTimestamp != nil:
@@ -107,10 +114,6 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID) error {
 			ObjectMeta: metav1.ObjectMeta{Name: id.Name, UID: pod.UID}, Target: corev1.ObjectReference{Kind: "Node", Name: cluster.NodeName},
 		}, metav1.CreateOptions{})
 	default:
-		var missing []object.ID
-		if pod.Status.Phase != corev1.PodRunning {
-			missing = slices.DeleteFunc(required(pod), func(volume object.ID) bool { return k.world.Mirror.Get(volume) != nil })
-		}
 		k.wait(id, o, missing)
 		if !advance(pod, len(missing) == 0, !k.Held(o)) {
 			return nil

@@ -5,13 +5,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-// required returns the Secrets and ConfigMaps without which the pod's containers do not start.
-func required(pod *corev1.Pod) []object.ID {
+// Required returns the Secrets and ConfigMaps without which the pod's containers do not start.
+func Required(pod *corev1.Pod) []object.ID {
 	var ids []object.ID
 	add := func(r object.Resource, name string, optional *bool) {
 		if optional == nil || !*optional {
@@ -95,4 +97,17 @@ func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
 		}
 		status.Conditions = append(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }), condition)
 	}
+}
+
+// Mounts returns the pod's volumes that are Secrets or ConfigMaps, each at the volume's name.
+func Mounts(pod *corev1.Pod) []scenario.Mount {
+	var mounts []scenario.Mount
+	for _, volume := range pod.Spec.Volumes {
+		if secret := volume.Secret; secret != nil {
+			mounts = append(mounts, scenario.Mount{Secret: pod.Namespace + "/" + secret.SecretName, At: volume.Name, Optional: ptr.Deref(secret.Optional, false)})
+		} else if config := volume.ConfigMap; config != nil {
+			mounts = append(mounts, scenario.Mount{ConfigMap: pod.Namespace + "/" + config.Name, At: volume.Name, Optional: ptr.Deref(config.Optional, false)})
+		}
+	}
+	return mounts
 }

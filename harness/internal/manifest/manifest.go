@@ -68,6 +68,11 @@ func Load(p *plan.Plan) (Set, error) {
 }
 
 func read(p *plan.Plan, path string, m scenario.Manifest) ([]Item, error) {
+	if secret, isReference, err := p.Referenced(m.Path); err != nil {
+		return nil, p.Errorf(path, "%v", err)
+	} else if isReference {
+		m.Object = secret
+	}
 	if m.Object != nil {
 		return flatten(Item{Object: &object.Object{Object: m.Object}, At: p.At(path), Inline: true})
 	}

@@ -153,9 +153,19 @@ func (m *Mirror) Await(ctx context.Context, ready func() bool) error {
 
 // Reach returns once the mirror and its listeners have seen the revision.
 func (m *Mirror) Reach(ctx context.Context, revision int64) error {
-	return m.Await(ctx, func() bool {
-		m.mutex.RLock()
-		defer m.mutex.RUnlock()
-		return m.revision >= revision
+	return m.Await(ctx, func() bool { return m.Revision() >= revision })
+}
+
+// Revision returns the last that the mirror and its listeners have seen.
+func (m *Mirror) Revision() int64 {
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
+	return m.revision
+}
+
+// PodsOf returns the pods of a workload, or the pod itself.
+func (m *Mirror) PodsOf(workload ID) []*Object {
+	return slices.DeleteFunc(m.List(Pods.ID(workload.Namespace, "")), func(pod *Object) bool {
+		return Pods.ID(workload.Namespace, pod.GetName()) != workload && !slices.Contains(m.Owners(pod), workload)
 	})
 }

@@ -2,6 +2,7 @@
 package pki
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -19,7 +20,7 @@ type Pair struct {
 	Cert, Key []byte
 
 	parsed *x509.Certificate
-	signer *ecdsa.PrivateKey
+	signer crypto.Signer
 }
 
 // NewCA returns a certificate authority.
@@ -27,6 +28,13 @@ func NewCA(name string) *Pair {
 	return sign(&x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, IsCA: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}, nil)
+}
+
+// Load returns the pair in PEM data, such as the CA of a cluster that someone else set up.
+func Load(cert, key []byte) (*Pair, error) {
+	loaded, err := tls.X509KeyPair(cert, key)
+	signer, _ := loaded.PrivateKey.(crypto.Signer)
+	return &Pair{Cert: cert, Key: key, parsed: loaded.Leaf, signer: signer}, err
 }
 
 // Issue returns a certificate for a server or a client that is valid for the hosts. The first is also its common name.
@@ -53,16 +61,17 @@ func (p *Pair) TLS() tls.Certificate {
 }
 
 func sign(template *x509.Certificate, ca *Pair) *Pair {
-	p := &Pair{signer: must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), parsed: template}
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	p := &Pair{signer: key, parsed: template}
 	if ca == nil {
 		ca = p
 	}
 	template.BasicConstraintsValid = true
 	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
-	der := must(x509.CreateCertificate(rand.Reader, template, ca.parsed, &p.signer.PublicKey, ca.signer))
+	der := must(x509.CreateCertificate(rand.Reader, template, ca.parsed, &key.PublicKey, ca.signer))
 	p.parsed = must(x509.ParseCertificate(der))
 	p.Cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
-	p.Key = pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: must(x509.MarshalECPrivateKey(p.signer))})
+	p.Key = pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: must(x509.MarshalECPrivateKey(key))})
 	return p
 }
 

@@ -22,13 +22,18 @@ func (p *Plan) locate() error {
 	if err != nil {
 		return err
 	}
-	for _, root := range []string{repository(current), repository(own), current} {
+	for _, root := range []string{repository(own), repository(current), current} {
 		if p.Folder = filepath.Join(root, p.Dir); filepath.IsAbs(p.Dir) {
 			p.Folder = p.Dir
 		}
 		if info, err := os.Stat(p.Folder); root != "" && err == nil && info.IsDir() {
 			return nil
 		}
+	}
+	// A plan from outside any repository has an absolute dir, which another machine lacks.
+	if filepath.IsAbs(p.Dir) {
+		p.Folder, p.Dir = current, current
+		return nil
 	}
 	return p.Errorf("dir", "there is no folder %s; run Tardy inside a checkout of the repository that the plan came from", p.Dir)
 }
@@ -57,4 +62,15 @@ func (p *Plan) Path(path string) string {
 		}
 	}
 	return path
+}
+
+// Source returns the scenario's file from its repository's root, or outside one as it was given.
+func (p *Plan) Source() string {
+	file, err := filepath.Abs(p.File())
+	if root := repository(filepath.Dir(file)); err == nil && root != "" && p.File() != "" {
+		if relative, err := filepath.Rel(root, file); err == nil {
+			return relative
+		}
+	}
+	return p.File()
 }

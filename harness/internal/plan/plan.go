@@ -4,16 +4,22 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/scenario"
 )
+
+// FileName is the plan's name in a trial's folder.
+const FileName = "plan.yaml"
 
 // Plan is a scenario with every range, order, variable and default decided.
 type Plan struct {
@@ -37,6 +43,16 @@ func Draw(s *scenario.Scenario, seed int64) (*Plan, error) {
 	return p, nil
 }
 
+// Read returns the plan in a trial's folder for judging, which needs none of the files that it names.
+func Read(path string, seed int64) (*Plan, error) {
+	scenarios, err := scenario.Load(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Scenario: *scenarios[0], Seed: seed}
+	return p, p.fillDefaults()
+}
+
 // At returns the place in the scenario's file of the value at a path such as "faults[0].late".
 func (p *Plan) At(path string) input.Position {
 	return input.Position{File: cmp.Or(p.File(), "scenario "+p.Name), Line: p.Line(path)}
@@ -52,14 +68,24 @@ func Index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 
 // YAML returns the plan as a scenario file.
 func (p *Plan) YAML() ([]byte, error) {
+	return Write(p.withoutSecrets(), fmt.Sprintf("The plan of %s for seed %d. It runs as it is, and the same for any seed.", p.Name, p.Seed))
+}
+
+// Write returns a scenario's file, with a comment at its top.
+func Write(s scenario.Scenario, comment string) ([]byte, error) {
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "# The plan of %s for seed %d. It runs as it is, and the same for any seed.\n", p.Name, p.Seed)
+	for line := range strings.Lines(comment) {
+		printable := strings.Map(func(r rune) rune {
+			if !unicode.IsPrint(r) {
+				return ' '
+			}
+			return r
+		}, line)
+		fmt.Fprintln(&out, strings.TrimSpace("# "+printable))
+	}
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(p.Scenario); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
+	err := errors.Join(encoder.Encode(s), encoder.Close())
 	return out.Bytes(), err
 }
 
@@ -81,7 +107,7 @@ func (p *Plan) fillDefaults() error {
 	if err != nil {
 		return p.Errorf("cluster.kubernetes", "%v", err)
 	}
-	p.Cluster.Type, p.Cluster.Kubernetes = "embedded", version
+	p.Cluster.Type, p.Cluster.Kubernetes = cmp.Or(p.Cluster.Type, scenario.Embedded), version
 	p.Cluster.Controllers = cmp.Or(p.Cluster.Controllers, new(defaultControllers()))
 	p.Cluster.Kubelet = cmp.Or(p.Cluster.Kubelet, new(true))
 	p.Timeout = cmp.Or(p.Timeout, 2*time.Minute)
@@ -101,6 +127,8 @@ func (p *Plan) fillDefaults() error {
 	}
 	return nil
 }
+
+var defaultAtMost = scenario.Span{Min: 10 * time.Second, Max: 10 * time.Second}
 
 func fillFault(f *scenario.Fault) {
 	moment := scenario.Span{Min: 100 * time.Millisecond, Max: time.Second}
@@ -127,7 +155,7 @@ func fillFault(f *scenario.Fault) {
 		f.Gap = cmp.Or(f.Gap, &scenario.Span{Min: 50 * time.Millisecond, Max: 300 * time.Millisecond})
 	}
 	if f.Until != nil && !f.Until.Never && f.Until.After == nil {
-		f.Until.AtMost = cmp.Or(f.Until.AtMost, scenario.Span{Min: 10 * time.Second, Max: 10 * time.Second})
+		f.Until.AtMost = cmp.Or(f.Until.AtMost, defaultAtMost)
 	}
 }
 

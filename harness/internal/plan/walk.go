@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -73,19 +74,19 @@ func (p *Plan) EachCheck(visit func(path string, check *scenario.Check)) {
 // Resolve returns a copy of the plan in which every resource is spelled as its key.
 func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
 	r := resolver{Plan: &Plan{Scenario: clone(p.Scenario), Seed: p.Seed, Folder: p.Folder}, catalog: catalog}
-	r.EachCheck(func(path string, check *scenario.Check) {
-		r.target(path, &check.Object, &check.Objects)
-		r.request(path+".requests", check.Requests)
-	})
-	r.eachTrigger(func(path string, trigger *scenario.Trigger) {
-		r.request(path+".request", trigger.Request)
-		r.request(path+".response", trigger.Response)
+	r.EachCheck(func(path string, check *scenario.Check) { r.target(path, &check.Object, &check.Objects) })
+	r.EachRequest(func(path string, request *scenario.Request) {
+		r.name(path+".resource", &request.Resource, object.ParseCollection)
 	})
 	r.EachStep(func(path string, step *scenario.Step) {
 		if r.name(path+".delete", &step.Delete, object.ParseName); step.Patch != nil {
-			r.name(path+".patch.object", &step.Patch.Object, object.ParseName)
+			r.target(path+".patch", &step.Patch.Object, &step.Patch.Objects)
 		}
 	})
+	for i := range r.Operators {
+		r.name(Index("operators", i)+".workload", &r.Operators[i].Workload, object.ParseName)
+		r.name(Index("operators", i)+".replaces", &r.Operators[i].Replaces, object.ParseName)
+	}
 	for i, fault := range r.Faults {
 		r.fault(Index("faults", i)+"."+fault.Kind(), fault)
 	}
@@ -107,9 +108,6 @@ func (r *resolver) fault(path string, fault scenario.Fault) {
 	for i := range fault.Reorder {
 		r.name(Index(path, i), &fault.Reorder[i], object.ParseName)
 	}
-	for _, request := range []*scenario.Request{fault.Reject, fault.Hold, fault.Delay, fault.Lose} {
-		r.request(path, request)
-	}
 	for _, watches := range []*scenario.Watches{fault.Stale, fault.Expire} {
 		if watches != nil {
 			r.name(path+".resource", &watches.Resource, object.ParseCollection)
@@ -120,12 +118,6 @@ func (r *resolver) fault(path string, fault scenario.Fault) {
 func (r *resolver) target(path string, one, several *string) {
 	r.name(path, one, object.ParseName)
 	r.name(path+".objects", several, object.ParseCollection)
-}
-
-func (r *resolver) request(path string, request *scenario.Request) {
-	if request != nil {
-		r.name(path+".resource", &request.Resource, object.ParseCollection)
-	}
 }
 
 func (r *resolver) name(path string, text *string, parse func(string) (object.ID, error)) {
@@ -140,4 +132,29 @@ func (r *resolver) name(path string, text *string, parse func(string) (object.ID
 		r.problems = append(r.problems, r.Errorf(path, "%v", err))
 	}
 	*text = strings.Join(slices.DeleteFunc([]string{id.Resource, id.Namespace, id.Name}, func(part string) bool { return part == "" }), "/")
+}
+
+// EachRequest visits the requests that faults, triggers and checks select.
+func (p *Plan) EachRequest(visit func(path string, request *scenario.Request)) {
+	maybe := func(path string, request *scenario.Request) {
+		if request != nil {
+			visit(path, request)
+		}
+	}
+	p.EachCheck(func(path string, check *scenario.Check) { maybe(path+".requests", check.Requests) })
+	p.eachTrigger(func(path string, trigger *scenario.Trigger) {
+		maybe(path+".request", trigger.Request)
+		maybe(path+".response", trigger.Response)
+	})
+	for i, f := range p.Faults {
+		maybe(Index("faults", i)+"."+f.Kind(), cmp.Or(f.Reject, f.Hold, f.Delay, f.Lose))
+	}
+}
+
+// Names reports whether a fault, a trigger or a check names the program.
+func (p *Plan) Names(program string) (named bool) {
+	p.EachRequest(func(_ string, request *scenario.Request) { named = named || request.Program == program })
+	return named || slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool {
+		return cmp.Or(f.Outage, f.Kill, f.Pause, cmp.Or(f.Stale, f.Expire, &scenario.Watches{}).Program) == program
+	})
 }

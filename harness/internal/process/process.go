@@ -2,7 +2,6 @@
 package process
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +16,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	tailLines     = 20
-	maxLineLength = 16 << 10
-)
-
 // Spec says what to start.
 type Spec struct {
 	Path string
@@ -30,12 +24,16 @@ type Spec struct {
 	Env  []string
 	// OnLine, if set, gets each line of standard output and standard error, in the order written.
 	OnLine func(string)
+	// Remap, if set, shows the process some folders at other paths.
+	Remap *Remap
 }
 
 // Exit is how a process ended. Signal is empty unless one ended it, and then Code is 128 plus its number.
 type Exit struct {
 	Code   int
 	Signal string
+	// Why is set for an end that was not the program's doing.
+	Why string
 }
 
 func (e Exit) String() string {
@@ -51,9 +49,10 @@ type Process struct {
 	done chan struct{}
 	exit Exit
 
+	Lines
+
 	mutex  sync.Mutex
 	reaped bool
-	tail   []string
 }
 
 // Start starts the process in a session of its own, where no terminal and no Ctrl-C reaches it.
@@ -72,7 +71,13 @@ func Start(spec Spec) (*Process, error) {
 		Path: spec.Path, Args: append([]string{spec.Path}, spec.Args...), Dir: spec.Dir, Env: append(slices.Clone(spec.Env), marker),
 		Stdout: writer, Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := cmd.Start(); err != nil {
+	if spec.Remap != nil {
+		err = spec.Remap.apply(cmd)
+	}
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
 	p := &Process{pid: cmd.Process.Pid, done: make(chan struct{})}
@@ -80,7 +85,7 @@ func Start(spec Spec) (*Process, error) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		p.read(output, spec.OnLine)
+		p.Read(output, spec.OnLine)
 	}()
 	go func() {
 		defer close(p.done)
@@ -108,25 +113,6 @@ func (p *Process) reap(cmd *exec.Cmd) {
 	p.reaped = true
 }
 
-func (p *Process) read(output *os.File, onLine func(string)) {
-	reader := bufio.NewReaderSize(output, maxLineLength)
-	for {
-		raw, _, err := reader.ReadLine()
-		if err != nil {
-			return
-		}
-		line := strings.ToValidUTF8(string(raw), "\uFFFD")
-		if strings.TrimSpace(line) != "" {
-			p.mutex.Lock()
-			p.tail = append(p.tail[max(0, len(p.tail)-tailLines+1):], line)
-			p.mutex.Unlock()
-		}
-		if onLine != nil {
-			onLine(line)
-		}
-	}
-}
-
 // Done is closed once the process has ended and all its output has been read.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
@@ -134,13 +120,6 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 func (p *Process) Wait() Exit {
 	<-p.done
 	return p.exit
-}
-
-// Tail returns the last lines of output that are not blank.
-func (p *Process) Tail() []string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return slices.Clone(p.tail)
 }
 
 // Signal sends the signal to the process group, and reports whether it was still there.

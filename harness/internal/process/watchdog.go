@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 )
@@ -11,20 +12,23 @@ import (
 // The script keeps a list of process groups, and kills them when its input ends, which the kernel sees to however
 // Tardy dies. Pdeathsig would not do: it is per thread, and macOS lacks it.
 const watchdogScript = `
-groups=' '
+groups=' ' marker=$1
+shift
 while read -r action group; do
   case $action in
     watch) groups="$groups$group " ;;
     forget) groups="${groups%% $group *} ${groups#* $group }" ;;
+    remove) set -- "$@" "$group" ;;
   esac
 done
 for group in $groups; do kill -s KILL -- "-$group"; done
 if [ -r /proc/self/environ ]; then
-  for file in $(grep -ls "$1" /proc/[0-9]*/environ); do
+  for file in $(grep -ls "$marker" /proc/[0-9]*/environ); do
     pid=${file#/proc/}
     kill -s KILL "${pid%/environ}"
   done
 fi
+rm -rf -- "$@"
 `
 
 type watchdog struct{ input io.Writer }
@@ -45,3 +49,10 @@ var theWatchdog = sync.OnceValues(func() (watchdog, error) {
 
 func (w watchdog) watch(group int)  { _, _ = fmt.Fprintln(w.input, "watch", group) }
 func (w watchdog) forget(group int) { _, _ = fmt.Fprintln(w.input, "forget", group) }
+
+// RemoveAtExit has a folder removed once this process and its children have ended.
+func RemoveAtExit(folder string) {
+	if w, err := theWatchdog(); err == nil && !strings.Contains(folder, "\n") {
+		_, _ = fmt.Fprintln(w.input, "remove", folder)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"go/build"
 	"io/fs"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,6 +59,9 @@ func (p *Program) environment(own map[string]string) map[string]string {
 		// With no kubeconfig, kubectl would try localhost:8080, where the user may have a way to a real cluster.
 		env["KUBERNETES_MASTER"] = "http://" + box.nowhere.Address()
 	}
+	if box.remap != nil {
+		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], _ = net.SplitHostPort(p.Listener.Address())
+	}
 	maps.Copy(env, own)
 	env["KUBECONFIG"] = box.kubeconfig()
 	env["PATH"] = strings.TrimPrefix(env["PATH"]+":"+filepath.Dir(p.world.Cluster.Kubectl()), ":")
@@ -66,7 +70,7 @@ func (p *Program) environment(own map[string]string) map[string]string {
 
 func (p *Program) command(spec scenario.Program) (process.Spec, error) {
 	env := p.environment(spec.Env)
-	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: p.world.Plan.Folder, OnLine: p.output.line}
+	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: p.world.Plan.Folder, OnLine: p.output.line, Remap: p.sandbox.remap}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])
 	}

@@ -60,3 +60,17 @@ func (p *Program) writeKubeconfig() error {
 	}
 	return os.Rename(box.kubeconfig()+".new", box.kubeconfig())
 }
+
+// accountFolder is where rest.InClusterConfig and its like look.
+const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+func (s *sandbox) accountFiles() string { return filepath.Join(filepath.Dir(s.home), "serviceaccount") }
+
+func (p *Program) writeAccountFiles() error {
+	box := p.sandbox
+	if box.remap == nil {
+		return nil
+	}
+	ca, _ := p.world.Cluster.Certificates()
+	return swap(box.accountFiles(), nil, map[string][]byte{"token": []byte(box.token), "ca.crt": ca, "namespace": []byte(box.account.Namespace)})
+}

@@ -34,6 +34,8 @@ type sandbox struct {
 	home    string
 	account object.ID
 	mounts  []*mount
+	// remap is nil unless the program has its files where a pod would.
+	remap *process.Remap
 	// nowhere is a port that refuses connections.
 	nowhere *port.Port
 
@@ -54,13 +56,22 @@ func New(w *world.World, name, path string, spec scenario.Program, options Optio
 		box.account = object.ServiceAccounts.In(spec.ServiceAccount)
 	}
 	p = &Program{Name: name, world: w, sandbox: box}
-	for _, m := range spec.Mounts {
-		box.mounts = append(box.mounts, newMount(p, m, mounts))
+	if spec.InCluster {
+		box.remap = &process.Remap{Root: filepath.Join(folder, "root"), Folders: map[string]string{accountFolder: box.accountFiles()}}
+	}
+	for _, written := range spec.Mounts {
+		m := newMount(p, written, mounts)
+		if box.mounts = append(box.mounts, m); filepath.IsAbs(written.At) {
+			box.remap.Folders[filepath.Clean(written.At)] = m.folder
+		}
 	}
 	p.prepare = p.prepareSandbox
-	p.start = func() (*process.Process, error) {
-		if err := p.writeKubeconfig(); err != nil {
+	p.start = func() (Running, error) {
+		if err := errors.Join(p.writeKubeconfig(), p.writeAccountFiles()); err != nil {
 			return nil, err
+		}
+		if spec.Run.Func != nil {
+			return p.call(spec.Run.Func), nil
 		}
 		command, err := p.command(spec)
 		if err != nil {
@@ -79,7 +90,7 @@ func New(w *world.World, name, path string, spec scenario.Program, options Optio
 		return nil, err
 	}
 	_, certificate := w.Cluster.Certificates()
-	if p.Listener, err = proxy.Listen(w.Client.Config, certificate); err != nil {
+	if p.Listener, err = proxy.Listen(proxy.Loopback, w.Client.Config, certificate); err != nil {
 		box.close()
 		return nil, err
 	}

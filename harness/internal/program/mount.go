@@ -26,6 +26,8 @@ type mount struct {
 	folder   string
 	optional bool
 	follow   func()
+	// write puts the files where the program sees them.
+	write func(before, after map[string][]byte) error
 
 	files map[string][]byte // nil before the first projection
 	met   func()
@@ -36,6 +38,7 @@ func newMount(p *Program, spec scenario.Mount, root string) *mount {
 	if spec.ConfigMap != "" {
 		m.source = object.ConfigMaps.In(spec.ConfigMap)
 	}
+	m.write = func(before, after map[string][]byte) error { return swap(m.folder, before, after) }
 	mirror := p.world.Mirror
 	m.follow = sync.OnceFunc(func() {
 		mirror.Listen(func(revision int64) { m.project(mirror.Get(m.source), revision) }, func(update object.Update) {
@@ -61,7 +64,7 @@ func (m *mount) project(source *object.Object, revision int64) {
 	if m.files != nil {
 		w.Record(trace.Event{Type: trace.Mount, Program: m.program.Name, Object: m.source, Revision: revision, Message: describeChange(m.files, files)})
 	}
-	err := swap(m.folder, m.files, files)
+	err := m.write(m.files, files)
 	m.program.mutex.Unlock()
 	if m.files = files; err != nil {
 		w.Abort(fmt.Errorf("projecting %s for %s: %w", m.source, m.program.Name, err))

@@ -23,18 +23,29 @@ type Program struct {
 	output *output
 	// prepare returns once the program can start, and start then starts it.
 	prepare func(context.Context) error
-	start   func() (*process.Process, error)
-	// sandbox is nil for the controller manager.
+	start   func() (Running, error)
+	// sandbox is nil for the controller manager and for a pod.
 	sandbox *sandbox
 
 	// mutex also keeps a mount from changing between a start and its record.
 	mutex    sync.Mutex
-	running  *process.Process
+	running  Running
 	killedBy int
 	down     int
 	blocked  string
 	runs     int
 	changed  chan struct{}
+}
+
+// Running is a process, a container or a function, from one start to its exit.
+type Running interface {
+	// Done is closed once it has ended and all its output has been read.
+	Done() <-chan struct{}
+	Wait() process.Exit
+	Tail() []string
+	// Signal reports whether it was still there.
+	Signal(syscall.Signal) bool
+	Kill()
 }
 
 // Run is how one run of a program ended.
@@ -95,12 +106,13 @@ func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 	if err := p.prepare(preparing); err != nil {
 		return Run{TimedOut: errors.Is(err, context.DeadlineExceeded)}, err
 	}
-	var started *process.Process
+	var started Running
 	var err error
 	p.update(func() {
 		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name})
-		started, err = p.start()
-		p.running, p.killedBy, p.blocked = started, 0, ""
+		if started, err = p.start(); err == nil {
+			p.running, p.killedBy, p.blocked = started, 0, ""
+		}
 	})
 	if err != nil {
 		return Run{}, err
@@ -122,6 +134,7 @@ func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 		if ctx.Err() == nil {
 			p.world.Record(trace.Event{
 				Type: trace.Exit, Program: p.Name, Code: run.Code, Signal: run.Signal, Output: run.Output, TimedOut: run.TimedOut, Fault: p.killedBy,
+				Message: run.Why,
 			})
 		}
 	})
@@ -152,7 +165,7 @@ func (p *Program) Blocked() string {
 
 // Signal sends a fault's signal to the program and its children, and calls sent before any exit can be recorded.
 // It returns the process, or nil if none runs. After any signal but SIGSTOP the program stays down until LetRestart.
-func (p *Program) Signal(signal syscall.Signal, fault int, sent func()) *process.Process {
+func (p *Program) Signal(signal syscall.Signal, fault int, sent func()) Running {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.running == nil || !p.running.Signal(signal) {

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/poll"
@@ -13,6 +14,7 @@ import (
 
 // door is a net.Listener whose socket can be closed for a while, and whose connections can be cut.
 type door struct {
+	host     string
 	port     *port.Port
 	address  net.Addr
 	accepted chan net.Conn
@@ -41,12 +43,12 @@ func reset(c *net.TCPConn) {
 	_ = c.Close()
 }
 
-func openDoor() (*door, error) {
+func openDoor(host string) (*door, error) {
 	reserved, err := port.Reserve()
 	if err != nil {
 		return nil, err
 	}
-	d := &door{port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}}
+	d := &door{host: host, port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}}
 	if err := d.listen(); err != nil {
 		reserved.Release()
 		return nil, err
@@ -62,7 +64,7 @@ func (d *door) listen() error {
 	if d.socket != nil || isClosed(d.closed) {
 		return nil
 	}
-	socket, err := net.Listen("tcp4", d.port.Address())
+	socket, err := net.Listen("tcp4", net.JoinHostPort(d.host, strconv.Itoa(d.port.Number)))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ type Forward func(*Request) (*Response, error)
 // Handler sees a request on its way. If it returns an error the program's connection is cut, with no reply.
 type Handler func(request *Request, next Forward) (*Response, error)
 
-// Listener is one program's own way to the API server, on loopback.
+// Listener is one program's own way to the API server.
 type Listener struct {
 	door     *door
 	server   *http.Server
@@ -41,8 +41,11 @@ type Listener struct {
 
 type connectionKey struct{}
 
-// Listen opens a listener in front of the server. Requests wait at it until Attach.
-func Listen(server *rest.Config, certificate tls.Certificate) (*Listener, error) {
+// Loopback is the host of every listener but a pod's.
+const Loopback = "127.0.0.1"
+
+// Listen opens a listener on one of this machine's addresses, in front of the server. Requests wait at it until Attach.
+func Listen(host string, server *rest.Config, certificate tls.Certificate) (*Listener, error) {
 	target, err := url.Parse(server.Host)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func Listen(server *rest.Config, certificate tls.Certificate) (*Listener, error)
 	if l.upstream, err = newUpstream(server); err != nil {
 		return nil, err
 	}
-	if l.door, err = openDoor(); err != nil {
+	if l.door, err = openDoor(host); err != nil {
 		return nil, fmt.Errorf("cannot open a listener for the proxy: %w", err)
 	}
 	quiet := log.New(io.Discard, "", 0)

@@ -38,8 +38,9 @@ type Request struct {
 	upstream *upstream
 }
 
-func newRequest(program string, out *http.Request, to *upstream) (*Request, error) {
-	r := &Request{HTTP: out, Program: program, Verb: strings.ToLower(out.Method), upstream: to}
+// parse reads the request's URL.
+func parse(program string, out *http.Request) *Request {
+	r := &Request{HTTP: out, Program: program, Verb: strings.ToLower(out.Method)}
 	if info, err := parser.NewRequestInfo(out); err == nil && info.IsResourceRequest {
 		r.Verb, r.Subresource = info.Verb, info.Subresource
 		r.Object = object.Resource{Group: info.APIGroup, Plural: info.Resource}.ID(info.Namespace, info.Name)
@@ -47,7 +48,12 @@ func newRequest(program string, out *http.Request, to *upstream) (*Request, erro
 			r.Object.Namespace = ""
 		}
 	}
-	if r.Writes() && out.Body != nil {
+	return r
+}
+
+func newRequest(program string, out *http.Request, to *upstream) (*Request, error) {
+	r := parse(program, out)
+	if r.upstream = to; r.Writes() && out.Body != nil {
 		var err error
 		if r.body, err = io.ReadAll(io.LimitReader(out.Body, maxBody)); err != nil {
 			return nil, err
@@ -83,8 +89,11 @@ func (r *Request) Writes() bool {
 // MayCreate reports whether the request is a create, or a server-side apply, and is no dry run.
 func (r *Request) MayCreate() bool {
 	applies := r.Verb == "patch" && strings.HasPrefix(r.HTTP.Header.Get("Content-Type"), "application/apply-patch")
-	return (r.Verb == "create" || applies) && r.Subresource == "" && !r.HTTP.URL.Query().Has("dryRun")
+	return (r.Verb == "create" || applies) && r.Subresource == "" && !r.DryRun()
 }
+
+// DryRun reports whether the server is to store nothing.
+func (r *Request) DryRun() bool { return r.HTTP.URL.Query().Has("dryRun") }
 
 // Lists reports whether the reply begins with all the matching objects: a list, or a watch that does not resume.
 func (r *Request) Lists() bool {

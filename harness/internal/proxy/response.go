@@ -10,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 )
 
 // Response is a reply on its way to the program. Errors and the replies to writes have been read; others still stream.
@@ -84,10 +83,6 @@ func encodeStatus(status metav1.Status, protobuf bool) []byte {
 // readMetadata returns the metadata of an object of any type, in protobuf, JSON or YAML. Of anything else it is empty.
 func readMetadata(data []byte) metav1.ObjectMeta {
 	var partial metav1.PartialObjectMetadata
-	if raw, ok := unwrap(data); ok {
-		_ = partial.Unmarshal(raw) // metadata is field 1 of every type
-	} else if json.Unmarshal(data, &partial) != nil {
-		_ = yaml.Unmarshal(data, &partial)
-	}
+	decode(data, &partial) // in protobuf, metadata is field 1 of every type
 	return partial.ObjectMeta
 }

@@ -26,7 +26,7 @@ func newUpstream(server *rest.Config) (*upstream, error) {
 		return nil, err
 	}
 	transport := func(http2 bool, trust *tls.Config) *http.Transport {
-		return &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: http2, DisableCompression: true}
+		return &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: http2, DisableCompression: true, Proxy: server.Proxy}
 	}
 	return &upstream{transport(true, trust.Clone()), transport(false, trust.Clone())}, nil
 }
@@ -56,13 +56,18 @@ func (u *upstream) forward(request *Request) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	response := &Response{HTTP: reply}
 	if request.Writes() || reply.StatusCode >= http.StatusBadRequest {
-		defer reply.Body.Close()
-		if response.body, err = io.ReadAll(reply.Body); err != nil {
-			return nil, err
-		}
-		response.setBody()
+		return readWhole(reply)
 	}
+	return &Response{HTTP: reply}, nil
+}
+
+func readWhole(reply *http.Response) (response *Response, err error) {
+	defer reply.Body.Close()
+	response = &Response{HTTP: reply}
+	if response.body, err = io.ReadAll(reply.Body); err != nil {
+		return nil, err
+	}
+	response.setBody()
 	return response, nil
 }

@@ -26,7 +26,7 @@ func (r *Router) Placeholder(service object.ID) error {
 		return err
 	}
 	// The name only keys its CA: no such Secret is made.
-	b := &backend{address: listener.Addr().String(), secret: object.Secrets.ID(service.Namespace, service.Name+"-placeholder")}
+	b := &backend{dial: local(listener.Addr().String()), secret: object.Secrets.ID(service.Namespace, service.Name+"-placeholder")}
 	r.backends[service] = b
 	server := &http.Server{
 		Handler: http.HandlerFunc(servePlaceholder), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),

@@ -85,6 +85,11 @@ func (r *Router) Reconcile(ctx context.Context) error {
 		}
 		kinds := map[string]bool{}
 		var err error
+		for service, b := range r.backends {
+			if b.relay != 0 {
+				err = errors.Join(err, r.addEndpoints(ctx, service))
+			}
+		}
 		for _, resource := range Referrers {
 			for _, o := range r.world.Mirror.List(resource.ID("", "")) {
 				err = errors.Join(err, r.reconcile(ctx, resource, o, kinds))
@@ -141,16 +146,20 @@ func (r *Router) addEndpoints(ctx context.Context, id object.ID) error {
 	if err := r.world.Client.Merge(ctx, object.Services, id, map[string]any{"spec": map[string]any{"selector": nil}}); err != nil {
 		return err
 	}
-	subset := corev1.EndpointSubset{Addresses: []corev1.EndpointAddress{{IP: cluster.PlaceholderIP}}} //nolint:staticcheck // for older servers
+	host, number := cluster.PlaceholderIP, int32(443)
+	if nodes, ok := r.world.Cluster.(cluster.Nodes); ok {
+		host, number = nodes.Host(), r.backends[id].relay
+	}
+	subset := corev1.EndpointSubset{Addresses: []corev1.EndpointAddress{{IP: host}}} //nolint:staticcheck // for older servers
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta: meta(sliceID), AddressType: discoveryv1.AddressTypeIPv4,
-		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{cluster.PlaceholderIP}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
+		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{host}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
 	}
 	slice.Labels = map[string]string{discoveryv1.LabelServiceName: id.Name, discoveryv1.LabelManagedBy: "tardy"}
 	for _, port := range object.Items(service, "spec", "ports") {
 		name := object.Text(port, "name")
-		subset.Ports = append(subset.Ports, corev1.EndpointPort{Name: name, Port: 443, Protocol: corev1.ProtocolTCP})
-		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &name, Port: new(int32(443))})
+		subset.Ports = append(subset.Ports, corev1.EndpointPort{Name: name, Port: number, Protocol: corev1.ProtocolTCP})
+		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &name, Port: &number})
 	}
 	older, olderErr := endpoints.From(&corev1.Endpoints{ObjectMeta: meta(id), Subsets: []corev1.EndpointSubset{subset}}) //nolint:staticcheck // as above
 	newer, newerErr := endpointSlices.From(slice)

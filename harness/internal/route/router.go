@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/pki"
 	"github.com/tardy/tardy/harness/internal/world"
@@ -30,7 +31,9 @@ type Router struct {
 
 type backend struct {
 	operator string
-	address  string
+	dial     func(context.Context) (net.Conn, error)
+	// relay is the port at which a cluster with nodes reaches it.
+	relay int32
 	// secret is empty unless the harness issues the certificate.
 	secret object.ID
 }
@@ -43,25 +46,38 @@ func New(w *world.World) *Router {
 	}
 	for _, operator := range w.Plan.Operators {
 		for _, serve := range operator.Serves {
-			r.backends[object.Services.In(serve.Service)] = &backend{
-				operator: operator.Name, address: "127.0.0.1:" + serve.Port, secret: object.Secrets.In(serve.Secret),
+			b := &backend{operator: operator.Name, dial: local("127.0.0.1:" + serve.Port), secret: object.Secrets.In(serve.Secret)}
+			if workload, err := object.ParseName(operator.Workload); err == nil {
+				b.dial = func(context.Context) (net.Conn, error) { return r.forward(workload, serve.Port) }
 			}
+			r.backends[object.Services.In(serve.Service)] = b
 		}
 	}
 	return r
 }
 
+func local(address string) func(context.Context) (net.Conn, error) {
+	return func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) }
+}
+
 // Start routes the API server's connections, and keeps up what points at the Services until the trial ends.
-func (r *Router) Start() {
-	r.world.Cluster.RouteServices(r.dial)
+func (r *Router) Start() error {
+	if managed, ok := r.world.Cluster.(cluster.Managed); ok {
+		managed.RouteServices(r.dial)
+	} else if err := r.startRelays(); err != nil {
+		return err
+	}
 	if len(r.backends) > 0 {
 		r.world.Go(r.keepUp)
 	}
+	return nil
 }
 
 // Stop cuts every connection, so that no request stays waiting for a webhook.
 func (r *Router) Stop() {
-	r.world.Cluster.RouteServices(nil)
+	if managed, ok := r.world.Cluster.(cluster.Managed); ok {
+		managed.RouteServices(nil)
+	}
 	r.Block(&Block{Covers: func(object.ID) bool { return true }})
 }
 
@@ -85,25 +101,34 @@ func (r *Router) dial(ctx context.Context, address string) (net.Conn, error) {
 	if err = errors.Join(err, r.world.Sync(r.world.Context())); err != nil {
 		return nil, err
 	}
-	for service, b := range r.backends {
-		if object.Text(r.world.Mirror.Get(service), "spec", "clusterIP") != ip {
-			continue
+	for service := range r.backends {
+		if object.Text(r.world.Mirror.Get(service), "spec", "clusterIP") == ip {
+			return r.connect(ctx, service)
 		}
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		if block := r.blockOf(service); block != nil {
-			block.refused++
-			return nil, errAway
-		}
-		dialed, err := new(net.Dialer).DialContext(ctx, "tcp", b.address)
-		if err != nil {
-			return nil, err
-		}
-		c := &connection{Conn: dialed, router: r, service: service}
-		r.connections[c] = true
-		return c, nil
 	}
 	return nil, errAway
+}
+
+// connect connects the API server to a Service's backend, unless a fault has taken that away.
+func (r *Router) connect(ctx context.Context, service object.ID) (net.Conn, error) {
+	var dialed net.Conn
+	err := errAway
+	if !r.blocked(service) {
+		dialed, err = r.backends[service].dial(ctx)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if block := r.blockOf(service); block != nil {
+		if block.refused++; err == nil {
+			_ = dialed.Close()
+		}
+		return nil, errAway
+	} else if err != nil {
+		return nil, err
+	}
+	c := &connection{Conn: dialed, router: r, service: service}
+	r.connections[c] = true
+	return c, nil
 }
 
 // Block takes backends away from their Services.
@@ -160,20 +185,16 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 	if b == nil {
 		return nil, errAway
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, r.world.Plan.Scale(5*time.Second))
 	defer cancel()
-	var presented *x509.Certificate
-	dialer := tls.Dialer{Config: &tls.Config{
-		ServerName: hostsOf(service)[0], InsecureSkipVerify: true, // the point is to see whatever it presents
-		VerifyConnection: func(state tls.ConnectionState) error {
-			presented = state.PeerCertificates[0]
-			return nil
-		},
-	}}
-	dialed, err := dialer.DialContext(ctx, "tcp", b.address)
+	dialed, err := b.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	_ = dialed.Close()
-	return presented, nil
+	client := tls.Client(dialed, &tls.Config{ServerName: hostsOf(service)[0], InsecureSkipVerify: true}) // the point is to see whatever it presents
+	defer client.Close()
+	if err := client.HandshakeContext(ctx); err != nil {
+		return nil, err
+	}
+	return client.ConnectionState().PeerCertificates[0], nil
 }

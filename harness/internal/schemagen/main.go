@@ -66,6 +66,7 @@ func main() {
 	schema.Properties.Value("judges").PropertyNames, schema.Properties.Value("knownFailure").Items = judges, judges
 	definitions := schema.Definitions
 	definitions["Step"].Properties.Value("outcome").Enum = []any{scenario.Succeeds, scenario.Fails}
+	definitions["Cluster"].Properties.Value("type").Enum = []any{scenario.Embedded, scenario.KindCluster, scenario.Existing}
 	definitions["Serve"].Properties.Value("port").Type = ""
 	definitions["Target"] = either(text(""), definitions["Target"])
 	definitions["Trigger"] = either(&jsonschema.Schema{Const: "never"}, definitions["Trigger"])

@@ -65,8 +65,8 @@ func RemoveAll(path string) error {
 	return os.RemoveAll(path)
 }
 
-// Clean deletes the folders whose process is gone, and returns their paths.
-func Clean() ([]string, error) {
+// Clean deletes the folders whose process is gone, each once release has succeeded for it, and returns their paths.
+func Clean(release func(folder string) error) ([]string, error) {
 	entries, err := os.ReadDir(root())
 	problems := []error{err}
 	var removed []string
@@ -79,7 +79,11 @@ func Clean() ([]string, error) {
 		if free, _ := f.lock.TryLock(); !free {
 			continue
 		}
-		if err := f.Remove(); err != nil {
+		err := release(f.Path)
+		if err == nil {
+			err = f.Remove()
+		}
+		if err != nil {
 			problems = append(problems, err)
 		} else {
 			removed = append(removed, f.Path)

@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/mention"
@@ -14,6 +15,9 @@ const Format = 1
 // FileName is the trace's name in a trial's folder.
 const FileName = "trace.jsonl"
 
+// SameEnd stands in the place of a check's path for the comparison with the clean runs.
+const SameEnd = "same-end"
+
 // Type says what an event is about, and so which of its fields are set.
 type Type string
 
@@ -21,9 +25,11 @@ type Type string
 const (
 	Header     Type = "trial"
 	Ready      Type = "ready" // the setup is done
+	StepsBegin Type = "steps" // the operators are ready
 	End        Type = "end"
 	Note       Type = "note"
 	Request    Type = "request"
+	Commit     Type = "commit" // the server has accepted a write, whatever becomes of the reply
 	Response   Type = "response"
 	FaultBegin Type = "fault-begin"
 	Miss       Type = "miss"
@@ -60,6 +66,9 @@ type Event struct {
 	Verb        string `json:"verb,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
 	Path        string `json:"path,omitempty"`
+	// Selector is a request's label selector, and Labels are those of an object that was created.
+	Selector string            `json:"selector,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
 	// Request is the Seq of the request that this event follows from.
 	Request int64 `json:"request,omitempty"`
 	// Code is an HTTP status or an exit status.
@@ -74,6 +83,8 @@ type Event struct {
 	TimedOut bool   `json:"timedOut,omitempty"`
 	// Unmet holds what was found by each expectation that the trial gave up on.
 	Unmet []string `json:"unmet,omitempty"`
+	// Differences are those from the clean runs that remained.
+	Differences []string `json:"differences,omitempty"`
 
 	// Subjects are the ways to name what a fault concerns. Of a miss, the first is the faulted thing itself.
 	Subjects []mention.Subject `json:"subjects,omitempty"`
@@ -86,6 +97,8 @@ type Event struct {
 	Scenario string    `json:"scenario,omitempty"`
 	Seed     int64     `json:"seed,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
+	// Explored says that explore chose the faults, and not the user.
+	Explored bool `json:"explored,omitempty"`
 }
 
 // Asked returns the request in words, such as "get configmaps/demo/ca".
@@ -102,7 +115,5 @@ func (e Event) Asked() string {
 // Succeeded reports whether the event is a reply with a 2xx or 1xx status.
 func (e Event) Succeeded() bool { return e.Type == Response && e.Code > 0 && e.Code < 300 }
 
-// Wrote reports whether the event is the reply to a write that the server accepted.
-func (e Event) Wrote() bool {
-	return e.Succeeded() && (e.Verb == "create" || e.Verb == "update" || e.Verb == "patch")
-}
+// Wrote reports whether the event is a program's creating or changing an object.
+func (e Event) Wrote() bool { return e.Type == Commit && !strings.HasPrefix(e.Verb, "delete") }

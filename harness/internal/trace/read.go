@@ -16,14 +16,22 @@ func Read(path string) ([]Event, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return Parse(path, file)
+}
+
+// Parse is Read for a trace that is open. The path is for errors.
+func Parse(path string, trace io.Reader) ([]Event, error) {
 	var events []Event
-	decoder := json.NewDecoder(bufio.NewReader(file))
+	decoder := json.NewDecoder(bufio.NewReaderSize(trace, 64<<10))
 	for {
 		var event Event
 		if err := decoder.Decode(&event); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, len(events)+1, err)
+		}
+		if event.Seq != int64(len(events)+1) {
+			return nil, fmt.Errorf("%s:%d: this is not the next event of a trace", path, len(events)+1)
 		}
 		events = append(events, event)
 	}

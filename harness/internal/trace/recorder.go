@@ -27,7 +27,7 @@ type Recorder struct {
 }
 
 // Create starts a trace with its header.
-func Create(path, scenario string, seed int64) (*Recorder, error) {
+func Create(path string, header Event) (*Recorder, error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,8 @@ func Create(path, scenario string, seed int64) (*Recorder, error) {
 	r := &Recorder{file: file, buffer: bufio.NewWriterSize(file, 64<<10), began: time.Now()}
 	r.encoder = json.NewEncoder(r.buffer)
 	r.encoder.SetEscapeHTML(false)
-	r.Record(Event{Type: Header, Format: Format, Scenario: scenario, Seed: seed, Time: r.began.UTC()})
+	header.Type, header.Format, header.Time = Header, Format, r.began.UTC()
+	r.Record(header)
 	return r, nil
 }
 
@@ -72,10 +73,13 @@ func (r *Recorder) Notef(format string, args ...any) {
 
 func (r *Recorder) redact(event *Event) {
 	event.Message = r.Secrets.Redact(event.Message)
-	event.Output, event.Conditions = slices.Clone(event.Output), slices.Clone(event.Conditions)
-	for i, line := range event.Output {
-		event.Output[i] = r.Secrets.Redact(line)
+	for _, lines := range []*[]string{&event.Output, &event.Unmet, &event.Differences} {
+		*lines = slices.Clone(*lines)
+		for i, line := range *lines {
+			(*lines)[i] = r.Secrets.Redact(line)
+		}
 	}
+	event.Conditions = slices.Clone(event.Conditions)
 	for i, condition := range event.Conditions {
 		event.Conditions[i].Message = r.Secrets.Redact(condition.Message)
 	}

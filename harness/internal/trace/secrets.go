@@ -20,8 +20,14 @@ type Secrets struct {
 	public   map[string]bool
 }
 
-// Add hides the value, its base64 form, and each of its lines, since output is handled line by line.
-func (s *Secrets) Add(value []byte) {
+// Add hides each value, its base64 form, and each of its lines, since output is handled line by line.
+func (s *Secrets) Add(values ...[]byte) {
+	for _, value := range values {
+		s.add(value)
+	}
+}
+
+func (s *Secrets) add(value []byte) {
 	forms := []string{base64.StdEncoding.EncodeToString(value)}
 	if len(value) < minSecretLength-2 {
 		return
@@ -59,7 +65,9 @@ func (s *Secrets) Exempt(name string) {
 func (s *Secrets) Redact(text string) string {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
-	for i := 0; i+minSecretLength <= len(text); i++ {
+	var clean strings.Builder
+	done := 0
+	for i := 0; len(s.byPrefix) > 0 && i+minSecretLength <= len(text); i++ {
 		longest := 0
 		for value := range s.byPrefix[text[i:i+minSecretLength]] {
 			if len(value) > longest && strings.HasPrefix(text[i:], value) && !s.public[value] {
@@ -67,9 +75,10 @@ func (s *Secrets) Redact(text string) string {
 			}
 		}
 		if longest > 0 {
-			text = text[:i] + redacted + text[i+longest:]
-			i += len(redacted) - 1
+			clean.WriteString(text[done:i] + redacted)
+			done = i + longest
+			i = done - 1
 		}
 	}
-	return text
+	return clean.String() + text[done:]
 }

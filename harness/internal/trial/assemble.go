@@ -5,11 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/apply"
 	"github.com/tardy/tardy/harness/internal/check"
+	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/fault"
 	"github.com/tardy/tardy/harness/internal/kubelet"
 	"github.com/tardy/tardy/harness/internal/manifest"
@@ -48,9 +50,7 @@ func (t *trial) fillPlan(context.Context) error {
 		}
 		return values[name]
 	}
-	if t.Plan, err = t.options.Inputs.Resolve(t.options.Plan); err != nil {
-		return err
-	}
+	t.Plan = t.options.Plan.Scaled()
 	t.Plan.Scenario, t.manifests = plan.Fill(t.Plan.Scenario, lookup), manifest.Set{}
 	for key, items := range t.options.Inputs.manifests {
 		for _, item := range items {
@@ -68,6 +68,7 @@ func (t *trial) assemble(ctx context.Context) error {
 	limit := time.AfterFunc(t.Plan.Timeout, func() { t.Abort(errTimeout) })
 	context.AfterFunc(ctx, func() { limit.Stop() })
 	t.progress = newProgress(t.World)
+	t.watchEnding()
 	t.observeCluster()
 	t.router, t.kubelet = route.New(t.World), kubelet.New(t.World)
 	t.applier = &apply.Applier{World: t.World, AfterApply: t.router.Reconcile}
@@ -83,10 +84,10 @@ func (t *trial) assemble(ctx context.Context) error {
 	if err := errors.Join(t.faults.Prepare(), t.addTriggers()); err != nil {
 		return err
 	}
-	if t.router.Start(); *t.Plan.Cluster.Kubelet {
+	if *t.Plan.Cluster.Kubelet {
 		t.kubelet.Start()
 	}
-	return nil
+	return t.router.Start()
 }
 
 func (t *trial) addPrograms() (err error) {
@@ -97,10 +98,21 @@ func (t *trial) addPrograms() (err error) {
 			t.programs[p.Name], t.cleanups = p, append(t.cleanups, p.Close)
 		}
 	}
-	if len(*t.Plan.Cluster.Controllers) > 0 {
-		add(program.NewControllerManager(t.World, options))
+	if managed, ok := t.Cluster.(cluster.Managed); ok && len(*t.Plan.Cluster.Controllers) > 0 {
+		add(program.NewControllerManager(t.World, managed, options))
 	}
-	t.Plan.EachProgram(func(path, name string, spec scenario.Program) { add(program.New(t.World, name, path, spec, options)) })
+	t.Plan.EachProgram(func(path, name string, spec scenario.Program) {
+		if !spec.Run.IsZero() {
+			add(program.New(t.World, name, path, spec, options))
+		}
+	})
+	for _, operator := range t.Plan.Operators {
+		if i := workloadIn(t.manifests[manifest.Setup], t.options.Inputs.catalog, operator.Workload); i >= 0 {
+			// It is applied when it is time for operators to start.
+			add(program.NewWorkload(t.World, operator.Name, t.manifests[manifest.Setup][i], t.applier, options))
+			t.manifests[manifest.Setup] = slices.Delete(t.manifests[manifest.Setup], i, i+1)
+		}
+	}
 	return err
 }
 

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/fault"
@@ -17,20 +18,25 @@ const lookInterval = 5 * time.Millisecond
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // converge waits, after the steps, until there is nothing more to learn, and returns the trace's last event.
-func (t *trial) converge(ctx context.Context, stepsCompleted bool) (trace.Event, error) {
+func (t *trial) converge(ctx context.Context, steps stepsOutcome) (trace.Event, error) {
 	stepsEnded := time.Now()
 	if len(t.Plan.Operators) == 0 && slices.ContainsFunc(t.Plan.Steps, scenario.Step.IsGate) {
-		if len(t.Plan.Expect)+len(t.Plan.Always) == 0 && *t.Plan.Settle == 0 {
+		if len(t.Plan.Expect)+len(t.Plan.Always) == 0 && *t.Plan.Settle == 0 && !t.comparesEnding(steps) && t.options.OnEnding == nil {
 			return trace.Event{}, nil
 		}
 		t.faults.Hurry()
 	}
 	for {
-		if status := t.faults.Status(); !status.Busy {
+		if status := t.faults.Status(); !status.Busy && !t.isLearning(stepsEnded) {
 			if err := t.Sync(ctx); err != nil {
 				return trace.Event{}, err
 			}
-			if end, over := t.look(status, latest(stepsEnded, status.LastChange), stepsCompleted); over {
+			end, over := t.look(status, latest(stepsEnded, status.LastChange), steps)
+			if over && t.options.Baseline != nil {
+				t.compareEnding() // its last look may be older than the last change
+				end, over = t.look(status, latest(stepsEnded, status.LastChange), steps)
+			}
+			if over {
 				for _, refusal := range t.applier.Refused() {
 					t.Trace.Notef("an object that was due never arrived: %v", refusal)
 				}
@@ -44,14 +50,14 @@ func (t *trial) converge(ctx context.Context, stepsCompleted bool) (trace.Event,
 }
 
 // look decides whether the trial is over, given that faults and steps have been quiet since a time.
-func (t *trial) look(status fault.Status, quiet time.Time, stepsCompleted bool) (end trace.Event, over bool) {
+func (t *trial) look(status fault.Status, quiet time.Time, steps stepsOutcome) (end trace.Event, over bool) {
 	p := t.progress
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	holding, excused := quiet, false
 	for i, expectation := range t.Plan.Expect {
 		switch state := p.expectations[plan.Index("expect", i)]; {
-		case !expectation.DespiteFaults && (status.Lasting || !stepsCompleted):
+		case !expectation.DespiteFaults && (status.Lasting || !steps.allRan):
 			excused = excused || state.found != ""
 		case state.found != "":
 			end.Unmet = append(end.Unmet, state.found)
@@ -59,10 +65,18 @@ func (t *trial) look(status fault.Status, quiet time.Time, stepsCompleted bool) 
 			holding = latest(holding, state.since)
 		}
 	}
+	switch state := p.expectations[trace.SameEnd]; {
+	case status.Lasting || !t.comparesEnding(steps):
+		excused = excused || state.found != ""
+	case state.found != "":
+		end.Differences = strings.Split(state.found, "\n")
+	default:
+		holding = latest(holding, state.since)
+	}
 	allowed := t.recoverWithin(status)
 	inTime := time.Since(quiet) < allowed
 	switch {
-	case len(end.Unmet) > 0:
+	case len(end.Unmet)+len(end.Differences) > 0:
 		end.Message = allowed.Round(100 * time.Millisecond).String()
 		// An operator still has its time to explain, even where recoverWithin is shorter.
 		return end, !inTime && (!status.Lasting || time.Since(quiet) >= t.Plan.ExplainWithin)
@@ -91,5 +105,5 @@ func (t *trial) recoverWithin(status fault.Status) time.Duration {
 	if t.progress.namespaceDeleted {
 		allowed += 5 * time.Second // the namespace controller's grace period
 	}
-	return allowed
+	return t.Plan.Scale(allowed)
 }

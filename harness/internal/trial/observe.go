@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -17,10 +18,12 @@ import (
 // handle is the way of every request: the trace, the triggers, the faults, the server, and back.
 func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response, error) {
 	event := trace.Event{Type: trace.Request, Program: r.Program, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource}
-	if r.Object.Resource == "" {
+	if event.Selector = r.HTTP.URL.Query().Get("labelSelector"); r.Object.Resource == "" {
 		event.Path = r.HTTP.URL.Path
 	}
 	r.Seq = t.Record(event)
+	event.Request = r.Seq
+	t.Trace.Secrets.Add(r.Secrets(nil)...)
 	t.board.Request(r)
 	response, err := t.faults.Intercept(r, func(r *proxy.Request) (*proxy.Response, error) {
 		// A program that was killed while its request waited has never sent it, as far as the server knows.
@@ -28,16 +31,24 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 			return nil, err
 		}
 		response, err := server(r)
-		if err == nil && (!r.Writes() || response.Code() < http.StatusBadRequest) {
-			t.board.Response(r)
+		if err != nil || r.Writes() && response.Code() >= http.StatusBadRequest {
+			return response, err
 		}
-		return response, err
+		if r.Writes() && !r.DryRun() {
+			if event.Type, event.Code = trace.Commit, response.Code(); r.Verb == "create" {
+				event.Object.Name = cmp.Or(event.Object.Name, response.Name())
+			}
+			t.Trace.Secrets.Add(r.Secrets(response)...)
+			t.Cluster.Wrote(event.Object, event.Code == http.StatusCreated && r.Subresource == "")
+			t.Record(event)
+		}
+		t.board.Response(r)
+		return response, nil
 	})
-	event.Type, event.Request = trace.Response, r.Seq
-	if err != nil {
+	if event.Type, event.Code = trace.Response, 0; err != nil {
 		event.Message = err.Error()
-	} else if event.Code, event.Message = response.Code(), response.Message(); event.Wrote() && event.Object.Name == "" {
-		event.Object.Name = response.Name()
+	} else {
+		event.Code, event.Message = response.Code(), response.Message()
 	}
 	t.Record(event)
 	return response, err
@@ -50,14 +61,14 @@ func (t *trial) observeCluster() {
 		if update.New == nil {
 			event.Verb = "delete"
 		} else if update.Old == nil {
-			event.Verb = "create"
+			event.Verb, event.Labels = "create", update.New.GetLabels()
 			t.Trace.Secrets.Exempt(update.ID.Name)
 		}
 		if update.ID.Resource == object.Secrets.Key() {
 			t.hide(update.New)
 		}
 		t.Record(event)
-		event.Verb = ""
+		event.Verb, event.Labels = "", nil
 		if conditions := object.Conditions(update.New); !slices.Equal(conditions, object.Conditions(update.Old)) {
 			event.Type, event.Conditions = trace.Conditions, conditions
 			t.Record(event)
@@ -68,6 +79,9 @@ func (t *trial) observeCluster() {
 			t.Record(event)
 		}
 	})
+	for _, secret := range t.Mirror.List(object.Secrets.ID("", "")) {
+		t.hide(secret)
+	}
 	for item := range t.manifests.All() {
 		if t.Trace.Secrets.Exempt(item.GetName()); item.GetKind() == object.Secrets.Kind {
 			t.hide(item.Object)
@@ -76,9 +90,7 @@ func (t *trial) observeCluster() {
 }
 
 func (t *trial) hide(secret *object.Object) {
-	for _, value := range object.Files(secret) {
-		t.Trace.Secrets.Add(value)
-	}
+	t.Trace.Secrets.Add(slices.Collect(maps.Values(object.Files(secret)))...)
 }
 
 // followChecks records each change of the checks that are judged, from the end of the setup on.

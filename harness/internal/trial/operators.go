@@ -54,14 +54,14 @@ func supervise(ctx context.Context, p *program.Program) error {
 
 // awaitServing gives up as soon as the operator exits or cannot start: then the others have to cope without it.
 func (t *trial) awaitServing(ctx context.Context, p *program.Program) {
-	limited, cancel := context.WithTimeout(ctx, plan.StepTimeout)
+	limited, cancel := context.WithTimeout(ctx, t.Plan.Scale(plan.StepTimeout))
 	defer cancel()
 	go func() {
 		_ = p.AwaitTrouble(limited)
 		cancel()
 	}()
 	if err := t.router.AwaitServing(limited, p.Name); errors.Is(err, context.DeadlineExceeded) {
-		t.Trace.Notef("%s was not serving after %s (%v), so the trial went on without it", p.Name, plan.StepTimeout, err)
+		t.Trace.Notef("%s was not serving after %s (%v), so the trial went on without it", p.Name, t.Plan.Scale(plan.StepTimeout), err)
 	}
 }
 
@@ -72,7 +72,8 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 		if ready == nil {
 			continue
 		}
-		limited, cancel := context.WithTimeout(ctx, plan.StepTimeout)
+		limit := cmp.Or(operator.ReadyWithin, t.Plan.Scale(plan.StepTimeout))
+		limited, cancel := context.WithTimeout(ctx, limit)
 		err := ready.Wait(limited)
 		if cancel(); ctx.Err() != nil {
 			return false, context.Cause(ctx)
@@ -81,7 +82,7 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 			why := cmp.Or(t.programs[operator.Name].Blocked(), ready.Pending())
 			t.Record(trace.Event{
 				Type: trace.StepEnd, Program: operator.Name, Failed: true, TimedOut: true,
-				Message: fmt.Sprintf("%s was not ready after %s: %s", operator.Name, plan.StepTimeout, why),
+				Message: fmt.Sprintf("%s was not ready after %s: %s", operator.Name, limit, why),
 			})
 			return false, nil
 		}

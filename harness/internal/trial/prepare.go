@@ -14,6 +14,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/manifest"
 	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/process"
 	"github.com/tardy/tardy/harness/internal/program"
 	"github.com/tardy/tardy/harness/internal/route"
 	"github.com/tardy/tardy/harness/scenario"
@@ -32,10 +33,11 @@ func Prepare(p *plan.Plan) (*Inputs, error) {
 	in := &Inputs{manifests: manifests, catalog: catalogWith(object.Builtin(), manifests)}
 	if err == nil {
 		// Without all the manifests, a name could seem wrong only because its CRD was not read.
-		_, err = p.Resolve(in.catalog)
-		err = errors.Join(err, in.checkTargets(p))
+		var resolved *plan.Plan
+		resolved, err = p.Resolve(in.catalog)
+		err = errors.Join(err, in.checkTargets(p), in.dropReplaced(resolved), in.CheckGaps(resolved))
 	}
-	return in, errors.Join(err, checkCommands(p), checkMounts(p))
+	return in, errors.Join(err, checkCommands(p), checkMounts(p), p.CheckScaled())
 }
 
 func catalogWith(resources []object.Resource, manifests manifest.Set) *object.Catalog {
@@ -48,12 +50,31 @@ func catalogWith(resources []object.Resource, manifests manifest.Set) *object.Ca
 	return catalog
 }
 
+func (in *Inputs) dropReplaced(p *plan.Plan) error {
+	var problems []error
+	for i, operator := range p.Operators {
+		if at := workloadIn(in.manifests[manifest.Setup], in.catalog, operator.Replaces); at >= 0 {
+			in.manifests[manifest.Setup] = slices.Delete(in.manifests[manifest.Setup], at, at+1)
+		} else if operator.Replaces != "" {
+			problems = append(problems, p.Errorf(plan.Index("operators", i)+".replaces", "the setup does not have %s", operator.Replaces))
+		}
+	}
+	return errors.Join(problems...)
+}
+
 // leadingPath matches a shell line that starts with a plain path.
 var leadingPath = regexp.MustCompile(`^\s*(\.{0,2}/[\w./-]+)(\s|$)`)
 
 func checkCommands(p *plan.Plan) error {
 	var problems []error
 	p.EachProgram(func(path, _ string, spec scenario.Program) {
+		if spec.InCluster && process.CanRemap() != nil {
+			problems = append(problems, p.Errorf(path+".inCluster", "%v. Remove inCluster, give each mount a relative at, and pass the program "+
+				"flags for those folders under ${mounts} and for its leader election's namespace; tardy init writes them", process.CanRemap()))
+		}
+		if spec.Run.Shell == input.InProcess {
+			problems = append(problems, p.Errorf(path+".run", "this program was a function in a Go test; run that test again, with the same seed"))
+		}
 		var name string
 		if match := leadingPath.FindStringSubmatch(spec.Run.Shell); match != nil {
 			name = match[1]
@@ -116,6 +137,9 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 	}
 	return errors.Join(problems...)
 }
+
+// Manifests returns the objects of the setup and the apply steps.
+func (in *Inputs) Manifests() manifest.Set { return in.manifests }
 
 // Resolve returns the plan with its names spelled as the trace has them.
 func (in *Inputs) Resolve(p *plan.Plan) (*plan.Plan, error) { return p.Resolve(in.catalog) }

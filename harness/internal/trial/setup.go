@@ -9,8 +9,10 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/apply"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/internal/manifest"
 	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -20,7 +22,8 @@ func (t *trial) resetCluster(ctx context.Context) error {
 	var installed []manifest.Item
 	var crds []*object.Object
 	t.manifests[manifest.Setup] = slices.DeleteFunc(t.manifests[manifest.Setup], func(item manifest.Item) bool {
-		kept := isCRD(item) && !slices.ContainsFunc(t.Plan.Faults, func(f scenario.Fault) bool { return concernsCRD(f, item.GetName()) })
+		_, shared := t.Cluster.(cluster.Shared)
+		kept := !shared && isCRD(item) && !slices.ContainsFunc(t.Plan.Faults, func(f scenario.Fault) bool { return concernsCRD(f, item.GetName()) })
 		if kept {
 			installed, crds = append(installed, item), append(crds, manifest.Portable(item.Object))
 		}
@@ -40,6 +43,22 @@ func (t *trial) resetCluster(ctx context.Context) error {
 		t.cleanups = append(t.cleanups, func() error { stop(); return nil })
 	}
 	return err
+}
+
+func (t *trial) loadImages(ctx context.Context) error {
+	for i, image := range t.Plan.Cluster.Images {
+		if strings.HasSuffix(image, ".tar") {
+			image = t.Plan.Path(image)
+		}
+		if nodes, ok := t.Cluster.(cluster.Nodes); !ok {
+			break
+		} else if err := nodes.LoadImage(ctx, image); input.IsError(err) {
+			return t.Plan.Errorf(plan.Index("cluster.images", i), "%v", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func concernsCRD(f scenario.Fault, name string) bool {
@@ -80,8 +99,11 @@ func (t *trial) applySetup(ctx context.Context) error {
 // startControllerManager returns once every namespace has its furniture, so that no program races the start.
 func (t *trial) startControllerManager(ctx context.Context) error {
 	manager := t.programs[scenario.ControllerManager]
-	if manager == nil {
+	managed, isManaged := t.Cluster.(cluster.Managed)
+	if shared, ok := t.Cluster.(cluster.Shared); isManaged && manager == nil || ok && !shared.HasControllers() {
 		return nil
+	} else if !isManaged {
+		return t.awaitFurniture(ctx)
 	}
 	manager.Listener.Attach(manager.Name, t.handle)
 	t.Go(func(ctx context.Context) error {
@@ -98,15 +120,19 @@ func (t *trial) startControllerManager(ctx context.Context) error {
 			}
 		}
 	})
-	err := t.Mirror.Await(ctx, func() bool {
+	err := t.awaitFurniture(ctx)
+	if err == nil && t.options.More {
+		err = managed.Prepare(*t.Plan.Cluster.Controllers)
+	}
+	return err
+}
+
+func (t *trial) awaitFurniture(ctx context.Context) error {
+	return t.Mirror.Await(ctx, func() bool {
 		return !slices.ContainsFunc(t.Mirror.List(object.Namespaces.ID("", "")), func(namespace *object.Object) bool {
-			return slices.ContainsFunc(t.Plan.Furniture(namespace.GetName()), func(id object.ID) bool {
+			return namespace.GetDeletionTimestamp() == nil && slices.ContainsFunc(t.Plan.Furniture(namespace.GetName()), func(id object.ID) bool {
 				return t.Mirror.Get(id) == nil && !t.applier.Withheld(id)
 			})
 		})
 	})
-	if err == nil && t.options.More {
-		err = t.Cluster.Prepare(*t.Plan.Cluster.Controllers)
-	}
-	return err
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tardy/tardy/harness/internal/apply"
 	"github.com/tardy/tardy/harness/internal/object"
@@ -16,21 +19,24 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// runSteps reports whether all the steps were run: a failed one skips the rest.
-func (t *trial) runSteps(ctx context.Context) (completed bool, err error) {
+// stepsOutcome is how far the steps got. A failed step skips the rest.
+type stepsOutcome struct{ allRan, allSucceeded bool }
+
+func (t *trial) runSteps(ctx context.Context) (stepsOutcome, error) {
 	ok, err := t.awaitReady(ctx)
 	if err == nil {
+		t.Record(trace.Event{Type: trace.StepsBegin})
 		err = t.faults.StartOnPrograms(ctx)
 	}
 	for i, step := range t.Plan.Steps {
 		if err != nil || !ok {
-			return false, err
+			return stepsOutcome{}, err
 		}
 		if ok, err = t.runStep(ctx, plan.Index("steps", i), step); err == nil {
 			t.board.StepFinished(ctx, step.Name)
 		}
 	}
-	return true, err
+	return stepsOutcome{allRan: true, allSucceeded: ok}, err
 }
 
 func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (ok bool, err error) {
@@ -55,7 +61,7 @@ func (t *trial) describe(path string, step scenario.Step) string {
 	case step.Apply != nil:
 		return fmt.Sprintf("apply %d objects", len(items))
 	case step.Patch != nil:
-		return "patch " + step.Patch.Object
+		return "patch " + step.Patch.Object + step.Patch.Objects
 	case step.Delete != "":
 		return "delete " + step.Delete
 	case step.Wait != nil:
@@ -122,6 +128,9 @@ func (t *trial) runOwnStep(ctx context.Context, path string, step scenario.Step,
 
 // change carries out a patch or a delete.
 func (t *trial) change(ctx context.Context, step scenario.Step) error {
+	if step.Patch != nil && step.Patch.Objects != "" {
+		return t.patchEach(ctx, step)
+	}
 	name := step.Delete
 	if step.Patch != nil {
 		name = step.Patch.Object
@@ -141,4 +150,22 @@ func (t *trial) change(ctx context.Context, step scenario.Step) error {
 		return nil
 	}
 	return t.Client.For(r, id.Namespace).Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+}
+
+func (t *trial) patchEach(ctx context.Context, step scenario.Step) error {
+	in, inErr := object.ParseCollection(step.Patch.Objects)
+	selector, err := labels.Parse(step.Patch.Selector)
+	if err := errors.Join(inErr, err, t.Sync(ctx)); err != nil {
+		return err
+	}
+	found := slices.DeleteFunc(t.Mirror.List(in), func(o *object.Object) bool { return !selector.Matches(labels.Set(o.GetLabels())) })
+	if len(found) == 0 {
+		return fmt.Errorf("there is none of %s to patch", &scenario.Target{Objects: step.Patch.Objects, Selector: step.Patch.Selector})
+	}
+	for _, o := range found {
+		one := *step.Patch
+		one.Object, one.Objects = path.Join(in.Resource, o.GetNamespace(), o.GetName()), ""
+		err = errors.Join(err, t.change(ctx, scenario.Step{Patch: &one}))
+	}
+	return err
 }

@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/apply"
 	"github.com/tardy/tardy/harness/internal/check"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/ending"
 	"github.com/tardy/tardy/harness/internal/fault"
 	"github.com/tardy/tardy/harness/internal/kubelet"
 	"github.com/tardy/tardy/harness/internal/manifest"
@@ -25,9 +27,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/world"
 )
 
-// PlanFile is the plan's name in a trial's folder.
-const PlanFile = "plan.yaml"
-
 // Options say what to run, where.
 type Options struct {
 	Plan    *plan.Plan
@@ -39,6 +38,11 @@ type Options struct {
 	Keep bool
 	// More says that another trial is likely to follow on this cluster.
 	More bool
+	// Explored says that explore chose the faults.
+	Explored bool
+	// Baseline, if set, is how the objects must end up. OnEnding, if set, makes this a clean run, and gets how they did.
+	Baseline *ending.Baseline
+	OnEnding func(ending.State)
 	// OnEvent, if set, sees each event of the trace as it happens.
 	OnEvent func(trace.Event)
 }
@@ -60,6 +64,11 @@ type trial struct {
 	triggers map[string]*trigger.Trigger
 	judged   map[string]*check.Check
 	progress *progress
+
+	ending      *ending.Watch
+	comparing   sync.Mutex
+	differences *string
+
 	// cleanups run in reverse, once nothing of the trial runs any more.
 	cleanups []func() error
 }
@@ -68,14 +77,18 @@ var errTimeout = errors.New("the trial's timeout has passed")
 
 // Run returns an error only if the trial could not be carried out: what the programs did is in the trace.
 func Run(ctx context.Context, options Options) (err error) {
+	// With its names resolved, the plan can be judged again where its manifests are not.
+	if options.Plan, err = options.Inputs.Resolve(options.Plan); err != nil {
+		return err
+	}
 	planned, err := options.Plan.YAML()
 	if err == nil {
-		err = os.WriteFile(filepath.Join(options.Dir, PlanFile), planned, 0o644)
+		err = os.WriteFile(filepath.Join(options.Dir, plan.FileName), planned, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the plan: %w", err)
 	}
-	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), options.Plan.Name, options.Plan.Seed)
+	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trace.Event{Scenario: options.Plan.Name, Seed: options.Plan.Seed, Explored: options.Explored})
 	if err != nil {
 		return err
 	}
@@ -101,22 +114,25 @@ func Run(ctx context.Context, options Options) (err error) {
 	if end.Type = trace.End; err == nil {
 		t.Record(end)
 	}
-	return errors.Join(err, recorder.Close(), t.tearDown())
+	return errors.Join(err, recorder.Close(), t.tearDown(), recorder.Scrub())
 }
 
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
-		t.fillPlan, t.resetCluster, t.assemble, t.applySetup, t.followChecks, t.faults.Start, t.startOperators,
+		t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup, t.followChecks, t.followEnding, t.faults.Start, t.startOperators,
 	} {
 		if err := phase(ctx); err != nil {
 			return end, err
 		}
 	}
-	completed, err := t.runSteps(ctx)
-	if err != nil {
-		return end, err
+	steps, err := t.runSteps(ctx)
+	if err == nil {
+		end, err = t.converge(ctx, steps)
 	}
-	return t.converge(ctx, completed)
+	if err == nil {
+		t.reportEnding()
+	}
+	return end, err
 }
 
 func (t *trial) tearDown() error {
@@ -133,7 +149,7 @@ func (t *trial) tearDown() error {
 
 func (t *trial) controlPlaneFailure() error {
 	failure := t.Cluster.Failure()
-	ctx, cancel := context.WithTimeout(failure, 30*time.Second)
+	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
 	defer cancel()
 	err := poll.Until(ctx, func() error {
 		return t.Client.Discovery().RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()

@@ -106,7 +106,7 @@ func (t *Trigger) occurred(ctx context.Context, nth scenario.Count) {
 	t.fire()
 	// With a then the program goes on, or the trigger would be a delay.
 	if t.holds && t.spec.Then.IsZero() {
-		limit := time.NewTimer(maxHold)
+		limit := time.NewTimer(t.board.checks.World.Plan.Scale(maxHold))
 		defer limit.Stop()
 		select {
 		case <-t.released:

@@ -68,8 +68,11 @@ func (w *World) Sync(ctx context.Context) error { return w.Mirror.Reach(ctx, w.C
 
 // Record writes the event, stamped with the cluster's revision unless it has one.
 func (w *World) Record(event trace.Event) int64 {
-	if event.Revision == 0 {
+	// Elsewhere it takes a request to know. Only an exit must not seem earlier than it was, or a guard could be misjudged.
+	if _, cheap := w.Cluster.(cluster.Managed); event.Revision == 0 && (cheap || event.Type == trace.Exit) {
 		event.Revision = w.Cluster.Revision()
+	} else if event.Revision == 0 && w.Mirror != nil {
+		event.Revision = w.Mirror.Revision()
 	}
 	return w.Trace.Record(event)
 }

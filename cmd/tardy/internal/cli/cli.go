@@ -29,6 +29,7 @@ type session struct {
 	// began says that the arguments were accepted, so that an error is no longer one of usage.
 	began  bool
 	status int
+	asJSON bool
 }
 
 // Main runs the command and returns its exit status.
@@ -41,9 +42,13 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 program converges or says what it is waiting for.
 
 Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy or the cluster failed, 130 interrupted.`,
+		Example: `  tardy explore -f manifests/ -- ./bootstrap.sh   look for races in a script
+  tardy init && tardy explore                     or in the project in this folder
+  tardy run scenarios/ --seeds 20                 run the scenarios that you have written`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(s.runCommand(), s.validateCommand(), s.setupCommand(), s.doctorCommand(), s.cleanCommand(), s.versionCommand())
+	root.AddCommand(s.runCommand(), s.exploreCommand(), s.replayCommand(), s.shrinkCommand(), s.reportCommand(), s.initCommand(),
+		s.validateCommand(), s.setupCommand(), s.doctorCommand(), s.cleanCommand(), s.versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

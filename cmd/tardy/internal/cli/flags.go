@@ -2,13 +2,16 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // assignments is --set. Unlike pflag's own map, it leaves commas and quotes in a value alone.
@@ -42,15 +45,33 @@ func (c *count) Set(text string) error {
 }
 
 // clusterType is --cluster.
-type clusterType struct{}
+type clusterType string
 
-func (clusterType) String() string { return "embedded" }
-func (clusterType) Type() string   { return "TYPE" }
+var clusterTypes = []string{scenario.Embedded, scenario.KindCluster, scenario.Existing}
 
-func (c clusterType) Set(text string) error {
-	if text != c.String() {
-		return fmt.Errorf("this release runs only the %s cluster", c)
+func (c *clusterType) String() string { return string(*c) }
+func (c *clusterType) Type() string   { return "TYPE" }
+
+func (c *clusterType) Set(text string) error {
+	if !slices.Contains(clusterTypes, text) {
+		return errors.New("use one of " + strings.Join(clusterTypes, ", "))
 	}
+	*c = clusterType(text)
+	return nil
+}
+
+// limit is a duration above zero.
+type limit time.Duration
+
+func (l *limit) String() string { return "" }
+func (l *limit) Type() string   { return "DURATION" }
+
+func (l *limit) Set(text string) error {
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return errors.New("give a duration with its unit, like 30s or 5m")
+	}
+	*l = limit(duration)
 	return nil
 }
 
@@ -63,6 +84,42 @@ func scenarioFlags(command *cobra.Command, options *harness.Options) {
 	options.Set = map[string]string{}
 	command.Flags().Var(assignments(options.Set), "set", "override one of the scenarios' vars; may be repeated")
 	command.Flags().StringVar(&options.LabelFilter, "label-filter", "", "select scenarios by an `EXPR` over their labels and names, such as 'certs && !slow'")
-	kubernetesFlag(command, &options.Kubernetes)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+// clusterFlags are those that override what the scenarios say of their cluster.
+func clusterFlags(command *cobra.Command, options *harness.Options) {
+	flags := command.Flags()
+	flags.Var((*clusterType)(&options.Cluster), "cluster", "embedded (the default), kind or existing")
+	kubernetesFlag(command, &options.Kubernetes)
+	flags.StringVar(&options.KindConfig, "kind-config", "", "a kind config `FILE`")
+	flags.Var((*count)(&options.TimeScale), "time-scale", "multiply every timeout, for a slow machine")
+	_ = command.RegisterFlagCompletionFunc("cluster", cobra.FixedCompletions(clusterTypes, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+// trialFlags are those of every command that runs trials.
+func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
+	flags := command.Flags()
+	clusterFlags(command, options)
+	flags.StringVar(&options.KindImage, "kind-image", "", "the `IMAGE` of kind's nodes")
+	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
+	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: up to three for each core)")
+	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
+	s.outputFlags(command, &options.Out, harness.DefaultOut)
+}
+
+func (s *session) outputFlags(command *cobra.Command, out *string, byDefault string) {
+	command.Flags().StringVar(out, "out", byDefault, "the `DIR` for results")
+	command.Flags().BoolVar(&s.asJSON, "json", false, "print the result as JSON, and all else on standard error")
+}
+
+// seedFlags returns the function that picks a seed if none was given.
+func seedFlags(command *cobra.Command, options *harness.Options) (pick func()) {
+	command.Flags().Int64Var(&options.Seed, "seed", 0, "the first seed, `N`; without it one is picked and printed")
+	command.Flags().StringVar(&options.Shard, "shard", "", "run part I of N, written `I/N` and counting from 1")
+	return func() {
+		if !command.Flags().Changed("seed") {
+			options.Seed = 1 + rand.Int64N(1_000_000)
+		}
+	}
 }

@@ -58,7 +58,7 @@ func (s *session) cleanCommand() *cobra.Command {
 	var cache bool
 	command := &cobra.Command{
 		Use: "clean", Short: "Remove what killed runs left behind", Args: cobra.NoArgs,
-		Long: "Remove the temporary folders and partial downloads of runs that were killed. Results and running trials are left alone.",
+		Long: "Remove the kind clusters, temporary folders and partial downloads of runs that were killed, and kind clusters that were kept.\nResults and running trials are left alone.",
 		RunE: s.action(func(context.Context, []string) error {
 			removed, err := harness.Clean(cache)
 			for _, path := range removed {
@@ -81,7 +81,13 @@ func (s *session) versionCommand() *cobra.Command {
 	}
 }
 
+// release is set by the linker in a release's build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

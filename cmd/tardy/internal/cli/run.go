@@ -3,11 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tardy/tardy/cmd/tardy/internal/actions"
 	"github.com/tardy/tardy/cmd/tardy/internal/screen"
 	"github.com/tardy/tardy/harness"
 )
@@ -18,7 +19,7 @@ var exitStatuses = map[harness.Verdict]int{
 
 func (s *session) runCommand() *cobra.Command {
 	var options harness.Options
-	var asJSON, verbose bool
+	var verbose bool
 	command := &cobra.Command{
 		Use:   "run PATH...",
 		Short: "Run scenarios, from files or folders",
@@ -28,42 +29,42 @@ func (s *session) runCommand() *cobra.Command {
   tardy run late-ca.yaml --set build=flawed -v  another value for a variable`,
 		Args: needsPaths,
 	}
-	flags := command.Flags()
 	scenarioFlags(command, &options)
-	flags.Int64Var(&options.Seed, "seed", 0, "the first seed, `N`; without it one is picked and printed")
+	s.trialFlags(command, &options)
+	pickSeed, flags := seedFlags(command, &options), command.Flags()
 	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1)")
-	flags.StringVar(&options.Shard, "shard", "", "run part I of N, written `I/N` and counting from 1")
-	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: up to twice the cores)")
 	flags.BoolVar(&options.NoFaults, "no-faults", false, "leave the faults out, to see that the programs pass without them")
-	flags.Var(clusterType{}, "cluster", "the kind of cluster")
-	flags.StringVar(&options.Out, "out", harness.DefaultOut, "the `DIR` for results")
-	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder")
-	flags.BoolVar(&asJSON, "json", false, "print the result as JSON, and all else on standard error")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the timelines of passing trials too")
 	command.RunE = s.action(func(ctx context.Context, paths []string) error {
-		if options.Paths = paths; !flags.Changed("seed") {
-			options.Seed = 1 + rand.Int64N(1_000_000)
-		}
-		return s.run(ctx, options, asJSON, verbose)
+		pickSeed()
+		return s.show(&options, func(display *screen.Screen) (*harness.Result, error) {
+			options.Paths, options.OnTrial = paths, func(t harness.Trial) { display.Trial(t, options.Out, verbose) }
+			return harness.Run(ctx, options)
+		})
 	})
 	return command
 }
 
-func (s *session) run(ctx context.Context, options harness.Options, asJSON, verbose bool) error {
+// show runs work with its progress on the screen, and then prints what came of it.
+func (s *session) show(options *harness.Options, work func(*screen.Screen) (*harness.Result, error)) error {
 	results := s.stdout
-	if asJSON {
+	if s.asJSON {
 		results = s.stderr
 	}
 	began, display := time.Now(), screen.New(results, s.stderr)
 	options.OnProgress = display.Progress
-	options.OnTrial = func(t harness.Trial) { display.Trial(t, options.Out, verbose) }
-	result, err := harness.Run(ctx, options)
+	result, err := work(display)
 	if display.Close(); result == nil {
 		return err
 	}
-	display.Summary(result, options.Out, time.Since(began))
-	if s.status = exitStatuses[result.Verdict()]; asJSON {
+	if err == nil || len(result.Trials) > 0 {
+		display.Summary(result, options.Out, time.Since(began))
+	}
+	if s.status = exitStatuses[result.Verdict()]; s.asJSON {
 		err = errors.Join(err, result.WriteJSON(s.stdout))
+	}
+	if summaryErr := actions.Tell(results, result); summaryErr != nil {
+		fmt.Fprintln(s.stderr, "tardy: warning:", screen.Text(summaryErr.Error()))
 	}
 	return err
 }

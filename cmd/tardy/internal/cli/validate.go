@@ -16,6 +16,10 @@ func (s *session) validateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate PATH...",
 		Short: "Check scenarios and their files, starting nothing",
+		Long: `Check scenarios and their files, starting nothing.
+
+For completion in an editor, save the schema and start each scenario with:
+  # yaml-language-server: $schema=scenario.schema.json`,
 		Example: `  tardy validate scenarios/
   tardy validate --schema > scenario.schema.json`,
 		Args: func(command *cobra.Command, args []string) error {
@@ -38,6 +42,7 @@ func (s *session) validateCommand() *cobra.Command {
 		}),
 	}
 	scenarioFlags(command, &options)
+	clusterFlags(command, &options)
 	command.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a scenario file, for editors")
 	return command
 }

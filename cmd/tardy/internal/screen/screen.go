@@ -37,6 +37,8 @@ type Screen struct {
 	since    time.Time
 	printed  time.Time
 	frame    int
+	// told holds the ways in which replays have ended.
+	told map[string]bool
 }
 
 func terminal(w io.Writer) (descriptor int, ok bool) {

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -32,10 +33,32 @@ func (s *Screen) paint(colour, text string) string {
 
 // Trial prints a finished trial. One that passed gets its timeline only if verbose.
 func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
+	s.trial(t, out, t.Verdict != harness.Pass || verbose, "")
+}
+
+// Flaw prints a shrunk trial, and where its scenario is.
+func (s *Screen) Flaw(flaw harness.Flaw, out string) { s.trial(flaw.Trial, out, true, flaw.Scenario) }
+
+// Replayed prints a trial in full only if it is the first to end in its way.
+func (s *Screen) Replayed(t harness.Trial, out string) {
+	way := string(t.Verdict)
+	for _, finding := range t.Findings {
+		way += " " + finding.Judge
+	}
+	if s.told == nil {
+		s.told = map[string]bool{}
+	}
+	if !s.told[way] {
+		s.trial(t, out, true, "")
+	}
+	s.told[way] = true
+}
+
+func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario string) {
 	var text strings.Builder
 	for _, style := range verdicts {
 		if style.verdict == t.Verdict {
-			fmt.Fprintf(&text, "%s %s  seed %d  %.1fs\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), t.Scenario, t.Seed, float64(t.DurationMs)/1000)
+			fmt.Fprintf(&text, "%s %s  %s  %.1fs\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), Text(t.Scenario), Text(cmp.Or(t.Faults, fmt.Sprint("seed ", t.Seed))), float64(t.DurationMs)/1000)
 		}
 	}
 	width := 0
@@ -45,7 +68,6 @@ func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
 	line := func(colour, label, message string) {
 		fmt.Fprintf(&text, "  %s %s\n", s.paint(colour, label), strings.ReplaceAll(Text(message), "\n", "\n      "))
 	}
-	detailed := t.Verdict != harness.Pass || verbose
 	for i := 0; detailed && i < len(t.Timeline); i++ {
 		line(faint, fmt.Sprintf("%.2fs ", float64(t.Timeline[i].AtMs)/1000), t.Timeline[i].Text)
 	}
@@ -61,28 +83,13 @@ func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
 	}
 	if detailed && t.Dir != "" {
 		line(faint, "files:", filepath.Join(out, t.Dir))
+		if scenario != "" {
+			line(faint, "scenario to check in:", filepath.Join(out, scenario))
+		}
 		line(faint, "again:", t.Again)
 	}
 	s.print(func() {
 		fmt.Fprint(s.results, text.String())
 		s.printed = time.Now()
 	})
-}
-
-// Summary prints the run's last line.
-func (s *Screen) Summary(result *harness.Result, out string, took time.Duration) {
-	counts := map[harness.Verdict]int{}
-	for _, t := range result.Trials {
-		counts[t.Verdict]++
-	}
-	var parts []string
-	for _, style := range verdicts {
-		if counts[style.verdict] > 0 || style.verdict == harness.Pass {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[style.verdict], style.count))
-		}
-	}
-	if left := result.Planned - len(result.Trials); left > 0 {
-		parts = append(parts, fmt.Sprintf("%d not run", left))
-	}
-	fmt.Fprintf(s.results, "%s in %.1fs; results are in %s\n", strings.Join(parts, ", "), took.Seconds(), Text(out))
 }

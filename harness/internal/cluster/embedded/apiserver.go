@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -31,7 +30,7 @@ type apiServer struct {
 
 func (c *Cluster) startServer(ctx context.Context) error {
 	started, err := process.Start(process.Spec{Path: c.binaries.Path(assets.APIServer), Env: serverEnvironment, Args: []string{
-		"--etcd-servers=" + c.store.url,
+		"--etcd-servers=" + c.etcd.url,
 		// In JSON the trial can read every object straight from etcd's own stream of changes.
 		"--storage-media-type=application/json",
 		"--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(c.port.Number),
@@ -74,13 +73,7 @@ func (s *apiServer) stop() {
 // furnish adds what every trial starts with, and waits for what the server adds by itself after it is ready.
 func (c *Cluster) furnish(ctx context.Context) error {
 	core, create := c.client.CoreV1(), metav1.CreateOptions{}
-	_, namespaceErr := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SystemNamespace}}, create)
-	_, bindingErr := c.client.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: cluster.SystemNamespace},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + cluster.SystemNamespace}},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
-	}, create)
-	if err := errors.Join(namespaceErr, bindingErr, c.addNode(ctx), c.client.AggregateRoles(ctx)); err != nil {
+	if err := errors.Join(c.client.AddSystemNamespace(ctx), c.addNode(ctx), c.client.AggregateRoles(ctx)); err != nil {
 		return err
 	}
 	for id, r := range map[object.ID]object.Resource{

@@ -15,6 +15,8 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/assets"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/cluster/store"
+	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/pki"
 	"github.com/tardy/tardy/harness/internal/port"
 	"github.com/tardy/tardy/harness/internal/scratch"
@@ -33,19 +35,18 @@ type Cluster struct {
 	// The static tokens of the harness and of the controller manager.
 	token, managerToken string
 
-	store   *store
+	etcd    *etcd
+	store   *store.Store
 	network *network
 	server  *apiServer
 	client  *cluster.Client
 	spare   *spareManager
 
-	base, current *checkpoint
-
 	failure context.Context
 	fail    context.CancelCauseFunc
 }
 
-var _ cluster.Cluster = (*Cluster)(nil)
+var _ cluster.Managed = (*Cluster)(nil)
 
 // Start starts a control plane and returns when it is ready for its first trial.
 func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
@@ -53,8 +54,7 @@ func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
 	c.failure, c.fail = context.WithCancelCause(context.Background())
 	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc")
 	if err := c.within(ctx, "the control plane did not start", c.start); err != nil {
-		c.Stop()
-		return nil, err
+		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
 }
@@ -84,7 +84,7 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if c.network, err = startNetwork(c.path("network.sock")); err != nil {
 		return err
 	}
-	if c.store, err = startStore(ctx, c.folder.Path, c.fail); err != nil {
+	if c.etcd, err = startEtcd(ctx, c.folder.Path, c.fail); err != nil {
 		return err
 	}
 	config := &rest.Config{Host: "https://" + c.port.Address(), BearerToken: c.token, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca.Cert}}
@@ -97,10 +97,33 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err = c.furnish(ctx); err != nil {
 		return fmt.Errorf("preparing the control plane: %w", err)
 	}
-	c.base, err = c.checkpoint(ctx, "")
-	c.current = c.base
-	return err
+	c.store = &store.Store{Etcd: c.etcd.client, Client: c.client, Fail: c.fail, Forget: func(ctx context.Context) error {
+		c.spare.discard()
+		c.server.stop()
+		return c.startServer(ctx)
+	}}
+	return c.store.Begin(ctx)
 }
+
+// Reset implements cluster.Cluster.
+func (c *Cluster) Reset(ctx context.Context, crds []*object.Object) (resources []object.Resource, err error) {
+	err = c.within(ctx, "the control plane was not restored", func(ctx context.Context) error {
+		resources, err = c.store.Reset(ctx, crds)
+		return err
+	})
+	return resources, err
+}
+
+// Follow implements cluster.Cluster.
+func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func(), error) {
+	return c.store.Follow(ctx, apply)
+}
+
+// Revision implements cluster.Cluster.
+func (c *Cluster) Revision() int64 { return c.etcd.revision() }
+
+// Wrote implements cluster.Cluster. A restore undoes every write, whoever made it.
+func (c *Cluster) Wrote(object.ID, bool) {}
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.folder.Path, name) }
 
@@ -120,6 +143,9 @@ func (c *Cluster) writeFiles() error {
 	return errors.Join(problems...)
 }
 
+// Folder holds all of its files.
+func (c *Cluster) Folder() string { return c.folder.Path }
+
 // Client implements cluster.Cluster.
 func (c *Cluster) Client() *cluster.Client { return c.client }
 
@@ -133,15 +159,15 @@ func (c *Cluster) Kubectl() string { return c.binaries.Path(assets.Kubectl) }
 func (c *Cluster) Failure() context.Context { return c.failure }
 
 // Stop implements cluster.Cluster. It also undoes a start that got only part of the way.
-func (c *Cluster) Stop() {
+func (c *Cluster) Stop() error {
 	c.fail(errors.New("the control plane was stopped"))
 	c.spare.discard()
 	c.server.stop()
 	if c.client != nil {
 		c.client.HTTP.CloseIdleConnections()
 	}
-	if c.store != nil {
-		c.store.stop()
+	if c.etcd != nil {
+		c.etcd.stop()
 	}
 	if c.network != nil {
 		c.network.stop()
@@ -150,6 +176,7 @@ func (c *Cluster) Stop() {
 		c.port.Release()
 	}
 	if c.folder != nil {
-		_ = c.folder.Remove() // tardy clean gets what stays
+		return c.folder.Remove()
 	}
+	return nil
 }

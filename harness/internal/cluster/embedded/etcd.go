@@ -13,14 +13,14 @@ import (
 	"go.uber.org/zap/zapcore"
 )
 
-// store is etcd. It listens only on sockets in the cluster's private folder, since it asks for no credentials.
-type store struct {
-	etcd   *embed.Etcd
+// etcd listens only on sockets in the cluster's private folder, since it asks for no credentials.
+type etcd struct {
+	server *embed.Etcd
 	client *clientv3.Client
 	url    string
 }
 
-func startStore(ctx context.Context, folder string, fail context.CancelCauseFunc) (*store, error) {
+func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc) (*etcd, error) {
 	socket := func(name string) []url.URL { return []url.URL{{Scheme: "unix", Path: filepath.Join(folder, name)}} }
 	config := embed.NewConfig()
 	config.Dir = filepath.Join(folder, "etcd")
@@ -32,13 +32,13 @@ func startStore(ctx context.Context, folder string, fail context.CancelCauseFunc
 	config.SnapshotCount, config.SnapshotCatchUpEntries = 2000, 100
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.New(zapcore.NewNopCore(),
 		zap.WithFatalHook(stall{fail}), zap.WithPanicHook(stall{fail})))
-	etcd, err := embed.StartEtcd(config)
+	server, err := embed.StartEtcd(config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start etcd in %s: %w", folder, err)
 	}
-	s := &store{etcd: etcd, client: v3client.New(etcd.Server), url: "unix://" + filepath.Join(folder, "etcd.sock")}
+	s := &etcd{server: server, client: v3client.New(server.Server), url: "unix://" + filepath.Join(folder, "etcd.sock")}
 	select {
-	case <-etcd.Server.ReadyNotify():
+	case <-server.Server.ReadyNotify():
 		return s, nil
 	case <-ctx.Done():
 		s.stop()
@@ -54,14 +54,14 @@ func (s stall) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
 	select {}
 }
 
-func (s *store) revision() int64 { return s.etcd.Server.KV().Rev() }
+func (s *etcd) revision() int64 { return s.server.Server.KV().Rev() }
 
-func (s *store) stop() {
+func (s *etcd) stop() {
 	_ = s.client.Close()
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		s.etcd.Close()
+		s.server.Close()
 	}()
 	ctx, cancel := context.WithTimeout(context.Background(), patience/20) // a stalled etcd never closes
 	defer cancel()

@@ -45,7 +45,7 @@ func (s *spareManager) fits(controllers []string) bool {
 	}
 }
 
-// ControllerManager implements cluster.Cluster.
+// ControllerManager implements cluster.Managed.
 func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerManager, error) {
 	if !c.spare.fits(controllers) {
 		if err := c.Prepare(controllers); err != nil {
@@ -57,10 +57,10 @@ func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerMa
 	return manager, nil
 }
 
-// Prepare implements cluster.Cluster.
+// Prepare implements cluster.Managed.
 func (c *Cluster) Prepare(controllers []string) error {
 	c.spare.discard()
-	listener, err := proxy.Listen(c.client.Config, c.serving.TLS())
+	listener, err := proxy.Listen(proxy.Loopback, c.client.Config, c.serving.TLS())
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,9 @@
-package embedded
+// Package store reads and restores a cluster through its etcd, in which the server must keep objects as JSON.
+package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,18 +27,15 @@ func decode(kv *mvccpb.KeyValue) *object.Object {
 	return o
 }
 
-// Revision implements cluster.Cluster.
-func (c *Cluster) Revision() int64 { return c.store.revision() }
-
 // Follow implements cluster.Cluster with one watch of all of etcd, which is the only place that has one true order.
-func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func(), error) {
-	all, err := c.store.client.Get(ctx, registry, clientv3.WithPrefix())
+func (s *Store) Follow(ctx context.Context, apply func(object.Change)) (func(), error) {
+	all, err := s.Etcd.Get(ctx, registry, clientv3.WithPrefix())
 	if err != nil {
 		return nil, fmt.Errorf("reading etcd: %w", err)
 	}
 	for _, kv := range all.Kvs {
 		var o *object.Object
-		if kept := c.current.entries[string(kv.Key)]; kept != nil && kept.revision == kv.ModRevision {
+		if kept := s.current.entries[string(kv.Key)]; kept != nil && kept.revision == kv.ModRevision {
 			o = kept.object
 		} else {
 			o = decode(kv)
@@ -44,7 +43,7 @@ func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func()
 		apply(object.Change{Revision: all.Header.Revision, Object: o})
 	}
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	responses := c.store.client.Watch(watching, "", clientv3.WithPrefix(), clientv3.WithRev(all.Header.Revision+1), clientv3.WithPrevKV())
+	responses := s.Etcd.Watch(watching, "", clientv3.WithPrefix(), clientv3.WithRev(all.Header.Revision+1), clientv3.WithPrevKV())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -60,7 +59,7 @@ func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func()
 			}
 		}
 		if watching.Err() == nil {
-			c.fail(fmt.Errorf("the watch of etcd ended by itself at revision %d", c.Revision()))
+			s.Fail(errors.New("the watch of etcd ended by itself"))
 		}
 	}()
 	return func() { cancel(); <-done }, nil

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tardy/tardy/cmd/tardy/internal/screen"
+	"github.com/tardy/tardy/harness"
+)
+
+func (s *session) exploreCommand() *cobra.Command {
+	var options harness.ExploreOptions
+	command := &cobra.Command{
+		Use:   "explore [SCENARIO] [-- COMMAND...]",
+		Short: "Find races with no fault written",
+		Long: `Learn from a few clean runs what a program depends on, and make each of those things go wrong. Each finding is
+confirmed on a new control plane, shrunk, and written as a scenario. With no arguments it takes ` + harness.DefaultScenario + `.`,
+		Example: `  tardy explore -f manifests/ -- ./bootstrap.sh
+  tardy explore -f config/crd --apply sample.yaml --operator -- ./bin/operator
+  tardy explore late-ca.yaml --budget 10m`,
+		Args: func(command *cobra.Command, args []string) error {
+			if options.Paths = args; command.ArgsLenAtDash() >= 0 {
+				options.Paths, options.Command = args[:command.ArgsLenAtDash()], args[command.ArgsLenAtDash():]
+			}
+			if len(options.Paths) > 1 {
+				return errors.New("give one scenario, or put -- before the command")
+			}
+			return nil
+		},
+	}
+	scenarioFlags(command, &options.Options)
+	s.trialFlags(command, &options.Options)
+	pickSeed, flags := seedFlags(command, &options.Options), command.Flags()
+	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
+	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply once the operator has started; may be repeated")
+	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")
+	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
+	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")
+	command.RunE = s.action(func(ctx context.Context, _ []string) error {
+		pickSeed()
+		return s.show(&options.Options, func(display *screen.Screen) (*harness.Result, error) {
+			options.OnFlaw = func(flaw harness.Flaw) { display.Flaw(flaw, options.Out) }
+			return harness.Explore(ctx, options)
+		})
+	})
+	return command
+}
+
+func (s *session) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "init [DIR]", Short: "Write a commented scenario for the project in a folder", Args: cobra.MaximumNArgs(1),
+		Example: "  tardy init && make build && tardy explore",
+		RunE: s.action(func(_ context.Context, args []string) error {
+			path, advice, err := harness.Init(append(args, ".")[0])
+			if err == nil {
+				fmt.Fprintln(s.stdout, screen.Text(strings.Join(append([]string{"Wrote " + path + "."}, advice...), "\n")))
+			}
+			return err
+		}),
+	}
+}

@@ -1,0 +1,114 @@
+package screen
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/tardy/tardy/harness"
+)
+
+// Of a long list, this many are printed. result.json has them all.
+const maxListed = 8
+
+// Summary prints the run's last lines.
+func (s *Screen) Summary(result *harness.Result, out string, took time.Duration) {
+	var text strings.Builder
+	if result.Exploration != nil {
+		explored(&text, result.Exploration)
+	}
+	if result.Report != nil {
+		for _, group := range result.Report.Groups {
+			grouped(&text, group)
+		}
+		for _, gap := range result.Report.Missing {
+			fmt.Fprintln(&text, "MISSING", gap)
+		}
+	}
+	fmt.Fprintf(&text, "%s in %.1fs; see %s\n", Totals(result), took.Seconds(), filepath.Join(out, "report.html"))
+	fmt.Fprint(s.results, Text(text.String()))
+}
+
+// Totals sums a result up in a few words.
+func Totals(result *harness.Result) string {
+	counts := map[harness.Verdict]int{}
+	for _, t := range result.Trials {
+		counts[t.Verdict]++
+	}
+	var parts []string
+	for _, style := range verdicts {
+		if counts[style.verdict] > 0 || style.verdict == harness.Pass {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[style.verdict], style.count))
+		}
+	}
+	if left := result.Planned - len(result.Trials); left > 0 {
+		parts = append(parts, fmt.Sprintf("%d not run", left))
+	}
+	switch totals := strings.Join(parts, ", "); {
+	case result.Report != nil:
+		return fmt.Sprintf("%s merged: %s", counted(result.Report.Runs, "run"), totals)
+	case result.Exploration != nil:
+		return fmt.Sprintf("%s from %s with seed %d", counted(len(result.Exploration.Flaws), "finding"), counted(len(result.Trials), "plan"), result.Run.Seed)
+	case result.Replay != nil:
+		return fmt.Sprintf("the same came of it %d of %s (%s)", result.Replay.CameBack, counted(len(result.Trials), "time"), totals)
+	case result.Shrunk != nil:
+		return "shrunk to " + cmp.Or(result.Shrunk.Trial.Faults, "no fault at all")
+	default:
+		return totals
+	}
+}
+
+func counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+func list(text io.Writer, heading string, items []string) {
+	if len(items) > 0 {
+		fmt.Fprintln(text, heading)
+	}
+	for _, item := range items[:min(len(items), maxListed)] {
+		fmt.Fprintln(text, " ", item)
+	}
+	if len(items) > maxListed {
+		fmt.Fprintf(text, "  and %d more\n", len(items)-maxListed)
+	}
+}
+
+func explored(text io.Writer, e *harness.Exploration) {
+	if len(e.Coverage) == 0 {
+		fmt.Fprintln(text, "There was nothing to try: in the clean runs the programs used nothing that could be made to go wrong.")
+		return
+	}
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\ncovered\tpassed\tfailed\tinconclusive\tuntried")
+	for _, line := range e.Coverage {
+		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\n", line.Kind, line.Passed, line.Failed, line.Inconclusive, line.Planned-line.Passed-line.Failed-line.Inconclusive)
+	}
+	_ = table.Flush() // into memory
+	for i, flaw := range e.Flaws {
+		list(text, fmt.Sprintf("finding %d, %s, showed with:", i+1, flaw.Scenario), flaw.Plans)
+	}
+	list(text, "notes:", e.Notes)
+	list(text, "the budget left untried:", e.Untried)
+}
+
+func grouped(text io.Writer, g harness.Group) {
+	fmt.Fprintf(text, "%.0f%% of the failures: %d in %d trials of %s; a rate of %.1f%% (95%%: %.1f%% to %.1f%%)\n",
+		100*g.Share, g.Failures, g.Trials, strings.Join(g.Scenarios, ", "), 100*g.Rate, 100*g.Low, 100*g.High)
+	for _, line := range g.Signature {
+		fmt.Fprintln(text, " ", line)
+	}
+	const bars = "▁▂▃▄▅▆▇█"
+	var plot []rune
+	for _, period := range g.History {
+		plot = append(plot, []rune(bars)[(7*period.Failures+period.Trials-1)/period.Trials])
+	}
+	fmt.Fprintf(text, "  first seen %s, last seen %s  %s\n  smallest: %s\n", g.FirstSeen.Format(time.RFC3339), g.LastSeen.Format(time.RFC3339), string(plot), g.Replay)
+}

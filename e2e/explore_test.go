@@ -1,0 +1,174 @@
+package e2e_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: green}}"
+
+// careless carries on with an empty value, and careful says what is missing and stops.
+const (
+	careless = `#!/bin/sh
+colour=$(kubectl get configmap settings --output 'jsonpath={.data.colour}')
+kubectl create configmap painted --from-literal="colour=$colour" --dry-run=client --output yaml | kubectl apply --filename -
+`
+	careful = `#!/bin/sh
+set -e
+kubectl wait --for=create configmap/settings --timeout=3s
+kubectl create configmap painted --from-literal="colour=$(kubectl get configmap settings --output 'jsonpath={.data.colour}')" \
+  --from-literal="run=$$" --dry-run=client --output yaml | kubectl apply --filename -
+`
+)
+
+var _ = Describe("tardy explore", Label("explore"), func() {
+	project := func(script string) string {
+		return folder(map[string]string{".git/HEAD": "", "manifests/settings.yaml": settings, "paint.sh": script})
+	}
+
+	It("catches a script that carries on with an empty value, and writes a scenario that does too", func() {
+		dir := project(careless)
+		o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--parallel", "3", "--", "./paint.sh")
+		Expect(o.status).To(Equal(1), o.said)
+		Expect(o.Exploration.Dependencies).To(ContainElement("configmaps/default/settings"))
+		Expect(o.Exploration.Flaws).To(HaveLen(1), o.said)
+		flaw := o.Exploration.Flaws[0]
+		Expect(flaw.Trial.Findings).To(ConsistOf(harness.Finding{
+			Judge: "same-end", Message: `configmaps/default/painted: data.colour is "", but "green" after a clean run`,
+		}))
+		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
+		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())
+
+		saved := filepath.Join(dir, "checked-in.yaml")
+		Expect(os.Rename(filepath.Join(o.out, flaw.Scenario), saved)).To(Succeed())
+		Expect(run(dir, saved).Trials[0].Findings).To(Equal(flaw.Trial.Findings))
+	})
+
+	It("finds nothing in a careful script, notes its clean failures, and splits its plans among shards", func() {
+		dir := project(careful)
+		var shards, notes []string
+		for _, shard := range []string{"1/2", "2/2"} {
+			o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--seed", "1", "--shard", shard, "--parallel", "2", "--", "./paint.sh")
+			Expect(o.status).To(Equal(0), o.said)
+			Expect(o.Exploration.Elsewhere).NotTo(BeEmpty())
+			shards, notes = append(shards, o.out), append(notes, o.Exploration.Notes...)
+		}
+		Expect(notes).To(ContainElement(MatchRegexp(`^reject create configmaps/default/painted .* its own write failed, and it said so`)))
+		merged := do(dir, "report", shards...)
+		Expect(merged.Exploration.Untried).To(BeEmpty())
+		plans := map[string]bool{}
+		for _, t := range merged.Trials {
+			plans[t.Faults] = true
+		}
+		Expect(plans).To(HaveLen(len(merged.Trials)))
+		Expect(do(dir, "report", shards[0]).Exploration.Untried).NotTo(BeEmpty())
+	})
+
+	It("says what its budget left untried", func() {
+		o := do(project(careful), "explore", "-f", "manifests", "--budget", "1ms", "--parallel", "1", "--", "./paint.sh")
+		Expect(o.status).To(Equal(0))
+		Expect(o.Exploration.Untried).To(ContainElement("late configmaps/default/settings for good"))
+	})
+
+	It("exits 2 with the program's output and a hint when a clean run fails", func() {
+		session := tardy(project(careful), "explore", "--parallel", "1", "--timeout", "2s", "--", "sh", "-c", "echo serving; sleep 60")
+		Expect(session).To(gexec.Exit(2))
+		Expect(session.Err).To(gbytes.Say(`(?s)does not pass even without faults.*sh \| serving.*--operator`))
+	})
+})
+
+var _ = Describe("tardy shrink and tardy replay", Ordered, func() {
+	files := map[string]string{".git/HEAD": "", "tests/manifests/settings.yaml": settings, "tests/many.yaml": header("many") +
+		"setup: [manifests, {apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {password: correct-horse}}]\n" +
+		gate("kubectl get --raw /api/v1/namespaces/default/secrets/s >/dev/null && kubectl get pods,services,secrets && kubectl get configmap settings") + `faults:
+  - {delay: {resource: pods}, by: 10ms}
+  - {delay: {resource: services}, by: 10ms}
+  - {delay: {resource: secrets}, by: 10ms}
+  - {hold: {resource: pods}, until: {missed: 1, then: 50ms}}
+  - {late: configmaps/default/unused}
+  - {late: configmaps/default/settings, until: {missed: 1, then: 3s}}
+  - {rotate: default/tls}
+  - {delay: {resource: configmaps}, by: 10ms}
+  - {do: [{apply: {apiVersion: v1, kind: Namespace, metadata: {name: extra}}}]}
+  - {stale: {resource: pods}}
+`}
+	var failed outcome
+	var trial string
+	BeforeAll(func() {
+		failed = run(folder(files), "tests/many.yaml")
+		Expect(failed.status).To(Equal(1))
+		trial = filepath.Join(failed.out, failed.Trials[0].Dir)
+	})
+
+	It("shrinks ten faults to exactly the one that matters, with no wait", func() {
+		other := folder(files)
+		o := do(other, "shrink", trial)
+		Expect(o.status).To(Equal(1), o.said)
+		shrunk, err := scenario.Load(filepath.Join(o.out, o.Shrunk.Scenario), nil)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(shrunk[0].Faults).To(Equal([]scenario.Fault{{
+			Late: &scenario.Target{Object: "configmaps/default/settings"}, Until: &scenario.Trigger{Missed: scenario.Count{Min: 1, Max: 1}},
+		}}))
+	})
+
+	It("replays a folder that was copied into another checkout, without the scenario's Secret in it", func() {
+		other := folder(files)
+		Expect(os.CopyFS(filepath.Join(other, "from-ci"), os.DirFS(trial))).To(Succeed())
+		Expect(read(filepath.Join(trial, "plan.yaml"))).NotTo(ContainSubstring("correct-horse"))
+		o := do(other, "replay", "from-ci", "--times", "3")
+		Expect([]int{o.status, o.Replay.CameBack}).To(Equal([]int{1, 3}), o.said)
+	})
+
+	It("says so when the findings do not come back", func() {
+		mended := maps.Clone(files)
+		mended["tests/bin/kubectl"] = "#!/bin/sh\n"
+		other := folder(mended)
+		GinkgoT().Setenv("PATH", filepath.Join(other, "tests", "bin")+":"+os.Getenv("PATH"))
+		Expect(do(other, "replay", trial).Replay.CameBack).To(BeZero())
+		o := do(other, "shrink", trial)
+		Expect(o.status).To(Equal(3))
+		Expect(o.Shrunk).To(BeNil())
+	})
+})
+
+// rediscovered lists, for each incident, a fault with which explore has to find the flaw.
+var rediscovered = map[string]string{
+	"1-late-client-ca":             "late configmaps/demo/client-ca",
+	"2a-late-service-ca":           "late configmaps/demo/service-ca",
+	"2b-first-config-late":         "late configmaps/demo/config-1",
+	"3-unserved-authorization-api": "unserved authorization.openshift.io/v1",
+	"4-late-member":                "late members/etcd/",
+	"5-late-target-namespace":      "late namespaces/apiserver",
+	"5-stale-certificate":          "rotate default/serving-cert",
+}
+
+var _ = Describe("exploring the incidents", Label("nightly"), func() {
+	BeforeEach(onlyNightly)
+	for _, name := range slices.Sorted(maps.Keys(rediscovered)) {
+		file := "scenarios/incidents/" + name + ".yaml"
+		It("rediscovers "+name, func() {
+			o := do(root, "explore", file, "--set", "build=flawed", "--budget", "2m")
+			Expect(o.Exploration.Flaws).To(ContainElement(HaveField("Plans", ContainElement(HavePrefix(rediscovered[name])))), o.said)
+		})
+		It("finds nothing in the fixed build of "+name, func() {
+			o := do(root, "explore", file, "--budget", "10m")
+			Expect(o.status).To(Equal(0), o.said)
+		})
+	}
+})
+
+func onlyNightly() {
+	if !*nightly {
+		Skip("make nightly runs this")
+	}
+}

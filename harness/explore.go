@@ -1,0 +1,156 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// DefaultBudget is how long Explore goes on when it is not told.
+const DefaultBudget = 5 * time.Minute
+
+// ExploreOptions say what to explore: the one scenario in Paths, or else a command. Seeds and NoFaults are ignored.
+type ExploreOptions struct {
+	Options
+	// Setup is manifests that are there first, and Apply those that are applied once an operator has started.
+	Setup, Apply []string
+	// Command is a gate's, or with Operator an operator's. Timeout limits a gate; the default is 30s.
+	Command  []string
+	Operator bool
+	Timeout  time.Duration
+	// Budget limits the whole exploration.
+	Budget time.Duration
+	// OnFlaw, if set, is told of each flaw once that is confirmed and shrunk.
+	OnFlaw func(Flaw)
+}
+
+// Explore learns from clean runs what the programs depend on, and tries faults in each of those things. The result has
+// a trial for each plan, and an Exploration. If a clean run does not pass, that is bad input.
+func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
+	shard, shards, err := parseShard(options.Shard)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := options.load()
+	if err != nil {
+		return nil, err
+	}
+	e := &explore.Explorer{Inputs: loaded.Inputs, Mine: func(rank int) bool { return int64(rank)%shards == shard-1 }}
+	if e.Base, err = plan.Draw(loaded.Scenario, options.Seed); err == nil {
+		e.Base, err = loaded.Inputs.Resolve(e.Base)
+	}
+	if err != nil {
+		return nil, err
+	}
+	options.Seeds = -1 // which tells the batch from a run of the same scenario
+	s, err := begin(ctx, options.Options, []load.Loaded{loaded}, 0)
+	if err != nil {
+		return nil, err
+	}
+	s.hire(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
+	var found []*explore.Flaw
+	flaws := []Flaw{}
+	e.Workers, e.OnProgress, e.OnFlaw = s.workers, s.progress, func(f *explore.Flaw) error {
+		flaw, err := s.saveFlaw(f.Smallest)
+		found, flaws = append(found, f), append(flaws, flaw)
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if options.OnFlaw != nil {
+			options.OnFlaw(flaw)
+		}
+		return err
+	}
+	budget, cancel := context.WithTimeout(ctx, cmp.Or(options.Budget, DefaultBudget))
+	defer cancel()
+	err = e.Run(ctx, budget)
+	trials, summary := e.Summary()
+	for i := range flaws {
+		flaws[i].Plans = found[i].Plans
+	}
+	for i := range trials {
+		trials[i].Again = s.command("replay", argument(s.Out.Path(trials[i].Dir)))
+		err = cmp.Or(err, s.Out.SaveTrial(s.result.Run, len(trials), trials[i]))
+	}
+	summary.Flaws = flaws
+	s.result.Trials, s.result.Planned, s.result.Exploration = trials, len(trials), &summary
+	return s.end(err)
+}
+
+func (o ExploreOptions) load() (load.Loaded, error) {
+	if _, err := os.Stat(DefaultScenario); err == nil && len(o.Paths)+len(o.Command) == 0 {
+		o.Paths = []string{DefaultScenario}
+	}
+	switch {
+	case len(o.Paths) > 0 && len(o.Command) > 0:
+		return load.Loaded{}, input.Errorf("give a scenario or a command, not both")
+	case len(o.Command) > 0 && len(o.Set) > 0:
+		return load.Loaded{}, input.Errorf("--set has no meaning without a scenario")
+	case len(o.Command) > 0:
+		return load.One(o.scenario(), o.loading())
+	case len(o.Paths) == 0:
+		return load.Loaded{}, input.Errorf("give a scenario, or a command after --; or let tardy init write %s", DefaultScenario)
+	case o.Operator || o.Timeout != 0:
+		return load.Loaded{}, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
+	}
+	all, err := load.All(o.loading())
+	if err != nil {
+		return load.Loaded{}, err
+	} else if len(all) > 1 {
+		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
+	}
+	p, err := plan.Draw(all[0].Scenario, 0)
+	if err != nil {
+		return load.Loaded{}, err
+	}
+	o.addManifests(all[0].Scenario, p.Folder)
+	return load.One(all[0].Scenario, o.loading())
+}
+
+// addManifests adds those that are given from the current folder to a scenario whose paths are from another.
+func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
+	from := func(path string) scenario.Manifest {
+		absolute, _ := filepath.Abs(path)
+		if relative, err := filepath.Rel(folder, absolute); err == nil && !filepath.IsAbs(path) {
+			path = relative
+		}
+		return scenario.Manifest{Path: path}
+	}
+	for _, path := range o.Setup {
+		s.Setup = append(s.Setup, from(path))
+	}
+	for _, path := range o.Apply {
+		s.Steps = append(s.Steps, scenario.Step{Apply: new(from(path))})
+	}
+}
+
+var notInProgramName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func (o ExploreOptions) scenario() *scenario.Scenario {
+	base := filepath.Base(o.Command[0])
+	name := strings.Trim(fmt.Sprintf("%.40s", notInProgramName.ReplaceAllString(strings.ToLower(strings.TrimSuffix(base, filepath.Ext(base))), "-")), "-")
+	if name == "" || name == scenario.ControllerManager || name == "kubelet" {
+		name = "program"
+	}
+	s, program := &scenario.Scenario{Name: name}, scenario.Program{Run: scenario.Command{Argv: o.Command}}
+	if o.addManifests(s, ""); o.Operator {
+		s.Operators = []scenario.Operator{{Name: name, Program: program, Ready: &scenario.Trigger{Request: &scenario.Request{}}}}
+	} else {
+		s.Steps, s.Timeout = append(s.Steps, scenario.Step{Name: name, Program: program, Timeout: o.Timeout}), 4*o.Timeout
+		if s.Timeout < 2*time.Minute {
+			s.Timeout = 0
+		}
+	}
+	return s
+}

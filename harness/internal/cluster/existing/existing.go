@@ -1,0 +1,132 @@
+// Package existing runs trials on a cluster that someone else made, and removes from it only what they created.
+package existing
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/pki"
+	"github.com/tardy/tardy/harness/internal/proxy"
+)
+
+// Options say which cluster is meant.
+type Options struct {
+	// Context names one in the user's kubeconfig. The current one is never taken for granted.
+	Context string
+	Kubectl string
+	// Patience limits each of the cluster's own waits.
+	Patience time.Duration
+}
+
+// Cluster implements cluster.Cluster and cluster.Shared.
+type Cluster struct {
+	cluster.Ledger
+	options     Options
+	client      *cluster.Client
+	ca, serving *pki.Pair
+	controllers bool
+	// own is what the run needs for as long as it lasts.
+	own map[object.ID]bool
+	// order is the trial's, while one is followed.
+	order atomic.Pointer[order]
+
+	failure context.Context
+	fail    context.CancelCauseFunc
+}
+
+var _ cluster.Shared = (*Cluster)(nil)
+
+// Config returns the access that a context of the user's kubeconfig gives.
+func Config(name string) (*rest.Config, error) {
+	all, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
+	if err != nil {
+		return nil, input.Errorf("--context: %v", err)
+	}
+	names := slices.Sorted(maps.Keys(all.Contexts))
+	if name == "" {
+		return nil, input.Errorf("an existing cluster needs --context NAME; Tardy never takes the current one%s", input.Suggest("", names))
+	} else if all.Contexts[name] == nil {
+		return nil, input.Errorf("--context: your kubeconfig has no context %q%s", name, input.Suggest(name, names))
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*all, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
+		return nil, input.Errorf("--context %s: %v", name, err)
+	}
+	return config, nil
+}
+
+// Connect makes the cluster ready for trials.
+func Connect(ctx context.Context, options Options) (*Cluster, error) {
+	config, err := Config(options.Context)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{options: options, ca: pki.NewCA("tardy-ca")}
+	c.serving = c.ca.Issue("localhost", proxy.Loopback)
+	c.failure, c.fail = context.WithCancelCause(context.Background())
+	c.Observe(config)
+	if c.client, err = cluster.NewClient(config); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, options.Patience)
+	defer cancel()
+	_, err = c.client.CoreV1().ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
+	c.controllers = err == nil
+	if err = cluster.IgnoreMissing(err); err == nil {
+		err = c.client.AddSystemNamespace(ctx)
+	}
+	if apierrors.IsAlreadyExists(err) {
+		err = fmt.Errorf("%w. Another run is using this cluster, or one was killed; if so, kubectl delete namespace,clusterrolebinding %s", err, cluster.SystemNamespace)
+	}
+	if err == nil {
+		err = c.client.Barrier(ctx, map[string]bool{"ClusterRoleBinding": true})
+	}
+	if c.own = c.Take(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot use the cluster of the context %s: %w", options.Context, err), c.Stop())
+	}
+	return c, nil
+}
+
+// Client implements cluster.Cluster.
+func (c *Cluster) Client() *cluster.Client { return c.client }
+
+// Certificates implements cluster.Cluster.
+func (c *Cluster) Certificates() ([]byte, tls.Certificate) { return c.ca.Cert, c.serving.TLS() }
+
+// Kubectl implements cluster.Cluster.
+func (c *Cluster) Kubectl() string { return c.options.Kubectl }
+
+// Failure implements cluster.Cluster.
+func (c *Cluster) Failure() context.Context { return c.failure }
+
+// HasControllers implements cluster.Shared.
+func (c *Cluster) HasControllers() bool { return c.controllers }
+
+// Reset implements cluster.Cluster. The trial applies the CRDs itself, once it has seen that they are nobody else's.
+func (c *Cluster) Reset(ctx context.Context, _ []*object.Object) ([]object.Resource, error) {
+	if err := c.remove(c.Take()); err != nil {
+		return nil, err
+	}
+	resources, _, err := c.client.Resources(ctx)
+	return resources, err
+}
+
+// Stop implements cluster.Cluster.
+func (c *Cluster) Stop() error {
+	c.fail(errors.New("the run is over"))
+	return errors.Join(c.remove(c.Take()), c.remove(c.own))
+}

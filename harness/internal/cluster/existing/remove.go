@@ -1,0 +1,72 @@
+package existing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/poll"
+)
+
+// remove deletes the objects that were created, and returns when they are gone. An interrupt does not stop it.
+func (c *Cluster) remove(written map[object.ID]bool) error {
+	maps.DeleteFunc(written, func(_ object.ID, created bool) bool { return !created })
+	if len(written) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), c.options.Patience)
+	defer cancel()
+	resources, _, err := c.client.Resources(ctx)
+	catalog := object.NewCatalog(resources)
+	// Admission rules go first, since their backends are gone, and what holds other objects last.
+	rank := func(id object.ID) int {
+		return slices.IndexFunc([]bool{
+			strings.HasSuffix(id.Resource, object.ValidatingWebhooks.Group), id.Namespace != "", id.Resource != object.Namespaces.Key(), true,
+		}, func(is bool) bool { return is })
+	}
+	left := slices.SortedFunc(maps.Keys(written), func(a, b object.ID) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.String(), b.String())) })
+	if err == nil {
+		err = poll.Until(ctx, func() (last error) {
+			left = slices.DeleteFunc(left, func(id object.ID) bool {
+				err := c.removeOne(ctx, catalog.Get(id.Resource), id)
+				last = cmp.Or(last, err)
+				return err == nil
+			})
+			return last
+		})
+	}
+	if c.Take(); err != nil {
+		return fmt.Errorf("cannot remove what the trial created, %v: %w", left, err)
+	}
+	return nil
+}
+
+// removeOne returns nil once the object is gone.
+func (c *Cluster) removeOne(ctx context.Context, r object.Resource, id object.ID) error {
+	if r.Version == "" {
+		return nil
+	}
+	objects := c.client.For(r, id.Namespace)
+	o, err := objects.Get(ctx, id.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err), apierrors.IsMethodNotSupported(err): // reviews are created and never stored
+		return nil
+	case err != nil:
+	case o.GetDeletionTimestamp() == nil:
+		err = objects.Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+	case len(o.GetFinalizers()) > 0 && r.Key() != object.CRDs.Key():
+		// The operator that would have removed them ended with its trial.
+		err = c.client.Merge(ctx, r, id, map[string]any{"metadata": map[string]any{"finalizers": nil}})
+	case r.Key() == object.Namespaces.Key() && !c.controllers:
+		delete(o.Object, "spec")
+		_, err = objects.Update(ctx, o, metav1.UpdateOptions{}, "finalize")
+	}
+	return cmp.Or(err, fmt.Errorf("%s is still there", id))
+}

@@ -1,0 +1,105 @@
+package kind
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+	kindlog "sigs.k8s.io/kind/pkg/log"
+)
+
+const (
+	namePrefix = "tardy-"
+	// nameFile, in a cluster's temporary folder, is how the cluster of a killed run is found.
+	nameFile = "kind-cluster"
+)
+
+// kubeconfigIn is given to every call of kind's that would otherwise edit the user's own.
+func kubeconfigIn(folder string) string { return filepath.Join(folder, "kubeconfig") }
+
+// engine is kind on Docker or podman.
+type engine struct {
+	*kindcluster.Provider
+	command string
+}
+
+func findEngine(ctx context.Context, onProgress func(string)) (*engine, error) {
+	var reasons []string
+	for _, candidate := range []struct {
+		command string
+		option  kindcluster.ProviderOption
+	}{{"docker", kindcluster.ProviderWithDocker()}, {"podman", kindcluster.ProviderWithPodman()}} {
+		if wanted := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); wanted != "" && wanted != candidate.command {
+			continue
+		}
+		output, err := exec.CommandContext(ctx, candidate.command, "ps", "--quiet").CombinedOutput()
+		if err == nil {
+			return &engine{kindcluster.NewProvider(candidate.option, kindcluster.ProviderWithLogger(progress(onProgress))), candidate.command}, nil
+		}
+		reason, _, _ := strings.Cut(cmp.Or(strings.TrimSpace(string(output)), "it is not on PATH"), "\n")
+		reasons = append(reasons, candidate.command+": "+reason)
+	}
+	return nil, fmt.Errorf("kind needs Docker or podman (%s). The embedded cluster needs neither: use --cluster embedded", strings.Join(reasons, "; "))
+}
+
+// Available says why kind cannot run here, or is nil.
+func Available(ctx context.Context) error {
+	_, err := findEngine(ctx, func(string) {})
+	return err
+}
+
+// Release deletes the cluster that a temporary folder belongs to, if any, and returns its name.
+func Release(folder string) (string, error) {
+	name, err := os.ReadFile(filepath.Join(folder, nameFile))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !bytes.HasPrefix(name, []byte(namePrefix)) {
+		return "", nil
+	}
+	var e *engine
+	if err == nil {
+		e, err = findEngine(context.Background(), func(string) {})
+	}
+	if err == nil {
+		err = e.Delete(string(name), kubeconfigIn(folder))
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot delete the kind cluster %s; tardy clean tries again: %w", name, withOutput(err))
+	}
+	return string(name), nil
+}
+
+// withOutput adds the last words of the command that failed, which kind keeps out of its errors.
+func withOutput(err error) error {
+	failed := kindexec.RunErrorForError(err)
+	if failed == nil {
+		return err
+	}
+	lines := strings.Split(strings.TrimSpace(string(failed.Output)), "\n")
+	return fmt.Errorf("%w; its last output:\n    %s", err, strings.Join(lines[max(0, len(lines)-20):], "\n    "))
+}
+
+// progress takes kind's log, and passes on the steps that it announces.
+type progress func(string)
+
+func (p progress) Info(message string) {
+	if step, begins := strings.CutPrefix(strings.TrimSpace(message), "• "); begins {
+		p(strings.TrimRightFunc(step, func(r rune) bool { return r > unicode.MaxASCII || r == '.' || r == ' ' }))
+	}
+}
+
+func (p progress) Infof(format string, args ...any)   { p.Info(fmt.Sprintf(format, args...)) }
+func (p progress) V(kindlog.Level) kindlog.InfoLogger { return p }
+func (progress) Enabled() bool                        { return false }
+func (progress) Warn(string)                          {}
+func (progress) Warnf(string, ...any)                 {}
+func (progress) Error(string)                         {}
+func (progress) Errorf(string, ...any)                {}

@@ -1,0 +1,210 @@
+// Package kind is a real cluster in containers, made through kind's library. One serves many trials.
+package kind
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"k8s.io/client-go/tools/clientcmd"
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/cluster/store"
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/pki"
+	"github.com/tardy/tardy/harness/internal/poll"
+	"github.com/tardy/tardy/harness/internal/port"
+	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/scratch"
+)
+
+// Options say what cluster to make.
+type Options struct {
+	// Image is the nodes'. It overrides the config's, which overrides DefaultImage.
+	Image, DefaultImage string
+	// Config is the path of a kind config, or "".
+	Config  string
+	Kubectl string
+	// Patience limits each of the cluster's own waits.
+	Patience time.Duration
+	// OnKeep, if set, leaves the cluster running, and is told how to reach it.
+	OnKeep     func(note string)
+	OnProgress func(detail string)
+}
+
+// Cluster implements cluster.Cluster and cluster.Nodes.
+type Cluster struct {
+	cluster.Ledger
+	options Options
+	engine  *engine
+	name    string
+	folder  *scratch.Folder
+	nodes   []nodes.Node
+	host    string
+	ca      *pki.Pair
+	serving *pki.Pair
+	client  *cluster.Client
+	store   *store.Store
+	// written is what the last trial wrote, and loaded the images that the nodes have been given.
+	written map[object.ID]bool
+	loaded  map[string]bool
+
+	failure context.Context
+	fail    context.CancelCauseFunc
+}
+
+var _ cluster.Nodes = (*Cluster)(nil)
+
+// Start creates a cluster with a name of its own, and returns when it is ready for its first trial.
+func Start(ctx context.Context, options Options) (c *Cluster, err error) {
+	c = &Cluster{options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]bool{}}
+	c.failure, c.fail = context.WithCancelCause(context.Background())
+	if c.engine, err = findEngine(ctx, options.OnProgress); err != nil {
+		return nil, err
+	}
+	if c.folder, err = scratch.New(); err != nil {
+		return nil, err
+	}
+	if err := c.start(ctx); err != nil {
+		c.options.OnKeep = nil
+		return nil, errors.Join(fmt.Errorf("the kind cluster did not start: %w", err), c.Stop())
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context) error {
+	etcdPort, err := port.Reserve()
+	if err != nil {
+		return err
+	}
+	defer etcdPort.Release()
+	if err := c.create(ctx, etcdPort.Number); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.options.Patience)
+	defer cancel()
+	c.options.OnProgress("waiting for the nodes and the controllers")
+	if err := c.connect(ctx, etcdPort.Address()); err != nil {
+		return err
+	}
+	if err := c.client.AddSystemNamespace(ctx); err != nil {
+		return err
+	}
+	if err := poll.Until(ctx, func() error { return c.settled(ctx) }); err != nil {
+		return err
+	}
+	if err := errors.Join(c.client.AggregateRoles(ctx), c.client.Barrier(ctx, map[string]bool{"ClusterRole": true})); err != nil {
+		return err
+	}
+	c.Take()
+	return c.store.Begin(ctx)
+}
+
+func (c *Cluster) create(ctx context.Context, etcdPort int) error {
+	config, err := configure(c.options, etcdPort)
+	if err != nil {
+		return err
+	}
+	// Only a cluster that is noted here is ever deleted.
+	if existing, err := c.engine.ListNodes(c.name); err != nil || len(existing) > 0 {
+		return cmp.Or(err, fmt.Errorf("there already is a cluster named %s", c.name))
+	}
+	if err := os.WriteFile(filepath.Join(c.folder.Path, nameFile), []byte(c.name), 0o600); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() {
+		done <- c.engine.Create(c.name, kindcluster.CreateWithV1Alpha4Config(config), kindcluster.CreateWithKubeconfigPath(kubeconfigIn(c.folder.Path)))
+	}()
+	// kind takes no context. Deleting its nodes is what makes it give up.
+	for stop := ctx.Done(); ; {
+		select {
+		case err := <-done:
+			return cmp.Or(context.Cause(ctx), withOutput(err))
+		case <-stop:
+			_ = c.engine.Delete(c.name, kubeconfigIn(c.folder.Path))
+			again, cancel := context.WithTimeout(context.Background(), time.Second)
+			context.AfterFunc(again, cancel)
+			stop = again.Done()
+		}
+	}
+}
+
+func (c *Cluster) connect(ctx context.Context, etcdAddress string) error {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfigIn(c.folder.Path))
+	if err != nil {
+		return err
+	}
+	c.Observe(config)
+	if c.client, err = cluster.NewClient(config); err != nil {
+		return err
+	}
+	if c.nodes, err = c.engine.ListInternalNodes(c.name); err != nil {
+		return err
+	}
+	first, err := nodeutils.BootstrapControlPlaneNode(c.nodes)
+	if err != nil {
+		return err
+	}
+	var hostErr, caErr error
+	c.host, hostErr = gateway(ctx, first)
+	c.ca, caErr = readPair(ctx, first, "ca")
+	etcdCA, err := readPair(ctx, first, "etcd/ca")
+	if err := errors.Join(hostErr, caErr, err); err != nil {
+		return err
+	}
+	// Pods trust the cluster's own CA, so that signs the proxy's certificate.
+	c.serving = c.ca.Issue("localhost", proxy.Loopback, c.host)
+	trust := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{etcdCA.Issue("tardy").TLS()}, MinVersion: tls.VersionTLS12}
+	trust.RootCAs.AppendCertsFromPEM(etcdCA.Cert)
+	etcd, err := clientv3.New(clientv3.Config{Endpoints: []string{"https://" + etcdAddress}, TLS: trust, Logger: zap.NewNop()})
+	if err != nil {
+		return err
+	}
+	c.store = &store.Store{Etcd: etcd, Client: c.client, Fail: c.fail, Spared: c.spared, Forget: func(ctx context.Context) error {
+		return poll.Sleep(ctx, admissionCache)
+	}}
+	return nil
+}
+
+// Client implements cluster.Cluster.
+func (c *Cluster) Client() *cluster.Client { return c.client }
+
+// Certificates implements cluster.Cluster.
+func (c *Cluster) Certificates() ([]byte, tls.Certificate) { return c.ca.Cert, c.serving.TLS() }
+
+// Kubectl implements cluster.Cluster.
+func (c *Cluster) Kubectl() string { return c.options.Kubectl }
+
+// Failure implements cluster.Cluster.
+func (c *Cluster) Failure() context.Context { return c.failure }
+
+// Stop implements cluster.Cluster.
+func (c *Cluster) Stop() error {
+	c.fail(errors.New("the cluster was stopped"))
+	if c.store != nil {
+		_ = c.store.Etcd.Close()
+	}
+	if c.options.OnKeep != nil {
+		c.options.OnKeep(fmt.Sprintf("the kind cluster %s is kept, until tardy clean: export KUBECONFIG=%s", c.name, kubeconfigIn(c.folder.Path)))
+		return nil
+	}
+	c.options.OnProgress("deleting it")
+	if _, err := Release(c.folder.Path); err != nil {
+		return err
+	}
+	return c.folder.Remove()
+}

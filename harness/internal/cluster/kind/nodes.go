@@ -1,0 +1,91 @@
+package kind
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/pki"
+)
+
+func readPair(ctx context.Context, node nodes.Node, name string) (*pki.Pair, error) {
+	path := "/etc/kubernetes/pki/" + name
+	cert, certErr := kindexec.Output(node.CommandContext(ctx, "cat", path+".crt"))
+	key, keyErr := kindexec.Output(node.CommandContext(ctx, "cat", path+".key"))
+	if err := errors.Join(certErr, keyErr); err != nil {
+		return nil, err
+	}
+	return pki.Load(cert, key)
+}
+
+// gateway returns the node's default gateway, which with Docker on Linux is this machine.
+func gateway(ctx context.Context, node nodes.Node) (string, error) {
+	routes, err := kindexec.OutputLines(node.CommandContext(ctx, "cat", "/proc/net/route"))
+	for _, route := range routes {
+		if fields := strings.Fields(route); len(fields) > 2 && fields[1] == "00000000" {
+			address, err := hex.DecodeString(fields[2])
+			slices.Reverse(address)
+			return net.IP(address).String(), err
+		}
+	}
+	return "", cmp.Or(err, errors.New("the node has no IPv4 gateway, through which it would reach local programs"))
+}
+
+// Host implements cluster.Nodes.
+func (c *Cluster) Host() string { return c.host }
+
+// LoadImage implements cluster.Nodes.
+func (c *Cluster) LoadImage(ctx context.Context, image string) error {
+	if c.loaded[image] {
+		return nil
+	}
+	archive := image
+	if !strings.HasSuffix(image, ".tar") {
+		archive = filepath.Join(c.folder.Path, "image.tar")
+		defer os.Remove(archive)
+		if output, err := exec.CommandContext(ctx, c.engine.command, "save", "--output", archive, "--", image).CombinedOutput(); err != nil {
+			return input.Errorf("%s; build or pull the image first", bytes.TrimSpace(output))
+		}
+	}
+	for _, node := range c.nodes {
+		file, err := os.Open(archive)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(withOutput(nodeutils.LoadImageArchive(node, file)), file.Close()); err != nil {
+			return fmt.Errorf("loading %s into %s: %w", image, node, err)
+		}
+	}
+	c.loaded[image] = true
+	return nil
+}
+
+// Signal implements cluster.Nodes.
+func (c *Cluster) Signal(ctx context.Context, node, containerID string, signal syscall.Signal) error {
+	i := slices.IndexFunc(c.nodes, func(n nodes.Node) bool { return n.String() == node })
+	if i < 0 {
+		return fmt.Errorf("the cluster has no node %s", node)
+	}
+	_, id, _ := strings.Cut(containerID, "://")
+	// By name, since the numbers differ between this machine and the node.
+	return withOutput(c.nodes[i].CommandContext(ctx, "ctr", "--namespace=k8s.io", "tasks", "kill", "--signal="+unix.SignalName(signal), id).Run())
+}
+
+// CollectLogs implements cluster.Nodes.
+func (c *Cluster) CollectLogs(dir string) error { return c.engine.CollectLogs(c.name, dir) }

@@ -1,0 +1,49 @@
+package cluster
+
+import (
+	"net/http"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/proxy"
+)
+
+// Ledger remembers what the harness and the programs wrote to a cluster in which others write too.
+type Ledger struct {
+	mutex sync.Mutex
+	// created has an entry for each object that was written.
+	created map[object.ID]bool
+}
+
+// Observe makes the config's clients keep the ledger.
+func (l *Ledger) Observe(config *rest.Config) {
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return proxy.ObserveWrites(next, l.Wrote) })
+}
+
+// Wrote implements Cluster.
+func (l *Ledger) Wrote(id object.ID, created bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.created == nil {
+		l.created = map[object.ID]bool{}
+	}
+	l.created[id] = l.created[id] || created
+}
+
+// Owns implements Shared.
+func (l *Ledger) Owns(id object.ID) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.created[id]
+}
+
+// Take empties the ledger, and returns for each object that was written whether it was created too.
+func (l *Ledger) Take() map[object.ID]bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	taken := l.created
+	l.created = nil
+	return taken
+}

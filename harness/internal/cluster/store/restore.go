@@ -1,0 +1,196 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/object"
+)
+
+// Store is a cluster's etcd and the checkpoints of it.
+type Store struct {
+	Etcd   *clientv3.Client
+	Client *cluster.Client
+	// Fail reports that the cluster is broken.
+	Fail func(error)
+	// Forget makes admission forget the kinds that it caches beyond etcd's reach.
+	Forget func(context.Context) error
+	// Spared, if set, says which objects to leave as they are, because controllers and nodes keep running.
+	Spared func(id object.ID, o *object.Object) bool
+
+	base, current *checkpoint
+}
+
+// Begin takes the checkpoint that every trial starts from.
+func (s *Store) Begin(ctx context.Context) (err error) {
+	s.base, err = s.checkpoint(ctx, "")
+	s.current = s.base
+	return err
+}
+
+// checkpoint is the contents of etcd at a moment to which trials return.
+type checkpoint struct {
+	// key tells the CRDs that it has.
+	key       string
+	entries   map[string]*entry
+	resources []object.Resource
+}
+
+type entry struct {
+	value  string
+	object *object.Object
+	// revision is that of the last write known to have left this value.
+	revision int64
+}
+
+const maxPasses = 8
+
+// cachedBeyondReach are the kinds that admission remembers for a while whatever etcd says.
+var cachedBeyondReach = []string{"LimitRange", "ResourceQuota", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
+
+func (s *Store) checkpoint(ctx context.Context, key string) (*checkpoint, error) {
+	resources, _, err := s.Client.Resources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.Etcd.Get(ctx, registry, clientv3.WithPrefix())
+	if err != nil {
+		return nil, fmt.Errorf("reading etcd: %w", err)
+	}
+	point := &checkpoint{key: key, entries: map[string]*entry{}, resources: resources}
+	for _, kv := range all.Kvs {
+		if !serverOwned(string(kv.Key)) {
+			point.entries[string(kv.Key)] = &entry{value: string(kv.Value), object: decode(kv), revision: kv.ModRevision}
+		}
+	}
+	return point, nil
+}
+
+// Reset implements cluster.Cluster. Trials with the same CRDs share a checkpoint, for CRDs are slow to install.
+func (s *Store) Reset(ctx context.Context, crds []*object.Object) ([]object.Resource, error) {
+	key := ""
+	for _, crd := range crds {
+		data, err := crd.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		key = fmt.Sprintf("%x", sha256.Sum256(append(data, key...)))
+	}
+	if s.current.key != key {
+		s.current = s.base
+	}
+	if err := s.restore(ctx); err != nil || s.current.key == key {
+		return s.current.resources, err
+	}
+	if err := s.Client.InstallCRDs(ctx, crds); err != nil {
+		return nil, err
+	}
+	point, err := s.checkpoint(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	s.current = point
+	return point.resources, nil
+}
+
+// restore repeats until a pass finds nothing to do, because the server's own controllers react to what it writes.
+func (s *Store) restore(ctx context.Context) error {
+	var touched []write
+	for range maxPasses {
+		var err error
+		if touched, err = s.rewind(ctx); err != nil {
+			return fmt.Errorf("restoring etcd: %w", err)
+		}
+		if len(touched) == 0 || s.Spared != nil && !slices.ContainsFunc(touched, func(w write) bool { return w.object.GetKind() != object.Events.Kind }) {
+			return nil
+		}
+		if err := s.catchUp(ctx, touched); err != nil {
+			return err
+		}
+	}
+	if s.Spared != nil {
+		return fmt.Errorf("the cluster cannot be cleaned for the next trial: something keeps writing the %s %s", touched[0].object.GetKind(), touched[0].object.GetName())
+	}
+	// No program runs, so what keeps coming back is the server's own, written after the checkpoint was taken.
+	point, err := s.checkpoint(ctx, s.current.key)
+	if err == nil {
+		*s.current = *point
+	}
+	return err
+}
+
+// write is one key put back or deleted.
+type write struct {
+	object   *object.Object
+	revision int64
+}
+
+// rewind makes etcd's keys equal the checkpoint's. It writes and deletes, so that revisions only go up and the
+// server's caches follow, and one key at a time, because a cache counts as fresh after a revision's first event.
+func (s *Store) rewind(ctx context.Context) ([]write, error) {
+	etcd := s.Etcd
+	all, err := etcd.Get(ctx, registry, clientv3.WithPrefix())
+	if err != nil {
+		return nil, err
+	}
+	var touched []write
+	pending := maps.Clone(s.current.entries)
+	catalog := object.NewCatalog(s.current.resources)
+	spared := func(o *object.Object) bool {
+		if s.Spared == nil || o == nil {
+			return s.Spared != nil
+		}
+		id, _ := catalog.Identify(o)
+		return s.Spared(id, o)
+	}
+	// Oldest first, so that an owner is gone before a controller can miss what it owned.
+	slices.SortFunc(all.Kvs, func(a, b *mvccpb.KeyValue) int { return cmp.Compare(a.CreateRevision, b.CreateRevision) })
+	for _, kv := range all.Kvs {
+		key := string(kv.Key)
+		kept := pending[key]
+		if kept != nil && kept.value == string(kv.Value) || serverOwned(key) {
+			delete(pending, key)
+			continue
+		}
+		found := decode(kv)
+		if spared(found) {
+			delete(pending, key)
+			continue
+		}
+		if kept == nil || found != nil && kept.object != nil && found.GetUID() != kept.object.GetUID() {
+			deleted, err := etcd.Delete(ctx, key)
+			if err != nil {
+				return nil, err
+			}
+			if deleted.Deleted > 0 {
+				touched = append(touched, write{found, deleted.Header.Revision})
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(pending)) {
+		kept := pending[key]
+		if spared(kept.object) {
+			continue
+		}
+		put, err := etcd.Put(ctx, key, kept.value)
+		if err != nil {
+			return nil, err
+		}
+		kept.revision = put.Header.Revision
+		if kept.object != nil {
+			kept.object = kept.object.DeepCopy()
+			kept.object.SetResourceVersion(strconv.FormatInt(kept.revision, 10))
+		}
+		touched = append(touched, write{kept.object, kept.revision})
+	}
+	return touched, nil
+}

@@ -1,0 +1,73 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tardy/tardy/harness/internal/ending"
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/trial"
+)
+
+const cleanRuns = 3
+
+// Learn runs the plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
+// different ways, so it makes both where it can.
+func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*runner.Worker) ([]*runner.Done, *ending.Baseline, error) {
+	clean := p.Derive(func(p *plan.Plan) {
+		p.WithoutFaults()
+		delete(p.Judges, "same-end")
+	})
+	runs := make([]*runner.Done, cleanRuns)
+	workers = workers[:min(len(workers), cleanRuns-1)]
+	group, ctx := errgroup.WithContext(ctx)
+	for first, worker := range workers {
+		group.Go(func() (err error) {
+			for i := first; i < cleanRuns && err == nil; i += len(workers) {
+				if runs[i], err = worker.Run(ctx, runner.Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != judge.Pass {
+					err = unclean(runs[i])
+				}
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	var states []ending.State
+	for _, run := range runs {
+		states = append(states, run.Ending)
+	}
+	return runs, ending.NewBaseline(states), nil
+}
+
+const shownLines = 10
+
+func unclean(run *runner.Done) error {
+	lines := slices.Clone(run.Reasons)
+	for _, finding := range run.Findings {
+		lines = append(lines, finding.Judge+": "+finding.Message)
+	}
+	output := slices.DeleteFunc(slices.Clone(run.Events), func(e trace.Event) bool { return e.Type != trace.Log })
+	for _, line := range output[max(0, len(output)-shownLines):] {
+		lines = append(lines, fmt.Sprintf("%s | %s", line.Program, line.Message))
+	}
+	hint := "Give it what it needs as setup (-f), or fix it first"
+	switch exits := slices.DeleteFunc(slices.Clone(run.Events), func(e trace.Event) bool { return e.Type != trace.Exit }); {
+	case len(exits) == 0:
+	case exits[0].TimedOut:
+		hint = "If it runs until it is stopped, it is an operator (--operator); if it is only slow, raise its timeout (--timeout)"
+	case exits[0].Code == 0 && run.Plan.IsOperator(exits[0].Program):
+		hint = "It runs to an end, so it is a gate: leave out --operator"
+	}
+	return input.Errorf("%s does not pass even without faults, so there is nothing to compare with:\n  %s\n%s. The trial is in %s",
+		run.Plan.Name, strings.Join(lines, "\n  "), hint, run.Path)
+}

@@ -1,0 +1,193 @@
+// Package explore finds races with no fault written: it learns from clean runs what the programs depend on, makes each
+// of those things go wrong, and shrinks what fails.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tardy/tardy/harness/internal/ending"
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/trial"
+)
+
+// Flaw is the trials that failed for one cause.
+type Flaw struct {
+	// Smallest is the trial with the least that still shows it.
+	Smallest *runner.Done
+	// Plans describes the faults of each trial in which it showed.
+	Plans []string
+
+	cause     judge.Cause
+	confirmed bool
+}
+
+// Explorer is one exploration.
+type Explorer struct {
+	// Base has its names resolved. Its faults are left out.
+	Base    *plan.Plan
+	Inputs  *trial.Inputs
+	Workers []*runner.Worker
+	// Mine says whether the plan of that rank, among all by their descriptions, is this shard's.
+	Mine func(rank int) bool
+	// OnProgress is told how far it is, and OnFlaw of each flaw once that is confirmed and shrunk.
+	OnProgress func(phase, detail string)
+	OnFlaw     func(*Flaw) error
+
+	baseline *ending.Baseline
+	mutex    sync.Mutex
+	summary  result.Exploration
+	flaws    []*Flaw
+	tried    []outcome
+	planned  []candidate
+}
+
+// outcome is a plan that has been tried.
+type outcome struct {
+	candidate
+	result.Trial
+	excused bool
+}
+
+// Run explores until nothing is left to try, or the budget's context ends. Learning is not held to the budget.
+func (e *Explorer) Run(ctx, budget context.Context) error {
+	e.OnProgress("learning from clean runs", "")
+	clean, baseline, err := Learn(ctx, e.Base, e.Inputs, e.Workers)
+	if err != nil {
+		return err
+	}
+	learned := study(e.Base, e.Inputs.Manifests(), clean)
+	e.baseline, e.summary.Dependencies = baseline, learned.describe()
+	err = e.tryAll(budget, "plans with one fault", e.share(learned.candidates()))
+	var survived []candidate
+	for _, o := range e.tried {
+		if o.Verdict == result.Pass && !o.excused {
+			survived = append(survived, o.candidate)
+		}
+	}
+	if err == nil {
+		err = e.tryAll(budget, "pairs and orders", combine(survived, e.Base.Seed))
+	}
+	if budget.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// share returns the candidates that this cluster can carry out and that are this shard's.
+func (e *Explorer) share(all []candidate) []candidate {
+	all = slices.DeleteFunc(all, func(c candidate) bool {
+		p := c.plan(e.Base)
+		return p.Validate() != nil || e.Inputs.CheckGaps(p) != nil
+	})
+	ranked := slices.SortedFunc(slices.Values(all), func(a, b candidate) int { return cmp.Or(a.wave-b.wave, cmp.Compare(a.String(), b.String())) })
+	for rank, c := range ranked {
+		if !e.Mine(rank) {
+			e.summary.Elsewhere = append(e.summary.Elsewhere, c.String())
+		}
+	}
+	return slices.DeleteFunc(all, func(c candidate) bool { return slices.Contains(e.summary.Elsewhere, c.String()) })
+}
+
+func (e *Explorer) tryAll(ctx context.Context, what string, candidates []candidate) error {
+	e.planned = append(e.planned, candidates...)
+	queue := make(chan candidate, len(candidates))
+	for _, c := range candidates {
+		queue <- c
+	}
+	close(queue)
+	phase := fmt.Sprintf("trying %d %s", len(candidates), what)
+	group, ctx := errgroup.WithContext(ctx)
+	for _, worker := range e.Workers {
+		group.Go(func() error {
+			for c := range queue {
+				if ctx.Err() != nil {
+					break
+				}
+				e.OnProgress(phase, fmt.Sprintf("%d left; %s", len(queue), c))
+				if err := e.try(ctx, worker, c); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (e *Explorer) try(ctx context.Context, worker *runner.Worker, c candidate) error {
+	job := runner.Job{Plan: c.plan(e.Base), Inputs: e.Inputs, Purpose: "plans", Baseline: e.baseline, Explored: true}
+	done, err := worker.Run(ctx, job)
+	if err != nil {
+		return err
+	}
+	flaw := e.file(c, done)
+	if flaw == nil {
+		return nil
+	}
+	if confirmed, err := e.confirm(ctx, worker, job, flaw); err != nil || !confirmed {
+		return err
+	}
+	smallest, err := Shrink(ctx, worker, job, done)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	flaw.Smallest = smallest
+	return errors.Join(err, e.OnFlaw(flaw))
+}
+
+// file notes the trial, and returns its flaw if that is new.
+func (e *Explorer) file(c candidate, done *runner.Done) *Flaw {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	done.Faults = c.String()
+	e.tried = append(e.tried, outcome{c, done.Trial, len(done.Excuses) > 0})
+	for _, note := range done.Excuses {
+		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s: %s", c, note))
+	}
+	if done.Verdict != result.Fail {
+		return nil
+	}
+	cause := judge.CauseOf(done.Findings)
+	for _, flaw := range e.flaws {
+		if flaw.cause.Same(cause) {
+			flaw.Plans = append(flaw.Plans, c.String())
+			return nil
+		}
+	}
+	e.flaws = append(e.flaws, &Flaw{Smallest: done, Plans: []string{c.String()}, cause: cause})
+	return e.flaws[len(e.flaws)-1]
+}
+
+// confirm runs the plan again on a new control plane, after a clean run there that shows the faults are to blame.
+func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, job runner.Job, flaw *Flaw) (bool, error) {
+	stopErr := worker.Stop()
+	job.Purpose = "confirm"
+	clean := job
+	clean.Plan = job.Plan.Derive((*plan.Plan).WithoutFaults)
+	without, cleanErr := worker.Run(ctx, clean)
+	again, err := worker.Run(ctx, job)
+	if err = cmp.Or(stopErr, cleanErr, err); err != nil {
+		return false, err
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	why := "it did not come back on a new control plane"
+	if without.Verdict != result.Pass {
+		why = "the programs also fail without the fault now and then (see " + without.Path + ")"
+	} else if flaw.confirmed = flaw.cause.Same(judge.CauseOf(again.Findings)); flaw.confirmed {
+		return true, nil
+	}
+	// Another plan may yet show it reliably.
+	e.flaws = slices.DeleteFunc(e.flaws, func(other *Flaw) bool { return other == flaw })
+	e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", flaw.Plans[0], flaw.Smallest.Path, why))
+	return false, nil
+}

@@ -1,0 +1,40 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/mention"
+	"github.com/tardy/tardy/harness/internal/trace"
+)
+
+// A gate has been patient if it went on asking for this long, or waited for that long after it first asked.
+const (
+	keptAsking  = 150 * time.Millisecond
+	keptWaiting = 400 * time.Millisecond
+)
+
+// excuse says why a gate that did not succeed did nothing wrong, or is "". It applies only to faults that explore chose,
+// since nobody promised that the gate would get through those.
+func (h *history) excuse(g gate) string {
+	said := mention.Lines(g.exit.Output)
+	for _, f := range h.faults {
+		hits := slices.DeleteFunc(slices.Clone(f.hits), func(hit *trace.Event) bool { return hit.Seq > g.exit.Seq })
+		if !h.explored || len(hits) == 0 || !f.explainedBy(said, f.subjects(g.exit.Seq)) {
+			continue
+		}
+		first, last := max(hits[0].At, g.start.At), hits[len(hits)-1].At
+		patient := last-first >= keptAsking || g.exit.At-first >= keptWaiting
+		switch {
+		case g.exit.TimedOut && f.spec.Lasting():
+			return "it was still waiting, and said for what"
+		case g.exit.TimedOut, f.spec.Lasting():
+		case (f.spec.Reject != nil || f.spec.Lose != nil) && hits[0].Program == g.step.Name:
+			return "its own write failed, and it said so"
+		// A back-off may take as long again as the fault did.
+		case patient && (f.end == nil || g.exit.At <= 2*f.end.At-hits[0].At):
+			return "the fault outlasted its patience, and it named the cause"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Derive returns a changed copy of the plan, with the defaults and draws of what the change added.
+func (p *Plan) Derive(change func(*Plan)) *Plan {
+	derived := &Plan{Scenario: clone(p.Scenario), Seed: p.Seed, Folder: p.Folder}
+	change(derived)
+	derived.Scenario = clone(derived.Scenario)
+	for i := range derived.Faults {
+		fillFault(&derived.Faults[i])
+	}
+	derived.draw()
+	return derived
+}
+
+// Readable returns the plan as a person would write it: without the defaults that it spells out.
+func (p *Plan) Readable() scenario.Scenario {
+	s, defaults := p.withoutSecrets(), Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators}}
+	_ = defaults.fillDefaults() // which fails only for a version, and it has none
+	omit(&s.Cluster.Type, scenario.Embedded)
+	omit(&s.Cluster.Kubernetes, defaults.Cluster.Kubernetes)
+	omit(&s.Timeout, defaults.Timeout)
+	omit(&s.ExplainWithin, defaults.ExplainWithin)
+	if slices.Equal(*s.Cluster.Controllers, *defaults.Cluster.Controllers) {
+		s.Cluster.Controllers = nil
+	}
+	if *s.Cluster.Kubelet {
+		s.Cluster.Kubelet = nil
+	}
+	if *s.Settle == *defaults.Settle {
+		s.Settle = nil
+	}
+	(&Plan{Scenario: s}).EachStep(func(_ string, step *scenario.Step) { omit(&step.Timeout, StepTimeout) })
+	for i := range s.Steps {
+		name := s.Steps[i].Name
+		if s.Steps[i].Name = ""; s.StepName(i) != name {
+			s.Steps[i].Name = name
+		}
+	}
+	for _, fault := range s.Faults {
+		if fault.Until != nil {
+			omit(&fault.Until.AtMost, defaultAtMost)
+		}
+	}
+	return s
+}
+
+func omit[T comparable](value *T, byDefault T) {
+	var zero T
+	if *value == byDefault {
+		*value = zero
+	}
+}
+
+// FixedPorts reports whether an operator serves on a port that is written out, so that only one trial can run at a time.
+func FixedPorts(s *scenario.Scenario) bool {
+	return slices.ContainsFunc(s.Operators, func(operator scenario.Operator) bool {
+		return operator.Workload == "" && slices.ContainsFunc(operator.Serves, func(serve scenario.Serve) bool { return !placeholder.MatchString(serve.Port) })
+	})
+}

@@ -1,0 +1,55 @@
+package plan
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+var scaledText = regexp.MustCompile(`\$\{scaled:([^{}]*)\}`)
+
+// Scale returns a limit as long as it is on this plan's machine.
+func (p *Plan) Scale(limit time.Duration) time.Duration {
+	return limit * time.Duration(max(1, p.TimeScale))
+}
+
+// Scaled returns a copy with every limit scaled. The lengths of faults stay, since they are what is being tested.
+func (p *Plan) Scaled() *Plan {
+	s := &Plan{Seed: p.Seed, Folder: p.Folder, Scenario: rewrite(p.Scenario, func(text string) string {
+		return scaledText.ReplaceAllStringFunc(text, func(match string) string {
+			limit, _ := time.ParseDuration(scaledText.FindStringSubmatch(match)[1]) // CheckScaled has seen it
+			return strconv.FormatFloat(p.Scale(limit).Seconds(), 'f', -1, 64) + "s"
+		})
+	})}
+	limits := []*time.Duration{&s.Timeout, &s.RecoverWithin, &s.ExplainWithin}
+	for i := range s.Operators {
+		limits = append(limits, &s.Operators[i].ReadyWithin)
+	}
+	s.EachStep(func(_ string, step *scenario.Step) { limits = append(limits, &step.Timeout) })
+	s.eachTrigger(func(_ string, trigger *scenario.Trigger) {
+		limits = append(limits, &trigger.AtMost.Min, &trigger.AtMost.Max)
+	})
+	for _, limit := range limits {
+		*limit = p.Scale(*limit)
+	}
+	return s
+}
+
+// CheckScaled reports each ${scaled:...} of a program that holds no duration.
+func (p *Plan) CheckScaled() error {
+	var problems []error
+	p.EachProgram(func(path, _ string, program scenario.Program) {
+		rewrite(program, func(text string) string {
+			for _, match := range scaledText.FindAllStringSubmatch(text, -1) {
+				if _, err := time.ParseDuration(match[1]); err != nil {
+					problems = append(problems, p.Errorf(path, "%s needs a duration, like ${scaled:30s}", match[0]))
+				}
+			}
+			return text
+		})
+	})
+	return errors.Join(problems...)
+}

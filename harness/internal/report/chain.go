@@ -1,0 +1,119 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/timeline"
+	"github.com/tardy/tardy/harness/internal/trace"
+)
+
+// classify tells the errors apart. One was recovered from if its program later got through to the same thing. One
+// mattered if a fault caused it, it was not recovered from, and the trial went wrong.
+func (d *drawing) classify(wentWrong bool) {
+	type attempt struct{ program, asked string }
+	missed, through := map[int64]bool{}, map[attempt]int64{}
+	for _, e := range d.events {
+		if e.Type == trace.Miss {
+			missed[e.Request] = true
+		} else if e.Succeeded() {
+			through[attempt{e.Program, e.Object.String() + e.Path}] = e.Seq
+		}
+	}
+	for _, e := range d.events {
+		i, drawn := d.bySeq[e.Request]
+		switch {
+		case e.Type != trace.Response || e.Succeeded() || !drawn:
+		case through[attempt{e.Program, e.Object.String() + e.Path}] > e.Seq:
+			d.Marks[i].Class = recovered
+		case missed[e.Request] && wentWrong:
+			d.Marks[i].Class = mattered
+		}
+	}
+}
+
+const maxExitsTold = 4
+
+// tell makes the chain: each fault, who ran into it, its end, and what the program did then.
+func (d *drawing) tell(t result.Trial) {
+	point := func(seq int64, text string) {
+		if i, drawn := d.bySeq[seq]; drawn {
+			d.Chain = append(d.Chain, link{i, text})
+		}
+	}
+	exits := 0
+	for i, e := range d.events {
+		switch {
+		case e.Type == trace.FaultBegin:
+			point(e.Seq, e.Message)
+			d.tellMiss(e.Fault, point)
+		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd:
+			point(e.Seq, e.Message)
+			d.tellSilence(i)
+		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.plan.IsOperator(e.Program) || len(t.Findings) > 0):
+			exits++
+			point(e.Seq, d.describeExit(e))
+		}
+	}
+	slices.SortStableFunc(d.Chain, func(a, b link) int { return cmp.Compare(d.Marks[a.Mark].From, d.Marks[b.Mark].From) })
+}
+
+// tellMiss points at the last request that the fault turned away for good, or else at the first miss.
+func (d *drawing) tellMiss(fault int, point func(int64, string)) {
+	var told *trace.Event
+	class := func(e *trace.Event) string {
+		if i, drawn := d.bySeq[e.Request]; drawn {
+			return d.Marks[i].Class
+		}
+		return ""
+	}
+	rank := map[string]int{mattered: 2, recovered: 1}
+	counts := map[string]int{}
+	for i := range d.events {
+		if e := &d.events[i]; e.Type == trace.Miss && e.Fault == fault {
+			if counts[e.Program+e.Asked()]++; told == nil || class(e) == mattered || rank[class(e)] > rank[class(told)] {
+				told = e
+			}
+		}
+	}
+	if told == nil {
+		return
+	}
+	text := timeline.Describe(*told)
+	if count := counts[told.Program+told.Asked()]; count > 1 {
+		text += fmt.Sprintf(" (%d times)", count)
+	}
+	if class(told) == recovered {
+		text += "; it asks again later, and gets through"
+	}
+	point(cmp.Or(told.Request, told.Seq), text)
+}
+
+// tellSilence draws the time in which a program could have asked again, and did not.
+func (d *drawing) tellSilence(end int) {
+	told := map[string]bool{}
+	for _, miss := range timeline.Unrepeated(d.events, end) {
+		if i, drawn := d.bySeq[miss.Request]; !drawn || d.Marks[i].Class != mattered || told[miss.Program] || d.last()-d.seconds(d.events[end]) < shortestSilence {
+			continue
+		}
+		told[miss.Program] = true
+		text := fmt.Sprintf("%s never tries to %s again, in the %.1fs until the trial ends", miss.Program, miss.Asked(), d.last()-d.seconds(d.events[end]))
+		d.Chain = append(d.Chain, link{len(d.Marks), text})
+		d.Marks = append(d.Marks, mark{d.lane(miss.Program), d.seconds(d.events[end]), d.last(), "silence", text, d.events[end].Seq})
+	}
+}
+
+const shortestSilence = 0.1
+
+func (d *drawing) describeExit(e trace.Event) string {
+	text := timeline.Describe(e)
+	if why := judge.WhyExited(d.plan, d.events, e.Seq); why != "" {
+		return text + " and is restarted, which is harmless: " + why
+	} else if len(e.Output) > 0 {
+		text += fmt.Sprintf(", saying \"%.300s\"", e.Output[len(e.Output)-1])
+	}
+	return text
+}

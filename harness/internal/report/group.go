@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// names are the ways in which a finding names an object: resource/namespace/name, or as the server does.
+var names = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`\b([a-z]+s)(/[\w.:-]*\w){1,2}`), "$1/NAME"},
+	{regexp.MustCompile(`\b([a-z.]+[a-z]) \\?"[\w.:-]+\\?"`), `$1 "NAME"`},
+}
+
+func signature(t result.Trial) []string {
+	var lines []string
+	for _, finding := range t.Findings {
+		line := finding.Message
+		for _, name := range names {
+			line = name.pattern.ReplaceAllString(line, name.with)
+		}
+		lines = append(lines, finding.Judge+": "+judge.Signature(line))
+	}
+	for i := 0; len(t.Findings) == 0 && i < len(t.Reasons); i++ {
+		lines = append(lines, judge.Signature(t.Reasons[i]))
+	}
+	return slices.Compact(lines)
+}
+
+// group returns the groups of failures, the largest first.
+func group(trials []result.Trial) []result.Group {
+	failed, total := map[string][]result.Trial{}, 0
+	for _, t := range trials {
+		if t.Verdict == result.Fail {
+			key := strings.Join(signature(t), "\n")
+			failed[key], total = append(failed[key], t), total+1
+		}
+	}
+	groups := []result.Group{}
+	for _, key := range slices.Sorted(maps.Keys(failed)) {
+		groups = append(groups, summarise(failed[key], trials, total))
+	}
+	slices.SortStableFunc(groups, func(a, b result.Group) int { return b.Failures - a.Failures })
+	return groups
+}
+
+func summarise(failures, all []result.Trial, totalFailures int) result.Group {
+	byStart := func(a, b result.Trial) int { return a.Started.Compare(b.Started) }
+	g := result.Group{
+		Signature: signature(failures[0]), Failures: len(failures), Share: float64(len(failures)) / float64(totalFailures),
+		FirstSeen: slices.MinFunc(failures, byStart).Started, LastSeen: slices.MaxFunc(failures, byStart).Started, Smallest: smallest(failures),
+	}
+	g.Replay = shellescape.QuoteCommand([]string{"tardy", "replay", g.Smallest})
+	for _, t := range failures {
+		if !slices.Contains(g.Scenarios, t.Scenario) {
+			g.Scenarios = append(g.Scenarios, t.Scenario)
+		}
+	}
+	// A trial without a verdict of its own says nothing of the rate.
+	judged := slices.DeleteFunc(slices.Clone(all), func(t result.Trial) bool {
+		return !slices.Contains(g.Scenarios, t.Scenario) || t.Verdict != result.Pass && t.Verdict != result.Fail
+	})
+	g.Trials, g.Rate = len(judged), float64(len(failures))/float64(len(judged))
+	g.Low, g.High = wilson(g.Rate, float64(g.Trials))
+	g.History = history(failures, judged, period(slices.MaxFunc(all, byStart).Started.Sub(slices.MinFunc(all, byStart).Started)))
+	return g
+}
+
+// wilson returns the 95% score interval, which stays honest for few trials and for rates near 0 or 1.
+func wilson(rate, trials float64) (low, high float64) {
+	const z = 1.959964
+	centre, spread := rate+z*z/(2*trials), z*math.Sqrt(rate*(1-rate)/trials+z*z/(4*trials*trials))
+	return max(0, (centre-spread)/(1+z*z/trials)), min(1, (centre+spread)/(1+z*z/trials))
+}
+
+// period picks the unit of a plot that spans that long.
+func period(span time.Duration) time.Duration {
+	const day = 24 * time.Hour
+	for _, unit := range []time.Duration{time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, time.Hour, day} {
+		if span < 20*unit || unit == day && span < 120*day {
+			return unit
+		}
+	}
+	return 7 * day
+}
+
+func history(failures, judged []result.Trial, unit time.Duration) []result.Period {
+	periods := map[time.Time]*result.Period{}
+	for _, t := range judged {
+		from := t.Started.UTC().Truncate(unit)
+		periods[from] = cmp.Or(periods[from], &result.Period{From: from})
+		periods[from].Trials++
+	}
+	for _, t := range failures {
+		periods[t.Started.UTC().Truncate(unit)].Failures++
+	}
+	var ordered []result.Period
+	for _, from := range slices.SortedFunc(maps.Keys(periods), time.Time.Compare) {
+		ordered = append(ordered, *periods[from])
+	}
+	return ordered
+}
+
+// smallest returns the folder of the failure with the fewest faults, then the shortest waits.
+func smallest(failures []result.Trial) string {
+	best, fewest, shortest := failures[0].Dir, math.MaxInt, time.Duration(0)
+	for _, t := range failures {
+		p, err := plan.Read(filepath.Join(t.Dir, plan.FileName), t.Seed)
+		if err != nil {
+			continue
+		}
+		var waits time.Duration
+		for _, f := range p.Faults {
+			waits += cmp.Or(f.Until, &scenario.Trigger{}).Then.Min
+		}
+		if cmp.Or(cmp.Compare(len(p.Faults), fewest), cmp.Compare(waits, shortest)) < 0 {
+			best, fewest, shortest = t.Dir, len(p.Faults), waits
+		}
+	}
+	return best
+}

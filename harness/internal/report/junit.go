@@ -1,0 +1,107 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/result"
+)
+
+type junitSuite struct {
+	XMLName  xml.Name
+	Name     string        `xml:"name,attr"`
+	Tests    int           `xml:"tests,attr"`
+	Failures int           `xml:"failures,attr"`
+	Errors   int           `xml:"errors,attr"`
+	Skipped  int           `xml:"skipped,attr"`
+	Time     float64       `xml:"time,attr"`
+	Suites   []*junitSuite `xml:"testsuite"`
+	Cases    []junitCase   `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Line    int           `xml:"line,attr,omitempty"`
+	Time    float64       `xml:"time,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+func (s *junitSuite) count(c junitCase) {
+	s.Tests, s.Time = s.Tests+1, math.Round(1000*(s.Time+c.Time))/1000
+	switch {
+	case c.Failure != nil:
+		s.Failures++
+	case c.Error != nil:
+		s.Errors++
+	case c.Skipped != nil:
+		s.Skipped++
+	}
+}
+
+// writeJUnit has a suite for each scenario. What did not run is an error, so that no reader takes it for a pass.
+func writeJUnit(w io.Writer, r *result.Result) error {
+	all, suites := &junitSuite{XMLName: xml.Name{Local: "testsuites"}, Name: "tardy"}, map[string]*junitSuite{}
+	add := func(c junitCase) {
+		if suites[c.Class] == nil {
+			suites[c.Class] = &junitSuite{Name: c.Class}
+			all.Suites = append(all.Suites, suites[c.Class])
+		}
+		suites[c.Class].Cases = append(suites[c.Class].Cases, c)
+		suites[c.Class].count(c)
+		all.count(c)
+	}
+	for _, t := range r.Trials {
+		add(caseOf(t))
+	}
+	for _, gap := range gaps(r) {
+		add(junitCase{Name: gap, Class: "tardy", Error: &junitProblem{Message: gap, Type: "missing"}})
+	}
+	if _, err := io.WriteString(w, xml.Header+result.Mark+"\n"); err != nil {
+		return err
+	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	return encoder.Encode(all)
+}
+
+func gaps(r *result.Result) []string {
+	switch {
+	case r.Report != nil:
+		return r.Report.Missing
+	case r.Run != nil && !r.Run.Finished:
+		return []string{fmt.Sprintf("the run did not finish: %d of %d trials have a verdict here", len(r.Trials), r.Planned)}
+	}
+	return nil
+}
+
+func caseOf(t result.Trial) junitCase {
+	c := junitCase{Name: t.Title(), Class: t.Scenario, File: t.File, Line: t.Line, Time: float64(t.DurationMs) / 1000, Output: strings.Join(t.Notes, "\n")}
+	problem := &junitProblem{Message: strings.Join(t.Reasons, "; "), Type: string(t.Verdict), Text: t.Story()}
+	if len(t.Findings) > 0 {
+		problem.Message, problem.Type = t.Findings[0].Message, t.Findings[0].Judge
+	}
+	switch {
+	case t.Verdict == result.Pass:
+	case t.Verdict == result.Fail:
+		c.Failure = problem
+	case t.Counts():
+		c.Error = problem
+	default:
+		c.Skipped = &junitProblem{Message: problem.Message}
+	}
+	return c
+}

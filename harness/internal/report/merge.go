@@ -1,0 +1,165 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/runner"
+)
+
+// run is all that was found of one run. Each trial's Dir is a path that this process can open.
+type run struct {
+	result.Run
+	dir         string
+	planned     int
+	trials      []result.Trial
+	exploration *result.Exploration
+	// whole is false if only some trials' folders were given, of which no more can be expected.
+	whole bool
+	seen  map[string]bool
+}
+
+type merger struct {
+	runs    []*run
+	missing []string
+}
+
+// Merge reads every result under the folders. The trials' folders in it are relative to out.
+func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
+	m := &merger{missing: []string{}}
+	var problems []error
+	for _, dir := range dirs {
+		problems = append(problems, m.search(dir))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	if len(m.runs) == 0 {
+		return nil, input.Errorf("there is no result of a run in %s", strings.Join(dirs, ", "))
+	}
+	slices.SortStableFunc(m.runs, func(a, b *run) int { return a.Started.Compare(b.Started) })
+	merged := &result.Result{Format: result.Format, Trials: []result.Trial{}, Exploration: mergeExplorations(m.runs)}
+	for _, r := range m.runs {
+		if !r.whole {
+			r.planned = len(r.trials)
+		} else if len(r.trials) < r.planned || !r.Finished && r.planned == 0 || !r.Finished && r.exploration != nil {
+			m.missing = append(m.missing, fmt.Sprintf("%s was cut off after %d trials%s", r.describe(), len(r.trials), of(r.planned, len(r.trials))))
+		}
+		merged.Planned, merged.Trials = merged.Planned+r.planned, append(merged.Trials, r.trials...)
+	}
+	for i := 0; rejudge && i < len(merged.Trials); i++ {
+		m.rejudge(&merged.Trials[i])
+	}
+	merged.Report = &result.Report{Runs: len(m.runs), Groups: group(merged.Trials), Missing: append(m.missing, absentShards(m.runs)...)}
+	for i := range merged.Trials {
+		merged.Trials[i].Dir = relative(out, merged.Trials[i].Dir)
+	}
+	for i := range merged.Report.Groups {
+		merged.Report.Groups[i].Smallest = relative(out, merged.Report.Groups[i].Smallest)
+	}
+	for i := 0; merged.Exploration != nil && i < len(merged.Exploration.Flaws); i++ {
+		flaw := &merged.Exploration.Flaws[i]
+		flaw.Trial.Dir, flaw.Scenario = relative(out, flaw.Trial.Dir), relative(out, flaw.Scenario)
+	}
+	return merged, nil
+}
+
+func of(planned, done int) string {
+	if planned <= done {
+		return ""
+	}
+	return fmt.Sprint(" of ", planned)
+}
+
+func relative(from, path string) string {
+	base, baseErr := filepath.Abs(from)
+	target, err := filepath.Abs(path)
+	if relative, relErr := filepath.Rel(base, target); errors.Join(baseErr, err, relErr) == nil && path != "" {
+		return relative
+	}
+	return path
+}
+
+func (r *run) describe() string {
+	if r.Shard == "" {
+		return "the run in " + r.dir
+	}
+	return fmt.Sprintf("shard %s in %s", r.Shard, r.dir)
+}
+
+func (m *merger) search(dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return input.Position{File: dir}.Errorf("there is no such folder; give those that --out named")
+	}
+	found := false
+	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return input.Position{File: path}.Errorf("%s", input.Reason(err))
+		} else if entry.Name() != result.File && entry.Name() != result.VerdictFile {
+			return nil
+		}
+		r, err := result.Read(path)
+		if found = true; err != nil && strings.Contains(err.Error(), "upgrade Tardy") {
+			return err
+		} else if err != nil {
+			m.missing = append(m.missing, err.Error())
+		} else if r.Report == nil {
+			m.add(path, r, filepath.Dir(path) == filepath.Clean(dir))
+		}
+		return nil
+	})
+	if !found {
+		m.missing = append(m.missing, "there is no result in "+dir)
+	}
+	return err
+}
+
+// add takes each trial once, though it is in its run's result and its own, and though a folder may be given twice.
+func (m *merger) add(path string, r *result.Result, atTop bool) {
+	dir, alone := filepath.Dir(path), filepath.Base(path) == result.VerdictFile
+	header := *cmp.Or(r.Run, &result.Run{ID: path, Finished: true})
+	i := slices.IndexFunc(m.runs, func(known *run) bool { return known.ID == header.ID })
+	if i < 0 {
+		i, m.runs = len(m.runs), append(m.runs, &run{Run: header, dir: filepath.Dir(dir), seen: map[string]bool{}})
+	}
+	into := m.runs[i]
+	into.Finished, into.planned, into.whole = into.Finished || header.Finished, max(into.planned, r.Planned), into.whole || !alone || !atTop
+	if !alone {
+		into.dir, into.exploration = dir, r.Exploration
+	}
+	for _, t := range r.Trials {
+		key := cmp.Or(t.Dir, t.Title())
+		if alone {
+			t.Dir = dir
+		} else if t.Dir != "" {
+			t.Dir = filepath.Join(dir, t.Dir)
+		}
+		if !into.seen[key] {
+			into.seen[key], into.trials = true, append(into.trials, t)
+		}
+	}
+}
+
+func (m *merger) rejudge(t *result.Trial) {
+	if t.Verdict == result.Error || !t.Counts() {
+		return
+	}
+	done, err := runner.Open(t.Dir)
+	if err != nil {
+		t.Verdict, t.Findings, t.Reasons = result.Inconclusive, []result.Finding{}, []string{"it cannot be judged again: " + err.Error()}
+		m.missing = append(m.missing, err.Error())
+		return
+	}
+	if done.Verdict != t.Verdict {
+		done.Notes = append(done.Notes, "its saved verdict was "+string(t.Verdict))
+	}
+	t.Verdict, t.Findings, t.Reasons, t.Notes, t.Timeline = done.Verdict, done.Findings, done.Reasons, done.Notes, done.Timeline
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/runner"
+)
+
+//go:embed page/page.html page/*.css page/*.js
+var pageFiles embed.FS
+
+// scripts are in the order in which they need each other.
+var scripts = []string{"dom.js", "waterfall.js", "trial.js", "overview.js", "main.js"}
+
+// A page has the waterfalls of so many trials, while their packed traces stay under so many bytes.
+const (
+	maxWaterfalls     = 60
+	maxWaterfallBytes = 12 << 20
+)
+
+type pageData struct {
+	*result.Result
+	Gaps []string `json:"gaps"`
+	// Waterfalls are by the trial's folder. Each is JSON, gzipped and in base64.
+	Waterfalls map[string]string `json:"waterfalls"`
+}
+
+func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
+	data := pageData{Result: r, Gaps: gaps(r), Waterfalls: map[string]string{}}
+	size := 0
+	for _, t := range worthDrawing(r) {
+		if len(data.Waterfalls) == maxWaterfalls || size > maxWaterfallBytes {
+			break
+		}
+		// One whose folder is gone or cut off keeps its timeline.
+		if done, err := runner.Open(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
+			data.Waterfalls[t.Dir] = pack(draw(done.Plan, done.Events, t))
+			size += len(data.Waterfalls[t.Dir])
+		}
+	}
+	var script []byte
+	for _, name := range scripts {
+		source, _ := pageFiles.ReadFile("page/" + name) // they are embedded
+		script = append(script, source...)
+	}
+	style, _ := pageFiles.ReadFile("page/page.css")
+	digest := sha256.Sum256(script)
+	return template.Must(template.ParseFS(pageFiles, "page/page.html")).Execute(w, struct {
+		Mark   template.HTML
+		Style  template.CSS
+		Script template.JS
+		Digest string
+		Data   pageData
+	}{result.Mark, template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(digest[:]), data})
+}
+
+// worthDrawing orders the trials: one of each kind of failure, one of each scenario, the other failures, and the rest.
+func worthDrawing(r *result.Result) []result.Trial {
+	var ranks [5][]result.Trial
+	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
+		ranks[0] = append(ranks[0], r.Exploration.Flaws[i].Trial)
+	}
+	seen := map[string]bool{}
+	for _, t := range r.Trials {
+		rank, key := 1, fmt.Sprint(t.Scenario, t.Verdict, signature(t))
+		if t.Verdict == result.Pass {
+			rank++
+		}
+		if seen[key] {
+			rank += 2
+		}
+		if r.Report != nil && slices.ContainsFunc(r.Report.Groups, func(g result.Group) bool { return g.Smallest == t.Dir }) {
+			rank = 0
+		}
+		if seen[key] = true; t.Dir != "" {
+			ranks[rank] = append(ranks[rank], t)
+		}
+	}
+	return slices.Concat(ranks[:]...)
+}
+
+func pack(w waterfall) string {
+	var packed bytes.Buffer
+	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid, and a buffer takes any write
+	_, _ = json.NewEncoder(zipper).Encode(w), zipper.Close()
+	return base64.StdEncoding.EncodeToString(packed.Bytes())
+}

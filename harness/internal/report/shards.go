@@ -1,0 +1,92 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/result"
+)
+
+// absentShards names the shards that the others' headers say there should be.
+func absentShards(runs []*run) []string {
+	type family struct {
+		batch  string
+		shards int
+		seed   int64
+	}
+	counts, first := map[family]map[int]int{}, map[family]*run{}
+	var families []family
+	note := func(f family, shard int, r *run) {
+		if counts[f] == nil {
+			counts[f], first[f], families = map[int]int{}, r, append(families, f)
+		}
+		counts[f][shard]++
+	}
+	for _, r := range runs {
+		var shard, shards int
+		if _, err := fmt.Sscanf(r.Shard, "%d/%d", &shard, &shards); err == nil && r.whole {
+			note(family{r.Batch, shards, r.Seed}, shard, r)
+		}
+	}
+	// Shards that each picked a seed of their own stand alone, and can complete only each other.
+	for _, f := range slices.Clone(families) {
+		if pooled := (family{f.batch, f.shards, math.MinInt64}); len(counts[f]) == 1 && f.shards > 1 {
+			for shard := range counts[f] {
+				note(pooled, shard, first[f])
+			}
+			delete(counts, f)
+		}
+	}
+	var absent []string
+	for _, f := range families {
+		most := slices.Max(append(slices.Collect(maps.Values(counts[f])), 0))
+		for shard := 1; shard <= min(f.shards, maxShardsNamed); shard++ {
+			if counts[f][shard] < most {
+				absent = append(absent, fmt.Sprintf("shard %d/%d is missing, of the run that %s belongs to", shard, f.shards, first[f].dir))
+			}
+		}
+	}
+	return absent
+}
+
+const maxShardsNamed = 10_000
+
+// mergeExplorations adds up the explorations among the runs, or is nil if there are none.
+func mergeExplorations(runs []*run) *result.Exploration {
+	var all *result.Exploration
+	tried := map[string]bool{}
+	for _, r := range runs {
+		e := r.exploration
+		if e == nil {
+			continue
+		}
+		all = cmp.Or(all, &result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}})
+		all.Dependencies, all.Notes = append(all.Dependencies, e.Dependencies...), append(all.Notes, e.Notes...)
+		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)
+		for _, t := range r.trials {
+			tried[t.Faults] = true
+		}
+		for _, flaw := range e.Flaws {
+			flaw.Trial.Dir, flaw.Scenario = filepath.Join(r.dir, flaw.Trial.Dir), filepath.Join(r.dir, flaw.Scenario)
+			all.Flaws = append(all.Flaws, flaw)
+		}
+		for _, line := range e.Coverage {
+			if i := slices.IndexFunc(all.Coverage, func(sum result.Coverage) bool { return sum.Kind == line.Kind }); i < 0 {
+				all.Coverage = append(all.Coverage, line)
+			} else {
+				sum := &all.Coverage[i]
+				sum.Planned, sum.Passed, sum.Failed, sum.Inconclusive = sum.Planned+line.Planned, sum.Passed+line.Passed, sum.Failed+line.Failed, sum.Inconclusive+line.Inconclusive
+			}
+		}
+	}
+	if all != nil {
+		slices.Sort(all.Dependencies)
+		slices.Sort(all.Untried)
+		all.Dependencies, all.Untried = slices.Compact(all.Dependencies), slices.DeleteFunc(slices.Compact(all.Untried), func(plan string) bool { return tried[plan] })
+	}
+	return all
+}

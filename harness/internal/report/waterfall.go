@@ -1,0 +1,176 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/timeline"
+	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// waterfall is a trace, arranged for drawing. page/waterfall.js has the same types.
+type waterfall struct {
+	Lanes []lane `json:"lanes"`
+	Marks []mark `json:"marks"`
+	// Chain is the story, in order.
+	Chain []link `json:"chain"`
+}
+
+type lane struct {
+	Name string `json:"name"`
+	// Quiet lanes are the cluster's own doings, and are hidden at first.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// mark is a moment or a span, in seconds from the end of the setup.
+type mark struct {
+	Lane  int     `json:"lane"`
+	From  float64 `json:"from"`
+	To    float64 `json:"to"`
+	Class string  `json:"class"`
+	Text  string  `json:"text"`
+	Seq   int64   `json:"seq"`
+}
+
+type link struct {
+	Mark int    `json:"mark"`
+	Text string `json:"text"`
+}
+
+// The classes of request.
+const (
+	ok        = "ok"
+	watch     = "watch"
+	recovered = "recovered"
+	unrelated = "unrelated"
+	mattered  = "mattered"
+)
+
+type drawing struct {
+	waterfall
+	plan   *plan.Plan
+	events []trace.Event
+	zero   time.Duration
+	lanes  map[string]int
+	// bySeq finds the mark of an event, and open that of a fault or a run that has not ended.
+	bySeq map[int64]int
+	open  map[string]int
+}
+
+func draw(p *plan.Plan, events []trace.Event, t result.Trial) waterfall {
+	d := &drawing{plan: p, events: events, lanes: map[string]int{}, bySeq: map[int64]int{}, open: map[string]int{}}
+	d.Marks, d.Chain = []mark{}, []link{}
+	if i := slices.IndexFunc(events, func(e trace.Event) bool { return e.Type == trace.Ready }); i >= 0 {
+		d.zero = events[i].At
+	}
+	for i := range p.Faults {
+		d.lane(d.faultLane(i + 1))
+	}
+	p.EachProgram(func(_, name string, _ scenario.Program) { d.lane(name) })
+	for _, e := range events {
+		d.take(e)
+	}
+	d.classify(t.Verdict != result.Pass || len(t.Findings) > 0)
+	d.tell(t)
+	return d.waterfall
+}
+
+const (
+	stepsLane   = "steps and checks"
+	objectsLane = "conditions, Events"
+	changesLane = "changes"
+)
+
+func (d *drawing) faultLane(number int) string {
+	if number < 1 || number > len(d.plan.Faults) {
+		return "fault"
+	}
+	return fmt.Sprintf("fault %d: %s", number, d.plan.Faults[number-1])
+}
+
+func (d *drawing) lane(name string) int {
+	if _, known := d.lanes[name]; !known {
+		d.lanes[name] = len(d.Lanes)
+		d.Lanes = append(d.Lanes, lane{name, name == changesLane || !d.plan.Counts(name, "") && !d.plan.Names(name)})
+	}
+	return d.lanes[name]
+}
+
+func (d *drawing) seconds(e trace.Event) float64 {
+	return float64((e.At - d.zero).Microseconds()) / 1e6
+}
+
+func (d *drawing) last() float64 { return d.seconds(d.events[len(d.events)-1]) }
+
+func (d *drawing) add(e trace.Event, lane, class, text string) *mark {
+	d.bySeq[e.Seq] = len(d.Marks)
+	d.Marks = append(d.Marks, mark{d.lane(lane), d.seconds(e), d.seconds(e), class, text, e.Seq})
+	return &d.Marks[len(d.Marks)-1]
+}
+
+// span adds a mark that lasts until close, or the trial's end.
+func (d *drawing) span(e trace.Event, lane, class, text string) {
+	d.open[lane] = len(d.Marks)
+	d.add(e, lane, class, text).To = d.last()
+}
+
+func (d *drawing) close(e trace.Event, lane string) {
+	if i, begun := d.open[lane]; begun {
+		d.Marks[i].To = d.seconds(e)
+	}
+}
+
+func (d *drawing) take(e trace.Event) {
+	switch e.Type {
+	case trace.Request:
+		d.add(e, e.Program, unrelated, e.Asked()+" -> no reply").To = d.last()
+	case trace.Response:
+		if i, asked := d.bySeq[e.Request]; asked {
+			m := &d.Marks[i]
+			if m.To, m.Text = d.seconds(e), strings.TrimSpace(fmt.Sprintf("%s -> %d %s", e.Asked(), e.Code, e.Message)); e.Succeeded() {
+				m.Class = map[bool]string{true: watch, false: ok}[e.Verb == "watch"]
+			}
+		}
+	case trace.FaultBegin:
+		d.span(e, d.faultLane(e.Fault), "fault", e.Message)
+	case trace.FaultStep, trace.FaultEnd:
+		if e.Type == trace.FaultEnd {
+			d.close(e, d.faultLane(e.Fault))
+		}
+		if e.Message != "" {
+			d.add(e, d.faultLane(e.Fault), "turn", e.Message)
+		}
+	case trace.Miss:
+		d.add(e, d.faultLane(e.Fault), "miss", timeline.Describe(e))
+	case trace.Start:
+		d.span(e, e.Program, "running", e.Program+" starts")
+	case trace.Exit:
+		d.close(e, e.Program)
+		d.add(e, e.Program, "exit", timeline.Describe(e))
+	case trace.Blocked, trace.Mount:
+		d.add(e, e.Program, "turn", timeline.Describe(e))
+	case trace.Log:
+		d.add(e, e.Program, "log", e.Message)
+	case trace.StepBegin:
+		d.add(e, stepsLane, "step", strings.TrimPrefix(e.Step+": "+e.Message, ": "))
+	case trace.Check:
+		d.add(e, stepsLane, "check", e.Check+": "+cmp.Or(e.Message, "holds"))
+	case trace.Conditions:
+		text := e.Object.String() + ":"
+		for _, c := range e.Conditions {
+			text += strings.TrimRight(fmt.Sprintf(" %s=%s %s %s", c.Type, c.Status, c.Reason, c.Message), " ") + ";"
+		}
+		d.add(e, objectsLane, "condition", strings.TrimSuffix(text, ";"))
+	case trace.KubeEvent:
+		d.add(e, objectsLane, "event", "Event "+e.Message)
+	case trace.Change:
+		d.add(e, changesLane, "change", e.Asked())
+	default:
+	}
+}

@@ -1,0 +1,32 @@
+package result
+
+// Exploration is what explore learned, tried and found.
+type Exploration struct {
+	// Dependencies are what the programs used in the clean runs.
+	Dependencies []string   `json:"dependencies"`
+	Coverage     []Coverage `json:"coverage"`
+	Flaws        []Flaw     `json:"flaws"`
+	// Untried describes the plans that the budget had no time for, and Elsewhere those that are other shards'.
+	Untried   []string `json:"untried"`
+	Elsewhere []string `json:"elsewhere,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+}
+
+// Coverage counts explore's plans of one kind.
+type Coverage struct {
+	Kind    string `json:"kind"`
+	Planned int    `json:"planned"`
+	Passed  int    `json:"passed"`
+	Failed  int    `json:"failed"`
+	// Inconclusive plans never fired, or failed in a way that did not come back.
+	Inconclusive int `json:"inconclusive"`
+}
+
+// Flaw is one cause of findings, at its smallest.
+type Flaw struct {
+	Trial Trial `json:"trial"`
+	// Scenario is the file to check in, relative to the results' folder.
+	Scenario string `json:"scenario"`
+	// Plans describes the faults of each plan in which it showed.
+	Plans []string `json:"plans,omitempty"`
+}

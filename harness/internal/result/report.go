@@ -1,0 +1,38 @@
+package result
+
+import "time"
+
+// Report is what a merge of runs shows.
+type Report struct {
+	Runs   int     `json:"runs"`
+	Groups []Group `json:"groups"`
+	// Missing describes each shard that is absent or was cut off.
+	Missing []string `json:"missing"`
+}
+
+// Group is the failures that differ only in names, ids and times.
+type Group struct {
+	Signature []string `json:"signature"`
+	Scenarios []string `json:"scenarios"`
+	// Failures of Trials, those of the same scenarios, gives Rate. Low and High bound that with 95% confidence.
+	Failures int     `json:"failures"`
+	Trials   int     `json:"trials"`
+	Rate     float64 `json:"rate"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+	// Share is its part of all failures.
+	Share     float64   `json:"share"`
+	FirstSeen time.Time `json:"firstSeen"`
+	LastSeen  time.Time `json:"lastSeen"`
+	History   []Period  `json:"history"`
+	// Smallest is the folder of the failure with the fewest and shortest faults, and Replay the command that runs it again.
+	Smallest string `json:"smallest"`
+	Replay   string `json:"replay"`
+}
+
+// Period is a group's failures in one stretch of time.
+type Period struct {
+	From     time.Time `json:"from"`
+	Failures int       `json:"failures"`
+	Trials   int       `json:"trials"`
+}

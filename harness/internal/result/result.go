@@ -1,0 +1,168 @@
+// Package result is what came of a run, and the folder that it is saved in.
+package result
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Format is the version of result.json.
+const Format = 1
+
+// Verdict is what came of a trial.
+type Verdict string
+
+// The verdicts.
+const (
+	// Pass means that every fault fired and no judge found anything.
+	Pass Verdict = "pass"
+	// Fail means that a judge found something.
+	Fail Verdict = "fail"
+	// Inconclusive means that a fault never fired, or the trial ran out of time.
+	Inconclusive Verdict = "inconclusive"
+	// Error means that the trial could not be carried out.
+	Error Verdict = "error"
+)
+
+// Result is a run, as result.json has it.
+type Result struct {
+	Format int `json:"format"`
+	// Planned is how many trials the run was to have. With fewer in Trials, it was cut short.
+	Planned int     `json:"planned"`
+	Trials  []Trial `json:"trials"`
+	// Run is set unless this is a merge of several.
+	Run *Run `json:"run,omitempty"`
+	// These are set by the commands of those names.
+	Exploration *Exploration `json:"exploration,omitempty"`
+	Replay      *Replay      `json:"replay,omitempty"`
+	Shrunk      *Flaw        `json:"shrunk,omitempty"`
+	Report      *Report      `json:"report,omitempty"`
+}
+
+// Run tells one run from another, and which belong together.
+type Run struct {
+	ID      string    `json:"id"`
+	Started time.Time `json:"started"`
+	// Batch is the same for runs of the same scenarios, variables and number of seeds. With Seed it is shared by shards.
+	Batch string `json:"batch,omitempty"`
+	Seed  int64  `json:"seed"`
+	Shard string `json:"shard,omitempty"`
+	// Finished is false if the run was killed or is still going.
+	Finished bool `json:"finished"`
+}
+
+// Replay says how often a trial's findings, or if it had none its verdict, came back.
+type Replay struct {
+	Of       Trial `json:"of"`
+	CameBack int   `json:"cameBack"`
+}
+
+// Trial is one scenario run with one seed.
+type Trial struct {
+	Scenario   string    `json:"scenario"`
+	Seed       int64     `json:"seed"`
+	Verdict    Verdict   `json:"verdict"`
+	DurationMs int64     `json:"durationMs"`
+	Started    time.Time `json:"started,omitzero"`
+	// File, from the repository's root, and Line are where the scenario is written.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Faults describes those that explore chose.
+	Faults string `json:"faults,omitempty"`
+	// Dir is the trial's folder, relative to the results' folder.
+	Dir      string    `json:"dir"`
+	Findings []Finding `json:"findings"`
+	// Reasons explain a verdict that the findings do not.
+	Reasons []string `json:"reasons,omitempty"`
+	// Notes are things worth knowing that are no finding, such as an expected restart.
+	Notes    []string `json:"notes,omitempty"`
+	Timeline []Moment `json:"timeline,omitempty"`
+	// Explained holds what programs said of the faults, and Restarts each exit of an operator.
+	Explained []Explanation `json:"explained,omitempty"`
+	Restarts  []Restart     `json:"restarts,omitempty"`
+	// Again is the shell command that runs this trial again, from the same folder.
+	Again string `json:"again"`
+}
+
+// Finding is one thing that a judge holds against the programs.
+type Finding struct {
+	Judge   string `json:"judge"`
+	Message string `json:"message"`
+}
+
+// Explanation is a program's first message that names a fault and says that something is wrong.
+type Explanation struct {
+	Program string `json:"program"`
+	Fault   string `json:"fault"`
+	Message string `json:"message"`
+}
+
+// Restart is an operator's exit. Expected says why that was to be expected, if it was.
+type Restart struct {
+	Program  string `json:"program"`
+	Expected string `json:"expected,omitempty"`
+}
+
+// Moment is a line of a trial's timeline, which counts from the end of the setup.
+type Moment struct {
+	AtMs int64  `json:"atMs"`
+	Text string `json:"text"`
+}
+
+// Title is the trial's scenario, and its seed or the faults that explore chose.
+func (t Trial) Title() string {
+	if t.Faults != "" {
+		return t.Scenario + ": " + t.Faults
+	}
+	return fmt.Sprintf("%s seed %d", t.Scenario, t.Seed)
+}
+
+// Story is the timeline, the findings and the line that runs it again, as plain text.
+func (t Trial) Story() string {
+	var lines []string
+	for _, moment := range t.Timeline {
+		lines = append(lines, fmt.Sprintf("%.2fs  %s", float64(moment.AtMs)/1000, moment.Text))
+	}
+	for _, finding := range t.Findings {
+		lines = append(lines, finding.Judge+"  "+finding.Message)
+	}
+	for _, reason := range t.Reasons {
+		lines = append(lines, "why: "+reason)
+	}
+	for _, note := range t.Notes {
+		lines = append(lines, "note: "+note)
+	}
+	if t.Again != "" {
+		lines = append(lines, "again: "+t.Again)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Counts reports whether the trial bears on its run's verdict. Explore expects some of its plans never to fire.
+func (t Trial) Counts() bool { return t.Faults == "" || t.Verdict != Inconclusive }
+
+// Verdict returns the gravest of the trials' verdicts: error, then fail, then inconclusive.
+// A merge with something missing is inconclusive at best.
+func (r *Result) Verdict() Verdict {
+	for _, verdict := range []Verdict{Error, Fail, Inconclusive} {
+		if slices.ContainsFunc(r.Trials, func(t Trial) bool { return t.Verdict == verdict && t.Counts() }) {
+			return verdict
+		}
+	}
+	if r.Report != nil && len(r.Report.Missing) > 0 {
+		return Inconclusive
+	}
+	return Pass
+}
+
+// WriteJSON writes the result as result.json has it.
+func (r *Result) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}

@@ -1,0 +1,87 @@
+// Package suite is what the packages for test suites share: their settings, and running one scenario for a test.
+package suite
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/report"
+	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/trace"
+)
+
+// Settings say where a suite's trials run.
+type Settings struct {
+	load.Options
+	KindImage, Context, Out string
+}
+
+// FromEnvironment returns the settings that the variables give, so that one suite serves a laptop and a kind job.
+func FromEnvironment() (Settings, error) {
+	s := Settings{KindImage: os.Getenv("TARDY_KIND_IMAGE"), Context: os.Getenv("TARDY_CONTEXT"), Out: os.Getenv("TARDY_OUT")}
+	s.Set, s.Cluster, s.Kubernetes = map[string]string{}, os.Getenv("TARDY_CLUSTER"), os.Getenv("TARDY_KUBERNETES")
+	var err error
+	if scale := os.Getenv("TARDY_TIME_SCALE"); scale != "" {
+		if s.TimeScale, err = strconv.Atoi(scale); err != nil || s.TimeScale < 1 {
+			return s, input.Errorf("TARDY_TIME_SCALE is %q; give a whole number from 1 up", scale)
+		}
+	}
+	return s, nil
+}
+
+// Seed returns TARDY_SEED, or without it a new one.
+func Seed() (int64, error) {
+	text := os.Getenv("TARDY_SEED")
+	seed, err := strconv.ParseInt(text, 10, 64)
+	if text == "" {
+		return 1 + rand.Int64N(1_000_000), nil
+	} else if err != nil {
+		return 0, input.Errorf("TARDY_SEED is %q; give a whole number", text)
+	}
+	return seed, nil
+}
+
+// NewWorker returns a worker that a test binary may exit without stopping, if its cluster is the embedded one.
+func NewWorker() *runner.Worker {
+	return (&runner.Runner{Unattended: true, OnProgress: func(string, string) {}}).NewWorker()
+}
+
+// Run runs the scenario, and writes the trial's verdict and page into its folder. The trial's Dir is absolute.
+func (s Settings) Run(ctx context.Context, worker *runner.Worker, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
+	job := runner.Job{Inputs: loaded.Inputs, OnEvent: onEvent}
+	out, err := filepath.Abs(cmp.Or(s.Out, result.DefaultOut))
+	if worker.KindImage, worker.Context = s.KindImage, s.Context; err == nil {
+		worker.Out, err = result.Open(out)
+	}
+	if err == nil {
+		job.Plan, err = plan.Draw(loaded.Scenario, seed)
+	}
+	if err == nil && job.Plan.Judges["same-end"] {
+		_, job.Baseline, err = explore.Learn(ctx, job.Plan, job.Inputs, []*runner.Worker{worker})
+	}
+	if err != nil {
+		return result.Trial{}, err
+	}
+	done, err := worker.Run(ctx, job)
+	if err != nil {
+		return done.Trial, err
+	}
+	t, run := done.Trial, &result.Run{ID: done.Path + done.Started.String(), Started: done.Started, Seed: seed, Finished: true}
+	t.Again = shellescape.QuoteCommand([]string{"tardy", "replay", done.Path})
+	err = worker.Out.SaveTrial(run, 1, t)
+	if t.Dir = done.Path; err == nil && t.Verdict != result.Pass {
+		err = report.SaveTrialPage(t)
+	}
+	return t, err
+}

@@ -1,0 +1,114 @@
+// Package spec runs scenarios inside Ginkgo suites and plain Go tests.
+//
+// Each test process keeps one cluster for all its trials. TARDY_CLUSTER, TARDY_KUBERNETES, TARDY_KIND_IMAGE,
+// TARDY_CONTEXT, TARDY_TIME_SCALE and TARDY_OUT stand for the command's flags of those names.
+package spec
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/suite"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Option changes how scenarios are loaded and run.
+type Option struct{ apply func(*suite.Settings) }
+
+// Set overrides one of the vars of the scenarios that are read from files.
+func Set(name, value string) Option {
+	return Option{func(s *suite.Settings) { s.Set[name] = value }}
+}
+
+// On picks the type of cluster: scenario.Embedded, scenario.KindCluster or scenario.Existing.
+func On(cluster string) Option { return Option{func(s *suite.Settings) { s.Cluster = cluster }} }
+
+// Out names the folder for the trials' files. The default is tardy-out.
+func Out(dir string) Option { return Option{func(s *suite.Settings) { s.Out = dir }} }
+
+func settle(options []Option) (suite.Settings, error) {
+	settings, err := suite.FromEnvironment()
+	for _, option := range options {
+		option.apply(&settings)
+	}
+	return settings, err
+}
+
+func loadAll(path string, options []Option) (suite.Settings, []load.Loaded, error) {
+	settings, err := settle(options)
+	if settings.Paths = []string{path}; err != nil {
+		return settings, nil, err
+	}
+	all, err := load.All(settings.Options)
+	return settings, all, err
+}
+
+func loadOne(s scenario.Scenario, options []Option) (suite.Settings, load.Loaded, error) {
+	settings, err := settle(options)
+	if s.Name = cmp.Or(s.Name, "test"); err != nil {
+		return settings, load.Loaded{}, err
+	}
+	loaded, err := load.One(&s, settings.Options)
+	return settings, loaded, err
+}
+
+// outlivesProcess reports whether the scenario's cluster stays unless somebody stops it.
+func outlivesProcess(s load.Loaded) bool {
+	return cmp.Or(s.Cluster.Type, scenario.Embedded) != scenario.Embedded
+}
+
+// The process's one worker, which runs one trial at a time.
+var (
+	turn   sync.Mutex
+	worker = suite.NewWorker()
+)
+
+func run(ctx context.Context, settings suite.Settings, s load.Loaded, seed int64) (harness.Trial, error) {
+	turn.Lock()
+	defer turn.Unlock()
+	return settings.Run(ctx, worker, s, seed, nil)
+}
+
+func stop() error {
+	turn.Lock()
+	defer turn.Unlock()
+	return worker.Stop()
+}
+
+// Operator returns an operator that runs in the test's own process, such as a controller-runtime manager.
+// See [scenario.Command] for what run must do.
+func Operator(name string, run func(ctx context.Context, config *rest.Config) error) scenario.Operator {
+	return scenario.Operator{Name: name, Program: scenario.Program{Run: scenario.Command{Func: run}}}
+}
+
+// Gate returns a step that runs in the test's own process.
+func Gate(name string, run func(ctx context.Context, config *rest.Config) error) scenario.Step {
+	return scenario.Step{Name: name, Program: scenario.Program{Run: scenario.Command{Func: run}}}
+}
+
+func hasFunctions(s load.Loaded) bool {
+	return slices.ContainsFunc(s.Operators, func(o scenario.Operator) bool { return o.Run.Func != nil }) ||
+		slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Run.Func != nil })
+}
+
+// describe is a trial as a failure shows it. Its text is quoted where a terminal or a CI runner could act on it.
+func describe(t harness.Trial) string {
+	lines := strings.Split(fmt.Sprintf("%s: %s\n%s\nfiles: %s", t.Title(), t.Verdict, t.Story(), t.Dir), "\n")
+	for i, line := range lines {
+		lines[i] = "| " + strings.ReplaceAll(line, "##[", `#\x23[`)
+		if strings.ContainsFunc(line, unicode.IsControl) {
+			lines[i] = strconv.Quote(lines[i])
+		}
+	}
+	return strings.Join(lines, "\n")
+}
