@@ -1,10 +1,21 @@
-# Each target needs only Go and make. Kubernetes' binaries are fetched into Tardy's cache on first use.
+# build, demo and test need only Go and make. Kubernetes' binaries are fetched into Tardy's cache on first use.
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
-SEEDS ?= 100
+ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GORELEASER ?= go run github.com/goreleaser/goreleaser/v2@v2.17.0
+TSC ?= npx --yes --package typescript@5.9 tsc
 DEMO = bin/tardy run scenarios/incidents/1-late-client-ca.yaml --seed 7
+LONG = go test -count 1 -timeout 0 ./e2e -v -ginkgo.timeout 24h
 
-.PHONY: build setup demo test lint schema campaign
+# Recipes read these from the environment, so that no value is pasted into a shell line.
+export SEED ?= 1
+export SEEDS ?= 100
+export SHARD ?= 1/1
+export KUBERNETES ?= 1.34
+export CLUSTER ?= embedded
+export FUZZTIME ?= 2m
+
+.PHONY: build setup demo test test-race test-kind lint schema upstream campaign nightly fuzz bench shard merge snapshot release
 
 build: ## the command and the fixtures, into bin/
 	go build -o bin/ ./cmd/tardy ./fixtures/...
@@ -18,15 +29,58 @@ demo: setup ## a flawed operator is caught, and its fixed build passes on the sa
 	@printf '\n== The fixed build, on the same seed\n'
 	@$(DEMO) --verbose
 
-test: setup
-	go test -p 1 -timeout 30m $(TESTFLAGS) ./...
+upstream: ## the released programs that scenarios/upstream runs
+	scenarios/upstream/install.sh quick
+
+test: setup upstream
+	@echo 'SKIPPED the kind suite: it needs Docker, and make test-kind runs it' > bin/skipped
+	go tool ginkgo run --procs 3 --timeout 1h $(TESTFLAGS) ./e2e
+	go test -p 2 -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v '/e2e$$')
+	@cat bin/skipped
+
+test-race: ## the same with the race detector, in the command and the fixtures too
+	GOFLAGS=-race $(MAKE) test
+
+test-kind: setup ## wherever Docker runs; TARDY_KIND_IMAGE and TARDY_TIME_SCALE apply
+	CGO_ENABLED=0 go build -o bin/static/ ./fixtures/syncer
+	go test -c -tags kind -o bin/kind.test ./e2e/kind
+	bin/kind.test -ginkgo.v -ginkgo.timeout 6h
 
 lint:
-	go vet ./...
+	go vet -tags kind ./...
 	$(GOLANGCI_LINT) run
+	$(ACTIONLINT)
+	$(TSC) --allowJs --checkJs --strict --noEmit --target es2024 harness/internal/report/page/*.js
 
 schema: ## after a change to the scenario's Go types
 	go generate ./harness/scenario
 
 campaign: setup ## every incident over SEEDS seeds, flawed and fixed, with all cores kept busy
-	go test -count 1 -timeout 0 ./e2e -v -ginkgo.timeout 24h -ginkgo.label-filter incidents -seeds $(SEEDS) -busy
+	$(LONG) -ginkgo.label-filter incidents -seeds "$$SEEDS" -busy
+
+nightly: setup ## explore on the incidents and on real programs, and every upstream race 20 times
+	scenarios/upstream/install.sh all
+	$(LONG) -ginkgo.label-filter 'nightly || upstream' -nightly
+
+fuzz: ## each parser, for FUZZTIME
+	go test ./harness/internal/object -fuzz Names -fuzztime "$$FUZZTIME" -run NONE
+	go test ./harness/internal/judge -fuzz Traces -fuzztime "$$FUZZTIME" -run NONE
+	go test ./harness/internal/proxy -fuzz Frames -fuzztime "$$FUZZTIME" -run NONE
+	go test ./harness/scenario -fuzz Ranges -fuzztime "$$FUZZTIME" -run NONE
+	go test ./harness/scenario -fuzz Scenarios -fuzztime "$$FUZZTIME" -run NONE
+
+bench: setup ## each figure of docs/measurements.md beside its baseline
+	go test ./harness/internal/bench -run NONE -bench . -benchtime 1x -timeout 0
+
+shard: build ## one part of a night's trials
+	bin/tardy run scenarios/incidents scenarios/examples --seed "$$SEED" --seeds "$$SEEDS" --shard "$$SHARD" \
+		--cluster "$$CLUSTER" --kubernetes "$$KUBERNETES" --out tardy-out/shards
+
+merge: build ## the shards, as one report
+	bin/tardy report tardy-out/shards
+
+snapshot: ## the release's archives, into dist/
+	$(GORELEASER) release --snapshot --clean
+
+release:
+	$(GORELEASER) release --clean

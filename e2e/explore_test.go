@@ -25,7 +25,7 @@ kubectl create configmap painted --from-literal="colour=$colour" --dry-run=clien
 `
 	careful = `#!/bin/sh
 set -e
-kubectl wait --for=create configmap/settings --timeout=3s
+kubectl wait --for=create configmap/settings --timeout=3s || { echo "configmap settings is still missing"; exit 1; }
 kubectl create configmap painted --from-literal="colour=$(kubectl get configmap settings --output 'jsonpath={.data.colour}')" \
   --from-literal="run=$$" --dry-run=client --output yaml | kubectl apply --filename -
 `

@@ -23,7 +23,7 @@ var kubebuilder = map[string]string{
 ---
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: manager}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: webhook}, spec: {selector: {app: manager}, ports: [{port: 443, targetPort: 9443}]}}
+{apiVersion: v1, kind: Service, metadata: {name: webhook, namespace: system}, spec: {selector: {app: manager}, ports: [{port: 443, targetPort: 9443}]}}
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hooks}, webhooks: [
   {name: hook.example.com, clientConfig: {service: {name: webhook, namespace: system}}, sideEffects: None, admissionReviewVersions: [v1]}]}

@@ -83,10 +83,18 @@ var _ = Describe("tardy run --cluster kind", Label("command"), func() {
 		return result.Trials
 	}
 
-	It("passes the fixed builds, as local programs and as pods", Label("fixed"), func() {
-		all := trials(onKind("--json", "scenarios/kind", "scenarios/incidents", "scenarios/examples"))
+	It("passes the fixed builds, as local programs and as pods, on a cluster that has a config and is kept", Label("fixed"), func() {
+		config := filepath.Join(GinkgoT().TempDir(), "kind.yaml")
+		Expect(os.WriteFile(config, []byte("{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{labels: {from: config}}]}"), 0o644)).To(Succeed())
+		DeferCleanup(func() {
+			Expect(exec.Command("bin/tardy", "clean").Output()).To(ContainSubstring("removed the kind cluster"))
+		})
+		session := onKind("--json", "--keep", "--kind-config", config, "scenarios/kind", "scenarios/incidents", "scenarios/examples")
+		all := trials(session)
 		Expect(all).To(HaveEach(spec.Pass()))
 		Expect(all[:2]).To(HaveEach(spec.RestartAsExpected("syncer")))
+		export := regexp.MustCompile(`export KUBECONFIG=\S+`).Find(session.Err.Contents())
+		Expect(shell(string(export) + "; kubectl get nodes --selector from=config --output name")).To(HavePrefix("node/tardy-"))
 	})
 
 	It("catches the flawed builds by the same judges as the embedded cluster, and saves the nodes' logs", Label("flawed"), func() {
@@ -107,16 +115,6 @@ var _ = Describe("tardy run --cluster kind", Label("command"), func() {
 		Eventually(session.Err).Should(gbytes.Say("Writing configuration"))
 		session.Kill().Wait()
 		Expect(start("clean").Wait().Out).To(gbytes.Say("removed the kind cluster tardy-"))
-	})
-
-	It("takes a kind config, and with --keep says how to reach the cluster", Label("keep"), func() {
-		config := filepath.Join(GinkgoT().TempDir(), "kind.yaml")
-		Expect(os.WriteFile(config, []byte("{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{labels: {from: config}}]}"), 0o644)).To(Succeed())
-		session := onKind("scenarios/examples/late-namespace.yaml", "--keep", "--kind-config", config).Wait()
-		Expect(session).To(gexec.Exit(0))
-		export := regexp.MustCompile(`export KUBECONFIG=\S+`).Find(session.Err.Contents())
-		Expect(shell(string(export) + "; kubectl get nodes --selector from=config --output name")).To(HavePrefix("node/tardy-"))
-		Expect(start("clean").Wait()).To(gexec.Exit(0))
 	})
 })
 

@@ -2,6 +2,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		end, err = trace.Event{TimedOut: true}, nil
 	}
 	// A control plane that has just died looks like the program's failure, until one asks it.
-	if dead := t.controlPlaneFailure(); dead != nil {
+	if dead := cmp.Or(t.fullDisk(), t.controlPlaneFailure()); dead != nil {
 		err = dead
 	}
 	if end.Type = trace.End; err == nil {
@@ -119,7 +120,7 @@ func Run(ctx context.Context, options Options) (err error) {
 
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
-		t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup, t.followChecks, t.followEnding, t.faults.Start, t.startOperators,
+		t.checkPorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup, t.followChecks, t.followEnding, t.faults.Start, t.startOperators,
 	} {
 		if err := phase(ctx); err != nil {
 			return end, err

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -77,13 +78,16 @@ func Release(folder string) (string, error) {
 	return string(name), nil
 }
 
+// stackFrame matches what kubeadm prints after the cause of its failure.
+var stackFrame = regexp.MustCompile(`(?m)^\S+\n\t\S+:\d+$\n?`)
+
 // withOutput adds the last words of the command that failed, which kind keeps out of its errors.
 func withOutput(err error) error {
 	failed := kindexec.RunErrorForError(err)
 	if failed == nil {
 		return err
 	}
-	lines := strings.Split(strings.TrimSpace(string(failed.Output)), "\n")
+	lines := strings.Split(strings.TrimSpace(stackFrame.ReplaceAllString(string(failed.Output), "")), "\n")
 	return fmt.Errorf("%w; its last output:\n    %s", err, strings.Join(lines[max(0, len(lines)-20):], "\n    "))
 }
 

@@ -1,0 +1,132 @@
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// page is a report in headless Chromium. Its test fails if it throws an error or asks the network for anything.
+type page struct{ ctx context.Context }
+
+func openPage(path, fragment string) page {
+	GinkgoHelper()
+	browsers := slices.DeleteFunc([]string{"chromium", "chromium-browser", "google-chrome"}, func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err != nil
+	})
+	if len(browsers) == 0 {
+		skipLoudly(CurrentSpecReport().FullText(), "Chromium is not on PATH")
+	}
+	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(browsers[0]), chromedp.WindowSize(1280, 1000), chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))...)
+	DeferCleanup(stopBrowser)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	DeferCleanup(closeTab)
+	troubles := make(chan string, 100)
+	Expect(chromedp.Listen(ctx, func(event any) {
+		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
+			troubles <- fmt.Sprintf("%s %+v", thrown.ExceptionDetails.Text, thrown.ExceptionDetails.Exception)
+		} else if asked, ok := event.(*network.EventRequestWillBeSent); ok && strings.HasPrefix(asked.Request.URL, "http") {
+			troubles <- asked.Request.URL
+		}
+	})).To(Succeed())
+	DeferCleanup(func() { Expect(troubles).NotTo(Receive()) })
+	p := page{ctx}
+	p.do(chromedp.Navigate("file://" + path + fragment))
+	Eventually(p.value).WithArguments(`String(document.querySelector("main").ariaBusy)`).Should(Equal("false"))
+	return p
+}
+
+func (p page) do(actions ...chromedp.Action[chromedp.Void]) {
+	GinkgoHelper()
+	Expect(chromedp.Do(p.ctx, actions...)).To(Succeed())
+}
+
+func (p page) value(expression string) string {
+	GinkgoHelper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](expression))
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}
+
+func (p page) text(selector string) string {
+	GinkgoHelper()
+	return p.value(fmt.Sprintf("document.querySelector(%q)?.textContent ?? ''", selector))
+}
+
+func (p page) inView() int {
+	GinkgoHelper()
+	count, err := strconv.Atoi(strings.Fields(p.text("#count"))[0])
+	Expect(err).NotTo(HaveOccurred())
+	return count
+}
+
+var _ = Describe("report.html", Label("page"), func() {
+	saved := func() string { return filepath.Join(do(root, "report", "e2e/testdata/format-1").out, "report.html") }
+	trial := func(name string) page {
+		GinkgoHelper()
+		p := openPage(saved(), "")
+		p.do(chromedp.Focus(chromedp.CSS(fmt.Sprintf(`a.cell[aria-label^=%q]`, name))), chromedp.KeyEvent(kb.Enter))
+		Eventually(p.text).WithArguments("#count").ShouldNot(BeEmpty())
+		return p
+	}
+
+	It("tells for flawed incident 3 what was late, which request hit it, and that nothing retried", func() {
+		p := trial("unserved-authorization-api")
+		Expect(p.text(".chain")).To(MatchRegexp(`authorization.openshift.io/v1 is registered and not served.*` +
+			`applier: create rolebindings/demo/console -> 403.*\(4 times\).*is served.*applier never tries to create rolebindings/demo/console again`))
+		Expect(p.text("#details")).To(ContainSubstring("error that mattered"))
+	})
+
+	It("tells for incident 5 that the errors were recovered from, and that the restart was harmless", func() {
+		p := trial("late-target-namespace")
+		Expect(p.text(".chain")).To(And(ContainSubstring("asks again later, and gets through"),
+			ContainSubstring("syncer exits 255 and is restarted, which is harmless: its mounted certificate appeared")))
+	})
+
+	It("zooms, filters and selects by keyboard, and selects by a click", func() {
+		p := trial("unserved-authorization-api")
+		all, opening := p.inView(), p.text("#details")
+		p.do(chromedp.Focus(chromedp.CSS("canvas")), chromedp.KeyEvent("+++"+kb.ArrowRight))
+		Expect(p.inView()).To(BeNumerically("<", all))
+		Expect(p.text("#details")).NotTo(Equal(opening))
+		p.do(chromedp.KeyEvent("0"), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "registered and not"))
+		Expect(p.inView()).To(Equal(1))
+		at, err := chromedp.Run(p.ctx, chromedp.Evaluate[[2]float64](`{ const box = document.querySelector("canvas").getBoundingClientRect(); [box.x + 290, box.y + 43] }`))
+		Expect(err).NotTo(HaveOccurred())
+		p.do(chromedp.MouseClickXY(at[0], at[1]))
+		Expect(p.text("#details")).To(ContainSubstring("fault is on"))
+	})
+
+	It("follows the system's theme, and has a switch", func() {
+		p := openPage(saved(), "")
+		const paper = "getComputedStyle(document.body).backgroundColor"
+		dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+		Expect(chromedp.Call(p.ctx, emulation.SetEmulatedMedia, dark)).Error().To(Succeed())
+		Expect(p.value(paper)).To(Equal("rgb(20, 23, 28)"))
+		p.do(chromedp.Click(chromedp.CSS("#theme")))
+		Expect(p.value(paper)).To(Equal("rgb(255, 255, 255)"))
+	})
+
+	It("opens on the one trial of a run, with 100,000 events", func() {
+		o := run(folder(map[string]string{"s.yaml": header("s") + "steps: [{run: seq 50000}, {run: seq 50000; exit 1}]"}), ".")
+		p := openPage(filepath.Join(o.out, "report.html"), "")
+		Expect(p.inView()).To(BeNumerically(">", 100_000))
+		p.do(chromedp.SendKeys(chromedp.CSS("input[type=search]"), "49999"))
+		Expect(p.inView()).To(Equal(2))
+	})
+})
