@@ -73,3 +73,19 @@ var _ = Describe("the races in programs that others wrote", Label("upstream"), f
 		})
 	}
 })
+
+var _ = Describe("exploring programs that others wrote", Label("nightly"), func() {
+	BeforeEach(onlyNightly)
+
+	DescribeTable("finds the race without its fault", func(file, name, set, fault string) {
+		o := do(root, "explore", "scenarios/upstream/"+file+".yaml", "--label-filter", name, "--set", set)
+		Expect(o.Exploration.Flaws).To(ContainElement(HaveField("Plans", ContainElement(HavePrefix(fault)))), o.said)
+	},
+		Entry(nil, "1-pod-before-default-account", "", "kubectl=1.34.3", "late serviceaccounts/fresh/default"),
+		Entry(nil, "2-object-before-crd-is-served", "", "kubectl=1.34.3", "unserved crd/widgets.example.com"),
+		Entry(nil, "3-wait-for-a-late-pod", "wait-by-name", "kubectl=1.34.3", "late pods/default/web"),
+		Entry(nil, "4-namespace-stays-terminating", "", "kubernetes=1.34.3", "unserved metrics.k8s.io/v1beta1"),
+		Entry(nil, "5-api-resources", "", "kubectl=1.24.3", "unserved metrics.k8s.io/v1beta1"),
+		Entry(nil, "6-job-runs-twice", "", "kubernetes=1.33.4", "stale watch jobs"),
+		Entry(nil, "7-helm-killed-while-pending", "", "helm=4.2.0", "kill after create secrets"))
+})

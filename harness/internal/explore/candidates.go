@@ -2,8 +2,6 @@ package explore
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -43,32 +41,6 @@ type candidate struct {
 }
 
 func (c candidate) String() string { return Describe(c.faults) }
-
-// group matches the API group in an object's name, which people leave out.
-var group = regexp.MustCompile(`((?:late|reorder|,|create|update|patch|delete|watch) [a-z]+)(\.[a-z0-9-]+)+`)
-
-// Describe puts faults in a few words.
-func Describe(faults []scenario.Fault) string {
-	var parts []string
-	for _, f := range faults {
-		parts = append(parts, group.ReplaceAllString(describeOne(f), "$1"))
-	}
-	return strings.Join(parts, " and ")
-}
-
-func describeOne(f scenario.Fault) string {
-	switch {
-	case f.Kill != "" && f.From != nil && f.From.Response != nil:
-		return "kill after " + f.From.Response.String()
-	case f.Lasting():
-		return f.String() + " for good"
-	case f.Until != nil && !f.Until.Then.IsZero():
-		return fmt.Sprintf("%s for %s", f, f.Until.Then)
-	case f.Code != 0:
-		return fmt.Sprintf("%s with %d", f, f.Code)
-	}
-	return f.String()
-}
 
 func (c candidate) plan(base *plan.Plan) *plan.Plan {
 	return base.Derive(func(p *plan.Plan) {
@@ -144,6 +116,10 @@ func (l *learned) candidates() []candidate {
 	}
 	if l.discovers && !slices.Contains(l.apis, unrelatedAPI) {
 		all = append(all, candidate{kind: "unserved API, for a while", wave: waveWrites, faults: l.lasting(scenario.Fault{Unserved: unrelatedAPI}, brief)})
+		// Only such a check says that anything must get done while an API is away.
+		if slices.ContainsFunc(l.plan.Expect, func(e scenario.Expectation) bool { return e.DespiteFaults }) {
+			all = append(all, candidate{kind: "unserved API, for good", wave: waveLasting, faults: l.lasting(scenario.Fault{Unserved: unrelatedAPI}, 0), adjust: l.forGood(false)})
+		}
 	}
 	for _, webhook := range l.webhooks {
 		absent("webhook down", waveListed, scenario.Fault{WebhookDown: webhook}, true, false)
@@ -211,6 +187,11 @@ func (l *learned) requestFaults() []candidate {
 	}
 	for _, watch := range l.watches {
 		all = append(all, candidate{kind: "stale watch", wave: waveRare, faults: l.lasting(scenario.Fault{Stale: &watch}, 2*brief)})
+		// Just before each later step too, since one from the start has caught up by then.
+		for i := 1; i < min(len(l.plan.Steps), maxAlike) && l.plan.IsOperator(watch.Program); i++ {
+			later := scenario.Fault{Stale: &watch, From: &scenario.Trigger{Step: l.plan.Steps[i-1].Name}}
+			all = append(all, candidate{kind: "stale watch", wave: waveRare, faults: l.lasting(later, 2*brief)})
+		}
 	}
 	return all
 }

@@ -195,5 +195,9 @@ func Portable(o *object.Object) *object.Object {
 	o.SetManagedFields(nil)
 	o.SetResourceVersion("")
 	o.SetUID("")
+	// A spec that has only comments, as in a new kubebuilder sample, is meant to be empty and not null.
+	if spec, written := o.Object["spec"]; written && spec == nil {
+		o.Object["spec"] = map[string]any{}
+	}
 	return o
 }

@@ -12,6 +12,9 @@ import (
 // DefaultKubernetes is pinned, so that every source of binaries gives the same server.
 const DefaultKubernetes = "1.34.3"
 
+// RootCA is the ConfigMap that the controller manager publishes in every namespace.
+const RootCA = "kube-root-ca.crt"
+
 const oldestMinor = 24
 
 // patches pins each minor version to a release that all sources have, so that a plan does not depend on the day.
@@ -51,7 +54,7 @@ func defaultControllers() []string {
 func (p *Plan) Furniture(namespace string) []object.ID {
 	var ids []object.ID
 	if p.runs("root-ca-cert-publisher", "root-ca-certificate-publisher-controller") {
-		ids = append(ids, object.ConfigMaps.ID(namespace, "kube-root-ca.crt"))
+		ids = append(ids, object.ConfigMaps.ID(namespace, RootCA))
 	}
 	if p.runs("serviceaccount", "serviceaccount-controller") {
 		ids = append(ids, object.ServiceAccounts.ID(namespace, "default"))

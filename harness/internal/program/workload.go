@@ -19,6 +19,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/kubelet"
 	"github.com/tardy/tardy/harness/internal/manifest"
 	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/poll"
 	"github.com/tardy/tardy/harness/internal/proxy"
 	"github.com/tardy/tardy/harness/internal/world"
@@ -120,7 +121,7 @@ func (l *workload) awaitContainer(ctx context.Context) error {
 	spec, namespace := l.template.Spec, l.id.Namespace
 	needs := []object.ID{object.Namespaces.ID("", namespace), object.ServiceAccounts.ID(namespace, cmp.Or(spec.ServiceAccountName, "default"))}
 	if spec.AutomountServiceAccountToken == nil || *spec.AutomountServiceAccountToken {
-		needs = append(needs, object.ConfigMaps.ID(namespace, "kube-root-ca.crt"))
+		needs = append(needs, object.ConfigMaps.ID(namespace, plan.RootCA))
 	}
 	for _, id := range append(needs, kubelet.Required(l.template)...) {
 		if len(l.seen) > 0 {

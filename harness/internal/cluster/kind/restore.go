@@ -13,6 +13,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 )
 
 // admissionCache is how long the server remembers LimitRanges and quotas that are gone.
@@ -43,7 +44,7 @@ func (c *Cluster) settled(ctx context.Context) error {
 	}
 	for _, namespace := range []string{"default", cluster.SystemNamespace} {
 		_, accountErr := core.ServiceAccounts(namespace).Get(ctx, "default", metav1.GetOptions{})
-		_, caErr := core.ConfigMaps(namespace).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
+		_, caErr := core.ConfigMaps(namespace).Get(ctx, plan.RootCA, metav1.GetOptions{})
 		if err := errors.Join(accountErr, caErr); err != nil {
 			return err
 		}

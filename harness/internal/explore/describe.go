@@ -1,0 +1,39 @@
+package explore
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// group matches the API group in an object's name, which people leave out.
+var group = regexp.MustCompile(`((?:late|reorder|,|create|update|patch|delete|watch) [a-z]+)(\.[a-z0-9-]+)+`)
+
+// Describe puts faults in a few words.
+func Describe(faults []scenario.Fault) string {
+	var parts []string
+	for _, f := range faults {
+		parts = append(parts, group.ReplaceAllString(describeOne(f), "$1"))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func describeOne(f scenario.Fault) string {
+	switch {
+	case f.Kill != "" && f.From != nil && f.From.Response != nil:
+		return "kill after " + f.From.Response.String()
+	case f.From != nil && f.From.Step != "":
+		step := f.From.Step
+		f.From = nil
+		return describeOne(f) + " after " + step
+	case f.Lasting():
+		return f.String() + " for good"
+	case f.Until != nil && !f.Until.Then.IsZero():
+		return fmt.Sprintf("%s for %s", f, f.Until.Then)
+	case f.Code != 0:
+		return fmt.Sprintf("%s with %d", f, f.Code)
+	}
+	return f.String()
+}
