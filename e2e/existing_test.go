@@ -74,7 +74,7 @@ var _ = Describe("--cluster existing", Ordered, func() {
 
 	It("gives the incidents' verdicts, and leaves the cluster as it found it", func() {
 		before := contents()
-		mess := folder(map[string]string{"mess.yaml": header("mess") + gate(`kubectl create secret generic mine --namespace theirs &&
+		mess := folder(map[string]string{"mess.yaml": header("mess") + gate(`kubectl auth can-i get pods && kubectl create secret generic mine --namespace theirs &&
 			kubectl patch secret mine --namespace theirs --patch '{"metadata": {"finalizers": ["example.com/never"]}}'`)})
 		o := run(root, "scenarios/incidents/4-late-member.yaml", "scenarios/examples/late-root-ca.yaml", mess,
 			"--set", "build=flawed", "--cluster", "existing", "--context", "tardy")

@@ -74,9 +74,9 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(do(dir, "report", shards[0]).Exploration.Untried).NotTo(BeEmpty())
 	})
 
-	It("says what its budget left untried", func() {
+	It("says what its budget left untried, and does not pass if that is everything", func() {
 		o := do(project(careful), "explore", "-f", "manifests", "--budget", "1ms", "--parallel", "1", "--", "./paint.sh")
-		Expect(o.status).To(Equal(0))
+		Expect(o.status).To(Equal(3))
 		Expect(o.Exploration.Untried).To(ContainElement("late configmaps/default/settings for good"))
 	})
 

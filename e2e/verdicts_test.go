@@ -219,3 +219,14 @@ var _ = describeVerdicts("triggers",
 		"cluster: {controllers: [], kubelet: false}\nsetup: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}]\nsettle: 300ms\n" + gate("kubectl run p --image=i") +
 			"expect: [{object: pods/default/p, cel: \"self.status.phase == 'Pending'\"}, {object: cm/default/kube-root-ca.crt, absent: true}]", "pass", ""},
 )
+
+// troubled runs a command only when it finds the ConfigMap missing, and then waits for that.
+func troubled(command string) string {
+	return late + "judges: {same-end: true}\nrecoverWithin: 1s\n" + gate(quietly+" || { "+command+"; kubectl wait --for=create cm/ca; }")
+}
+
+var _ = describeVerdicts("same-end",
+	verdictCase{"fails a program that deletes what it should have left", troubled("kubectl delete cm key"), "same-end", "configmaps/default/key does not exist, but does"},
+	verdictCase{"fails one that leaves something behind", troubled("kubectl create cm stray"), "same-end", "configmaps/default/stray exists, but does not"},
+	verdictCase{"passes one that undoes what it did", troubled("kubectl label cm key waiting=yes; kubectl label cm key waiting-"), "pass", "^$"},
+	verdictCase{"notes extra creates and deletes", troubled("kubectl create cm stray; kubectl delete cm stray"), "pass", "programs create configmaps 1 times"})

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,9 +73,7 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 		}
 		return err
 	}
-	budget, cancel := context.WithTimeout(ctx, cmp.Or(options.Budget, DefaultBudget))
-	defer cancel()
-	err = e.Run(ctx, budget)
+	err = e.Run(ctx, cmp.Or(options.Budget, DefaultBudget))
 	trials, summary := e.Summary()
 	for i := range flaws {
 		flaws[i].Plans = found[i].Plans
@@ -130,8 +129,16 @@ func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
 	for _, path := range o.Setup {
 		s.Setup = append(s.Setup, from(path))
 	}
-	for _, path := range o.Apply {
-		s.Steps = append(s.Steps, scenario.Step{Apply: new(from(path))})
+	// Steps keep their names, which triggers may use.
+	for i := range s.Steps {
+		s.Steps[i].Name = s.StepName(i)
+	}
+	for i, path := range o.Apply {
+		at := slices.IndexFunc(s.Steps, scenario.Step.IsGate)
+		if at < 0 {
+			at = len(s.Steps)
+		}
+		s.Steps = slices.Insert(s.Steps, at, scenario.Step{Name: fmt.Sprint("apply-", i+1), Apply: new(from(path))})
 	}
 }
 

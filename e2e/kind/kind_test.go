@@ -89,10 +89,11 @@ var _ = Describe("tardy run --cluster kind", Label("command"), func() {
 		DeferCleanup(func() {
 			Expect(exec.Command("bin/tardy", "clean").Output()).To(ContainSubstring("removed the kind cluster"))
 		})
-		session := onKind("--json", "--keep", "--kind-config", config, "scenarios/kind", "scenarios/incidents", "scenarios/examples")
+		session := onKind("--json", "--keep", "--kind-config", config,
+			"scenarios/kind/killed-pod.yaml", "scenarios/incidents", "scenarios/examples", "scenarios/kind")
 		all := trials(session)
 		Expect(all).To(HaveEach(spec.Pass()))
-		Expect(all[:2]).To(HaveEach(spec.RestartAsExpected("syncer")))
+		Expect([]harness.Trial{all[0], all[len(all)-1]}).To(HaveEach(spec.RestartAsExpected("syncer")))
 		export := regexp.MustCompile(`export KUBECONFIG=\S+`).Find(session.Err.Contents())
 		Expect(shell(string(export) + "; kubectl get nodes --selector from=config --output name")).To(HavePrefix("node/tardy-"))
 	})

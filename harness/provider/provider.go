@@ -128,7 +128,7 @@ func (p *Provider) start(ctx context.Context) error {
 	case p.config = <-configs:
 		return nil
 	case <-p.over:
-		return cmp.Or(p.err, fmt.Errorf("the trial ended before the tests began:\n%s", p.trial.Story()))
+		return cmp.Or(p.err, fmt.Errorf("the trial ended before the tests began:\n%s", suite.Describe(p.trial)))
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/tardy/tardy/harness"
 	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -123,9 +124,9 @@ func (p *Provider) Judge() features.Func {
 		}
 		p.finish()
 		if <-p.over; p.err != nil {
-			t.Fatal(p.err)
+			t.Fatal("\n" + suite.Text(p.err.Error()))
 		} else if p.trial.Verdict != harness.Pass {
-			t.Fatalf("%s: %s\n%s\nfiles: %s", p.trial.Title(), p.trial.Verdict, p.trial.Story(), p.trial.Dir)
+			t.Fatal("\n" + suite.Describe(p.trial))
 		}
 		return ctx
 	}

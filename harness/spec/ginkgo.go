@@ -19,7 +19,7 @@ import (
 // Ginkgo runs this in its first process only. In the others an embedded cluster ends with the process.
 var _ = ginkgo.ReportAfterSuite("Tardy stops its cluster", func(ginkgo.Report) {
 	if err := stop(); err != nil {
-		ginkgo.Fail(err.Error())
+		ginkgo.Fail(suite.Text(err.Error()))
 	}
 })
 
@@ -32,7 +32,7 @@ func Scenarios(path string, options ...Option) bool {
 	settings, all, err := loadAll(path, options)
 	return ginkgo.Describe(path, ginkgo.Offset(1), func() {
 		if err != nil {
-			ginkgo.It("has scenarios that can be run", func() { ginkgo.Fail(err.Error()) })
+			ginkgo.It("has scenarios that can be run", func() { ginkgo.Fail(suite.Text(err.Error())) })
 			return
 		}
 		for _, s := range all {
@@ -42,7 +42,7 @@ func Scenarios(path string, options ...Option) bool {
 			}
 			ginkgo.It(s.Name, append(arguments, func(ctx ginkgo.SpecContext) {
 				if t := runInSpec(ctx, settings, s); t.Verdict != harness.Pass {
-					ginkgo.Fail(describe(t))
+					ginkgo.Fail(suite.Describe(t))
 				}
 			})...)
 		}
@@ -55,7 +55,7 @@ func Run(ctx context.Context, s scenario.Scenario, options ...Option) harness.Tr
 	ginkgo.GinkgoHelper()
 	settings, loaded, err := loadOne(s, options)
 	if err != nil {
-		ginkgo.Fail(err.Error())
+		ginkgo.Fail(suite.Text(err.Error()))
 	}
 	return runInSpec(ctx, settings, loaded)
 }
@@ -67,11 +67,11 @@ func runInSpec(ctx context.Context, settings suite.Settings, s load.Loaded) harn
 	}
 	t, err := run(ctx, settings, s, ginkgo.GinkgoRandomSeed())
 	if err != nil {
-		ginkgo.Fail(err.Error())
+		ginkgo.Fail(suite.Text(err.Error()))
 	}
 	if hasFunctions(s) {
 		t.Again = shellescape.QuoteCommand([]string{"ginkgo", "--seed", fmt.Sprint(t.Seed), "--focus", regexp.QuoteMeta(ginkgo.CurrentSpecReport().FullText())})
 	}
-	ginkgo.AddReportEntry("Tardy", describe(t), ginkgo.ReportEntryVisibilityNever)
+	ginkgo.AddReportEntry("Tardy", suite.Describe(t), ginkgo.ReportEntryVisibilityNever)
 	return t
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/tardy/tardy/harness"
 	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -24,19 +26,19 @@ func (m matcher) Match(actual any) (bool, error) {
 	if !ok {
 		return false, fmt.Errorf("this matcher needs a harness.Trial, not a %T", actual)
 	} else if t.Verdict != harness.Pass && t.Verdict != harness.Fail {
-		return false, fmt.Errorf("the trial proves nothing:\n%s", describe(t))
+		return false, fmt.Errorf("the trial proves nothing:\n%s", suite.Describe(t))
 	}
 	return m.matches(t), nil
 }
 
 func (m matcher) FailureMessage(actual any) string {
 	t, _ := actual.(harness.Trial)
-	return fmt.Sprintf("Expected the trial to %s:\n%s", m.wanted, describe(t))
+	return fmt.Sprintf("Expected the trial to %s:\n%s", m.wanted, suite.Describe(t))
 }
 
 func (m matcher) NegatedFailureMessage(actual any) string {
 	t, _ := actual.(harness.Trial)
-	return fmt.Sprintf("Expected the trial not to %s:\n%s", m.wanted, describe(t))
+	return fmt.Sprintf("Expected the trial not to %s:\n%s", m.wanted, suite.Describe(t))
 }
 
 func failedBy(t harness.Trial, judge string) bool {
@@ -48,9 +50,11 @@ func Pass() types.GomegaMatcher {
 	return matcher{"pass", func(t harness.Trial) bool { return t.Verdict == harness.Pass }}
 }
 
-// Converge matches a trial in which the converges judge found nothing, whatever the others did.
+// Converge matches a trial in which every fault fired and the converges judge found nothing, whatever the others did.
 func Converge() types.GomegaMatcher {
-	return matcher{"converge", func(t harness.Trial) bool { return !failedBy(t, "converges") }}
+	return matcher{"converge", func(t harness.Trial) bool {
+		return !failedBy(t, "converges") && !slices.ContainsFunc(t.Notes, func(note string) bool { return strings.HasPrefix(note, judge.Besides) })
+	}}
 }
 
 // FailBy matches a trial in which the judge found something. It panics for a name that is no judge's.

@@ -7,12 +7,8 @@ package spec
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"unicode"
 
 	"k8s.io/client-go/rest"
 
@@ -99,16 +95,4 @@ func Gate(name string, run func(ctx context.Context, config *rest.Config) error)
 func hasFunctions(s load.Loaded) bool {
 	return slices.ContainsFunc(s.Operators, func(o scenario.Operator) bool { return o.Run.Func != nil }) ||
 		slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Run.Func != nil })
-}
-
-// describe is a trial as a failure shows it. Its text is quoted where a terminal or a CI runner could act on it.
-func describe(t harness.Trial) string {
-	lines := strings.Split(fmt.Sprintf("%s: %s\n%s\nfiles: %s", t.Title(), t.Verdict, t.Story(), t.Dir), "\n")
-	for i, line := range lines {
-		lines[i] = "| " + strings.ReplaceAll(line, "##[", `#\x23[`)
-		if strings.ContainsFunc(line, unicode.IsControl) {
-			lines[i] = strconv.Quote(lines[i])
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -20,7 +20,7 @@ func Test(t *testing.T, path string, options ...Option) {
 	t.Helper()
 	settings, all, err := loadAll(path, options)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal("\n" + suite.Text(err.Error()))
 	}
 	if slices.ContainsFunc(all, outlivesProcess) {
 		stopAfter(t)
@@ -41,7 +41,7 @@ func Try(t testing.TB, s scenario.Scenario, options ...Option) harness.Trial {
 	t.Helper()
 	settings, loaded, err := loadOne(s, options)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal("\n" + suite.Text(err.Error()))
 	}
 	if outlivesProcess(loaded) {
 		stopAfter(t)
@@ -59,7 +59,7 @@ func stopAfter(t testing.TB) {
 
 func mustPass(t testing.TB, trial harness.Trial) {
 	if t.Helper(); trial.Verdict != harness.Pass {
-		t.Fatal("\n" + describe(trial))
+		t.Fatal("\n" + suite.Describe(trial))
 	}
 }
 
@@ -70,7 +70,7 @@ func runInTest(t testing.TB, settings suite.Settings, s load.Loaded) (trial harn
 		trial, err = run(t.Context(), settings, s, seed)
 	}
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal("\n" + suite.Text(err.Error()))
 	}
 	if hasFunctions(s) {
 		trial.Again = fmt.Sprintf("TARDY_SEED=%d go test -run %s", seed, shellescape.Quote("^"+regexp.QuoteMeta(t.Name())+"$"))

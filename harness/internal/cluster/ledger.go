@@ -29,7 +29,10 @@ func (l *Ledger) Wrote(id object.ID, created bool) {
 	if l.created == nil {
 		l.created = map[object.ID]bool{}
 	}
-	l.created[id] = l.created[id] || created
+	// A review is created, and has no name because it is never stored.
+	if id.Name != "" {
+		l.created[id] = l.created[id] || created
+	}
 }
 
 // Owns implements Shared.

@@ -15,6 +15,8 @@ const maxDifferences = 5
 type State struct {
 	// Objects holds each one's fields by path, or nil if it was deleted. A name that the server made up ends in "*" and a number.
 	Objects map[object.ID]Fields
+	// Untouched holds, after a clean run, the objects that programs did not write.
+	Untouched map[object.ID]Fields
 	// Churn counts the creates and deletes, such as "create pods".
 	Churn map[string]int
 }
@@ -26,6 +28,8 @@ type Baseline struct {
 	varies  map[object.ID]map[string]bool
 	unnamed map[object.ID]int
 	churn   map[string]int
+	// untouched is for objects that programs write only under a fault.
+	untouched *Baseline
 }
 
 const anyCount = -1
@@ -36,6 +40,16 @@ func collection(id object.ID) object.ID {
 
 // NewBaseline learns from the ends of clean runs.
 func NewBaseline(states []State) *Baseline {
+	var others []State
+	for _, state := range states {
+		others = append(others, State{Objects: state.Untouched})
+	}
+	b := agree(states)
+	b.untouched = agree(others)
+	return b
+}
+
+func agree(states []State) *Baseline {
 	b := &Baseline{objects: map[object.ID]Fields{}, varies: map[object.ID]map[string]bool{}, unnamed: map[object.ID]int{}, churn: map[string]int{}}
 	for _, state := range states {
 		for what, count := range state.Churn {
@@ -81,7 +95,11 @@ func (b *Baseline) Differences(state State, skip func(object.ID) bool) []string 
 	all := maps.Clone(state.Objects)
 	maps.Copy(all, b.objects)
 	for id := range all {
-		want, named := b.objects[id]
+		source := b
+		if _, written := b.objects[id]; !written && b.untouched.objects[id] != nil {
+			source = b.untouched
+		}
+		want, named := source.objects[id]
 		_, unnamed := b.unnamed[collection(id)]
 		switch got := state.Objects[id]; {
 		case skip(id), !named && unnamed, got == nil && want == nil:
@@ -91,7 +109,7 @@ func (b *Baseline) Differences(state State, skip func(object.ID) bool) []string 
 			found = append(found, fmt.Sprintf("%s exists, but does not after a clean run", id))
 		default:
 			for _, path := range differing(want, got) {
-				if !b.varies[id][path] {
+				if !source.varies[id][path] && !got.isScar(path, want) {
 					found = append(found, fmt.Sprintf("%s: %s", id, describe(id, path, got[path], want[path])))
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/mention"
 	"github.com/tardy/tardy/harness/internal/object"
 )
 
@@ -101,4 +102,15 @@ func describe(id object.ID, path, got, want string) string {
 		return value
 	}
 	return fmt.Sprintf("%s is %s, but %s after a clean run", path, show(got), show(want))
+}
+
+var conditionPath = regexp.MustCompile(`^(.*conditions\[([^\]]*)\])\.`)
+
+// isScar reports whether a field that the clean runs lack only shows that trouble has passed: it is empty, or part of
+// a condition that is in good order.
+func (f Fields) isScar(path string, clean Fields) bool {
+	if match := conditionPath.FindStringSubmatch(path); match != nil && clean[match[1]+".status"] == "" {
+		return !mention.Condition(object.Condition{Type: match[2], Status: strings.Trim(f[match[1]+".status"], `"`)}).Alarming
+	}
+	return clean[path] == "" && slices.Contains([]string{`""`, "0", "false"}, f[path])
 }

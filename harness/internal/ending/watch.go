@@ -84,3 +84,17 @@ func (w *Watch) State(mirror *object.Mirror, others []object.ID) State {
 	}
 	return state
 }
+
+// Final is State for a clean run, with all the other objects too.
+func (w *Watch) Final(mirror *object.Mirror) State {
+	state := w.State(mirror, nil)
+	state.Untouched = map[object.ID]Fields{}
+	for _, r := range mirror.Catalog.All(func(r object.Resource) bool { return !IsRoutine(r.Key()) && r.Key() != object.CRDs.Key() }) {
+		for _, o := range mirror.List(r.ID("", "")) {
+			if id, _ := mirror.Catalog.Identify(o); state.Objects[id] == nil {
+				state.Untouched[id] = Flatten(o)
+			}
+		}
+	}
+	return state
+}

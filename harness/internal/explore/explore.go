@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,8 +28,15 @@ type Flaw struct {
 	// Plans describes the faults of each trial in which it showed.
 	Plans []string
 
-	cause     judge.Cause
-	confirmed bool
+	cause judge.Cause
+	// unconfirmed holds the trials that showed it and have not been run again.
+	unconfirmed []attempt
+	confirmed   bool
+}
+
+type attempt struct {
+	job  runner.Job
+	done *runner.Done
 }
 
 // Explorer is one exploration.
@@ -49,6 +57,7 @@ type Explorer struct {
 	flaws    []*Flaw
 	tried    []outcome
 	planned  []candidate
+	saveErr  error
 }
 
 // outcome is a plan that has been tried.
@@ -58,13 +67,16 @@ type outcome struct {
 	excused bool
 }
 
-// Run explores until nothing is left to try, or the budget's context ends. Learning is not held to the budget.
-func (e *Explorer) Run(ctx, budget context.Context) error {
+// Run explores until nothing is left to try, or the budget is spent. However long learning takes, plans get half of it.
+func (e *Explorer) Run(ctx context.Context, allowed time.Duration) error {
+	began := time.Now()
 	e.OnProgress("learning from clean runs", "")
 	clean, baseline, err := Learn(ctx, e.Base, e.Inputs, e.Workers)
 	if err != nil {
 		return err
 	}
+	budget, cancel := context.WithTimeoutCause(ctx, max(allowed-time.Since(began), allowed/2), errBudget)
+	defer cancel()
 	learned := study(e.Base, e.Inputs.Manifests(), clean)
 	e.baseline, e.summary.Dependencies = baseline, learned.describe()
 	err = e.tryAll(budget, "plans with one fault", e.share(learned.candidates()))
@@ -77,8 +89,15 @@ func (e *Explorer) Run(ctx, budget context.Context) error {
 	if err == nil {
 		err = e.tryAll(budget, "pairs and orders", combine(survived, e.Base.Seed))
 	}
-	if budget.Err() != nil {
-		return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), e.saveErr, unlessSpent(budget, err))
+}
+
+var errBudget = errors.New("the budget is spent")
+
+// unlessSpent drops the error of a trial that the budget cut short, which can take many forms.
+func unlessSpent(budget context.Context, err error) error {
+	if errors.Is(context.Cause(budget), errBudget) {
+		return nil
 	}
 	return err
 }
@@ -130,22 +149,30 @@ func (e *Explorer) try(ctx context.Context, worker *runner.Worker, c candidate) 
 	if err != nil {
 		return err
 	}
-	flaw := e.file(c, done)
+	flaw := e.file(c, attempt{job, done})
 	if flaw == nil {
 		return nil
 	}
-	if confirmed, err := e.confirm(ctx, worker, job, flaw); err != nil || !confirmed {
-		return err
+	next := attempt{job, done}
+	for !flaw.confirmed && next.done != nil {
+		if next, err = e.confirm(ctx, worker, next, flaw); err != nil {
+			return err
+		}
 	}
-	smallest, err := Shrink(ctx, worker, job, done)
+	if !flaw.confirmed {
+		return nil
+	}
+	smallest, err := Shrink(ctx, worker, next.job, next.done)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	flaw.Smallest = smallest
-	return errors.Join(err, e.OnFlaw(flaw))
+	e.saveErr = cmp.Or(e.saveErr, e.OnFlaw(flaw))
+	return err
 }
 
 // file notes the trial, and returns its flaw if that is new.
-func (e *Explorer) file(c candidate, done *runner.Done) *Flaw {
+func (e *Explorer) file(c candidate, a attempt) *Flaw {
+	done := a.done
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	done.Faults = c.String()
@@ -159,7 +186,9 @@ func (e *Explorer) file(c candidate, done *runner.Done) *Flaw {
 	cause := judge.CauseOf(done.Findings)
 	for _, flaw := range e.flaws {
 		if flaw.cause.Same(cause) {
-			flaw.Plans = append(flaw.Plans, c.String())
+			if flaw.Plans = append(flaw.Plans, c.String()); !flaw.confirmed {
+				flaw.unconfirmed = append(flaw.unconfirmed, a)
+			}
 			return nil
 		}
 	}
@@ -168,15 +197,16 @@ func (e *Explorer) file(c candidate, done *runner.Done) *Flaw {
 }
 
 // confirm runs the plan again on a new control plane, after a clean run there that shows the faults are to blame.
-func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, job runner.Job, flaw *Flaw) (bool, error) {
-	stopErr := worker.Stop()
+// It returns the same attempt if that confirms the flaw, and otherwise the next one to try, if there is one.
+func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, a attempt, flaw *Flaw) (attempt, error) {
+	stopErr, job := worker.Stop(), a.job
 	job.Purpose = "confirm"
 	clean := job
 	clean.Plan = job.Plan.Derive((*plan.Plan).WithoutFaults)
 	without, cleanErr := worker.Run(ctx, clean)
 	again, err := worker.Run(ctx, job)
 	if err = cmp.Or(stopErr, cleanErr, err); err != nil {
-		return false, err
+		return a, err
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -184,10 +214,15 @@ func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, job runne
 	if without.Verdict != result.Pass {
 		why = "the programs also fail without the fault now and then (see " + without.Path + ")"
 	} else if flaw.confirmed = flaw.cause.Same(judge.CauseOf(again.Findings)); flaw.confirmed {
-		return true, nil
+		flaw.unconfirmed = nil
+		return a, nil
 	}
-	// Another plan may yet show it reliably.
-	e.flaws = slices.DeleteFunc(e.flaws, func(other *Flaw) bool { return other == flaw })
-	e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", flaw.Plans[0], flaw.Smallest.Path, why))
-	return false, nil
+	e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", a.done.Faults, a.done.Path, why))
+	if len(flaw.unconfirmed) == 0 {
+		e.flaws = slices.DeleteFunc(e.flaws, func(other *Flaw) bool { return other == flaw })
+		return attempt{}, nil
+	}
+	next := flaw.unconfirmed[0]
+	flaw.unconfirmed, flaw.Plans, flaw.Smallest = flaw.unconfirmed[1:], flaw.Plans[1:], next.done
+	return next, nil
 }

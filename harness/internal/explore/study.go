@@ -75,6 +75,15 @@ func study(p *plan.Plan, manifests manifest.Set, runs []*runner.Done) *learned {
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return everywhere[id] < len(runs) })
 		l.studyTrace(run.Events, made, manifests)
 	}
+	for item := range manifests.All() {
+		for _, hook := range route.References(item.Object) {
+			// One that only the scenario's own steps call holds up no program.
+			called := slices.Contains(l.crds, hook.Name) || slices.ContainsFunc(l.writes, func(write scenario.Request) bool { return hook.Sees(write.Resource) })
+			if called && hook.Service.Name != "" {
+				add(&l.webhooks, item.GetName())
+			}
+		}
+	}
 	for _, u := range l.objects {
 		u.work = u.work || slices.ContainsFunc(l.objects, func(inner *use) bool { return inner.work && u.id == object.Namespaces.ID("", inner.id.Namespace) })
 	}
@@ -116,12 +125,8 @@ func (l *learned) studyPlan(manifests manifest.Set) {
 		if _, has := object.Files(item.Object)["tls.crt"]; has {
 			certificates[object.Secrets.ID(cmp.Or(item.GetNamespace(), "default"), item.GetName())] = true
 		}
-		for _, reference := range route.References(item.Object) {
-			if item.GetKind() == object.APIServices.Kind {
-				add(&l.apis, object.Text(item.Object, "spec", "group")+"/"+object.Text(item.Object, "spec", "version"))
-			} else if reference.Service.Name != "" {
-				add(&l.webhooks, item.GetName())
-			}
+		if item.GetKind() == object.APIServices.Kind && len(route.References(item.Object)) > 0 {
+			add(&l.apis, object.Text(item.Object, "spec", "group")+"/"+object.Text(item.Object, "spec", "version"))
 		}
 	}
 	for _, operator := range l.plan.Operators {

@@ -53,6 +53,9 @@ func (l *late) isHarnesses(id object.ID) bool {
 
 // awaitFurniture spares the trial the controller's back-off.
 func (l *late) awaitFurniture(ctx context.Context, id object.ID) error {
+	if shared, ok := l.World.Cluster.(cluster.Shared); ok && (!shared.HasControllers() || !shared.Owns(object.Namespaces.ID("", id.Namespace))) {
+		return nil
+	}
 	if err := l.World.Client.Nudge(ctx, object.Namespaces, id.Namespace); err != nil {
 		return err
 	}

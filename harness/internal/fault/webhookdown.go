@@ -67,7 +67,9 @@ func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 	if message := response.Message(); strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
 		m.byName = true
 		w.missed(r, m)
-	} else if r.Writes() && w.Router.Refused(w.block) > before {
+	} else if r.Writes() && w.Router.Refused(w.block) > before && slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool {
+		return hook.FailsOpen() && hook.Sees(r.Object.Resource)
+	}) {
 		// With failurePolicy Ignore the reply does not show it.
 		m.outcome += ", without the webhook"
 		w.missed(r, m)

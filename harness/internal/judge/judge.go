@@ -24,6 +24,9 @@ const (
 	Inconclusive = result.Inconclusive
 )
 
+// Besides starts a note that says why a failed trial does not show that the programs converge.
+const Besides = "besides, "
+
 // Finding is one thing that a judge holds against the programs.
 type Finding = result.Finding
 
@@ -89,6 +92,9 @@ func Trial(p *plan.Plan, events []trace.Event) Outcome {
 			strings.Join(known, ", "), strings.Join(failed, ", "))}
 	case len(failed) > 0:
 		outcome.Verdict = Fail
+		for i := 0; failed[0] != "converges" && i < len(doubts); i++ {
+			outcome.Notes = append(outcome.Notes, Besides+doubts[i])
+		}
 	}
 	return outcome
 }

@@ -49,7 +49,7 @@ func search(folder string) ([]string, error) {
 		}
 		if entry.IsDir() {
 			_, noTrace := os.Stat(filepath.Join(path, trace.FileName))
-			_, noResult := os.Stat(filepath.Join(path, result.File))
+			_, noResult := result.Read(filepath.Join(path, result.File))
 			if filepath.Clean(path) != filepath.Clean(folder) && (strings.HasPrefix(entry.Name(), ".") || noTrace == nil || noResult == nil) {
 				return filepath.SkipDir
 			}

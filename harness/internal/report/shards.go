@@ -43,7 +43,11 @@ func absentShards(runs []*run) []string {
 	}
 	var absent []string
 	for _, f := range families {
+		// A shard that was run again with the same seed does not call for the others to be.
 		most := slices.Max(append(slices.Collect(maps.Values(counts[f])), 0))
+		if f.seed != math.MinInt64 {
+			most = min(most, 1)
+		}
 		for shard := 1; shard <= min(f.shards, maxShardsNamed); shard++ {
 			if counts[f][shard] < most {
 				absent = append(absent, fmt.Sprintf("shard %d/%d is missing, of the run that %s belongs to", shard, f.shards, first[f].dir))

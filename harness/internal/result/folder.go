@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/input"
@@ -131,6 +132,11 @@ func Read(path string) (*Result, error) {
 		return nil, at.Errorf("the result has format %d and this release reads up to %d; upgrade Tardy", r.Format, Format)
 	case err != nil || r.Format < 1 || r.Trials == nil:
 		return nil, at.Errorf("this is not a result of Tardy's")
+	}
+	for i, t := range r.Trials {
+		if r.Trials[i].Findings = append([]Finding{}, t.Findings...); !slices.Contains([]Verdict{Pass, Fail, Inconclusive, Error}, t.Verdict) {
+			return nil, at.Errorf("the result is damaged: trial %d has the verdict %q", i+1, t.Verdict)
+		}
 	}
 	return &r, nil
 }

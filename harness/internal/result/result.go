@@ -146,14 +146,15 @@ func (t Trial) Story() string {
 func (t Trial) Counts() bool { return t.Faults == "" || t.Verdict != Inconclusive }
 
 // Verdict returns the gravest of the trials' verdicts: error, then fail, then inconclusive.
-// A merge with something missing is inconclusive at best.
+// A run that was cut short, and a merge with something missing, are inconclusive at best.
 func (r *Result) Verdict() Verdict {
 	for _, verdict := range []Verdict{Error, Fail, Inconclusive} {
 		if slices.ContainsFunc(r.Trials, func(t Trial) bool { return t.Verdict == verdict && t.Counts() }) {
 			return verdict
 		}
 	}
-	if r.Report != nil && len(r.Report.Missing) > 0 {
+	untried := r.Exploration != nil && len(r.Trials) == 0 && len(r.Exploration.Untried) > 0
+	if untried || r.Run != nil && !r.Run.Finished || r.Report != nil && len(r.Report.Missing) > 0 {
 		return Inconclusive
 	}
 	return Pass

@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -21,6 +22,8 @@ type Reference struct {
 	port    int64
 	// config is the part of the object that has service and caBundle.
 	config *object.Object
+	// webhook is nil unless it is an admission webhook.
+	webhook *object.Object
 }
 
 // References returns those in an object of any kind.
@@ -45,7 +48,10 @@ func References(o *object.Object) []Reference {
 		add(o.GetName(), object.Part(o, "spec", "conversion", "webhook", "clientConfig"))
 	case o.GetKind() == object.ValidatingWebhooks.Kind, o.GetKind() == object.MutatingWebhooks.Kind:
 		for _, webhook := range object.Items(o, "webhooks") {
-			add(object.Text(webhook, "name"), object.Part(webhook, "clientConfig"))
+			if config := object.Part(webhook, "clientConfig"); config != nil {
+				add(object.Text(webhook, "name"), config)
+				references[len(references)-1].webhook = webhook
+			}
 		}
 	}
 	return references
@@ -55,3 +61,18 @@ func References(o *object.Object) []Reference {
 func Named(o *object.Object, name string) []Reference {
 	return slices.DeleteFunc(References(o), func(r Reference) bool { return r.Name != name && o.GetName() != name })
 }
+
+// Sees reports whether the server may call it for writes of the resource, given by its key.
+func (r Reference) Sees(resource string) bool {
+	plural, _, _ := strings.Cut(resource, ".")
+	return r.Name == resource || slices.ContainsFunc(object.Items(r.webhook, "rules"), func(rule *object.Object) bool {
+		resources, _, _ := unstructured.NestedStringSlice(rule.Object, "resources")
+		return slices.ContainsFunc(resources, func(listed string) bool {
+			listed, _, _ = strings.Cut(listed, "/")
+			return listed == plural || listed == "*"
+		})
+	})
+}
+
+// FailsOpen reports whether a write goes through when the webhook cannot be reached.
+func (r Reference) FailsOpen() bool { return object.Text(r.webhook, "failurePolicy") == "Ignore" }

@@ -1,12 +1,12 @@
 package scaffold
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +15,7 @@ import (
 )
 
 // usualNames are those of a script that is likely to be the one to test, the likeliest first.
-var usualNames = []string{"bootstrap", "install", "deploy", "setup", "wait", "up"}
+var usualNames = []string{"bootstrap", "install", "deploy", "wait"}
 
 // generic takes the manifests that can be read, and as the program a script, a chart or a Go command.
 func (d *draft) generic() {
@@ -55,16 +55,17 @@ func (d *draft) program() {
 		nested, _ := fs.Glob(os.DirFS(d.folder), folder+"/*.sh")
 		scripts = append(scripts, nested...)
 	}
-	for _, word := range append(usualNames, "") {
-		i := slices.IndexFunc(scripts, func(path string) bool { return strings.HasPrefix(filepath.Base(path), word) })
-		if i < 0 || word == "" && len(scripts) > 1 {
+	// Only a script with such a name is taken, for explore will run it many times.
+	for _, word := range usualNames {
+		i := slices.IndexFunc(scripts, regexp.MustCompile(`(^|/)`+word+`[^a-zA-Z][^/]*$`).MatchString)
+		if i < 0 {
 			continue
 		}
 		command := quote("./" + scripts[i])
 		if _, err := exec.LookPath(filepath.Join(d.folder, scripts[i])); err != nil {
 			command = "sh, " + command
 		}
-		d.line(gate, cmp.Or(word, "script"), command)
+		d.line(gate, word, command)
 		d.advice = append(d.advice, "Check that "+scripts[i]+" is the program to test: it will be run many times, with KUBECONFIG set.")
 		return
 	}

@@ -4,10 +4,13 @@ package suite
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -84,4 +87,21 @@ func (s Settings) Run(ctx context.Context, worker *runner.Worker, loaded load.Lo
 		err = report.SaveTrialPage(t)
 	}
 	return t, err
+}
+
+// Describe is a trial as a test's failure shows it.
+func Describe(t result.Trial) string {
+	return Text(fmt.Sprintf("%s: %s\n%s\nfiles: %s", t.Title(), t.Verdict, t.Story(), t.Dir))
+}
+
+// Text sets off what a program may have written, so that no terminal and no CI runner acts on it.
+func Text(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if strings.ContainsFunc(line, unicode.IsControl) {
+			line = strconv.Quote(line)
+		}
+		lines[i] = "| " + strings.ReplaceAll(line, "##[", `#\x23[`)
+	}
+	return strings.Join(lines, "\n")
 }

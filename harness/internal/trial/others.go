@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/input"
@@ -13,26 +17,43 @@ import (
 )
 
 // refuseOthers ends a trial on a shared cluster, before it has written anything, if it would change someone else's object.
-func (t *trial) refuseOthers(context.Context) error {
+func (t *trial) refuseOthers(ctx context.Context) error {
 	shared, ok := t.Cluster.(cluster.Shared)
 	if !ok {
 		return nil
 	}
 	var problems []error
 	refuse := func(at input.Position, id object.ID) {
-		if t.Mirror.Get(id) != nil && !shared.Owns(id) {
+		r := t.Mirror.Catalog.Get(id.Resource)
+		if id.Name == "" || r.Version == "" || shared.Owns(id) {
+			return
+		}
+		// The mirror lacks the objects of aggregated APIs.
+		if _, err := t.Client.For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{}); err == nil {
 			problems = append(problems, at.Errorf("%s is in the cluster already, and Tardy changes only what it created; use another name, or leave it out", id))
+		} else {
+			problems = append(problems, cluster.IgnoreMissing(err))
+		}
+	}
+	refuseNamed := func(path string, names ...string) {
+		for _, name := range names {
+			id, _ := object.ParseName(name)
+			refuse(t.Plan.At(path), id)
 		}
 	}
 	for item := range t.manifests.All() {
 		refuse(item.At, identify(t.Mirror.Catalog, item))
 	}
 	t.Plan.EachStep(func(path string, step *scenario.Step) {
-		id, _ := object.ParseName(cmp.Or(step.Delete, cmp.Or(step.Patch, &scenario.Patch{}).Object))
-		refuse(t.Plan.At(path), id)
+		refuseNamed(path, step.Delete, cmp.Or(step.Patch, &scenario.Patch{}).Object)
 	})
 	for i, f := range t.Plan.Faults {
-		refuse(t.Plan.At(plan.Index("faults", i)), object.Secrets.In(f.Rotate))
+		path := plan.Index("faults", i)
+		refuse(t.Plan.At(path), object.Secrets.In(f.Rotate))
+		refuseNamed(path, append(slices.Clone(f.Reorder), cmp.Or(f.Late, &scenario.Target{}).Object)...)
+		if name, isCRD := strings.CutPrefix(f.Unserved, "crd/"); isCRD {
+			refuse(t.Plan.At(path), object.CRDs.ID("", name))
+		}
 	}
 	return errors.Join(problems...)
 }

@@ -51,7 +51,7 @@ func (t *trial) isLearning(stepsEnded time.Time) bool {
 
 func (t *trial) reportEnding() {
 	if t.options.OnEnding != nil {
-		t.options.OnEnding(t.ending.State(t.Mirror, nil))
+		t.options.OnEnding(t.ending.Final(t.Mirror))
 	}
 	if baseline := t.options.Baseline; baseline != nil {
 		for _, extra := range baseline.Extras(t.ending.State(t.Mirror, nil)) {

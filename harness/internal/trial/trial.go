@@ -94,6 +94,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	if options.OnEvent != nil {
+		options.OnEvent(trace.Event{Type: trace.Header})
 		recorder.Listen(options.OnEvent)
 	}
 	t := &trial{options: options, faults: &fault.Set{}, World: &world.World{Cluster: options.Cluster, Client: options.Cluster.Client(), Trace: recorder}}

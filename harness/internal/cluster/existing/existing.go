@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -65,6 +67,9 @@ func Config(name string) (*rest.Config, error) {
 	config, err := clientcmd.NewNonInteractiveClientConfig(*all, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, input.Errorf("--context %s: %v", name, err)
+	}
+	if server, err := url.Parse(config.Host); err == nil && strings.Trim(server.Path, "/") != "" {
+		return nil, input.Errorf("--context %s: its server is behind a gateway, at %s; use a context for the API server itself", name, server.Path)
 	}
 	return config, nil
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/poll"
 )
+
+// finalizerGrace is the time that a finalizer's owner gets. Mostly that is an operator which ended with its trial.
+const finalizerGrace = 10 * time.Second
 
 // remove deletes the objects that were created, and returns when they are gone. An interrupt does not stop it.
 func (c *Cluster) remove(written map[object.ID]bool) error {
@@ -23,6 +27,7 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), c.options.Patience)
 	defer cancel()
+	began := time.Now()
 	resources, _, err := c.client.Resources(ctx)
 	catalog := object.NewCatalog(resources)
 	// Admission rules go first, since their backends are gone, and what holds other objects last.
@@ -35,7 +40,7 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 	if err == nil {
 		err = poll.Until(ctx, func() (last error) {
 			left = slices.DeleteFunc(left, func(id object.ID) bool {
-				err := c.removeOne(ctx, catalog.Get(id.Resource), id)
+				err := c.removeOne(ctx, catalog.Get(id.Resource), id, began)
 				last = cmp.Or(last, err)
 				return err == nil
 			})
@@ -49,24 +54,35 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 }
 
 // removeOne returns nil once the object is gone.
-func (c *Cluster) removeOne(ctx context.Context, r object.Resource, id object.ID) error {
+func (c *Cluster) removeOne(ctx context.Context, r object.Resource, id object.ID, began time.Time) error {
 	if r.Version == "" {
 		return nil
 	}
 	objects := c.client.For(r, id.Namespace)
 	o, err := objects.Get(ctx, id.Name, metav1.GetOptions{})
 	switch {
-	case apierrors.IsNotFound(err), apierrors.IsMethodNotSupported(err): // reviews are created and never stored
+	case apierrors.IsNotFound(err), apierrors.IsMethodNotSupported(err):
 		return nil
 	case err != nil:
 	case o.GetDeletionTimestamp() == nil:
-		err = objects.Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
-	case len(o.GetFinalizers()) > 0 && r.Key() != object.CRDs.Key():
-		// The operator that would have removed them ended with its trial.
-		err = c.client.Merge(ctx, r, id, map[string]any{"metadata": map[string]any{"finalizers": nil}})
+		policy := metav1.DeletePropagationBackground
+		if c.controllers && (r.Group == "apps" || r.Group == "batch") {
+			policy = metav1.DeletePropagationForeground // so that the next trial sees none of its pods
+		}
+		err = objects.Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: &policy})
+	case len(c.awaited(o)) < len(o.GetFinalizers()) && time.Since(began) > finalizerGrace:
+		err = c.client.Merge(ctx, r, id, map[string]any{"metadata": map[string]any{"finalizers": c.awaited(o)}})
 	case r.Key() == object.Namespaces.Key() && !c.controllers:
 		delete(o.Object, "spec")
 		_, err = objects.Update(ctx, o, metav1.UpdateOptions{}, "finalize")
 	}
 	return cmp.Or(err, fmt.Errorf("%s is still there", id))
+}
+
+// awaited returns the finalizers that are never taken off: Kubernetes' own, which guard such things as load balancers.
+func (c *Cluster) awaited(o *object.Object) []string {
+	return slices.DeleteFunc(o.GetFinalizers(), func(finalizer string) bool {
+		own := finalizer == metav1.FinalizerDeleteDependents || strings.Contains(finalizer, "kubernetes.io/")
+		return !strings.HasSuffix(finalizer, ".apiextensions.k8s.io") && (!own || !c.controllers)
+	})
 }

@@ -20,7 +20,7 @@ const registry = "/registry/"
 // decode returns the object stored under a key, or nil if it holds something else.
 func decode(kv *mvccpb.KeyValue) *object.Object {
 	o := &object.Object{}
-	if kv == nil || !strings.HasPrefix(string(kv.Key), registry) || o.UnmarshalJSON(kv.Value) != nil {
+	if kv == nil || !strings.HasPrefix(string(kv.Key), registry) || strings.HasPrefix(string(kv.Key), registry+"masterleases/") || o.UnmarshalJSON(kv.Value) != nil {
 		return nil
 	}
 	o.SetResourceVersion(strconv.FormatInt(kv.ModRevision, 10))
