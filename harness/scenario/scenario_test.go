@@ -45,6 +45,8 @@ var _ = Describe("Load", func() {
 		Entry(nil, step+"cluster: {kubernetes: 1.30}", `s.yaml:5: cluster.kubernetes: YAML reads 1.30 as a number`),
 		Entry(nil, "steps:\n\t- run: x", "s.yaml:5: not valid YAML: the line is indented with a tab"),
 		Entry(nil, "steps:\n  - run: [x, --to=${work}]", "s.yaml:5: not valid YAML: inside [...] or {...}, put quotes"),
+		Entry(nil, "timeout:\u00a01s\n"+step, "s.yaml:4: not valid YAML: the colon is followed by a no-break space"),
+		Entry(nil, step+"```", "s.yaml:5: not valid YAML: remove the Markdown fence"),
 		Entry(nil, "steps: {run: x}", "s.yaml:4: steps: want a list, found a mapping"),
 		Entry(nil, "steps:\n  - {run: x, delete: cm/a/b}", "s.yaml:5: steps[0]: a step takes only one of delete and run"),
 		Entry(nil, "steps:\n  - delete: cm/a/b\n    retries: 1", "s.yaml:6: steps[0].retries: it has no meaning without run"),

@@ -80,12 +80,16 @@ func syntaxError(file string, data []byte, err error) error {
 		}
 		cause = cause[len(match[0]):]
 	}
-	// The parser often names the line before the mistake, so look from there on for the two usual ones.
+	// The parser often names the line before the mistake, so look from there on for the usual ones.
 	for i, line := range strings.Split(string(data), "\n") {
 		switch {
+		case i+2 >= at.Line && i <= at.Line && strings.Contains(line, ":\u00a0"):
+			return Position{file, i + 1}.Errorf("not valid YAML: the colon is followed by a no-break space; use an ordinary one")
 		case i+1 < at.Line:
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && i <= at.Line:
 			return Position{file, i + 1}.Errorf("not valid YAML: the line is indented with a tab; use spaces")
+		case strings.HasPrefix(line, "```") && i <= at.Line:
+			return Position{file, i + 1}.Errorf("not valid YAML: remove the Markdown fence")
 		case strings.Contains(cause, "expected ','") && bareVariable.MatchString(line) && i <= at.Line:
 			return Position{file, i + 1}.Errorf("not valid YAML: inside [...] or {...}, put quotes around text that holds ${...}")
 		}

@@ -74,7 +74,7 @@ func (r Resource) Spelled(text string) bool {
 func DefinedBy(crd *unstructured.Unstructured) Resource {
 	r := Resource{
 		Group: Text(crd, "spec", "group"), Plural: Text(crd, "spec", "names", "plural"), Kind: Text(crd, "spec", "names", "kind"),
-		Namespaced: Text(crd, "spec", "scope") == "Namespaced",
+		Namespaced: Text(crd, "spec", "scope") != "Cluster",
 	}
 	r.Aliases, _, _ = unstructured.NestedStringSlice(crd.Object, "spec", "names", "shortNames")
 	if singular := Text(crd, "spec", "names", "singular"); singular != "" {
