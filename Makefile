@@ -34,7 +34,7 @@ upstream: ## the released programs that scenarios/upstream runs
 
 test: setup upstream
 	@echo 'SKIPPED the kind suite: it needs Docker, and make test-kind runs it' > bin/skipped
-	go tool ginkgo run --procs 3 --timeout 1h $(TESTFLAGS) ./e2e
+	go tool ginkgo run --procs 2 --timeout 1h $(TESTFLAGS) ./e2e
 	go test -p 2 -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v '/e2e$$')
 	@cat bin/skipped
 

@@ -15,7 +15,7 @@ import (
 	"github.com/tardy/tardy/harness/spec"
 )
 
-var _ = Describe("the incidents", Label("incidents"), func() {
+var _ = Describe("the incidents", Label("incidents"), Serial, func() {
 	BeforeEach(func() {
 		for i := 0; *busy && i < runtime.NumCPU(); i++ {
 			start(exec.Command("/bin/sh", "-c", "while kill -0 $PPID; do :; done"))

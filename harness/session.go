@@ -51,7 +51,7 @@ func begin(ctx context.Context, options Options, scenarios []load.Loaded, planne
 		s.clusters[p.Cluster.Type], s.alone = true, s.alone || plan.FixedPorts(&p.Scenario) || p.Cluster.Type == scenario.Existing
 		plans, batch = append(plans, p), append(batch, fmt.Sprintln(p.Name, loaded.Vars, p.Cluster.Type, p.Cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
 	}
-	if err := s.checkOptions(); err != nil {
+	if err := cmp.Or(s.checkOptions(), result.Check(options.Out)); err != nil {
 		return nil, err
 	}
 	for _, p := range plans {

@@ -22,7 +22,8 @@ const unrelatedAPI = "metrics.k8s.io/v1beta1"
 
 // The waves in which plans are tried, those likeliest to find something first.
 const (
-	waveNamed = iota
+	waveWhole = iota
+	waveNamed
 	waveListed
 	waveWrites
 	waveLasting
@@ -104,11 +105,14 @@ func (l *learned) candidates() []candidate {
 		if u.byName && !u.gatesStart {
 			wave = waveNamed
 		}
+		if wave == waveNamed && u.id.Resource == object.Namespaces.Key() {
+			wave = waveWhole // each stands for all that is in it
+		}
 		isSource := slices.ContainsFunc(l.sources, func(id object.ID) bool { return u.id == id || u.id == object.Namespaces.ID("", id.Namespace) })
 		absent("late object", wave, scenario.Fault{Late: &scenario.Target{Object: spelled(u.id)}}, !u.work && !u.gatesStart, isSource)
 	}
 	for _, api := range l.apis {
-		absent("unserved API", waveNamed, scenario.Fault{Unserved: api}, true, false)
+		absent("unserved API", waveWhole, scenario.Fault{Unserved: api}, true, false)
 	}
 	for _, crd := range l.crds {
 		isSource := slices.ContainsFunc(l.sources, func(id object.ID) bool { return id.Resource == crd })

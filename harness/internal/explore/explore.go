@@ -183,7 +183,7 @@ func (e *Explorer) file(c candidate, a attempt) *Flaw {
 	if done.Verdict != result.Fail {
 		return nil
 	}
-	cause := judge.CauseOf(done.Findings)
+	cause := causeOf(done.Findings)
 	for _, flaw := range e.flaws {
 		if flaw.cause.Same(cause) {
 			if flaw.Plans = append(flaw.Plans, c.String()); !flaw.confirmed {
@@ -213,7 +213,7 @@ func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, a attempt
 	why := "it did not come back on a new control plane"
 	if without.Verdict != result.Pass {
 		why = "the programs also fail without the fault now and then (see " + without.Path + ")"
-	} else if flaw.confirmed = flaw.cause.Same(judge.CauseOf(again.Findings)); flaw.confirmed {
+	} else if flaw.confirmed = flaw.cause.Same(causeOf(again.Findings)); flaw.confirmed {
 		flaw.unconfirmed = nil
 		return a, nil
 	}
@@ -226,3 +226,5 @@ func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, a attempt
 	flaw.unconfirmed, flaw.Plans, flaw.Smallest = flaw.unconfirmed[1:], flaw.Plans[1:], next.done
 	return next, nil
 }
+
+func causeOf(findings []result.Finding) judge.Cause { return judge.CauseOf(judge.Nameless(findings)) }

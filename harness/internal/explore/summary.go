@@ -6,7 +6,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/result"
 )
 
@@ -17,7 +16,7 @@ func (e *Explorer) Summary() ([]result.Trial, result.Exploration) {
 	summary.Dependencies = append([]string{}, summary.Dependencies...)
 	summary.Coverage, summary.Untried = []result.Coverage{}, []string{}
 	for _, o := range e.tried {
-		t, cause := o.Trial, judge.CauseOf(o.Findings)
+		t, cause := o.Trial, causeOf(o.Findings)
 		if t.Verdict == result.Fail && !slices.ContainsFunc(e.flaws, func(f *Flaw) bool { return f.confirmed && f.cause.Same(cause) }) {
 			for _, finding := range t.Findings {
 				t.Reasons = append(t.Reasons, "not confirmed on a new control plane: "+finding.Judge+": "+finding.Message)

@@ -16,20 +16,27 @@ const (
 // backsOff finds programs that repeat a failing request in a hot loop.
 func backsOff(h *history, o *opinion) {
 	type attempt struct{ program, asked string }
-	failures, found := map[attempt][]time.Duration{}, map[string]bool{}
+	// The clock runs only between tries, so that a slow server does not make a loop look patient.
+	type failure struct{ at, waited time.Duration }
+	failures, found := map[attempt][]failure{}, map[string]bool{}
 	for reply := range h.of(trace.Response) {
 		key := attempt{reply.Program, reply.Asked()}
 		if reply.Succeeded() || reply.Program == scenario.ControllerManager {
 			delete(failures, key)
 			continue
 		}
-		recent := append(failures[key], reply.At)
-		for reply.At-recent[0] > hotWindow {
+		now := failure{at: reply.At}
+		if earlier, asked := failures[key], h.between(reply.Request-1, reply.Request+1); len(earlier) > 0 && len(asked) > 0 {
+			last := earlier[len(earlier)-1]
+			now.waited = last.waited + max(0, asked[0].At-last.at)
+		}
+		recent := append(failures[key], now)
+		for now.waited-recent[0].waited > hotWindow {
 			recent = recent[1:]
 		}
 		if failures[key] = recent; len(recent) > hotCount && !found[reply.Program] {
 			found[reply.Program] = true
-			o.findf("%s repeats %s more than %d times a second although it fails with %s; it should wait between tries",
+			o.findf("%s repeats %s more than %d times, with pauses of under a second in all, although it fails with %s; it should wait longer",
 				reply.Program, key.asked, hotCount, quote(reply.Message))
 		}
 	}

@@ -47,3 +47,23 @@ func (c Cause) Within(other Cause) bool {
 
 // Same reports whether the two are one flaw, of which one shows more than the other at most.
 func (c Cause) Same(other Cause) bool { return c.Within(other) || other.Within(c) }
+
+// names are the ways in which a finding names an object: resource/namespace/name, or as the server does.
+var names = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`\b([a-z]+s)(/[\w.:-]*\w){1,2}`), "$1/NAME"},
+	{regexp.MustCompile(`\b([a-z.]+[a-z]) \\?"[\w.:-]+\\?"`), `$1 "NAME"`},
+}
+
+// Nameless returns the findings without the names of objects, so that one flaw is the same whichever object it hit.
+func Nameless(findings []Finding) []Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		for _, name := range names {
+			findings[i].Message = name.pattern.ReplaceAllString(findings[i].Message, name.with)
+		}
+	}
+	return findings
+}

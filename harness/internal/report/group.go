@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,23 +17,10 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// names are the ways in which a finding names an object: resource/namespace/name, or as the server does.
-var names = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
-	{regexp.MustCompile(`\b([a-z]+s)(/[\w.:-]*\w){1,2}`), "$1/NAME"},
-	{regexp.MustCompile(`\b([a-z.]+[a-z]) \\?"[\w.:-]+\\?"`), `$1 "NAME"`},
-}
-
 func signature(t result.Trial) []string {
 	var lines []string
-	for _, finding := range t.Findings {
-		line := finding.Message
-		for _, name := range names {
-			line = name.pattern.ReplaceAllString(line, name.with)
-		}
-		lines = append(lines, finding.Judge+": "+judge.Signature(line))
+	for _, finding := range judge.Nameless(t.Findings) {
+		lines = append(lines, finding.Judge+": "+judge.Signature(finding.Message))
 	}
 	for i := 0; len(t.Findings) == 0 && i < len(t.Reasons); i++ {
 		lines = append(lines, judge.Signature(t.Reasons[i]))

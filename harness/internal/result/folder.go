@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/input"
 )
@@ -39,17 +40,15 @@ type Folder struct {
 	taken map[string]int
 }
 
-// Open makes the folder if need be, and refuses one in which a summary would overwrite a user's file.
+// Open makes the folder if need be, and checks it.
 func Open(path string) (*Folder, error) {
 	f := &Folder{root: cmp.Or(path, DefaultOut), taken: map[string]int{}}
 	_, missing := os.Stat(f.root)
 	if err := os.MkdirAll(f.root, 0o755); err != nil {
 		return nil, input.Errorf("--out: cannot make the folder %s: %s", f.root, input.Reason(err))
 	}
-	for _, name := range []string{File, PageFile, JUnitFile} {
-		if !isOurs(f.Path(name)) {
-			return nil, input.Errorf("--out: %s is not a result of Tardy's and would be overwritten; pick another folder", f.Path(name))
-		}
+	if err := Check(f.root); err != nil {
+		return nil, err
 	}
 	if missing != nil {
 		return f, os.WriteFile(f.Path(".gitignore"), []byte("*\n"), 0o644)
@@ -57,10 +56,20 @@ func Open(path string) (*Folder, error) {
 	return f, nil
 }
 
+// Check refuses a folder in which a summary would overwrite a user's file.
+func Check(folder string) error {
+	for _, name := range []string{File, PageFile, JUnitFile} {
+		if path := filepath.Join(cmp.Or(folder, DefaultOut), name); !isOurs(path) {
+			return input.Errorf("--out: %s is not a result of Tardy's and would be overwritten; pick another folder", path)
+		}
+	}
+	return nil
+}
+
 func isOurs(path string) bool {
 	data, err := os.ReadFile(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return true
 	case filepath.Base(path) == File:
 		_, err := Read(path)

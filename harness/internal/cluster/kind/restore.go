@@ -20,14 +20,15 @@ import (
 const admissionCache = 30 * time.Second
 
 // What is in these namespaces, or of these kinds, is the running cluster's own unless a trial wrote it.
+// So are changes to what was there from the start.
 var (
 	systemNamespaces = []string{"kube-system", "kube-public", "kube-node-lease", "local-path-storage"}
 	systemKinds      = []string{"Node", "CSINode", "CertificateSigningRequest", "FlowSchema", "PriorityLevelConfiguration"}
 )
 
-func (c *Cluster) spared(id object.ID, o *object.Object) bool {
+func (c *Cluster) spared(id object.ID, o *object.Object, changed bool) bool {
 	_, written := c.written[id]
-	return !written && (slices.Contains(systemNamespaces, o.GetNamespace()) || slices.Contains(systemKinds, o.GetKind()))
+	return !written && (changed || slices.Contains(systemNamespaces, o.GetNamespace()) || slices.Contains(systemKinds, o.GetKind()))
 }
 
 // settled says what the new cluster has still to do by itself. That must be done before the checkpoint.

@@ -25,7 +25,8 @@ type Store struct {
 	// Forget makes admission forget the kinds that it caches beyond etcd's reach.
 	Forget func(context.Context) error
 	// Spared, if set, says which objects to leave as they are, because controllers and nodes keep running.
-	Spared func(id object.ID, o *object.Object) bool
+	// Changed says that the checkpoint has the same object, with other contents.
+	Spared func(id object.ID, o *object.Object, changed bool) bool
 
 	base, current *checkpoint
 }
@@ -145,12 +146,12 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 	var touched []write
 	pending := maps.Clone(s.current.entries)
 	catalog := object.NewCatalog(s.current.resources)
-	spared := func(o *object.Object) bool {
+	spared := func(o *object.Object, changed bool) bool {
 		if s.Spared == nil || o == nil {
 			return s.Spared != nil
 		}
 		id, _ := catalog.Identify(o)
-		return s.Spared(id, o)
+		return s.Spared(id, o, changed)
 	}
 	// Oldest first, so that an owner is gone before a controller can miss what it owned.
 	slices.SortFunc(all.Kvs, func(a, b *mvccpb.KeyValue) int { return cmp.Compare(a.CreateRevision, b.CreateRevision) })
@@ -162,11 +163,12 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 			continue
 		}
 		found := decode(kv)
-		if spared(found) {
+		same := kept != nil && (found == nil || kept.object == nil || found.GetUID() == kept.object.GetUID())
+		if spared(found, same) {
 			delete(pending, key)
 			continue
 		}
-		if kept == nil || found != nil && kept.object != nil && found.GetUID() != kept.object.GetUID() {
+		if !same {
 			deleted, err := etcd.Delete(ctx, key)
 			if err != nil {
 				return nil, err
@@ -178,7 +180,7 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(pending)) {
 		kept := pending[key]
-		if spared(kept.object) {
+		if spared(kept.object, false) {
 			continue
 		}
 		put, err := etcd.Put(ctx, key, kept.value)
