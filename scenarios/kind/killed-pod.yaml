@@ -7,7 +7,7 @@ cluster: {type: kind, images: ["tardy.invalid/syncer:test"]}
 timeout: 4m
 setup:
   - ../incidents/manifests/operands.yaml
-  - syncer.yaml
+  - manifests/syncer.yaml
   - {apiVersion: v1, kind: Namespace, metadata: {name: operator}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: apiserver}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: fixed}}

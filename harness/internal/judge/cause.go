@@ -12,6 +12,7 @@ var incidentals = []struct {
 	with    string
 }{
 	{regexp.MustCompile(`, which does not (name|say|match) .*|, but its outcome must .*| and (once|\d+ times) more`), ""},
+	{regexp.MustCompile(`(?s) for \S+ and last said .*`), " and did not say why"},
 	{regexp.MustCompile(`[IWEF]\d{4} [\d:.]+ +\d+ `), ""},
 	{regexp.MustCompile(`\S*/tardy-\d+`), "DIR"},
 	{regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{8,}\b`), "ID"},

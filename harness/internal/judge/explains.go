@@ -104,6 +104,9 @@ func complaint(said []mention.Message, missing []demand) string {
 			labels = append(labels, d.subjects[0].Label)
 		}
 	}
+	if len(first.subjects) == 0 {
+		return fmt.Sprintf("which does not name the fault %q", first.fault.spec)
+	}
 	lack := "does not name " + strings.Join(labels, " or ")
 	if slices.ContainsFunc(said, func(m mention.Message) bool { return m.Names(first.subjects...) }) {
 		lack = "does not say that anything is wrong with " + labels[0]

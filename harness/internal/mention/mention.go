@@ -38,15 +38,17 @@ func Webhook(given, own string, service object.ID) Subject {
 // Example returns a message that would pass.
 func (s Subject) Example() string {
 	switch {
-	case s.Name != "":
+	case s.Name != "" && s.Resource != nil:
 		name := strings.TrimPrefix(s.Namespace+"/"+s.Name, "/")
 		return fmt.Sprintf("waiting for %s %s", s.Resource.Words()[len(s.Resource.Words())-1], name)
 	case s.Group != "":
 		return s.Label + " is not available"
 	case s.Resource != nil:
 		return "waiting for " + s.Resource.Plural
+	case len(s.Phrases) > 0:
+		return "failed: " + s.Phrases[0]
 	}
-	return "failed: " + s.Phrases[0]
+	return "failed: " + s.Label
 }
 
 // Message is one thing that a program said.

@@ -156,6 +156,13 @@ func (p *Program) AwaitTrouble(ctx context.Context) error {
 	return p.await(ctx, func() bool { return p.runs > 0 || p.blocked != "" || p.down > 0 })
 }
 
+// HasExited reports whether a run of it has ended.
+func (p *Program) HasExited() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.runs > 0
+}
+
 // Blocked says what the program is waiting for before it can start, or is "".
 func (p *Program) Blocked() string {
 	p.mutex.Lock()

@@ -2,7 +2,6 @@ package trial
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -12,16 +11,28 @@ import (
 	"github.com/tardy/tardy/harness/internal/proxy"
 )
 
-// checkPorts refuses a port that the scenario spells out and that something else listens on.
-func (t *trial) checkPorts(ctx context.Context) error {
+// notePorts looks, before anything starts, at the ports that the scenario spells out.
+func (t *trial) notePorts(ctx context.Context) error {
+	t.takenPorts = map[string]string{}
 	for _, operator := range t.options.Plan.Operators {
 		for _, serve := range operator.Serves {
 			if _, err := strconv.Atoi(serve.Port); err != nil || operator.Workload != "" {
 				continue
 			}
 			if taken, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(proxy.Loopback, serve.Port)); err == nil {
-				return errors.Join(fmt.Errorf(`the port %s, which %s is to serve on, is taken; free it, or use "${port:NAME}"`, serve.Port, operator.Name), taken.Close())
+				t.takenPorts[operator.Name] = serve.Port
+				_ = taken.Close()
 			}
+		}
+	}
+	return nil
+}
+
+// takenPort reports the cause of an operator's exit. One that stays up may only stand for a server that runs already.
+func (t *trial) takenPort() error {
+	for name, port := range t.takenPorts {
+		if p := t.programs[name]; p != nil && p.HasExited() {
+			return fmt.Errorf(`the port %s, which %s is to serve on, is taken; free it, or use "${port:NAME}"`, port, name)
 		}
 	}
 	return nil

@@ -65,6 +65,8 @@ type trial struct {
 	triggers map[string]*trigger.Trigger
 	judged   map[string]*check.Check
 	progress *progress
+	// takenPorts holds, by operator, a port that something listened on before the trial.
+	takenPorts map[string]string
 
 	ending      *ending.Watch
 	comparing   sync.Mutex
@@ -113,6 +115,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	if dead := cmp.Or(t.fullDisk(), t.controlPlaneFailure()); dead != nil {
 		err = dead
 	}
+	if !errors.Is(err, context.Canceled) {
+		err = cmp.Or(t.takenPort(), err)
+	}
 	if end.Type = trace.End; err == nil {
 		t.Record(end)
 	}
@@ -121,7 +126,7 @@ func Run(ctx context.Context, options Options) (err error) {
 
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
-		t.checkPorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup, t.followChecks, t.followEnding, t.faults.Start, t.startOperators,
+		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup, t.followChecks, t.followEnding, t.faults.Start, t.startOperators,
 	} {
 		if err := phase(ctx); err != nil {
 			return end, err
