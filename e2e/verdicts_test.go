@@ -229,4 +229,20 @@ var _ = describeVerdicts("same-end",
 	verdictCase{"fails a program that deletes what it should have left", troubled("kubectl delete cm key"), "same-end", "configmaps/default/key does not exist, but does"},
 	verdictCase{"fails one that leaves something behind", troubled("kubectl create cm stray"), "same-end", "configmaps/default/stray exists, but does not"},
 	verdictCase{"passes one that undoes what it did", troubled("kubectl label cm key waiting=yes; kubectl label cm key waiting-"), "pass", "^$"},
+	verdictCase{"passes one that only leaves a time in an annotation", troubled("kubectl annotate cm key retried=2030-01-02T03:04:05Z"), "pass", "^$"},
 	verdictCase{"notes extra creates and deletes", troubled("kubectl create cm stray; kubectl delete cm stray"), "pass", "programs create configmaps 1 times"})
+
+// awaitsOwner has a gate list a Deployment's late ReplicaSets, and give up with the words.
+func awaitsOwner(words string) string {
+	return `setup: [{apiVersion: apps/v1, kind: Deployment, metadata: {name: shop}, spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: c}]}}}}]
+faults: [{late: {objects: replicasets/default}, until: never}]
+steps:
+  - wait: {requests: {program: controller-manager, verb: create, resource: replicasets}, cel: count > 0, then: 200ms}
+  - run: kubectl get replicasets >/dev/null 2>&1; echo ` + words + "; exit 1"
+}
+
+var _ = describeVerdicts("explains, for a late object that a controller makes,",
+	verdictCase{"passes a gate that names its owner", awaitsOwner("deployment shop is not ready"), "pass", ""},
+	verdictCase{"passes one that names the kind that it listed", awaitsOwner("no replicasets found"), "pass", ""},
+	verdictCase{"fails one that names neither", awaitsOwner("deadline exceeded"), "explains", "does not name replicasets/default"})

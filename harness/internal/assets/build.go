@@ -16,7 +16,7 @@ import (
 
 const kubernetesModule = "k8s.io/kubernetes"
 
-var goModule = source{name: "a build of its Go module (some 20 CPU minutes, once)", unusable: needs("go"), install: build}
+var goModule = source{name: "a build of its Go module (10 to 20 CPU minutes, once)", unusable: needs("go"), install: build}
 
 func build(ctx context.Context, version, bin, work string, detail func(string)) error {
 	goTool, err := exec.LookPath("go")

@@ -62,7 +62,10 @@ func (f Fields) add(path string, value any) {
 			f.add(path+"["+key+"]", child)
 		}
 	case string:
-		f[path] = strconv.Quote(incidental.ReplaceAllString(value, "..."))
+		// An annotation that is only a time or an id is a controller's note to itself, whether or not it is there.
+		if masked := incidental.ReplaceAllString(value, "..."); masked != "..." || !strings.HasPrefix(path, "metadata.annotations.") {
+			f[path] = strconv.Quote(masked)
+		}
 	case nil:
 	default:
 		f[path] = fmt.Sprint(value)

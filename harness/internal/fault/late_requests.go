@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tardy/tardy/harness/internal/apply"
 	"github.com/tardy/tardy/harness/internal/mention"
@@ -25,6 +26,7 @@ type lack struct {
 	cause  *absence
 	// coming says that something has tried to create it.
 	coming bool
+	owners []metav1.OwnerReference
 }
 
 func (l *late) lacking() []lack {
@@ -48,43 +50,49 @@ func (l *late) lacking() []lack {
 			a = causeOfAny(p.Needs)
 		}
 		if a != nil {
-			lacks = append(lacks, lack{p.ID, p.Labels, a, true})
+			lacks = append(lacks, lack{p.ID, p.Labels, a, true, nil})
 		}
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for r, a := range l.held {
-		lacks = append(lacks, lack{r.Object, r.Labels, a, true})
+		lacks = append(lacks, lack{r.Object, r.Labels, a, true, r.Owners})
 	}
 	for _, a := range l.absences {
 		if isClosed(a.arrived) {
 			continue
 		}
 		for id := range a.deferred {
-			lacks = append(lacks, lack{id, nil, a, true})
+			lacks = append(lacks, lack{id, nil, a, true, nil})
 		}
 		if a.id.Name != "" && l.World.Mirror.Get(a.id) == nil {
-			lacks = append(lacks, lack{a.id, nil, a, false})
+			lacks = append(lacks, lack{a.id, nil, a, false, nil})
 		}
 	}
 	for _, known := range lacks {
 		if known.id.Resource == object.Namespaces.Key() {
 			for _, id := range l.World.Plan.Furniture(known.id.Name) {
-				lacks = append(lacks, lack{id, nil, known.cause, false})
+				lacks = append(lacks, lack{id, nil, known.cause, false, nil})
 			}
 		}
 	}
 	return lacks
 }
 
-// subjects puts the late thing first, and then the object that is absent with it, which may be all that a program can see.
+// subjectsFor puts the late thing first, and then the object that is absent with it, which may be all that a program can see.
+// Its owners come last, since whoever waits for a Deployment need not know of its ReplicaSet.
 func (l *late) subjectsFor(known lack) []mention.Subject {
-	if known.cause.id.Name == "" && known.id.Name != "" {
-		return append(l.subjectsOf(known.id), l.World.Subject(known.cause.id))
-	}
 	subjects := l.subjectsOf(known.cause.id)
-	if known.id != known.cause.id && known.id.Name != "" {
+	if known.cause.id.Name == "" && known.id.Name != "" {
+		subjects = append(l.subjectsOf(known.id), l.World.Subject(known.cause.id))
+	} else if known.id != known.cause.id && known.id.Name != "" {
 		subjects = append(subjects, l.World.Subject(known.id))
+	}
+	owned := &object.Object{}
+	owned.SetNamespace(known.id.Namespace)
+	owned.SetOwnerReferences(known.owners)
+	for _, owner := range l.World.Mirror.Owners(owned) {
+		subjects = append(subjects, l.World.Subject(owner))
 	}
 	return subjects
 }

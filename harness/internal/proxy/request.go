@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -29,8 +30,9 @@ type Request struct {
 	// Object is empty for a path that is not a resource's. Its name may come from the body or a field selector.
 	Object      object.ID
 	Subresource string
-	// Labels are those of the object that the request would create.
+	// Labels and Owners are those of the object that the request would create.
 	Labels map[string]string
+	Owners []metav1.OwnerReference
 	// Seq is the request's number in the trace.
 	Seq int64
 
@@ -61,7 +63,7 @@ func newRequest(program string, out *http.Request, to *upstream) (*Request, erro
 	}
 	if r.MayCreate() {
 		meta := readMetadata(r.body)
-		r.Labels = meta.Labels
+		r.Labels, r.Owners = meta.Labels, meta.OwnerReferences
 		if r.Verb == "create" {
 			r.Object.Name = meta.Name
 		}

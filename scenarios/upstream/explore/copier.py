@@ -3,6 +3,7 @@
 import sys
 
 from kubernetes import client, config, watch
+from urllib3.exceptions import HTTPError
 
 
 def main() -> int:
@@ -16,6 +17,9 @@ def main() -> int:
             if error.status != 409:
                 print(f"cannot create configmap copy: {error.status} {error.reason}", file=sys.stderr)
                 return 1
+        except HTTPError as error:
+            print(f"cannot create configmap copy: {error}", file=sys.stderr)
+            return 1
         return 0
     print("configmap source is still missing", file=sys.stderr)
     return 1
