@@ -89,7 +89,7 @@ func history(failures, judged []result.Trial, unit time.Duration) []result.Perio
 	periods := map[time.Time]*result.Period{}
 	for _, t := range judged {
 		from := t.Started.UTC().Truncate(unit)
-		periods[from] = cmp.Or(periods[from], &result.Period{From: from})
+		periods[from] = cmp.Or(periods[from], &result.Period{From: from, To: from.Add(unit)})
 		periods[from].Trials++
 	}
 	for _, t := range failures {

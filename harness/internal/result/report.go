@@ -33,6 +33,7 @@ type Group struct {
 // Period is a group's failures in one stretch of time.
 type Period struct {
 	From     time.Time `json:"from"`
+	To       time.Time `json:"to"`
 	Failures int       `json:"failures"`
 	Trials   int       `json:"trials"`
 }

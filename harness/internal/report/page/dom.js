@@ -8,7 +8,7 @@
  * @typedef {{kind: string, planned: number, passed: number, failed: number, inconclusive: number}} Coverage
  * @typedef {{dependencies: string[], coverage: Coverage[], flaws: {trial: Trial, scenario: string, plans?: string[]}[],
  *   untried: string[], notes?: string[]}} Exploration
- * @typedef {{from: string, failures: number, trials: number}} Period
+ * @typedef {{from: string, to: string, failures: number, trials: number}} Period
  * @typedef {{signature: string[], scenarios: string[], failures: number, trials: number, rate: number, low: number, high: number,
  *   share: number, firstSeen: string, lastSeen: string, history: Period[], smallest: string, replay: string}} Group
  * @typedef {{trials: Trial[], gaps: string[] | null, waterfalls: Record<string, string>, exploration?: Exploration,

@@ -83,7 +83,7 @@ function groupBox(run, group) {
  */
 function plot(history) {
   const times = history.map((period) => Date.parse(period.from));
-  const unit = Math.min(...times.slice(1).map((time, i) => time - times[i]));
+  const unit = Date.parse(history[0].to) - times[0];
   const most = Math.max(...history.map((period) => period.trials));
   const bars = history.flatMap((period, i) => [
     ...Array.from({ length: i ? Math.min(200, Math.round((times[i] - times[i - 1]) / unit) - 1) : 0 }, () => make("div")),
@@ -93,6 +93,6 @@ function plot(history) {
   const label = history.map((period) => `${moment(period.from)}: ${period.failures} of ${period.trials}`).join("; ");
   return [
     make("div", { class: "plot", role: "img", "aria-label": label }, ...bars),
-    make("div", { class: "axis" }, ...[moment(history[0].from), `red failed, of up to ${most} trials`, moment(history[history.length - 1].from)].map((text) => make("span", { class: "faint" }, text))),
+    make("div", { class: "axis" }, ...[moment(history[0].from), `red failed, of up to ${most} trials`, moment(history[history.length - 1].to)].map((text) => make("span", { class: "faint" }, text))),
   ];
 }
