@@ -96,7 +96,7 @@ func (s *session) runJob(ctx context.Context, worker *runner.Worker, j job, last
 	}
 	done, err := worker.Run(ctx, next)
 	if err != nil && ctx.Err() != nil {
-		return Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
+		return Trial{}, nil // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
 	if done.Again = s.command(j.again(j.seed)...); done.Dir != "" {
 		err = cmp.Or(err, s.Out.SaveTrial(s.result.Run, s.result.Planned, done.Trial))

@@ -66,7 +66,7 @@ func fetch(ctx context.Context, url string, detail func(string), consume func(io
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // it is, by the defer below
 	if err != nil {
 		return err
 	}

@@ -130,7 +130,7 @@ func (e *Explorer) tryAll(ctx context.Context, what string, candidates []candida
 		group.Go(func() error {
 			for c := range queue {
 				if ctx.Err() != nil {
-					break
+					return context.Cause(ctx)
 				}
 				e.OnProgress(phase, fmt.Sprintf("%d left; %s", len(queue), c))
 				if err := e.try(ctx, worker, c); err != nil {

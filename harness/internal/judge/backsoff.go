@@ -30,7 +30,8 @@ func backsOff(h *history, o *opinion) {
 			last := earlier[len(earlier)-1]
 			now.waited = last.waited + max(0, asked[0].At-last.at)
 		}
-		recent := append(failures[key], now)
+		failures[key] = append(failures[key], now)
+		recent := failures[key]
 		for now.waited-recent[0].waited > hotWindow {
 			recent = recent[1:]
 		}

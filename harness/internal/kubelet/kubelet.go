@@ -66,7 +66,7 @@ func (k *Kubelet) Start() {
 		for {
 			id, shutdown := k.queue.Get()
 			if shutdown || ctx.Err() != nil {
-				return nil
+				return context.Cause(ctx)
 			}
 			if cluster.IgnoreMissing(k.sync(ctx, id)) != nil {
 				k.queue.AddRateLimited(id)

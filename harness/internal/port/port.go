@@ -27,7 +27,7 @@ func Reserve() (*Port, error) {
 		// Probing by a connection, because a listening socket could linger in a child that is being forked right now.
 		taken, err := net.Dial("tcp", p.Address())
 		if err != nil {
-			return p, nil
+			return p, nil //nolint:nilerr // a refusal means that it is free
 		}
 		last = fmt.Errorf("%s is taken", p.Address())
 		_ = taken.Close()

@@ -84,7 +84,7 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 				Type: trace.StepEnd, Program: operator.Name, Failed: true, TimedOut: true,
 				Message: fmt.Sprintf("%s was not ready after %s: %s", operator.Name, limit, why),
 			})
-			return false, nil
+			return false, nil //nolint:nilerr // the program's failure, which is in the trace
 		}
 	}
 	return true, nil

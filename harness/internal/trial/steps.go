@@ -81,7 +81,7 @@ func (t *trial) runGate(ctx context.Context, step scenario.Step, end *trace.Even
 			return context.Cause(ctx)
 		case run.TimedOut && err != nil:
 			end.Failed, end.TimedOut, end.Message = true, true, fmt.Sprintf("%s waited %s and %s", step.Name, step.Timeout, gate.Blocked())
-			return nil
+			return nil //nolint:nilerr // the program's failure, which is in the trace
 		case err != nil:
 			return err
 		case run.TimedOut || run.Code == 0 || !run.Killed && retries == 0:
