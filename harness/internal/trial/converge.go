@@ -97,7 +97,7 @@ func (t *trial) recoverWithin(status fault.Status) time.Duration {
 	}
 	allowed := 10*time.Second + 2*status.Length
 	if t.progress.leaseLost() {
-		allowed += 17 * time.Second // a leader's lease and a retry period, at the usual settings
+		allowed += leaseWait
 	}
 	if t.progress.newCRD && t.progress.deletion && t.Plan.CollectsGarbage() {
 		allowed += 30 * time.Second // how often the garbage collector reads discovery

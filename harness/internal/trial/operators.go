@@ -75,7 +75,14 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 		limit := cmp.Or(operator.ReadyWithin, t.Plan.Scale(plan.StepTimeout))
 		limited, cancel := context.WithTimeout(ctx, limit)
 		err := ready.Wait(limited)
-		if cancel(); ctx.Err() != nil {
+		if cancel(); err != nil && operator.ReadyWithin == 0 && t.progress.waitsForLease() {
+			// A leader that a fault killed on its way to being ready has to sit out its own lease.
+			limit += t.Plan.Scale(leaseWait)
+			limited, cancel = context.WithTimeout(ctx, t.Plan.Scale(leaseWait))
+			err = ready.Wait(limited)
+			cancel()
+		}
+		if ctx.Err() != nil {
 			return false, context.Cause(ctx)
 		}
 		if err != nil {

@@ -67,3 +67,13 @@ func (p *progress) leaseLost() bool {
 	}
 	return false
 }
+
+// leaseWait is a leader's lease and a retry period, at the usual settings.
+const leaseWait = 17 * time.Second
+
+// waitsForLease is leaseLost for those who do not hold the mutex.
+func (p *progress) waitsForLease() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.leaseLost()
+}
