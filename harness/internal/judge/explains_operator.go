@@ -12,7 +12,7 @@ import (
 )
 
 func explainsOperator(h *history, operator string, o *opinion) {
-	var anyOf, each []demand
+	var anyOf, each, briefer []demand
 	var until int64
 	var longest time.Duration
 	for _, f := range h.faults {
@@ -29,6 +29,8 @@ func explainsOperator(h *history, operator string, o *opinion) {
 			until, longest = max(until, last.Seq), max(longest, stuck)
 			anyOf = append(anyOf, demand{f, f.subjects(last.Seq)})
 			each = append(each, h.unanswered(f, operator, 0, h.before(last, h.plan.ExplainWithin))...)
+		} else {
+			briefer = append(briefer, demand{f, f.subjects(last.Seq)})
 		}
 	}
 	if len(anyOf) == 0 {
@@ -40,7 +42,8 @@ func explainsOperator(h *history, operator string, o *opinion) {
 		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
 		heard = h.saidBetween(h.plan.IsOperator, 0, until)
 	}
-	missing := unmet(heard, anyOf, each)
+	// Of several faults it must name one, which need not be the one that lasted.
+	missing := unmet(heard, append(anyOf, briefer...), each)
 	if len(missing) == 0 {
 		return
 	}
