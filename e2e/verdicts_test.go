@@ -166,7 +166,8 @@ func init() {
 	}
 	config.QPS = -1
 	client := kubernetes.NewForConfigOrDie(config)
-	for began := time.Now(); time.Since(began) < 2*time.Second; time.Sleep(pause) {
+	for range 80 {
+		time.Sleep(pause)
 		_, _ = client.CoreV1().ConfigMaps("default").Get(context.Background(), "x", metav1.GetOptions{})
 	}
 	os.Exit(0)
