@@ -25,7 +25,9 @@ func explainsOperator(h *history, operator string, o *opinion) {
 		if len(hits) == 0 || !f.explainable(last.Seq) {
 			continue
 		}
-		if stuck := h.stuckFor(hits[0], last); stuck >= h.plan.ExplainWithin {
+		// In explore's pairs, what it only saw in discovery is most likely not what holds it up.
+		bystander := h.explored && len(h.faults) > 1 && !slices.ContainsFunc(hits, func(hit *trace.Event) bool { return hit.Object.Resource != "" })
+		if stuck := h.stuckFor(hits[0], last); stuck >= h.plan.ExplainWithin && !bystander {
 			until, longest = max(until, last.Seq), max(longest, stuck)
 			anyOf = append(anyOf, demand{f, f.subjects(last.Seq)})
 			each = append(each, h.unanswered(f, operator, 0, h.before(last, h.plan.ExplainWithin))...)
