@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,6 +27,8 @@ type Program struct {
 	start   func() (Running, error)
 	// sandbox is nil for the controller manager and for a pod.
 	sandbox *sandbox
+
+	kills atomic.Int64
 
 	// mutex also keeps a mount from changing between a start and its record.
 	mutex    sync.Mutex
@@ -156,6 +159,9 @@ func (p *Program) AwaitTrouble(ctx context.Context) error {
 	return p.await(ctx, func() bool { return p.runs > 0 || p.blocked != "" || p.down > 0 })
 }
 
+// Kills counts the times that a fault has sent it SIGKILL.
+func (p *Program) Kills() int64 { return p.kills.Load() }
+
 // HasExited reports whether a run of it has ended.
 func (p *Program) HasExited() bool {
 	p.mutex.Lock()
@@ -177,6 +183,9 @@ func (p *Program) Signal(signal syscall.Signal, fault int, sent func()) Running 
 	defer p.mutex.Unlock()
 	if p.running == nil || !p.running.Signal(signal) {
 		return nil
+	}
+	if signal == syscall.SIGKILL {
+		p.kills.Add(1)
 	}
 	if sent(); signal != syscall.SIGSTOP {
 		p.killedBy = fault

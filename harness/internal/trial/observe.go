@@ -24,11 +24,14 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 	r.Seq = t.Record(event)
 	event.Request = r.Seq
 	t.Trace.Secrets.Add(r.Secrets(nil)...)
+	sender := t.programs[r.Program]
+	kills := sender.Kills()
 	t.board.Request(r)
 	response, err := t.faults.Intercept(r, func(r *proxy.Request) (*proxy.Response, error) {
 		// A program that was killed while its request waited has never sent it, as far as the server knows.
-		if err := r.Context().Err(); err != nil {
-			return nil, err
+		// Its connection may not have been seen to close yet.
+		if r.Context().Err() != nil || sender.Kills() != kills {
+			return nil, context.Canceled
 		}
 		response, err := server(r)
 		if err != nil || r.Writes() && response.Code() >= http.StatusBadRequest {
