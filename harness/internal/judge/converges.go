@@ -17,7 +17,7 @@ func converges(h *history, o *opinion) {
 	}
 	for _, g := range h.gates() {
 		switch excuse := h.excuse(g); {
-		case g.exit.Code != 0 && excuse != "":
+		case excuse != "":
 			o.notef("%s, which is no finding: %s", exited(g.exit), excuse)
 			o.outcome.Excuses = append(o.outcome.Excuses, g.step.Name+" did not succeed, but "+excuse)
 		case g.exit.TimedOut && len(g.exit.Output) == 0:

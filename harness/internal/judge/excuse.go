@@ -17,10 +17,13 @@ const (
 // excuse says why a gate that did not succeed did nothing wrong, or is "". It applies only to faults that explore chose,
 // since nobody promised that the gate would get through those.
 func (h *history) excuse(g gate) string {
+	if !h.explored || g.exit.Code == 0 {
+		return ""
+	}
 	said := mention.Lines(g.exit.Output)
 	for _, f := range h.faults {
 		hits := slices.DeleteFunc(slices.Clone(f.hits), func(hit *trace.Event) bool { return hit.Seq > g.exit.Seq })
-		if !h.explored || len(hits) == 0 || !f.explainedBy(said, f.subjects(g.exit.Seq)) {
+		if len(hits) == 0 || !f.explainedBy(said, f.subjects(g.exit.Seq)) {
 			continue
 		}
 		first, last := max(hits[0].At, g.start.At), hits[len(hits)-1].At

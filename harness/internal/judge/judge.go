@@ -65,7 +65,7 @@ func (o *opinion) notef(format string, args ...any) {
 func Trial(p *plan.Plan, events []trace.Event) Outcome {
 	h, outcome := read(p.Scaled(), events), Outcome{Verdict: Pass}
 	h.explored = events[0].Explored
-	h.excusedGate = slices.ContainsFunc(h.gates(), func(g gate) bool { return g.exit.Code != 0 && h.excuse(g) != "" })
+	h.excusedGate = slices.ContainsFunc(h.gates(), func(g gate) bool { return h.excuse(g) != "" })
 	for event := range h.of(trace.Note) {
 		outcome.Notes = append(outcome.Notes, event.Message)
 	}
