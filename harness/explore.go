@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/internal/load"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/scaffold"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -55,8 +55,7 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Seeds = -1 // which tells the batch from a run of the same scenario
-	s, err := begin(ctx, options.Options, []load.Loaded{loaded}, 0)
+	s, err := begin(ctx, "explore", options.Options, []load.Loaded{loaded}, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +108,7 @@ func (o ExploreOptions) load() (load.Loaded, error) {
 	} else if len(all) > 1 {
 		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
 	}
-	p, err := plan.Draw(all[0].Scenario, 0)
-	if err != nil {
-		return load.Loaded{}, err
-	}
-	o.addManifests(all[0].Scenario, p.Folder)
+	o.addManifests(all[0].Scenario, all[0].Sample.Folder)
 	return load.One(all[0].Scenario, o.loading())
 }
 
@@ -142,11 +137,9 @@ func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
 	}
 }
 
-var notInProgramName = regexp.MustCompile(`[^a-z0-9]+`)
-
 func (o ExploreOptions) scenario() *scenario.Scenario {
 	base := filepath.Base(o.Command[0])
-	name := strings.Trim(fmt.Sprintf("%.40s", notInProgramName.ReplaceAllString(strings.ToLower(strings.TrimSuffix(base, filepath.Ext(base))), "-")), "-")
+	name := scaffold.Name(strings.TrimSuffix(base, filepath.Ext(base)))
 	if name == "" || name == scenario.ControllerManager || name == "kubelet" {
 		name = "program"
 	}

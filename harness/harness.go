@@ -83,7 +83,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := begin(ctx, options, loaded, len(jobs))
+	s, err := begin(ctx, "run", options, loaded, len(jobs))
 	if err != nil {
 		return nil, err
 	}

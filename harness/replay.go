@@ -3,9 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,22 +16,23 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/scaffold"
 	"github.com/tardy/tardy/harness/internal/trace"
 )
 
 // reopen reads a trial's folder. The paths in its plan are found in the checkout around it, or around the current folder.
-func reopen(dir string, options *Options) (*runner.Done, *subject, error) {
+func reopen(dir string, options *Options) (*runner.Done, job, error) {
 	saved, err := runner.Open(dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, job{}, err
 	}
 	options.Paths, options.Seed = []string{filepath.Join(dir, plan.FileName)}, saved.Seed
 	loaded, err := load.All(options.loading())
 	if err != nil {
-		return nil, nil, err
+		return nil, job{}, err
 	}
-	again := func(int64) []string { return []string{"replay", argument(dir)} }
-	return saved, &subject{Loaded: loaded[0], again: again, explored: saved.Events[0].Explored}, nil
+	subject := &explore.Subject{Loaded: loaded[0], Explored: saved.Events[0].Explored}
+	return saved, job{subject, saved.Seed, func() []string { return []string{"replay", argument(dir)} }}, nil
 }
 
 // Replay runs the plan in a trial's folder that many times, and counts how often the same comes of it.
@@ -42,15 +41,15 @@ func Replay(ctx context.Context, dir string, times int, options Options) (*Resul
 	if times < 1 || times > maxSeeds {
 		return nil, input.Errorf("--times is %d; give a count from 1 to %d", times, maxSeeds)
 	}
-	saved, subject, err := reopen(dir, &options)
+	saved, j, err := reopen(dir, &options)
 	if err != nil {
 		return nil, err
 	}
-	s, err := begin(ctx, options, []load.Loaded{subject.Loaded}, times)
+	s, err := begin(ctx, "replay", options, []load.Loaded{j.Loaded}, times)
 	if err != nil {
 		return nil, err
 	}
-	err = s.runAll(ctx, slices.Repeat([]job{{subject, saved.Seed}}, times))
+	err = s.runAll(ctx, slices.Repeat([]job{j}, times))
 	s.result.Replay = &result.Replay{Of: saved.Trial}
 	for _, t := range s.result.Trials {
 		if t.Verdict == saved.Verdict && (len(saved.Findings) == 0 || judge.CauseOf(saved.Findings).Same(judge.CauseOf(t.Findings))) {
@@ -63,24 +62,24 @@ func Replay(ctx context.Context, dir string, times int, options Options) (*Resul
 // Shrink finds the fewest faults and the shortest waits that give a trial's findings, and writes them as a scenario.
 // If the findings do not come back there is no Shrunk, and the verdict is inconclusive.
 func Shrink(ctx context.Context, dir string, options Options) (*Result, error) {
-	saved, subject, err := reopen(dir, &options)
+	saved, j, err := reopen(dir, &options)
 	if err != nil {
 		return nil, err
 	} else if len(saved.Findings) == 0 {
 		return nil, input.Position{File: dir}.Errorf("the trial has no finding, so there is nothing to shrink; its verdict is %s", saved.Verdict)
 	}
-	s, err := begin(ctx, options, []load.Loaded{subject.Loaded}, 1)
+	s, err := begin(ctx, "shrink", options, []load.Loaded{j.Loaded}, 1)
 	if err != nil {
 		return nil, err
 	}
 	s.hire(1)
-	subject.KnownFailure = nil
-	return s.end(s.shrink(ctx, subject, saved))
+	j.KnownFailure = nil
+	return s.end(s.shrink(ctx, j, saved))
 }
 
-func (s *session) shrink(ctx context.Context, subject *subject, saved *runner.Done) error {
+func (s *session) shrink(ctx context.Context, j job, saved *runner.Done) error {
 	s.progress("running it again", "")
-	next, err := subject.job(ctx, s.workers[0], saved.Seed, false)
+	next, err := j.Job(ctx, s.workers[0], j.seed)
 	if err != nil {
 		return err
 	}
@@ -89,7 +88,7 @@ func (s *session) shrink(ctx context.Context, subject *subject, saved *runner.Do
 	if err != nil {
 		return err
 	}
-	if done.Again = s.command(subject.again(0)...); !judge.CauseOf(saved.Findings).Same(judge.CauseOf(done.Findings)) {
+	if done.Again = s.command(j.again()...); !judge.CauseOf(saved.Findings).Same(judge.CauseOf(done.Findings)) {
 		done.Verdict, done.Reasons = Inconclusive, []string{"the findings did not come back, so nothing was shrunk; tardy replay --times 20 says how often they do"}
 		s.result.Trials = []Trial{done.Trial}
 		return nil
@@ -124,12 +123,7 @@ func (s *session) saveFlaw(done *runner.Done) (flaw Flaw, err error) {
 	flaw = Flaw{Trial: done.Trial}
 	flaw.Trial.Faults = explore.Describe(written.Faults)
 	flaw.Scenario, err = s.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(content)
-		return errors.Join(err, file.Close())
+		return scaffold.WriteNew(path, content)
 	})
 	flaw.Trial.Again = s.command("run", argument(s.Out.Path(flaw.Scenario)))
 	return flaw, err

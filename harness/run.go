@@ -5,15 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/ending"
 	"github.com/tardy/tardy/harness/internal/explore"
-	"github.com/tardy/tardy/harness/internal/load"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/runner"
 	"github.com/tardy/tardy/harness/internal/timeline"
 	"github.com/tardy/tardy/harness/internal/trace"
@@ -21,36 +17,10 @@ import (
 
 // job is a trial that is still to be run.
 type job struct {
-	*subject
+	*explore.Subject
 	seed int64
-}
-
-// subject is a scenario, and what all its trials share.
-type subject struct {
-	load.Loaded
-	// again is the arguments that run one of its trials again.
-	again    func(seed int64) []string
-	explored bool
-
-	mutex    sync.Mutex
-	baseline *ending.Baseline
-}
-
-// job draws the plan. For same-end, the first job of a scenario also makes its clean runs.
-func (s *subject) job(ctx context.Context, worker *runner.Worker, seed int64, noFaults bool) (runner.Job, error) {
-	p, err := plan.Draw(s.Scenario, seed)
-	if err != nil {
-		return runner.Job{}, err
-	}
-	if noFaults {
-		p.WithoutFaults()
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if p.Judges["same-end"] && s.baseline == nil {
-		_, s.baseline, err = explore.Learn(ctx, p, s.Inputs, []*runner.Worker{worker})
-	}
-	return runner.Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.explored}, err
+	// again is the arguments that run it again.
+	again func() []string
 }
 
 // runAll shares the jobs out among the workers. The first error ends them all.
@@ -77,7 +47,7 @@ func (s *session) runAll(ctx context.Context, jobs []job) error {
 }
 
 func (s *session) runJob(ctx context.Context, worker *runner.Worker, j job, last bool, finished *atomic.Int64) (Trial, error) {
-	next, err := j.job(ctx, worker, j.seed, s.options.NoFaults)
+	next, err := j.Job(ctx, worker, j.seed)
 	if err != nil {
 		return Trial{}, err
 	}
@@ -98,7 +68,7 @@ func (s *session) runJob(ctx context.Context, worker *runner.Worker, j job, last
 	if err != nil && ctx.Err() != nil {
 		return Trial{}, nil // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
-	if done.Again = s.command(j.again(j.seed)...); done.Dir != "" {
+	if done.Again = s.command(j.again()...); done.Dir != "" {
 		err = cmp.Or(err, s.Out.SaveTrial(s.result.Run, s.result.Planned, done.Trial))
 	}
 	s.mutex.Lock()

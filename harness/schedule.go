@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/internal/load"
 )
@@ -35,10 +36,10 @@ func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 	var jobs []job
 	for _, s := range scenarios {
 		rank, _ := slices.BinarySearch(names, s.Name)
-		shared := &subject{Loaded: s, again: func(seed int64) []string { return arguments(s, options, seed) }}
+		subject := &explore.Subject{Loaded: s, NoFaults: options.NoFaults}
 		for i := range seeds {
-			if (int64(rank)*seeds+i)%shards == shard-1 {
-				jobs = append(jobs, job{shared, options.Seed + i})
+			if seed := options.Seed + i; (int64(rank)*seeds+i)%shards == shard-1 {
+				jobs = append(jobs, job{subject, seed, func() []string { return arguments(subject.Loaded, options, seed) }})
 			}
 		}
 	}

@@ -38,23 +38,23 @@ type session struct {
 	result Result
 }
 
-func begin(ctx context.Context, options Options, scenarios []load.Loaded, planned int) (*session, error) {
+// begin checks that the scenarios can be run, and opens the folder. Shards are one batch only if the verb is the same.
+func begin(ctx context.Context, verb string, options Options, scenarios []load.Loaded, planned int) (*session, error) {
 	s := &session{options: options, clusters: map[string]bool{}}
 	s.Runner = &runner.Runner{KindImage: options.KindImage, Context: options.Context, Keep: options.Keep, OnProgress: s.progress}
 	var batch []string
-	var plans []*plan.Plan
+	// One plan stands for each cluster that is needed.
+	needed := map[[2]string]*plan.Plan{}
 	for _, loaded := range scenarios {
-		p, err := plan.Draw(loaded.Scenario, 0)
-		if err != nil {
-			return nil, err
-		}
+		p := loaded.Sample
 		s.clusters[p.Cluster.Type], s.alone = true, s.alone || plan.FixedPorts(&p.Scenario) || p.Cluster.Type == scenario.Existing
-		plans, batch = append(plans, p), append(batch, fmt.Sprintln(p.Name, loaded.Vars, p.Cluster.Type, p.Cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
+		needed[[2]string{p.Cluster.Type, p.Cluster.Kubernetes}] = p
+		batch = append(batch, fmt.Sprintln(verb, p.Name, loaded.Vars, p.Cluster.Type, p.Cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
 	}
 	if err := cmp.Or(s.checkOptions(), result.Check(options.Out)); err != nil {
 		return nil, err
 	}
-	for _, p := range plans {
+	for _, p := range needed {
 		if err := s.Prepare(ctx, p); err != nil {
 			return nil, err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tardy/tardy/harness"
 	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
@@ -53,7 +52,7 @@ func Pass() types.GomegaMatcher {
 // Converge matches a trial in which every fault fired and the converges judge found nothing, whatever the others did.
 func Converge() types.GomegaMatcher {
 	return matcher{"converge", func(t harness.Trial) bool {
-		return !failedBy(t, "converges") && !slices.ContainsFunc(t.Notes, func(note string) bool { return strings.HasPrefix(note, judge.Besides) })
+		return !failedBy(t, "converges") && len(t.Doubts) == 0
 	}}
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/ending"
 	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/runner"
 	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/internal/trial"
@@ -32,7 +32,7 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*r
 	for first, worker := range workers {
 		group.Go(func() (err error) {
 			for i := first; i < cleanRuns && err == nil; i += len(workers) {
-				if runs[i], err = worker.Run(ctx, runner.Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != judge.Pass {
+				if runs[i], err = worker.Run(ctx, runner.Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != result.Pass {
 					err = unclean(runs[i])
 				}
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/timeline"
 	"github.com/tardy/tardy/harness/internal/trace"
 )
@@ -33,7 +34,7 @@ func FuzzTraces(f *testing.F) {
 			}
 			return
 		}
-		if outcome := judge.Trial(p, events); len(outcome.Findings) > 0 && outcome.Verdict != judge.Fail {
+		if outcome := judge.Trial(p, events); len(outcome.Findings) > 0 && outcome.Verdict != result.Fail {
 			t.Fatalf("a finding gave the verdict %s", outcome.Verdict)
 		}
 		timeline.Of(p, events)

@@ -17,16 +17,6 @@ var judges = map[string]func(*history, *opinion){
 	"always": always, "restarts": restarts, "backs-off": backsOff, "same-end": sameEnd,
 }
 
-// The verdicts that a finished trial can get.
-const (
-	Pass         = result.Pass
-	Fail         = result.Fail
-	Inconclusive = result.Inconclusive
-)
-
-// Besides starts a note that says why a failed trial does not show that the programs converge.
-const Besides = "besides, "
-
 // Finding is one thing that a judge holds against the programs.
 type Finding = result.Finding
 
@@ -37,6 +27,8 @@ type Outcome struct {
 	// Reasons say why the verdict is what it is, where the findings do not.
 	Reasons []string
 	Notes   []string
+	// Doubts say why a trial that other judges found something in does not show that the programs converge.
+	Doubts []string
 	// Excuses are the notes about gates that failed, and were right to.
 	Excuses   []string
 	Explained []result.Explanation
@@ -63,7 +55,7 @@ func (o *opinion) notef(format string, args ...any) {
 
 // Trial judges a whole trace.
 func Trial(p *plan.Plan, events []trace.Event) Outcome {
-	h, outcome := read(p.Scaled(), events), Outcome{Verdict: Pass}
+	h, outcome := read(p.Scaled(), events), Outcome{Verdict: result.Pass}
 	h.explored = events[0].Explored
 	h.excusedGate = slices.ContainsFunc(h.gates(), func(g gate) bool { return h.excuse(g) != "" })
 	for event := range h.of(trace.Note) {
@@ -83,18 +75,18 @@ func Trial(p *plan.Plan, events []trace.Event) Outcome {
 	doubts := h.doubts()
 	switch {
 	case len(failed) == 0 && len(doubts) > 0:
-		outcome.Verdict, outcome.Reasons = Inconclusive, doubts
+		outcome.Verdict, outcome.Reasons = result.Inconclusive, doubts
 	case slices.Equal(failed, known) && len(known) > 0:
 		outcome.Reasons = []string{"the known failure of " + strings.Join(known, ", ") + " is still there"}
 	case len(known) > 0:
-		outcome.Verdict = Fail
+		outcome.Verdict = result.Fail
 		outcome.Reasons = []string{fmt.Sprintf("knownFailure lists [%s], but the judges that failed are [%s]; if the bug is fixed, remove it",
 			strings.Join(known, ", "), strings.Join(failed, ", "))}
 	case len(failed) > 0:
-		outcome.Verdict = Fail
-		for i := 0; failed[0] != "converges" && i < len(doubts); i++ {
-			outcome.Notes = append(outcome.Notes, Besides+doubts[i])
-		}
+		outcome.Verdict = result.Fail
+	}
+	if len(failed) > 0 && !slices.Contains(failed, "converges") {
+		outcome.Doubts = doubts
 	}
 	return outcome
 }

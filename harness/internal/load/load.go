@@ -31,6 +31,8 @@ type Options struct {
 type Loaded struct {
 	*scenario.Scenario
 	Inputs *trial.Inputs
+	// Sample is one of its plans, for what they all have in common.
+	Sample *plan.Plan
 	// Shared says that its file has other scenarios too.
 	Shared bool
 }
@@ -97,6 +99,7 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	if err != nil {
 		return loaded, err
 	}
+	loaded.Sample = p
 	if loaded.Inputs, err = trial.Prepare(p); s.Cluster.Type == scenario.KindCluster && s.Cluster.Config != "" {
 		_, configErr := kind.ReadConfig(p.Path(s.Cluster.Config))
 		err = errors.Join(err, configErr)

@@ -52,17 +52,13 @@ func (s Set) All() iter.Seq[Item] {
 func Load(p *plan.Plan) (Set, error) {
 	set := Set{}
 	var problems []error
-	add := func(key, path string, m scenario.Manifest) {
-		items, err := read(p, path, m)
-		set[key], problems = append(set[key], items...), append(problems, err)
-	}
-	for i, m := range p.Setup {
-		add(Setup, plan.Index("setup", i), m)
-	}
-	p.EachStep(func(path string, step *scenario.Step) {
-		if step.Apply != nil {
-			add(path, path+".apply", *step.Apply)
+	p.EachManifest(func(path string, m *scenario.Manifest) {
+		key, at := path, path+".apply"
+		if strings.HasPrefix(path, Setup) {
+			key, at = Setup, path
 		}
+		items, err := read(p, at, *m)
+		set[key], problems = append(set[key], items...), append(problems, err)
 	})
 	return set, errors.Join(problems...)
 }

@@ -14,23 +14,11 @@ import (
 // A reference is FILE#SCENARIO/PATH, such as ca.yaml#late-ca/setup[2].
 var reference = regexp.MustCompile(`^(.+)#([\w.-]+)/((?:setup|steps|faults)\[[^/]+)$`)
 
-// eachManifest visits the setup's entries and those of apply steps, with their paths.
-func (p *Plan) eachManifest(visit func(path string, m *scenario.Manifest)) {
-	for i := range p.Setup {
-		visit(Index("setup", i), &p.Setup[i])
-	}
-	p.EachStep(func(path string, step *scenario.Step) {
-		if step.Apply != nil {
-			visit(path, step.Apply)
-		}
-	})
-}
-
 // withoutSecrets returns the scenario with a reference in place of each Secret that its file has inline, because
 // plans get uploaded. One that differs from the file's, as through --set, has to stay.
 func (p *Plan) withoutSecrets() scenario.Scenario {
 	copied := &Plan{Scenario: clone(p.Scenario), Folder: p.Folder}
-	copied.eachManifest(func(path string, m *scenario.Manifest) {
+	copied.EachManifest(func(path string, m *scenario.Manifest) {
 		if m.Object["kind"] != object.Secrets.Kind || m.Object["data"] == nil && m.Object["stringData"] == nil || p.File() == "" {
 			return
 		}
@@ -52,7 +40,7 @@ func (p *Plan) Referenced(path string) (secret map[string]any, isReference bool,
 	}
 	scenarios, err := scenario.Load(p.Path(match[1]), nil)
 	for _, s := range scenarios {
-		(&Plan{Scenario: *s}).eachManifest(func(at string, m *scenario.Manifest) {
+		(&Plan{Scenario: *s}).EachManifest(func(at string, m *scenario.Manifest) {
 			if s.Name == match[2] && at == match[3] && m.Object["kind"] == object.Secrets.Kind {
 				secret = m.Object
 			}

@@ -34,6 +34,18 @@ func (p *Plan) EachStep(visit func(path string, step *scenario.Step)) {
 	}
 }
 
+// EachManifest visits the setup's entries and those of apply steps, with the path of the entry or the step.
+func (p *Plan) EachManifest(visit func(path string, m *scenario.Manifest)) {
+	for i := range p.Setup {
+		visit(Index("setup", i), &p.Setup[i])
+	}
+	p.EachStep(func(path string, step *scenario.Step) {
+		if step.Apply != nil {
+			visit(path, step.Apply)
+		}
+	})
+}
+
 func (p *Plan) eachTrigger(visit func(path string, trigger *scenario.Trigger)) {
 	maybe := func(path string, trigger *scenario.Trigger) {
 		if trigger != nil {

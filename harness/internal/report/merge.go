@@ -162,4 +162,5 @@ func (m *merger) rejudge(t *result.Trial) {
 		done.Notes = append(done.Notes, "its saved verdict was "+string(t.Verdict))
 	}
 	t.Verdict, t.Findings, t.Reasons, t.Notes, t.Timeline = done.Verdict, done.Findings, done.Reasons, done.Notes, done.Timeline
+	t.Doubts, t.Explained, t.Restarts = done.Doubts, done.Explained, done.Restarts
 }

@@ -43,7 +43,7 @@ func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
 			break
 		}
 		// One whose folder is gone or cut off keeps its timeline.
-		if done, err := runner.Open(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
+		if done, err := runner.Read(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
 			data.Waterfalls[t.Dir] = pack(draw(done.Plan, done.Events, t))
 			size += len(data.Waterfalls[t.Dir])
 		}

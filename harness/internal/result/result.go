@@ -78,6 +78,8 @@ type Trial struct {
 	Findings []Finding `json:"findings"`
 	// Reasons explain a verdict that the findings do not.
 	Reasons []string `json:"reasons,omitempty"`
+	// Doubts are what would have made the trial inconclusive, had no judge other than converges found something.
+	Doubts []string `json:"doubts,omitempty"`
 	// Notes are things worth knowing that are no finding, such as an expected restart.
 	Notes    []string `json:"notes,omitempty"`
 	Timeline []Moment `json:"timeline,omitempty"`
@@ -132,6 +134,9 @@ func (t Trial) Story() string {
 	}
 	for _, reason := range t.Reasons {
 		lines = append(lines, "why: "+reason)
+	}
+	for _, doubt := range t.Doubts {
+		lines = append(lines, "besides: "+doubt)
 	}
 	for _, note := range t.Notes {
 		lines = append(lines, "note: "+note)

@@ -94,7 +94,11 @@ func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
 }
 
 func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
-	if err = w.useCluster(ctx, job.Plan); err != nil {
+	resolved, err := job.Inputs.Resolve(job.Plan)
+	if err != nil {
+		return err
+	}
+	if done.Plan, err = resolved, w.useCluster(ctx, resolved); err != nil {
 		return err
 	}
 	name := filepath.Join(job.Purpose, fmt.Sprintf("%s-seed%d", done.Scenario, done.Seed))
@@ -104,7 +108,7 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
 	}
 	done.Path, done.Started = w.Out.Path(done.Dir), time.Now()
 	options := trial.Options{
-		Plan: job.Plan, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
+		Plan: resolved, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
 		Explored: job.Explored, Baseline: job.Baseline, OnEvent: job.OnEvent,
 	}
 	if job.Clean {
@@ -114,10 +118,7 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
 	if done.DurationMs, done.Started = time.Since(done.Started).Milliseconds(), done.Started.UTC(); err != nil {
 		return err
 	}
-	if done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName)); err != nil {
-		return err
-	}
-	if done.Plan, err = job.Inputs.Resolve(job.Plan); err == nil {
+	if done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName)); err == nil {
 		done.judge()
 	}
 	return err
@@ -126,15 +127,21 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
 func (d *Done) judge() {
 	outcome := judge.Trial(d.Plan, d.Events)
 	d.Verdict, d.Reasons, d.Notes, d.Excuses = outcome.Verdict, outcome.Reasons, outcome.Notes, outcome.Excuses
-	d.Explained, d.Restarts = outcome.Explained, outcome.Restarts
-	d.Findings, d.Timeline = append([]result.Finding{}, outcome.Findings...), nil
-	for _, moment := range timeline.Of(d.Plan, d.Events) {
-		d.Timeline = append(d.Timeline, result.Moment{AtMs: moment.At.Milliseconds(), Text: moment.Text})
-	}
+	d.Doubts, d.Explained, d.Restarts = outcome.Doubts, outcome.Explained, outcome.Restarts
+	d.Findings, d.Timeline = append([]result.Finding{}, outcome.Findings...), timeline.Of(d.Plan, d.Events)
 }
 
 // Open judges a trial that was saved, from its plan and its trace alone.
 func Open(dir string) (*Done, error) {
+	done, err := Read(dir)
+	if err == nil {
+		done.judge()
+	}
+	return done, err
+}
+
+// Read is Open without the judges, so the trial has no verdict.
+func Read(dir string) (*Done, error) {
 	events, err := trace.Read(filepath.Join(dir, trace.FileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)
@@ -148,6 +155,5 @@ func Open(dir string) (*Done, error) {
 	if done.Plan, err = plan.Read(filepath.Join(dir, plan.FileName), header.Seed); err != nil {
 		return nil, err
 	}
-	done.judge()
 	return done, nil
 }

@@ -52,6 +52,21 @@ func (d *draft) objects(path string) ([]manifest.Item, error) {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
+// Name makes a scenario's or a program's name of a file's. It may be empty.
+func Name(file string) string {
+	return strings.Trim(fmt.Sprintf("%.40s", notInName.ReplaceAllString(strings.ToLower(file), "-")), "-")
+}
+
+// WriteNew writes a file that must not exist yet.
+func WriteNew(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
 // Write returns the file's path, and what to do next. It never overwrites one.
 func Write(folder string) (path string, advice []string, err error) {
 	d, path := &draft{}, filepath.Join(folder, FileName)
@@ -60,8 +75,7 @@ func Write(folder string) (path string, advice []string, err error) {
 	}
 	d.line("# What Tardy runs. `tardy explore` looks for races in it; `tardy run %s` runs it with the faults at the end.", FileName)
 	d.line("# Paths are relative to this file. For completion in an editor, see `tardy validate --help`.")
-	name := strings.Trim(fmt.Sprintf("%.60s", notInName.ReplaceAllString(strings.ToLower(filepath.Base(d.folder)), "-")), "-")
-	d.line("apiVersion: %s\nkind: %s\nname: %s", scenario.APIVersion, scenario.Kind, cmp.Or(name, "project"))
+	d.line("apiVersion: %s\nkind: %s\nname: %s", scenario.APIVersion, scenario.Kind, cmp.Or(Name(filepath.Base(d.folder)), "project"))
 	if d.has("PROJECT") && d.has(kubebuilderConfig) {
 		err = d.kubebuilder()
 	} else {
@@ -78,12 +92,10 @@ func Write(folder string) (path string, advice []string, err error) {
 # What goes wrong under tardy run. Explore chooses its own.
 # faults:
 #   - late: configmaps/default/client-ca`)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
+	if err := WriteNew(path, []byte(d.String())); errors.Is(err, fs.ErrExist) {
 		return "", nil, input.Position{File: path}.Errorf("it exists already; move it away to have a new one written")
 	} else if err != nil {
 		return "", nil, input.Position{File: path}.Errorf("%s", input.Reason(err))
 	}
-	_, err = file.WriteString(d.String())
-	return path, append(d.advice, "Then: tardy explore"), errors.Join(err, file.Close())
+	return path, append(d.advice, "Then: tardy explore"), nil
 }

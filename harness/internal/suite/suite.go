@@ -17,7 +17,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/internal/load"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/runner"
@@ -62,20 +61,18 @@ func NewWorker() *runner.Worker {
 
 // Run runs the scenario, and writes the trial's verdict and page into its folder. The trial's Dir is absolute.
 func (s Settings) Run(ctx context.Context, worker *runner.Worker, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
-	job := runner.Job{Inputs: loaded.Inputs, OnEvent: onEvent}
 	out, err := filepath.Abs(cmp.Or(s.Out, result.DefaultOut))
 	if worker.KindImage, worker.Context = s.KindImage, s.Context; err == nil {
 		worker.Out, err = result.Open(out)
 	}
-	if err == nil {
-		job.Plan, err = plan.Draw(loaded.Scenario, seed)
-	}
-	if err == nil && job.Plan.Judges["same-end"] {
-		_, job.Baseline, err = explore.Learn(ctx, job.Plan, job.Inputs, []*runner.Worker{worker})
-	}
 	if err != nil {
 		return result.Trial{}, err
 	}
+	job, err := (&explore.Subject{Loaded: loaded}).Job(ctx, worker, seed)
+	if err != nil {
+		return result.Trial{}, err
+	}
+	job.OnEvent = onEvent
 	done, err := worker.Run(ctx, job)
 	if err != nil {
 		return done.Trial, err

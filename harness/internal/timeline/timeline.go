@@ -8,17 +8,12 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/result"
 	"github.com/tardy/tardy/harness/internal/trace"
 )
 
 // A longer timeline keeps this many moments from each end.
 const half = 12
-
-// Moment is a line of the timeline. At counts from the end of the setup.
-type Moment struct {
-	At   time.Duration
-	Text string
-}
 
 // Describe returns the event's line, or "" if it has none.
 func Describe(e trace.Event) string {
@@ -47,12 +42,12 @@ func Describe(e trace.Event) string {
 }
 
 // Of returns the timeline of a whole trace. A line that comes again is counted where it first stood.
-func Of(p *plan.Plan, events []trace.Event) []Moment {
+func Of(p *plan.Plan, events []trace.Event) []result.Moment {
 	var zero time.Duration
 	if i := slices.IndexFunc(events, func(e trace.Event) bool { return e.Type == trace.Ready }); i >= 0 {
 		zero = events[i].At
 	}
-	var moments []Moment
+	var moments []result.Moment
 	counts, first := map[int]int{}, map[string]int{}
 	for i, event := range events {
 		text := Describe(event)
@@ -73,13 +68,13 @@ func Of(p *plan.Plan, events []trace.Event) []Moment {
 			counts[at]++
 			continue
 		}
-		first[text], moments = len(moments), append(moments, Moment{max(0, event.At-zero), text})
+		first[text], moments = len(moments), append(moments, result.Moment{AtMs: max(0, event.At-zero).Milliseconds(), Text: text})
 	}
 	for at, more := range counts {
 		moments[at].Text += fmt.Sprintf(" (%d times)", more+1)
 	}
 	if left := len(moments) - 2*half; left > 1 {
-		moments = slices.Replace(moments, half, half+left, Moment{moments[half].At, fmt.Sprintf("... %d more, in %s", left, trace.FileName)})
+		moments = slices.Replace(moments, half, half+left, result.Moment{AtMs: moments[half].AtMs, Text: fmt.Sprintf("... %d more, in %s", left, trace.FileName)})
 	}
 	return moments
 }

@@ -30,6 +30,7 @@ import (
 
 // Options say what to run, where.
 type Options struct {
+	// Plan has its names resolved, so that it can be judged again where its manifests are not.
 	Plan    *plan.Plan
 	Inputs  *Inputs
 	Cluster cluster.Cluster
@@ -80,10 +81,6 @@ var errTimeout = errors.New("the trial's timeout has passed")
 
 // Run returns an error only if the trial could not be carried out: what the programs did is in the trace.
 func Run(ctx context.Context, options Options) (err error) {
-	// With its names resolved, the plan can be judged again where its manifests are not.
-	if options.Plan, err = options.Inputs.Resolve(options.Plan); err != nil {
-		return err
-	}
 	planned, err := options.Plan.YAML()
 	if err == nil {
 		err = os.WriteFile(filepath.Join(options.Dir, plan.FileName), planned, 0o644)

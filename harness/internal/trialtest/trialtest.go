@@ -85,6 +85,8 @@ func Start(keys string) *Trial {
 	Expect(err).NotTo(HaveOccurred())
 	options.Inputs, err = trial.Prepare(options.Plan)
 	Expect(err).NotTo(HaveOccurred())
+	options.Plan, err = options.Inputs.Resolve(options.Plan)
+	Expect(err).NotTo(HaveOccurred())
 
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)

@@ -78,6 +78,9 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario stri
 	for i := 0; t.Verdict != harness.Error && i < len(t.Reasons); i++ {
 		line(yellow, "why:", t.Reasons[i])
 	}
+	for _, doubt := range t.Doubts {
+		line(yellow, "besides:", doubt)
+	}
 	for _, note := range t.Notes {
 		line(faint, "note:", note)
 	}

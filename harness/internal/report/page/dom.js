@@ -4,7 +4,7 @@
 /**
  * @typedef {{judge: string, message: string}} Finding
  * @typedef {{scenario: string, seed: number, verdict: string, durationMs: number, dir: string, again: string, faults?: string,
- *   findings: Finding[], reasons?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
+ *   findings: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
  * @typedef {{kind: string, planned: number, passed: number, failed: number, inconclusive: number}} Coverage
  * @typedef {{dependencies: string[], coverage: Coverage[], flaws: {trial: Trial, scenario: string, plans?: string[]}[],
  *   untried: string[], notes?: string[]}} Exploration

@@ -21,6 +21,7 @@ async function showTrial(view, run, trial) {
   const said = [
     ...trial.findings.map((finding) => [finding.judge, finding.message]),
     ...(trial.reasons ?? []).map((reason) => ["why", reason]),
+    ...(trial.doubts ?? []).map((doubt) => ["besides", doubt]),
     ...(trial.notes ?? []).map((note) => ["note", note]),
   ];
   view.append(
