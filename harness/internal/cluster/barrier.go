@@ -43,7 +43,7 @@ func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 func created[T metav1.Object](_ T, err error) error { return err }
 
 func (c *Client) authorizationBarrier(ctx context.Context, sentinel metav1.ObjectMeta) error {
-	rbac, name, create, remove := c.RbacV1(), sentinel.Name, metav1.CreateOptions{}, metav1.DeleteOptions{}
+	rbac, name, create, remove := c.RBAC, sentinel.Name, metav1.CreateOptions{}, metav1.DeleteOptions{}
 	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}}
 	rule := func(verb string) []rbacv1.PolicyRule {
 		return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{name}, Verbs: []string{verb}}}
@@ -63,7 +63,7 @@ func (c *Client) authorizationBarrier(ctx context.Context, sentinel metav1.Objec
 			break
 		}
 		err = poll.Until(ctx, func() error {
-			review, err := c.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+			review, err := c.Authorization.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 				Spec: authorizationv1.SubjectAccessReviewSpec{
 					User: name, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: SystemNamespace, Verb: verb, Resource: name},
 				},
@@ -86,7 +86,7 @@ func DeadWebhook() admissionv1.WebhookClientConfig {
 
 // admissionBarrier's sentinel refuses a PodTemplate of its own: a type that hardly any other webhook or policy matches.
 func (c *Client) admissionBarrier(ctx context.Context, kind string, sentinel metav1.ObjectMeta) error {
-	api, name, create, remove := c.AdmissionregistrationV1(), sentinel.Name, metav1.CreateOptions{}, metav1.DeleteOptions{}
+	api, name, create, remove := c.Admission, sentinel.Name, metav1.CreateOptions{}, metav1.DeleteOptions{}
 	sentinel.Labels = map[string]string{name: ""}
 	selector := &metav1.LabelSelector{MatchLabels: sentinel.Labels}
 	rules := []admissionv1.RuleWithOperations{{
@@ -139,7 +139,7 @@ func (c *Client) awaitRefusal(ctx context.Context, sentinel metav1.ObjectMeta, c
 	probe := &corev1.PodTemplate{ObjectMeta: sentinel}
 	probe.Template.Spec.Containers = []corev1.Container{{Name: "none", Image: "none"}}
 	return poll.Until(ctx, func() error {
-		_, err := c.CoreV1().PodTemplates(SystemNamespace).Create(ctx, probe, dryRun)
+		_, err := c.Core.PodTemplates(SystemNamespace).Create(ctx, probe, dryRun)
 		if apierrors.IsInternalError(err) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 			return nil
 		}
@@ -151,7 +151,7 @@ func (c *Client) awaitRefusal(ctx context.Context, sentinel metav1.ObjectMeta, c
 func (c *Client) AwaitNamespace(ctx context.Context, name string, exists bool) error {
 	probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "tardy-"}}
 	return poll.Until(ctx, func() error {
-		_, err := c.CoreV1().ConfigMaps(name).Create(ctx, probe, dryRun)
+		_, err := c.Core.ConfigMaps(name).Create(ctx, probe, dryRun)
 		if exists && err == nil || !exists && apierrors.IsNotFound(err) {
 			return nil
 		}

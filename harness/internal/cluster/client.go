@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
+	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/tardy/tardy/harness/internal/object"
@@ -24,9 +29,16 @@ import (
 
 const fieldManager = "tardy"
 
-// Client is the harness's access to the API server.
+// Client is the harness's access to the API server. It has typed clients for a few groups only, since the whole
+// clientset takes minutes to compile.
 type Client struct {
-	*kubernetes.Clientset
+	Core           *coreclient.CoreV1Client
+	RBAC           *rbacclient.RbacV1Client
+	Admission      *admissionclient.AdmissionregistrationV1Client
+	Authentication *authenticationclient.AuthenticationV1Client
+	Authorization  *authorizationclient.AuthorizationV1Client
+	Discovery      *discovery.DiscoveryClient
+
 	Config  *rest.Config
 	Dynamic dynamic.Interface
 	HTTP    *http.Client
@@ -40,11 +52,15 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if c.HTTP, err = rest.HTTPClientFor(config); err != nil {
 		return nil, err
 	}
-	if c.Clientset, err = kubernetes.NewForConfigAndClient(config, c.HTTP); err != nil {
-		return nil, err
-	}
-	c.Dynamic, err = dynamic.NewForConfigAndClient(config, c.HTTP)
-	return c, err
+	var problems [7]error
+	c.Core, problems[0] = coreclient.NewForConfigAndClient(config, c.HTTP)
+	c.RBAC, problems[1] = rbacclient.NewForConfigAndClient(config, c.HTTP)
+	c.Admission, problems[2] = admissionclient.NewForConfigAndClient(config, c.HTTP)
+	c.Authentication, problems[3] = authenticationclient.NewForConfigAndClient(config, c.HTTP)
+	c.Authorization, problems[4] = authorizationclient.NewForConfigAndClient(config, c.HTTP)
+	c.Discovery, problems[5] = discovery.NewDiscoveryClientForConfigAndClient(config, c.HTTP)
+	c.Dynamic, problems[6] = dynamic.NewForConfigAndClient(config, c.HTTP)
+	return c, cmp.Or(problems[:]...)
 }
 
 // For returns the client of a resource in a namespace, which is ignored for a cluster-scoped one.
@@ -97,7 +113,7 @@ func IgnoreMissing(err error) error {
 
 // Resources returns what discovery lists, preferred versions only, and the APIs that it lists as unavailable.
 func (c *Client) Resources(ctx context.Context) (resources []object.Resource, unavailable []schema.GroupVersion, err error) {
-	_, lists, err := c.ServerGroupsAndResourcesWithContext(ctx)
+	_, lists, err := c.Discovery.ServerGroupsAndResourcesWithContext(ctx)
 	var partial *discovery.ErrGroupDiscoveryFailed
 	if errors.As(err, &partial) {
 		for api := range partial.Groups {

@@ -20,14 +20,14 @@ import (
 // Token returns a new token of the ServiceAccount, once the server accepts it.
 func (c *Client) Token(ctx context.Context, account object.ID) (string, error) {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
-	minted, err := c.CoreV1().ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
+	minted, err := c.Core.ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
 	if err != nil {
 		return "", fmt.Errorf("getting a token for %s: %w", account, err)
 	}
 	// The authenticator's cache may still hold an earlier trial's account of the same name.
 	return minted.Status.Token, poll.Until(ctx, func() error {
 		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: minted.Status.Token}}
-		review, err := c.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{})
+		review, err := c.Authentication.TokenReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err == nil && !review.Status.Authenticated {
 			err = errors.New(review.Status.Error)
 		}
@@ -37,7 +37,7 @@ func (c *Client) Token(ctx context.Context, account object.ID) (string, error) {
 
 // AggregateRoles fills in the aggregated ClusterRoles as their controller would, so that no program races it.
 func (c *Client) AggregateRoles(ctx context.Context) error {
-	list, err := c.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{})
+	list, err := c.RBAC.ClusterRoles().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (c *Client) AggregateRoles(ctx context.Context) error {
 	}
 	for i := range changed {
 		list.Items[i].ResourceVersion = ""
-		err = errors.Join(err, created(c.RbacV1().ClusterRoles().Update(ctx, &list.Items[i], metav1.UpdateOptions{})))
+		err = errors.Join(err, created(c.RBAC.ClusterRoles().Update(ctx, &list.Items[i], metav1.UpdateOptions{})))
 	}
 	return err
 }
@@ -81,10 +81,10 @@ func aggregatedRules(role rbacv1.ClusterRole, all []rbacv1.ClusterRole) (rules [
 // AddSystemNamespace creates the namespace of the programs' identities, and makes its accounts cluster admins.
 func (c *Client) AddSystemNamespace(ctx context.Context) error {
 	meta := metav1.ObjectMeta{Name: SystemNamespace}
-	if _, err := c.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}); err != nil {
+	if _, err := c.Core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	return created(c.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+	return created(c.RBAC.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: meta,
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + SystemNamespace}},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},

@@ -97,7 +97,7 @@ func (c *Client) probeAPI(ctx context.Context, api schema.GroupVersion, served b
 		return fmt.Errorf("the APIService's conditions are %v", conditions)
 	}
 	var code int
-	c.Discovery().RESTClient().Get().AbsPath("/apis", api.String()).MaxRetries(0).Do(ctx).StatusCode(&code)
+	c.Discovery.RESTClient().Get().AbsPath("/apis", api.String()).MaxRetries(0).Do(ctx).StatusCode(&code)
 	if (code == 200) != served || code == 404 {
 		return fmt.Errorf("/apis/%s answers %d", api, code)
 	}

@@ -54,7 +54,7 @@ func (d denial) add(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err = d.world.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
+	_, err = d.world.Client.Admission.ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: d.name}, Webhooks: []admissionv1.ValidatingWebhook{hook},
 	}, metav1.CreateOptions{})
 	return errors.Join(err, d.barrier(ctx))
@@ -63,6 +63,6 @@ func (d denial) add(ctx context.Context) error {
 var notEqual = regexp.MustCompile(`!=([^,]*)`)
 
 func (d denial) remove(ctx context.Context) error {
-	err := d.world.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(ctx, d.name, metav1.DeleteOptions{})
+	err := d.world.Client.Admission.ValidatingWebhookConfigurations().Delete(ctx, d.name, metav1.DeleteOptions{})
 	return errors.Join(cluster.IgnoreMissing(err), d.barrier(ctx))
 }

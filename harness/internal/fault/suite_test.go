@@ -58,7 +58,7 @@ func createConfigMap(t *trialtest.Trial, name string) error {
 
 // isStored asks the server directly, past every fault.
 func isStored(name string) bool {
-	_, err := trialtest.Cluster.Client().CoreV1().ConfigMaps("demo").Get(ctx, name, get)
+	_, err := trialtest.Cluster.Client().Core.ConfigMaps("demo").Get(ctx, name, get)
 	return err == nil
 }
 

@@ -31,7 +31,7 @@ func serveWebhook(failurePolicy, faults string) (*trialtest.Trial, *atomic.Int32
 		}
 	}))
 	server.TLS = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		secret, err := trialtest.Cluster.Client().CoreV1().Secrets("demo").Get(ctx, "cert", get)
+		secret, err := trialtest.Cluster.Client().Core.Secrets("demo").Get(ctx, "cert", get)
 		if err != nil {
 			return nil, err
 		}

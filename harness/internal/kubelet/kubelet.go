@@ -94,7 +94,7 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, pod); err != nil {
 		return err
 	}
-	pods := k.world.Client.CoreV1().Pods(id.Namespace)
+	pods := k.world.Client.Core.Pods(id.Namespace)
 	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	var missing []object.ID
 	if pod.Status.Phase == corev1.PodPending {

@@ -61,7 +61,7 @@ func (c *container) readLog(ctx context.Context) error {
 		return nil // the kubelet keeps no older log
 	}
 	options := &corev1.PodLogOptions{Container: c.name(), Follow: !previous, Previous: previous}
-	log, err := c.workload.world.Client.CoreV1().Pods(c.pod.GetNamespace()).GetLogs(c.pod.GetName(), options).Stream(ctx)
+	log, err := c.workload.world.Client.Core.Pods(c.pod.GetNamespace()).GetLogs(c.pod.GetName(), options).Stream(ctx)
 	if err != nil {
 		return err
 	}

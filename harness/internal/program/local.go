@@ -106,7 +106,7 @@ func (p *Program) prepareSandbox(ctx context.Context) error {
 	box, w := p.sandbox, p.world
 	if box.account.Namespace == cluster.SystemNamespace && w.Mirror.Get(box.account) == nil {
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: box.account.Name}}
-		if _, err := w.Client.CoreV1().ServiceAccounts(cluster.SystemNamespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		if _, err := w.Client.Core.ServiceAccounts(cluster.SystemNamespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating the identity of %s: %w", p.Name, err)
 		}
 	}

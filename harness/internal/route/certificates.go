@@ -52,7 +52,7 @@ func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
 // Rotate puts a new certificate into the Secret, and returns once mounts and caBundles have it.
 // Only a CA that the harness made can sign again, so any other Secret gets a new CA with its first rotation.
 func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
-	secrets, data := r.world.Client.CoreV1().Secrets(id.Namespace), r.issue(id, newCA)
+	secrets, data := r.world.Client.Core.Secrets(id.Namespace), r.issue(id, newCA)
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		secret, err := secrets.Get(ctx, id.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {

@@ -78,7 +78,7 @@ func (r *Router) forward(workload object.ID, port string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	address := r.world.Client.CoreV1().RESTClient().Get().Namespace(workload.Namespace).Resource("pods").Name(pods[i].GetName()).SubResource("portforward").URL()
+	address := r.world.Client.Core.RESTClient().Get().Namespace(workload.Namespace).Resource("pods").Name(pods[i].GetName()).SubResource("portforward").URL()
 	tunnel, _, err := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodGet, address).Dial(portforward.PortForwardProtocolV1Name)
 	if err != nil {
 		return nil, err

@@ -120,11 +120,13 @@ func (t *trial) startControllerManager(ctx context.Context) error {
 			}
 		}
 	})
-	err := t.awaitFurniture(ctx)
-	if err == nil && t.options.More {
-		err = managed.Prepare(*t.Plan.Cluster.Controllers)
+	// The next one loads while this one sleeps between its looks at its caches.
+	if t.options.More {
+		if err := managed.Prepare(*t.Plan.Cluster.Controllers); err != nil {
+			return err
+		}
 	}
-	return err
+	return t.awaitFurniture(ctx)
 }
 
 func (t *trial) awaitFurniture(ctx context.Context) error {

@@ -156,7 +156,7 @@ func (t *trial) controlPlaneFailure() error {
 	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
 	defer cancel()
 	err := poll.Until(ctx, func() error {
-		return t.Client.Discovery().RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()
+		return t.Client.Discovery.RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()
 	})
 	if cause := context.Cause(failure); cause != nil || err == nil {
 		return cause

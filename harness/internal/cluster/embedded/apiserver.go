@@ -59,7 +59,7 @@ func (c *Cluster) startServer(ctx context.Context) error {
 		}
 	}()
 	return poll.Until(ctx, func() error {
-		return c.client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		return c.client.Discovery.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
 	})
 }
 
@@ -72,7 +72,7 @@ func (s *apiServer) stop() {
 
 // furnish adds what every trial starts with, and waits for what the server adds by itself after it is ready.
 func (c *Cluster) furnish(ctx context.Context) error {
-	core, create := c.client.CoreV1(), metav1.CreateOptions{}
+	core, create := c.client.Core, metav1.CreateOptions{}
 	if err := errors.Join(c.client.AddSystemNamespace(ctx), c.addNode(ctx), c.client.AggregateRoles(ctx)); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (c *Cluster) furnish(ctx context.Context) error {
 }
 
 func (c *Cluster) addNode(ctx context.Context) error {
-	node, err := c.client.CoreV1().Nodes().Create(ctx, &corev1.Node{
+	node, err := c.client.Core.Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: cluster.NodeName, Labels: map[string]string{corev1.LabelHostname: cluster.NodeName, corev1.LabelOSStable: "linux"},
 		},
@@ -111,6 +111,6 @@ func (c *Cluster) addNode(ctx context.Context) error {
 		return err
 	}
 	node.Spec.Taints = nil // admission taints each new node as not ready
-	_, err = c.client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+	_, err = c.client.Core.Nodes().Update(ctx, node, metav1.UpdateOptions{})
 	return err
 }

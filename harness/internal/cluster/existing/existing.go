@@ -89,7 +89,7 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Patience)
 	defer cancel()
-	_, err = c.client.CoreV1().ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
+	_, err = c.client.Core.ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
 	c.controllers = err == nil
 	if err = cluster.IgnoreMissing(err); err == nil {
 		err = c.client.AddSystemNamespace(ctx)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/tardy/tardy/harness/internal/object"
@@ -83,7 +83,13 @@ func (w *watches) start(ctx context.Context, r object.Resource) cache.InformerSy
 	}
 	own, stop := context.WithCancel(ctx)
 	w.stops[r.Key()] = stop
-	informer := dynamicinformer.NewFilteredDynamicInformer(w.client.Dynamic, r.GVR(), "", 0, nil, nil).Informer()
+	client := w.client.For(r, "")
+	informer := cache.NewSharedInformer(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+		WatchFuncWithContext: client.Watch,
+	}, &object.Object{}, 0)
 	// Neither call can fail before the informer runs.
 	_ = informer.SetWatchErrorHandler(func(*cache.Reflector, error) {})
 	handler, _ := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
@@ -116,7 +122,7 @@ func (c *Cluster) Revision() int64 {
 	defer cancel()
 	var revision int64
 	err := poll.Until(ctx, func() error {
-		list, err := c.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{Limit: 1})
+		list, err := c.client.Core.Namespaces().List(ctx, metav1.ListOptions{Limit: 1})
 		if err == nil {
 			revision, err = strconv.ParseInt(list.ResourceVersion, 10, 64)
 		}

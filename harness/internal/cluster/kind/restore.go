@@ -33,7 +33,7 @@ func (c *Cluster) spared(id object.ID, o *object.Object, changed bool) bool {
 
 // settled says what the new cluster has still to do by itself. That must be done before the checkpoint.
 func (c *Cluster) settled(ctx context.Context) error {
-	core := c.client.CoreV1()
+	core := c.client.Core
 	nodes, err := c.client.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
