@@ -17,6 +17,9 @@ import (
 // maxParking keeps a spare from being used after its first request could have timed out, which takes 32 s.
 const maxParking = 20 * time.Second
 
+// managerEnvironment gives it one thread, so that its start wastes less on waking others.
+var managerEnvironment = append([]string{"GOMAXPROCS=1"}, serverEnvironment...)
+
 // spareManager is the next trial's controller manager, started early to hide the time that it takes to load.
 // Each trial needs a new one: left running, it writes what it remembers into the restored cluster.
 type spareManager struct {
@@ -73,7 +76,7 @@ func (c *Cluster) Prepare(controllers []string) error {
 		}
 	}
 	manager.Restart = func() (*process.Process, error) {
-		return process.Start(process.Spec{Path: c.binaries.Path(assets.ControllerManager), Env: serverEnvironment, OnLine: onLine, Args: []string{
+		return process.Start(process.Spec{Path: c.binaries.Path(assets.ControllerManager), Env: managerEnvironment, OnLine: onLine, Args: []string{
 			"--kubeconfig=" + kubeconfig, "--controllers=" + strings.Join(controllers, ","),
 			"--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=2000",
 			"--root-ca-file=" + c.path("ca.crt"), "--service-account-private-key-file=" + c.path("accounts.key"),
