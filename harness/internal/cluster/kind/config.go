@@ -3,8 +3,11 @@ package kind
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
@@ -22,6 +25,13 @@ apiServer:
     enable-aggregator-routing: "true"
     enable-priority-and-fairness: "false"
 `
+
+// kubeadm gives up on the control plane after kubeadmWait. Each version of its config has another place for that.
+const (
+	kubeadmWait = 4 * time.Minute
+	olderWait   = "apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\napiServer: {timeoutForControlPlane: %s}"
+	newerWait   = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: InitConfiguration\ntimeouts: {controlPlaneComponentHealthCheck: %s}"
+)
 
 const etcdClientPort = 2379
 
@@ -70,5 +80,9 @@ func configure(options Options, etcdPort int) (*v1alpha4.Cluster, error) {
 		}
 	}
 	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, serverPatch)
+	if wait := options.Patience; wait > kubeadmWait {
+		// First, so that a user's own patch wins.
+		config.KubeadmConfigPatches = slices.Insert(config.KubeadmConfigPatches, 0, fmt.Sprintf(olderWait, wait), fmt.Sprintf(newerWait, wait))
+	}
 	return config, nil
 }
