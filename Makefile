@@ -13,6 +13,8 @@ export SEEDS ?= 100
 export SHARD ?= 1/1
 export KUBERNETES ?= 1.34
 export CLUSTER ?= embedded
+export BUDGET ?= 10m
+export ONLY ?= nightly || upstream
 export FUZZTIME ?= 2m
 
 .PHONY: build setup demo test test-race test-kind lint schema upstream campaign nightly fuzz bench shard merge snapshot release
@@ -58,9 +60,9 @@ schema: ## after a change to the scenario's Go types
 campaign: setup ## every incident over SEEDS seeds, flawed and fixed, with all cores kept busy
 	$(LONG) -ginkgo.label-filter incidents -seeds "$$SEEDS" -busy
 
-nightly: setup ## explore on the incidents and on real programs, and every upstream race 20 times
+nightly: setup ## explore on the incidents and real programs, every upstream race 20 times, and the installs; ONLY picks labels
 	scenarios/upstream/install.sh all
-	$(LONG) -ginkgo.label-filter 'nightly || upstream' -nightly
+	$(LONG) -ginkgo.label-filter "$$ONLY" -nightly -budget "$$BUDGET"
 
 fuzz: ## each parser, for FUZZTIME
 	go test ./harness/internal/object -fuzz Names -fuzztime "$$FUZZTIME" -run NONE

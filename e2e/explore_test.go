@@ -4,7 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -141,34 +141,12 @@ var _ = Describe("tardy shrink and tardy replay", Ordered, func() {
 	})
 })
 
-// rediscovered lists, for each incident, a fault with which explore has to find the flaw.
-var rediscovered = map[string]string{
-	"1-late-client-ca":             "late configmaps/demo/client-ca",
-	"2a-late-service-ca":           "late configmaps/demo/service-ca",
-	"2b-first-config-late":         "late configmaps/demo/config-1",
-	"3-unserved-authorization-api": "unserved authorization.openshift.io/v1",
-	"4-late-member":                "late members/etcd/",
-	"5-late-target-namespace":      "late namespaces/apiserver",
-	"5-stale-certificate":          "rotate default/serving-cert",
-}
-
-var _ = Describe("exploring the incidents", Label("nightly"), func() {
-	BeforeEach(onlyNightly)
-	for _, name := range slices.Sorted(maps.Keys(rediscovered)) {
-		file := "scenarios/incidents/" + name + ".yaml"
-		It("rediscovers "+name, func() {
-			o := do(root, "explore", file, "--set", "build=flawed", "--budget", "2m")
-			Expect(o.Exploration.Flaws).To(ContainElement(HaveField("Plans", ContainElement(HavePrefix(rediscovered[name])))), o.said)
-		})
-		It("finds nothing in the fixed build of "+name, func() {
-			o := do(root, "explore", file, "--budget", "10m")
-			Expect(o.status).To(Equal(0), o.said)
-		})
-	}
+var _ = It("does not blame, in explore's pairs, an API that an operator only saw in discovery", func() {
+	o := run(folder(map[string]string{"s.yaml": header("s") + withCA + "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n" +
+		operator("kubectl api-resources >/dev/null 2>&1; "+quietly+"; sleep 1; touch ${work}/x; sleep 600") +
+		"faults: [{unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/x'}}, {delay: {resource: configmaps}, by: 10ms}]"}), ".")
+	Expect(judgesOf(o.Trials[0])).To(ConsistOf("explains"))
+	explored := strings.Replace(o.file("s", "trace.jsonl"), `"format":1`, `"format":1,"explored":true`, 1)
+	Expect(os.WriteFile(filepath.Join(o.out, o.Trials[0].Dir, "trace.jsonl"), []byte(explored), 0o644)).To(Succeed())
+	Expect(do(root, "report", "--rejudge", o.out).Trials[0].Verdict).To(Equal(harness.Pass))
 })
-
-func onlyNightly() {
-	if !*nightly {
-		Skip("make nightly runs this")
-	}
-}

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -80,6 +82,15 @@ var _ = Describe("a run that does not end well", func() {
 		Expect(os.ReadDir(temporary)).To(BeEmpty())
 		Expect(read(filepath.Join(dir, harness.DefaultOut, "result.json"))).To(And(ContainSubstring(`"first"`), Not(ContainSubstring(`"second"`))))
 	}, Entry("after Ctrl-C", syscall.SIGINT), Entry("after SIGTERM", syscall.SIGTERM))
+
+	DescribeTable("leaves no process when the signal comes at some moment of the start", func(signal syscall.Signal) {
+		session, random := begin(""), rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), uint64(signal)))
+		Eventually(session.Err).Should(gbytes.Say("starting the control plane"))
+		time.Sleep(time.Duration(random.Int64N(int64(4 * time.Second))))
+		Eventually(session.Signal(signal)).Should(gexec.Exit(map[bool]int{false: 130, true: 137}[signal == syscall.SIGKILL]))
+		Eventually(alive).Should(BeEmpty())
+		Expect(do(dir, "report", harness.DefaultOut).status).To(Equal(3), "what it wrote reads as a run that was cut off")
+	}, Entry("SIGINT", syscall.SIGINT), Entry("SIGTERM", syscall.SIGTERM), Entry("SIGKILL", syscall.SIGKILL))
 
 	It("leaves no process after SIGKILL, and files that tardy clean removes only then", func() {
 		session := running()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
@@ -125,7 +126,11 @@ var _ = Describe("report.html", Label("page"), func() {
 	It("opens on the one trial of a run, with 100,000 events", func() {
 		o := run(folder(map[string]string{"s.yaml": header("s") + "steps: [{run: seq 50000}, {run: seq 50000; exit 1}]"}), ".")
 		p := openPage(filepath.Join(o.out, "report.html"), "")
+		AddReportEntry("ms to open", p.value("performance.now().toFixed()"))
 		Expect(p.inView()).To(BeNumerically(">", 100_000))
+		began := time.Now()
+		p.do(chromedp.Focus(chromedp.CSS("canvas")), chromedp.KeyEvent("+-+-+-+-+0"))
+		AddReportEntry("ms for each zoom", time.Since(began).Milliseconds()/10)
 		p.do(chromedp.SendKeys(chromedp.CSS("input[type=search]"), "49999"))
 		Expect(p.inView()).To(Equal(2))
 	})

@@ -25,6 +25,7 @@ var (
 	busy  = flag.Bool("busy", false, "keep every core busy with other work while the incidents run")
 
 	nightly = flag.Bool("nightly", false, "run the long campaigns too")
+	budget  = flag.String("budget", "10m", "how long they explore a program in which nothing new should be found")
 
 	// root is the repository's, and assets the folder of the Kubernetes binaries.
 	root, assets string
@@ -141,4 +142,10 @@ func skipLoudly(what, why string) {
 	_, err = fmt.Fprintf(file, "SKIPPED %s: %s\n", what, why)
 	Expect(errors.Join(err, file.Close())).To(Succeed())
 	Skip(why)
+}
+
+func onlyNightly() {
+	if !*nightly {
+		Skip("make nightly runs this")
+	}
 }

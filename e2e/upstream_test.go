@@ -36,6 +36,7 @@ var races = []race{
 	{"job-runs-twice", "kubernetes", "1.33.4", []string{"always"}, true},
 	{"job-runs-twice", "kubernetes", "1.34.3", nil, true},
 	{"helm-killed-while-pending", "helm", "3.9.0", []string{"converges"}, true},
+	{"helm-killed-while-pending", "helm", "3.14.4", []string{"converges"}, true},
 	{"helm-killed-while-pending", "helm", "4.2.0", []string{"converges"}, false},
 	{"helm-beside-unserved-api", "helm", "3.9.0", nil, true},
 	{"helm-beside-unserved-api", "helm", "3.14.4", nil, true},
@@ -68,24 +69,8 @@ var _ = Describe("the races in programs that others wrote", Label("upstream"), f
 			arguments := []string{file[0], "--label-filter", r.scenario, "--set", r.program + "=" + r.version}
 			o := run(root, append(arguments, "--seeds", "20")...)
 			Expect(o.Trials).To(HaveEach(And(HaveField("Verdict", Not(Equal(harness.Inconclusive))), WithTransform(judgesOf, ConsistOf(r.judges)))))
-			Expect(run(root, append(arguments, "--no-faults")...).status).To(Equal(0))
+			Expect(run(root, append(arguments, "--no-faults")...).Trials).To(HaveExactElements(spec.Pass()))
 			fmt.Printf("%s: %v in 20 of 20\n", name, r.judges)
 		})
 	}
-})
-
-var _ = Describe("exploring programs that others wrote", Label("nightly"), func() {
-	BeforeEach(onlyNightly)
-
-	DescribeTable("finds the race without its fault", func(file, name, set, fault string) {
-		o := do(root, "explore", "scenarios/upstream/"+file+".yaml", "--label-filter", name, "--set", set)
-		Expect(o.Exploration.Flaws).To(ContainElement(HaveField("Plans", ContainElement(HavePrefix(fault)))), o.said)
-	},
-		Entry(nil, "1-pod-before-default-account", "", "kubectl=1.34.3", "late serviceaccounts/fresh/default"),
-		Entry(nil, "2-object-before-crd-is-served", "", "kubectl=1.34.3", "unserved crd/widgets.example.com"),
-		Entry(nil, "3-wait-for-a-late-pod", "wait-by-name", "kubectl=1.34.3", "late pods/default/web"),
-		Entry(nil, "4-namespace-stays-terminating", "", "kubernetes=1.34.3", "unserved metrics.k8s.io/v1beta1"),
-		Entry(nil, "5-api-resources", "", "kubectl=1.24.3", "unserved metrics.k8s.io/v1beta1"),
-		Entry(nil, "6-job-runs-twice", "", "kubernetes=1.33.4", "stale watch jobs"),
-		Entry(nil, "7-helm-killed-while-pending", "", "helm=4.2.0", "kill after create secrets"))
 })

@@ -67,6 +67,13 @@ func operator(script string, keys ...string) string {
 	return fmt.Sprintf("operators:\n  - name: op\n    run: %q\n    %s\n", script, strings.Join(keys, "\n    "))
 }
 
+// killedAfter has an operator killed as it creates an object of the kind, and ready only after the default limit.
+func killedAfter(kind string) string {
+	api := map[string]string{"Lease": "coordination.k8s.io/v1", "ConfigMap": "v1"}[kind]
+	return "faults: [{kill: op, from: {response: {verb: create}}}]\n" + operator(
+		fmt.Sprintf(`echo '{"apiVersion": %q, "kind": %q, "metadata": {"name": "x"}}' | kubectl create -f -; sleep 31; echo up; sleep 600`, api, kind), "ready: {log: ^up}")
+}
+
 var _ = describeVerdicts("converges",
 	verdictCase{"fails a one-try gate under a late ConfigMap", late + gate("kubectl get cm ca"), "converges", `gate exited 1 with .*"ca" not found`},
 	verdictCase{"passes a patient one", late + gate("until kubectl get cm ca; do sleep 0.1; done"), "pass", ""},
@@ -83,6 +90,8 @@ var _ = describeVerdicts("converges",
 		"converges", `the file \$\{work\}/x does not exist`},
 	verdictCase{"fails a wait that never ends, and skips the rest",
 		"steps: [{wait: {object: cm/default/x}, timeout: 200ms}, {run: exit 1}]", "converges", "^step-1 gave up after 200ms: configmaps/default/x does not exist$"},
+	verdictCase{"gives a leader that was killed on its way to being ready the time to sit out its lease", killedAfter("Lease"), "pass", ""},
+	verdictCase{"gives no such time to one that had no lease", killedAfter("ConfigMap"), "converges", "op was not ready after 30s"},
 	verdictCase{"runs a killed gate again",
 		"faults: [{kill: gate, from: {request: {verb: create}}}]\n" + gate("kubectl create cm x"), "pass", ""},
 )

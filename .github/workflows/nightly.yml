@@ -67,6 +67,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 0 # go install reads the history
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
@@ -75,3 +76,8 @@ jobs:
       - run: make "$TARGET"
         env:
           TARGET: ${{ matrix.target }}
+      - if: ${{ failure() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: suite-${{ matrix.target }}
+          path: tardy-out

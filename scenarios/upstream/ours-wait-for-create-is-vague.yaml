@@ -5,6 +5,8 @@ kind: Scenario
 name: wait-for-create-is-vague
 labels: [upstream, ours, kubectl]
 vars: {kubectl: 1.34.3}
+setup:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
 steps:
   - name: wait
     run: ["../../bin/upstream/kubectl-${kubectl}/bin/kubectl", wait, --for=create, configmap/settings, --timeout=1s]
