@@ -5,7 +5,7 @@ ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 GORELEASER ?= go run github.com/goreleaser/goreleaser/v2@v2.17.0
 TSC ?= npx --yes --package typescript@5.9 tsc
 DEMO = bin/tardy run scenarios/incidents/1-late-client-ca.yaml --seed 7
-LONG = go test -count 1 -timeout 0 ./e2e -v -ginkgo.timeout 24h
+LONG = go test -count 1 -timeout 0 ./e2e -v -ginkgo.timeout 24h -ginkgo.silence-skips
 
 # Recipes read these from the environment, so that no value is pasted into a shell line.
 export SEED ?= 1

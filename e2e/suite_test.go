@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,7 +62,11 @@ func command(dir string, args ...string) *exec.Cmd {
 
 func start(cmd *exec.Cmd) *gexec.Session {
 	GinkgoHelper()
-	session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
+	shown := io.Writer(GinkgoWriter)
+	if slices.Contains(cmd.Args, "--json") {
+		shown = nil // all that it holds is on standard error too
+	}
+	session, err := gexec.Start(cmd, shown, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() { session.Kill().Wait(patience) })
 	return session
