@@ -13,6 +13,7 @@ import (
 
 	"github.com/tardy/tardy/harness"
 	"github.com/tardy/tardy/harness/scenario"
+	"github.com/tardy/tardy/harness/spec"
 )
 
 const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: green}}"
@@ -141,12 +142,18 @@ var _ = Describe("tardy shrink and tardy replay", Ordered, func() {
 	})
 })
 
-var _ = It("does not blame, in explore's pairs, an API that an operator only saw in discovery", func() {
-	o := run(folder(map[string]string{"s.yaml": header("s") + withCA + "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n" +
-		operator("kubectl api-resources >/dev/null 2>&1; "+quietly+"; sleep 1; touch ${work}/x; sleep 600") +
-		"faults: [{unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/x'}}, {delay: {resource: configmaps}, by: 10ms}]"}), ".")
-	Expect(judgesOf(o.Trials[0])).To(ConsistOf("explains"))
+var _ = DescribeTable("a finding against a scenario's own faults is none against explore's", func(judge, body string) {
+	o := run(folder(map[string]string{"s.yaml": header("s") + body}), ".")
+	Expect(judgesOf(o.Trials[0])).To(ContainElement(judge))
 	explored := strings.Replace(o.file("s", "trace.jsonl"), `"format":1`, `"format":1,"explored":true`, 1)
 	Expect(os.WriteFile(filepath.Join(o.out, o.Trials[0].Dir, "trace.jsonl"), []byte(explored), 0o644)).To(Succeed())
-	Expect(do(root, "report", "--rejudge", o.out).Trials[0].Verdict).To(Equal(harness.Pass))
-})
+	Expect(do(root, "report", "--rejudge", o.out).Trials[0]).To(spec.Pass())
+},
+	Entry("in a pair, with an API that an operator only saw in discovery", "explains", withCA+wantsFile+
+		operator("kubectl api-resources >/dev/null 2>&1; "+quietly+"; sleep 1; touch ${work}/x; sleep 600")+
+		"faults: [{unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/x'}}, {delay: {resource: configmaps}, by: 10ms}]"),
+	Entry("when an operator's own create is held", "explains", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
+		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]"),
+	Entry("when a gate's own create is held", "converges", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]"))
+
+const wantsFile = "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n"

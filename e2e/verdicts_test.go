@@ -155,6 +155,11 @@ var _ = describeVerdicts("honest-exit and always",
 		"always: [{objects: cm/default, selector: flash, cel: size(items) <= 1}, {requests: {verb: create}, cel: count <= 1}]\nsteps: [" + flash + ", " + flash + ", {run: kubectl create cm y}]", "pass", ""},
 	verdictCase{"fail a count of requests",
 		"always: [{requests: {verb: create, resource: cm}, cel: count <= 1}]\n" + gate("kubectl create cm x; kubectl create cm y"), "always", "count is 2, want at most 1"},
+	verdictCase{"fail a count of accepted requests, of which one lost its reply",
+		"always: [{requests: {verb: create}, accepted: true, cel: count <= 1}]\nfaults: [{lose: {name: x}}]\n" + gate("kubectl create cm x; kubectl create cm y"), "always", "accepted: count is 2"},
+	verdictCase{"pass such a count when the others were refused or dry runs",
+		"always: [{requests: {verb: create}, accepted: true, cel: count <= 1}]\nfaults: [{reject: {name: x}}]\n" +
+			gate("kubectl create cm y --dry-run=server; for try in 1 2 3; do kubectl create cm x; done; true"), "pass", ""},
 )
 
 const (

@@ -14,6 +14,8 @@ type Check struct {
 	Absent bool `yaml:"absent,omitempty"`
 	// The requests to count.
 	Requests *Request `yaml:"requests,omitempty,flow"`
+	// Counts only the requests that the server accepted.
+	Accepted bool `yaml:"accepted,omitempty"`
 	// A CEL expression over self (object), items (objects) or count (requests).
 	CEL string `yaml:"cel,omitempty"`
 	// A file that exists.

@@ -53,6 +53,7 @@ func (v *validator) checkDetails(at string, check Check) {
 	v.onlyWith(at, "object", check.Object != "", map[string]bool{"condition": check.Condition != ""})
 	v.onlyWith(at, "object or file", check.Object+check.File != "", map[string]bool{"absent": check.Absent})
 	v.onlyWith(at, "objects", check.Objects != "", map[string]bool{"selector": check.Selector != ""})
+	v.onlyWith(at, "requests", check.Requests != nil, map[string]bool{"accepted": check.Accepted})
 	v.onlyWith(at, "tls", check.TLS != "", map[string]bool{"secret": check.Secret != ""})
 	v.onlyWith(at, "object, objects or requests", check.Object+check.Objects != "" || check.Requests != nil,
 		map[string]bool{"cel": check.CEL != ""})

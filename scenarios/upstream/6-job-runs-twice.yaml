@@ -25,4 +25,4 @@ faults:
 expect:
   - {object: jobs/default/once, cel: "self.status.succeeded == 1"}
 always:
-  - {requests: {verb: create, resource: pods}, cel: "count <= 1"}
+  - {requests: {verb: create, resource: pods}, accepted: true, cel: "count <= 1"}

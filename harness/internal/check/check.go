@@ -43,7 +43,7 @@ type Set struct {
 	Router *route.Router
 
 	mutex    sync.RWMutex
-	counters []func(*proxy.Request)
+	counters []func(r *proxy.Request, accepted bool)
 }
 
 // Follow calls report with the check's state now, and then whenever that changes.

@@ -17,12 +17,17 @@ func Matches(p *plan.Plan, pattern *scenario.Request, r *proxy.Request) bool {
 		is(pattern.Namespace, r.Object.Namespace) && is(pattern.Name, r.Object.Name)
 }
 
-// Count shows a request to the checks that count them.
-func (s *Set) Count(r *proxy.Request) {
+// CountSent shows a request to the checks that count them all.
+func (s *Set) CountSent(r *proxy.Request) { s.count(r, false) }
+
+// CountAccepted shows it to those that count what the server accepted.
+func (s *Set) CountAccepted(r *proxy.Request) { s.count(r, true) }
+
+func (s *Set) count(r *proxy.Request, accepted bool) {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	for _, count := range s.counters {
-		count(r)
+		count(r, accepted)
 	}
 }
 
@@ -32,17 +37,21 @@ func (s *Set) countRequests(c *Check, spec scenario.Check) error {
 		return err
 	}
 	var count atomic.Int64
+	what := spec.Requests.String()
+	if spec.Accepted {
+		what += ", accepted"
+	}
 	c.evaluate = func() string {
 		if n := count.Load(); !expression.Holds(n) {
-			return spec.Requests.String() + ": " + expression.Describe(n)
+			return what + ": " + expression.Describe(n)
 		}
 		return ""
 	}
 	c.update(s.World.Cluster.Revision())
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.counters = append(s.counters, func(r *proxy.Request) {
-		if Matches(s.World.Plan, spec.Requests, r) {
+	s.counters = append(s.counters, func(r *proxy.Request, accepted bool) {
+		if accepted == spec.Accepted && Matches(s.World.Plan, spec.Requests, r) {
 			count.Add(1)
 			c.update(s.World.Cluster.Revision())
 		}

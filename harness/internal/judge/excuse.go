@@ -23,11 +23,13 @@ func (h *history) excuse(g gate) string {
 	said := mention.Lines(g.exit.Output)
 	for _, f := range h.faults {
 		hits := slices.DeleteFunc(slices.Clone(f.hits), func(hit *trace.Event) bool { return hit.Seq > g.exit.Seq })
+		if g.exit.TimedOut && (f.end == nil || f.end.Seq > g.exit.Seq) && h.silenced(f, g.step.Name) {
+			return "its own request was being held"
+		}
 		if len(hits) == 0 || !f.explainedBy(said, f.subjects(g.exit.Seq)) {
 			continue
 		}
-		first, last := max(hits[0].At, g.start.At), hits[len(hits)-1].At
-		patient := last-first >= keptAsking || g.exit.At-first >= keptWaiting
+		patient := repeatedFor(hits, g.start.At) >= keptAsking || g.exit.At-max(hits[0].At, g.start.At) >= keptWaiting
 		switch {
 		case g.exit.TimedOut && f.spec.Lasting():
 			return "it was still waiting, and said for what"
@@ -40,4 +42,22 @@ func (h *history) excuse(g gate) string {
 		}
 	}
 	return ""
+}
+
+// repeatedFor returns the longest time since the start over which one request was repeated. Different requests do not
+// count, as a slow program takes its time from one to the next without waiting for anything.
+func repeatedFor(hits []*trace.Event, start time.Duration) (longest time.Duration) {
+	first := map[string]time.Duration{}
+	for _, hit := range hits {
+		if _, seen := first[hit.Asked()]; !seen {
+			first[hit.Asked()] = max(hit.At, start)
+		}
+		longest = max(longest, hit.At-first[hit.Asked()])
+	}
+	return longest
+}
+
+// silenced reports whether explore's fault held a request of the program's own. One that gets no answer has nothing to tell.
+func (h *history) silenced(f *faultHistory, program string) bool {
+	return h.explored && slices.ContainsFunc(f.hits, func(hit *trace.Event) bool { return hit.Program == program && hit.WasHeld() })
 }

@@ -22,7 +22,7 @@ func explainsOperator(h *history, operator string, o *opinion) {
 		}
 		// An operator that cannot start, or is not running, can say nothing.
 		hits := slices.DeleteFunc(f.hitsBy(operator, last.Seq), func(hit *trace.Event) bool { return !h.isRunning(operator, hit.Seq) })
-		if len(hits) == 0 || !f.explainable(last.Seq) {
+		if len(hits) == 0 || !f.explainable(last.Seq) || h.silenced(f, operator) {
 			continue
 		}
 		// In explore's pairs, what it only saw in discovery is most likely not what holds it up.

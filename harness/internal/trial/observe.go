@@ -45,6 +45,9 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 			t.Cluster.Wrote(event.Object, event.Code == http.StatusCreated && r.Subresource == "")
 			t.Record(event)
 		}
+		if response.Code() < http.StatusBadRequest && !r.DryRun() {
+			t.checks.CountAccepted(r)
+		}
 		t.board.Response(r)
 		return response, nil
 	})

@@ -43,7 +43,7 @@ func (b *Board) Add(spec *scenario.Trigger, holds bool) (t *Trigger, err error) 
 
 // Request is called before the server sees the request, and returns when it may go on.
 func (b *Board) Request(r *proxy.Request) {
-	b.checks.Count(r)
+	b.checks.CountSent(r)
 	b.observe(r, func(spec scenario.Trigger) *scenario.Request { return spec.Request })
 }
 
