@@ -59,6 +59,9 @@ var _ = Describe("bad input", func() {
 		Entry(nil, "not both", "explore", "s.yaml", "--", "true"),
 		Entry(nil, "give a duration with its unit", "explore", "s.yaml", "--budget", "5"),
 		Entry(nil, "this is not a trial's folder", "replay", "mine"),
+		Entry(nil, "run a scenario with tardy run", "replay", "s.yaml"),
+		Entry(nil, "put -- before it", "explore", "/bin/sh"),
+		Entry(nil, "give one of bash", "completion", "bsh"),
 		Entry(nil, "there is no such folder", "report", "gone"),
 		Entry(nil, "would be overwritten", "run", ".", "--out", "mine"))
 })
@@ -96,11 +99,14 @@ var _ = Describe("tardy run", func() {
 	})
 
 	It("exits 2 with the file and line of a manifest that the server refuses", func() {
-		session := tardy(folder(map[string]string{
+		dir := folder(map[string]string{
 			"s.yaml": header("s") + "setup: [m.yaml]\n" + gate("true"), "m.yaml": "\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: x}\ndtaa: {}",
-		}), "run", "s.yaml")
+			"t.yaml": header("t") + "setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, data: {version: 1.30}}]\n" + gate("true"),
+		})
+		session := tardy(dir, "run", "s.yaml")
 		Expect(session).To(gexec.Exit(2))
 		Expect(session.Err).To(gbytes.Say(`m.yaml:2: cannot apply ConfigMap x: .*dtaa`))
+		Expect(tardy(dir, "run", "t.yaml").Err).To(gbytes.Say(`t.yaml:4: .*data.version: want text, found 1.3; write it in quotes`))
 	})
 
 	It("builds a kustomization, and points programs at the trial alone", func() {
@@ -160,3 +166,13 @@ var _ = Describe("tardy doctor", func() {
 		Expect(session.Out).To(gbytes.Say(`PROBLEM .* lacks kube-apiserver, kube-controller-manager`))
 	})
 })
+
+var _ = DescribeTable("shell completion", func(want string, args ...string) {
+	session := tardy(root, args...)
+	Expect(session).To(gexec.Exit(0))
+	Expect(string(session.Out.Contents())).To(HavePrefix(want))
+},
+	Entry("has a script", "# bash completion", "completion", "bash"),
+	Entry("offers the clusters", "embedded\nkind\nexisting\n:4", "__complete", "run", "--cluster", ""),
+	Entry("offers no files for a seed", ":4", "__complete", "explore", "--seed", ""),
+	Entry("offers files for a path", ":0", "__complete", "explore", "--apply", ""))

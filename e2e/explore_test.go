@@ -39,6 +39,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 
 	It("catches a script that carries on with an empty value, and writes a scenario that does too", func() {
 		dir := project(careless)
+		Expect(os.RemoveAll(filepath.Join(dir, ".git"))).To(Succeed())
 		o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--parallel", "3", "--", "./paint.sh")
 		Expect(o.status).To(Equal(1), o.said)
 		Expect(o.Exploration.Dependencies).To(ContainElement("configmaps/default/settings"))
@@ -50,8 +51,14 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
 		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())
 
+		Expect(do(dir, "report", filepath.Join(o.out, flaw.Trial.Dir)).Trials).To(HaveExactElements(spec.FailBy("same-end")))
+		Expect(os.Remove(filepath.Join(o.out, "result.json"))).To(Succeed(), "as the next command would replace it")
+		merged := do(dir, "report", o.out)
+		Expect([]int{len(merged.Trials), len(merged.Exploration.Flaws)}).To(Equal([]int{len(o.Trials), 1}))
+
 		saved := filepath.Join(dir, "checked-in.yaml")
 		Expect(os.Rename(filepath.Join(o.out, flaw.Scenario), saved)).To(Succeed())
+		Expect(read(saved)).NotTo(ContainSubstring(dir))
 		Expect(run(dir, saved).Trials[0].Findings).To(Equal(flaw.Trial.Findings))
 	})
 
@@ -150,8 +157,9 @@ var _ = DescribeTable("a finding against a scenario's own faults is none against
 	Expect(do(root, "report", "--rejudge", o.out).Trials[0]).To(spec.Pass())
 },
 	Entry("in a pair, with an API that an operator only saw in discovery", "explains", withCA+wantsFile+
-		operator("kubectl api-resources >/dev/null 2>&1; "+quietly+"; sleep 1; touch ${work}/x; sleep 600")+
-		"faults: [{unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/x'}}, {delay: {resource: configmaps}, by: 10ms}]"),
+		operator("kubectl api-resources >/dev/null 2>&1; "+quietly+"; touch ${work}/asked; sleep 600")+
+		"steps: [{wait: {ended: api}}, {run: 'touch ${work}/x'}]\n"+
+		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {delay: {resource: configmaps}, by: 10ms}]"),
 	Entry("when an operator's own create is held", "explains", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
 		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]"),
 	Entry("when a gate's own create is held", "converges", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]"))

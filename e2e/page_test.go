@@ -89,7 +89,7 @@ var _ = Describe("report.html", Label("page"), func() {
 	It("tells for flawed incident 3 what was late, which request hit it, and that nothing retried", func() {
 		p := trial("unserved-authorization-api")
 		Expect(p.text(".chain")).To(MatchRegexp(`authorization.openshift.io/v1 is registered and not served.*` +
-			`applier: create rolebindings/demo/console -> 403.*\(4 times\).*is served.*applier never tries to create rolebindings/demo/console again`))
+			`applier: create rolebindings/demo/console -> 403.*\(one of 4 such\).*is served.*applier never tries to create rolebindings/demo/console again`))
 		Expect(p.text("#details")).To(ContainSubstring("error that mattered"))
 	})
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -25,7 +26,7 @@ const DefaultBudget = 5 * time.Minute
 // ExploreOptions say what to explore: the one scenario in Paths, or else a command. Seeds and NoFaults are ignored.
 type ExploreOptions struct {
 	Options
-	// Setup is manifests that are there first, and Apply those that are applied once an operator has started.
+	// Setup is manifests that are there first, and Apply those that are applied before a gate, or after an operator's first request.
 	Setup, Apply []string
 	// Command is a gate's, or with Operator an operator's. Timeout limits a gate; the default is 30s.
 	Command  []string
@@ -83,7 +84,8 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	}
 	summary.Flaws = flaws
 	s.result.Trials, s.result.Planned, s.result.Exploration = trials, len(trials), &summary
-	return s.end(err)
+	r, err := s.end(err)
+	return r, cmp.Or(err, s.Out.SaveExploration(r))
 }
 
 func (o ExploreOptions) load() (load.Loaded, error) {
@@ -103,7 +105,9 @@ func (o ExploreOptions) load() (load.Loaded, error) {
 		return load.Loaded{}, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
 	}
 	all, err := load.All(o.loading())
-	if err != nil {
+	if _, notProgram := exec.LookPath(o.Paths[0]); err != nil && notProgram == nil && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(o.Paths[0])) {
+		return load.Loaded{}, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
+	} else if err != nil {
 		return load.Loaded{}, err
 	} else if len(all) > 1 {
 		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -99,8 +100,12 @@ type Refusal struct {
 	Cause error
 }
 
+// notText is the server's dump of a Go value, for a number or a boolean where it wants a string.
+var notText = regexp.MustCompile(`expected string, got &value\.valueUnstructured\{Value:([\w.+-]+)\}`)
+
 func (r *Refusal) Error() string {
-	return fmt.Sprintf("cannot apply %s %s: %v", r.Item.GetKind(), r.Item.GetName(), r.Cause)
+	cause := notText.ReplaceAllString(r.Cause.Error(), "want text, found $1; write it in quotes")
+	return fmt.Sprintf("cannot apply %s %s: %s", r.Item.GetKind(), r.Item.GetName(), cause)
 }
 
 func (r *Refusal) Unwrap() error { return r.Cause }

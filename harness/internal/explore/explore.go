@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/ending"
@@ -165,7 +166,9 @@ func (e *Explorer) try(ctx context.Context, worker *runner.Worker, c candidate) 
 	smallest, err := Shrink(ctx, worker, next.job, next.done)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	flaw.Smallest = smallest
+	if flaw.Smallest = smallest; err != nil {
+		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s may not be at its smallest, as shrinking was cut short: tardy shrink %s", c, shellescape.Quote(smallest.Path)))
+	}
 	e.saveErr = cmp.Or(e.saveErr, e.OnFlaw(flaw))
 	return err
 }

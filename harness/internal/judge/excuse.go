@@ -8,10 +8,12 @@ import (
 	"github.com/tardy/tardy/harness/internal/trace"
 )
 
-// A gate has been patient if it went on asking for this long, or waited for that long after it first asked.
+// A gate has been patient if it repeated a request for so long, or went on for so long after the last miss or the first.
+// The last limit is high because on a busy machine a program takes its time from one request to the next without waiting for anything.
 const (
-	keptAsking  = 150 * time.Millisecond
-	keptWaiting = 400 * time.Millisecond
+	keptAsking     = 150 * time.Millisecond
+	afterLastMiss  = 400 * time.Millisecond
+	afterFirstMiss = time.Second
 )
 
 // excuse says why a gate that did not succeed did nothing wrong, or is "". It applies only to faults that explore chose,
@@ -29,7 +31,8 @@ func (h *history) excuse(g gate) string {
 		if len(hits) == 0 || !f.explainedBy(said, f.subjects(g.exit.Seq)) {
 			continue
 		}
-		patient := repeatedFor(hits, g.start.At) >= keptAsking || g.exit.At-max(hits[0].At, g.start.At) >= keptWaiting
+		since := func(hit *trace.Event) time.Duration { return g.exit.At - max(hit.At, g.start.At) }
+		patient := repeatedFor(hits, g.start.At) >= keptAsking || since(hits[len(hits)-1]) >= afterLastMiss || since(hits[0]) >= afterFirstMiss
 		switch {
 		case g.exit.TimedOut && f.spec.Lasting():
 			return "it was still waiting, and said for what"
@@ -44,8 +47,7 @@ func (h *history) excuse(g gate) string {
 	return ""
 }
 
-// repeatedFor returns the longest time since the start over which one request was repeated. Different requests do not
-// count, as a slow program takes its time from one to the next without waiting for anything.
+// repeatedFor returns the longest time since the start over which one request was repeated.
 func repeatedFor(hits []*trace.Event, start time.Duration) (longest time.Duration) {
 	first := map[string]time.Duration{}
 	for _, hit := range hits {

@@ -28,10 +28,10 @@ func TestOnlyARepeatedRequestShowsPatience(t *testing.T) {
 {"seq":2,"type":"fault-begin","fault":1,"subjects":[{"label":"ca"}]}
 {"seq":3,"type":"start","program":"gate"}
 {"seq":4,"type":"miss","fault":1,"program":"gate","verb":"get","path":"/first"}
-{"seq":5,"atNs":300000000,"type":"miss","fault":1,"program":"gate","verb":"get","path":%q}
-{"seq":6,"atNs":310000000,"type":"exit","program":"gate","code":1,"output":["ca is missing"]}
-{"seq":7,"atNs":310000000,"type":"step-end","program":"gate","check":"steps[0]"}
-{"seq":8,"atNs":310000000,"type":"end"}`, second)))
+{"seq":5,"atNs":600000000,"type":"miss","fault":1,"program":"gate","verb":"get","path":%q}
+{"seq":6,"atNs":610000000,"type":"exit","program":"gate","code":1,"output":["ca is missing"]}
+{"seq":7,"atNs":610000000,"type":"step-end","program":"gate","check":"steps[0]"}
+{"seq":8,"atNs":610000000,"type":"end"}`, second)))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/tardy/tardy/harness/scenario"
@@ -22,6 +23,9 @@ func (p *Plan) Derive(change func(*Plan)) *Plan {
 func (p *Plan) Readable() scenario.Scenario {
 	s, defaults := p.withoutSecrets(), Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators}}
 	_ = defaults.fillDefaults() // which fails only for a version, and it has none
+	if here := p.Path("."); filepath.IsAbs(s.Dir) {
+		s.Dir = here // outside a repository, so that a copy of the project runs its own programs
+	}
 	omit(&s.Cluster.Type, scenario.Embedded)
 	omit(&s.Cluster.Kubernetes, defaults.Cluster.Kubernetes)
 	omit(&s.Timeout, defaults.Timeout)

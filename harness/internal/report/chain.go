@@ -84,7 +84,7 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	}
 	text := timeline.Describe(*told)
 	if count := counts[told.Program+told.Asked()]; count > 1 {
-		text += fmt.Sprintf(" (%d times)", count)
+		text += fmt.Sprintf(" (one of %d such)", count)
 	}
 	if class(told) == recovered {
 		text += "; it asks again later, and gets through"

@@ -103,7 +103,7 @@ func (m *merger) search(dir string) error {
 	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return input.Position{File: path}.Errorf("%s", input.Reason(err))
-		} else if entry.Name() != result.File && entry.Name() != result.VerdictFile {
+		} else if explored, _ := filepath.Match(result.ExploredFiles, entry.Name()); !explored && entry.Name() != result.File && entry.Name() != result.VerdictFile {
 			return nil
 		}
 		r, err := result.Read(path)
@@ -116,7 +116,13 @@ func (m *merger) search(dir string) error {
 		}
 		return nil
 	})
-	if !found {
+	if found {
+		return err
+	}
+	// The trials by which explore learns, confirms and shrinks have no verdict of their own.
+	if done, openErr := runner.Open(dir); openErr == nil {
+		m.add(filepath.Join(dir, result.VerdictFile), &result.Result{Trials: []result.Trial{done.Trial}}, true)
+	} else {
 		m.missing = append(m.missing, "there is no result in "+dir)
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -28,6 +29,9 @@ const (
 	JUnitFile   = "junit.xml"
 	VerdictFile = "verdict.json"
 )
+
+// ExploredFiles matches the copies of explore's results, which outlast the result.json that the next command replaces.
+const ExploredFiles = "explored-*.json"
 
 // Mark is near the start of each page and XML file of Tardy's, and tells them from a user's of the same name.
 const Mark = "<!-- written by Tardy -->"
@@ -122,6 +126,11 @@ func (f *Folder) Replace(name string, write func(io.Writer) error) error {
 func (f *Folder) SaveTrial(run *Run, planned int, t Trial) error {
 	alone := &Result{Format: Format, Planned: planned, Run: run, Trials: []Trial{t}}
 	return f.Replace(filepath.Join(t.Dir, VerdictFile), alone.WriteJSON)
+}
+
+// SaveExploration writes the copy that ExploredFiles matches.
+func (f *Folder) SaveExploration(r *Result) error {
+	return f.Replace(strings.Replace(ExploredFiles, "*", r.Run.ID, 1), r.WriteJSON)
 }
 
 // Read reads a result.json or a verdict.json.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
@@ -145,6 +146,8 @@ func Read(dir string) (*Done, error) {
 	events, err := trace.Read(filepath.Join(dir, trace.FileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)
+	} else if errors.Is(err, syscall.ENOTDIR) {
+		return nil, input.Position{File: dir}.Errorf("this is a file; give a trial's folder, or run a scenario with tardy run")
 	} else if err != nil {
 		return nil, input.Errorf("%v", err)
 	}

@@ -40,6 +40,10 @@ func shortForm(t reflect.Type) *jsonschema.Schema {
 		return text("^(" + duration + `(\.\.` + duration + ")?|" + variable + ")$")
 	case reflect.TypeFor[scenario.Count]():
 		return either(&jsonschema.Schema{Type: "integer", Minimum: "1"}, text(`^([0-9]+(\.\.[0-9]+)?|`+variable+")$"))
+	case reflect.TypeFor[int]():
+		return either(&jsonschema.Schema{Type: "integer"}, text("^"+variable+"$"))
+	case reflect.TypeFor[bool]():
+		return either(&jsonschema.Schema{Type: "boolean"}, text("^"+variable+"$"))
 	case reflect.TypeFor[scenario.Command]():
 		return either(text(""), &jsonschema.Schema{Type: "array", Items: scalar()})
 	case reflect.TypeFor[scenario.Manifest]():

@@ -52,6 +52,7 @@ Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy 
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root)
 	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case ctx.Err() != nil:

@@ -34,9 +34,9 @@ confirmed on a new control plane, shrunk, and written as a scenario. With no arg
 	}
 	scenarioFlags(command, &options.Options)
 	s.trialFlags(command, &options.Options)
-	pickSeed, flags := seedFlags(command, &options.Options), command.Flags()
+	pickSeed, flags := seedFlags(command, &options.Options, "the seed `N`, which picks the pairs and orders"), command.Flags()
 	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
-	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply once the operator has started; may be repeated")
+	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, or after an operator's first request; may be repeated")
 	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")
 	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
 	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")

@@ -94,7 +94,6 @@ func clusterFlags(command *cobra.Command, options *harness.Options) {
 	kubernetesFlag(command, &options.Kubernetes)
 	flags.StringVar(&options.KindConfig, "kind-config", "", "a kind config `FILE`")
 	flags.Var((*count)(&options.TimeScale), "time-scale", "multiply every timeout, for a slow machine")
-	_ = command.RegisterFlagCompletionFunc("cluster", cobra.FixedCompletions(clusterTypes, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 // trialFlags are those of every command that runs trials.
@@ -103,7 +102,7 @@ func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
 	clusterFlags(command, options)
 	flags.StringVar(&options.KindImage, "kind-image", "", "the `IMAGE` of kind's nodes")
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
-	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: up to three for each core)")
+	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core)")
 	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
 	s.outputFlags(command, &options.Out, harness.DefaultOut)
 }
@@ -114,8 +113,8 @@ func (s *session) outputFlags(command *cobra.Command, out *string, byDefault str
 }
 
 // seedFlags returns the function that picks a seed if none was given.
-func seedFlags(command *cobra.Command, options *harness.Options) (pick func()) {
-	command.Flags().Int64Var(&options.Seed, "seed", 0, "the first seed, `N`; without it one is picked and printed")
+func seedFlags(command *cobra.Command, options *harness.Options, meaning string) (pick func()) {
+	command.Flags().Int64Var(&options.Seed, "seed", 0, meaning+"; without it one is picked and printed")
 	command.Flags().StringVar(&options.Shard, "shard", "", "run part I of N, written `I/N` and counting from 1")
 	return func() {
 		if !command.Flags().Changed("seed") {

@@ -31,7 +31,7 @@ func (s *session) runCommand() *cobra.Command {
 	}
 	scenarioFlags(command, &options)
 	s.trialFlags(command, &options)
-	pickSeed, flags := seedFlags(command, &options), command.Flags()
+	pickSeed, flags := seedFlags(command, &options, "the first seed, `N`"), command.Flags()
 	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1)")
 	flags.BoolVar(&options.NoFaults, "no-faults", false, "leave the faults out, to see that the programs pass without them")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the timelines of passing trials too")
