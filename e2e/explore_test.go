@@ -156,10 +156,10 @@ var _ = DescribeTable("a finding against a scenario's own faults is none against
 	Expect(os.WriteFile(filepath.Join(o.out, o.Trials[0].Dir, "trace.jsonl"), []byte(explored), 0o644)).To(Succeed())
 	Expect(do(root, "report", "--rejudge", o.out).Trials[0]).To(spec.Pass())
 },
-	Entry("in a pair, with an API that an operator only saw in discovery", "explains", withCA+wantsFile+
-		operator("kubectl api-resources >/dev/null 2>&1; "+quietly+"; touch ${work}/asked; sleep 600")+
+	Entry("in a pair, with an API that an operator only saw in discovery", "explains", wantsFile+
+		operator("kubectl api-resources >/dev/null 2>&1; touch ${work}/asked; sleep 600")+
 		"steps: [{wait: {ended: api}}, {run: 'touch ${work}/x'}]\n"+
-		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {delay: {resource: configmaps}, by: 10ms}]"),
+		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {do: [{apply: "+settings+"}]}]"),
 	Entry("when an operator's own create is held", "explains", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
 		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]"),
 	Entry("when a gate's own create is held", "converges", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]"))
