@@ -42,6 +42,7 @@ var races = []race{
 	{"helm-beside-unserved-api", "helm", "3.14.4", nil, true},
 	{"helm-beside-unserved-api", "helm", "4.2.0", nil, false},
 	{"create-cannot-resume", "kubectl", "1.34.3", []string{"converges"}, false},
+	{"job-pod-after-lost-reply", "kubernetes", "1.34.3", []string{"always"}, true},
 	{"wait-for-create-is-vague", "kubectl", "1.34.3", []string{"explains"}, false},
 }
 

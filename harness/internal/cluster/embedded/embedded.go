@@ -108,8 +108,10 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 // Reset implements cluster.Cluster.
 func (c *Cluster) Reset(ctx context.Context, crds []*object.Object) (resources []object.Resource, err error) {
 	err = c.within(ctx, "the control plane was not restored", func(ctx context.Context) error {
-		resources, err = c.store.Reset(ctx, crds)
-		return err
+		if resources, err = c.store.Reset(ctx, crds); err != nil {
+			return err
+		}
+		return c.etcd.compact(ctx)
 	})
 	return resources, err
 }

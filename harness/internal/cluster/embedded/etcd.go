@@ -2,10 +2,12 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
@@ -18,6 +20,8 @@ type etcd struct {
 	server *embed.Etcd
 	client *clientv3.Client
 	url    string
+	// mark is the revision up to which the next compaction goes.
+	mark int64
 }
 
 func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc) (*etcd, error) {
@@ -55,6 +59,24 @@ func (s stall) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
 }
 
 func (s *etcd) revision() int64 { return s.server.Server.KV().Rev() }
+
+// keptRevisions is far more than the API server's watches lag between trials.
+const keptRevisions = 500
+
+// compact drops the history of earlier trials, which is in Tardy's own memory. The API server would only do so after minutes.
+func (s *etcd) compact(ctx context.Context) error {
+	upTo := s.mark
+	if s.revision() < upTo+keptRevisions {
+		return nil
+	}
+	if s.mark = s.revision(); upTo == 0 {
+		return nil
+	}
+	if _, err := s.client.Compact(ctx, upTo); err != nil && !errors.Is(err, rpctypes.ErrCompacted) {
+		return fmt.Errorf("compacting etcd: %w", err)
+	}
+	return nil
+}
 
 func (s *etcd) stop() {
 	_ = s.client.Close()
