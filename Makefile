@@ -6,6 +6,8 @@ GORELEASER ?= go run github.com/goreleaser/goreleaser/v2@v2.17.0
 TSC ?= npx --yes --package typescript@5.9 tsc
 DEMO = bin/tardy run scenarios/incidents/1-late-client-ca.yaml --seed 7
 LONG = go test -count 1 -timeout 0 ./e2e -v -ginkgo.timeout 24h -ginkgo.silence-skips
+# By default a minute goes on shrinking each new input, and none on fuzzing.
+FUZZ = go test -run NONE -fuzztime "$$FUZZTIME" -fuzzminimizetime 1s
 
 # Recipes read these from the environment, so that no value is pasted into a shell line.
 export SEED ?= 1
@@ -65,11 +67,11 @@ nightly: setup ## explore on the incidents and real programs, every upstream rac
 	$(LONG) -ginkgo.label-filter "$$ONLY" -nightly -budget "$$BUDGET"
 
 fuzz: ## each parser, for FUZZTIME
-	go test ./harness/internal/object -fuzz Names -fuzztime "$$FUZZTIME" -run NONE
-	go test ./harness/internal/judge -fuzz Traces -fuzztime "$$FUZZTIME" -run NONE
-	go test ./harness/internal/proxy -fuzz Frames -fuzztime "$$FUZZTIME" -run NONE
-	go test ./harness/scenario -fuzz Ranges -fuzztime "$$FUZZTIME" -run NONE
-	go test ./harness/scenario -fuzz Scenarios -fuzztime "$$FUZZTIME" -run NONE
+	$(FUZZ) ./harness/internal/object -fuzz Names
+	$(FUZZ) ./harness/internal/judge -fuzz Traces
+	$(FUZZ) ./harness/internal/proxy -fuzz Frames
+	$(FUZZ) ./harness/scenario -fuzz Ranges
+	$(FUZZ) ./harness/scenario -fuzz Scenarios
 
 bench: setup ## each figure of docs/measurements.md beside its baseline
 	go test ./harness/internal/bench -run NONE -bench . -benchtime 1x -timeout 0
