@@ -144,11 +144,12 @@ func Open(dir string) (*Done, error) {
 // Read is Open without the judges, so the trial has no verdict.
 func Read(dir string) (*Done, error) {
 	events, err := trace.Read(filepath.Join(dir, trace.FileName))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)
-	} else if errors.Is(err, syscall.ENOTDIR) {
+	case errors.Is(err, syscall.ENOTDIR):
 		return nil, input.Position{File: dir}.Errorf("this is a file; give a trial's folder, or run a scenario with tardy run")
-	} else if err != nil {
+	case err != nil:
 		return nil, input.Errorf("%v", err)
 	}
 	header := events[0]
