@@ -105,15 +105,21 @@ func (o ExploreOptions) load() (load.Loaded, error) {
 		return load.Loaded{}, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
 	}
 	all, err := load.All(o.loading())
-	if _, notProgram := exec.LookPath(o.Paths[0]); err != nil && notProgram == nil && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(o.Paths[0])) {
+	switch {
+	case err != nil && isProgram(o.Paths[0]):
 		return load.Loaded{}, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
-	} else if err != nil {
+	case err != nil:
 		return load.Loaded{}, err
-	} else if len(all) > 1 {
+	case len(all) > 1:
 		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
 	}
 	o.addManifests(all[0].Scenario, all[0].Sample.Folder)
 	return load.One(all[0].Scenario, o.loading())
+}
+
+func isProgram(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil && !input.IsDocumentName(path)
 }
 
 // addManifests adds those that are given from the current folder to a scenario whose paths are from another.

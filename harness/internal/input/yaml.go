@@ -6,7 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +18,11 @@ import (
 )
 
 const maxFileSize = 32 << 20
+
+// IsDocumentName reports whether the path's extension is one of YAML or JSON.
+func IsDocumentName(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
 
 // ReadFile returns the documents of a YAML or JSON file, as Parse does.
 func ReadFile(path string) ([]*yaml.Node, error) {

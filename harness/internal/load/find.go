@@ -55,7 +55,7 @@ func search(folder string) ([]string, error) {
 			}
 			return nil
 		}
-		if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+		if !input.IsDocumentName(path) {
 			return nil
 		}
 		// Dropping the zero bytes is enough to recognise the header in UTF-16. What cannot be read is left for Load to report.

@@ -134,7 +134,7 @@ func readFolder(folder string) ([]Item, error) {
 			found, err = kustomize(path, input.Position{File: path})
 		case entry.IsDir():
 			found, err = readFolder(path)
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case input.IsDocumentName(path):
 			found, err = readFile(path)
 		}
 		items, problems = append(items, found...), append(problems, err)
