@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/tardy/tardy/harness/internal/proxy"
-	"github.com/tardy/tardy/harness/internal/trace"
 )
 
 // hold keeps requests from the server until the fault ends. One whose program gives up meanwhile is never sent.
@@ -17,7 +16,7 @@ func (h hold) end(context.Context) (string, error)   { return h.pattern.String()
 
 func (h hold) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	if h.takes(r) {
-		h.took(r, trace.Held)
+		h.took(r, held)
 		if err := waitFor(r, h.over); err != nil {
 			return nil, err
 		}

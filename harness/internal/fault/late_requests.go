@@ -183,7 +183,7 @@ func (l *late) holdCreate(a *absence, r *proxy.Request, next proxy.Forward) (*pr
 	}
 	l.mutex.Unlock()
 	l.Withheld()
-	l.missedWithin(past, r, miss{outcome: trace.Held, byName: true, subjects: l.subjectsFor(lack{id: r.Object, cause: a})})
+	l.missedWithin(past, r, miss{outcome: held, byName: true, subjects: l.subjectsFor(lack{id: r.Object, cause: a})})
 	if defers {
 		return proxy.Reply(r, apierrors.NewTimeoutError("request did not complete within the allotted time", 0).Status()), nil
 	}

@@ -19,6 +19,9 @@ type miss struct {
 	subjects []mention.Subject
 }
 
+// held is the outcome of a request that a fault keeps waiting.
+const held = "held"
+
 // past is a context that has ended, for misses in which no program can be held.
 var past = func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -34,7 +37,7 @@ func (f *fault) missed(r *proxy.Request, m miss) { f.missedWithin(r.Context(), r
 func (f *fault) missedWithin(ctx context.Context, r *proxy.Request, m miss) {
 	event := trace.Event{
 		Program: r.Program, Request: r.Seq, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource, Path: r.HTTP.URL.Path,
-		ByName: m.byName, Subjects: m.subjects,
+		ByName: m.byName, Held: m.outcome == held, Subjects: m.subjects,
 	}
 	event.Message = event.Asked() + " -> " + m.outcome
 	f.count(ctx, event)

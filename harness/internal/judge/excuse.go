@@ -25,7 +25,7 @@ func (h *history) excuse(g gate) string {
 	said := mention.Lines(g.exit.Output)
 	for _, f := range h.faults {
 		hits := slices.DeleteFunc(slices.Clone(f.hits), func(hit *trace.Event) bool { return hit.Seq > g.exit.Seq })
-		if g.exit.TimedOut && (f.end == nil || f.end.Seq > g.exit.Seq) && h.silenced(f, g.step.Name) {
+		if g.exit.TimedOut && f.endSeq() > g.exit.Seq && h.silenced(f, g.step.Name) {
 			return "its own request was being held"
 		}
 		if len(hits) == 0 || !f.explainedBy(said, f.subjects(g.exit.Seq)) {
@@ -61,5 +61,5 @@ func repeatedFor(hits []*trace.Event, start time.Duration) (longest time.Duratio
 
 // silenced reports whether explore's fault held a request of the program's own. One that gets no answer has nothing to tell.
 func (h *history) silenced(f *faultHistory, program string) bool {
-	return h.explored && slices.ContainsFunc(f.hits, func(hit *trace.Event) bool { return hit.Program == program && hit.WasHeld() })
+	return h.explored && slices.ContainsFunc(f.hits, func(hit *trace.Event) bool { return hit.Program == program && hit.Held })
 }

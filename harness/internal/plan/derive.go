@@ -23,8 +23,8 @@ func (p *Plan) Derive(change func(*Plan)) *Plan {
 func (p *Plan) Readable() scenario.Scenario {
 	s, defaults := p.withoutSecrets(), Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators}}
 	_ = defaults.fillDefaults() // which fails only for a version, and it has none
-	if here := p.Path("."); filepath.IsAbs(s.Dir) {
-		s.Dir = here // outside a repository, so that a copy of the project runs its own programs
+	if filepath.IsAbs(s.Dir) {
+		s.Dir = p.Path(".") // outside a repository, so that a copy of the project runs its own programs
 	}
 	omit(&s.Cluster.Type, scenario.Embedded)
 	omit(&s.Cluster.Kubernetes, defaults.Cluster.Kubernetes)

@@ -90,6 +90,8 @@ type Event struct {
 	Subjects []mention.Subject `json:"subjects,omitempty"`
 	// ByName says that the program asked for that very thing, and did not just list or discover.
 	ByName bool `json:"byName,omitempty"`
+	// Held says that the fault kept the request waiting, so that the program got no answer.
+	Held bool `json:"held,omitempty"`
 
 	Conditions []object.Condition `json:"conditions,omitempty"`
 
@@ -117,9 +119,3 @@ func (e Event) Succeeded() bool { return e.Type == Response && e.Code > 0 && e.C
 
 // Wrote reports whether the event is a program's creating or changing an object.
 func (e Event) Wrote() bool { return e.Type == Commit && !strings.HasPrefix(e.Verb, "delete") }
-
-// Held is what a miss says of a request that a fault keeps waiting.
-const Held = "held"
-
-// WasHeld reports whether the event is the miss of such a request.
-func (e Event) WasHeld() bool { return e.Type == Miss && strings.HasSuffix(e.Message, " -> "+Held) }
