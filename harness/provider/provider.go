@@ -40,6 +40,8 @@ type Provider struct {
 	folder *scratch.Folder
 	config *rest.Config
 	faults faults
+	// stepLimit is set before the tests begin.
+	stepLimit time.Duration
 	// finish ends the tests' gate, and abort the whole trial. The outcome is set when over is closed.
 	finish, abort func()
 	over          chan struct{}
@@ -142,6 +144,7 @@ func (p *Provider) run(ctx context.Context, s *scenario.Scenario) (harness.Trial
 	if err := errors.Join(settingsErr, loadErr, err); err != nil {
 		return harness.Trial{}, err
 	}
+	p.stepLimit = loaded.Sample.Scale(stepLimit)
 	t, err := settings.Run(ctx, p.worker, loaded, seed, p.faults.observe)
 	t.Again = fmt.Sprintf("TARDY_SEED=%d go test", seed)
 	return t, err

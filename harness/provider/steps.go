@@ -24,7 +24,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// stepLimit keeps a step from waiting for ever for something that will not happen.
+// stepLimit keeps a step from waiting for ever for something that will not happen. It is scaled.
 const stepLimit = 2 * time.Minute
 
 // faults lets the tests start and end the named faults, through files that their triggers wait for.
@@ -83,7 +83,7 @@ func (p *Provider) step(name, edge string, event trace.Type) features.Func {
 				t.Fatal(err)
 			}
 		}
-		for limit := time.After(stepLimit); ; {
+		for limit := time.After(p.stepLimit); ; {
 			if _, seen := p.faults.seen.Load(sighting{number, event}); seen {
 				return ctx
 			}
@@ -94,7 +94,7 @@ func (p *Provider) step(name, edge string, event trace.Type) features.Func {
 			case <-ctx.Done():
 				t.Fatal(context.Cause(ctx))
 			case <-limit:
-				t.Fatalf("the fault %q has had no %s after %s", name, event, stepLimit)
+				t.Fatalf("the fault %q has had no %s after %s", name, event, p.stepLimit)
 			}
 		}
 	}
