@@ -174,7 +174,7 @@ func (c *Cluster) connect(ctx context.Context, etcdAddress string) error {
 	if err != nil {
 		return err
 	}
-	c.store = &store.Store{Etcd: etcd, Client: c.client, Fail: c.fail, Spared: c.spared, Forget: func(ctx context.Context) error {
+	c.store = &store.Store{Etcd: etcd, Client: c.client, Fail: c.fail, Spared: c.spared, Drain: c.drain, Forget: func(ctx context.Context) error {
 		return poll.Sleep(ctx, admissionCache)
 	}}
 	return nil

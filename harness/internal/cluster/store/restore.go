@@ -27,6 +27,8 @@ type Store struct {
 	// Spared, if set, says which objects to leave as they are, because controllers and nodes keep running.
 	// Changed says that the checkpoint has the same object, with other contents.
 	Spared func(id object.ID, o *object.Object, changed bool) bool
+	// Drain, if set, waits for what outlives its objects to stop.
+	Drain func(context.Context) error
 
 	base, current *checkpoint
 }
@@ -89,7 +91,7 @@ func (s *Store) Reset(ctx context.Context, crds []*object.Object) ([]object.Reso
 	if s.current.key != key {
 		s.current = s.base
 	}
-	if err := s.restore(ctx); err != nil || s.current.key == key {
+	if err := s.clean(ctx); err != nil || s.current.key == key {
 		return s.current.resources, err
 	}
 	if err := s.Client.InstallCRDs(ctx, crds); err != nil {
@@ -101,6 +103,17 @@ func (s *Store) Reset(ctx context.Context, crds []*object.Object) ([]object.Reso
 	}
 	s.current = point
 	return point.resources, nil
+}
+
+// clean restores a second time after a drain, for what was written meanwhile.
+func (s *Store) clean(ctx context.Context) error {
+	if err := s.restore(ctx); err != nil || s.Drain == nil {
+		return err
+	}
+	if err := s.Drain(ctx); err != nil {
+		return err
+	}
+	return s.restore(ctx)
 }
 
 // restore repeats until a pass finds nothing to do, because the server's own controllers react to what it writes.
