@@ -81,3 +81,6 @@ var _ = Describe("the examples", func() {
 })
 
 var _ = spec.Scenarios("../scenarios/examples", spec.Out("../tardy-out/e2e"))
+
+// The kind suite asks the same of these.
+var _ = spec.Scenarios("testdata/faults", spec.Out("../tardy-out/e2e"))

@@ -1,6 +1,5 @@
 //go:build kind
 
-// This suite needs Docker. It runs from the repository's root, after make test-kind has built what it uses.
 package kind_test
 
 import (
@@ -11,8 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -21,29 +18,8 @@ import (
 
 	"github.com/tardy/tardy/e2e/internal/incidents"
 	"github.com/tardy/tardy/harness"
-	"github.com/tardy/tardy/harness/provider"
-	"github.com/tardy/tardy/harness/scenario"
 	"github.com/tardy/tardy/harness/spec"
 )
-
-func TestKind(t *testing.T) {
-	RegisterFailHandler(Fail)
-	// This only bounds a test that would otherwise hang.
-	SetDefaultEventuallyTimeout(2 * time.Hour)
-	SetDefaultEventuallyPollingInterval(time.Second)
-	RunSpecs(t, "kind")
-}
-
-func shell(line string) string {
-	GinkgoHelper()
-	output, err := exec.Command("/bin/sh", "-c", line).CombinedOutput()
-	Expect(err).NotTo(HaveOccurred(), "%s", output)
-	return string(output)
-}
-
-func containers() string {
-	return shell("docker ps --all --quiet --filter label=io.x-k8s.kind.cluster")
-}
 
 func start(args ...string) *gexec.Session {
 	GinkgoHelper()
@@ -54,25 +30,14 @@ func start(args ...string) *gexec.Session {
 }
 
 func onKind(args ...string) *gexec.Session {
-	return start(append([]string{"run", "--cluster", "kind", "--seed", "1", "--out", "tardy-out/kind",
+	return start(append([]string{"run", "--cluster", "kind", "--seed", "1", "--out", out,
 		"--kind-image", os.Getenv("TARDY_KIND_IMAGE"), "--time-scale", cmp.Or(os.Getenv("TARDY_TIME_SCALE"), "1")}, args...)...)
 }
 
-var _ = BeforeSuite(func() {
-	shell("tar -C bin/static -c syncer | docker import - tardy.invalid/syncer:test")
-})
-
-var _ = BeforeEach(func() {
-	kubeconfig := filepath.Join(GinkgoT().TempDir(), "config")
-	Expect(os.WriteFile(kubeconfig, []byte("# the user's own\n"), 0o600)).To(Succeed())
-	GinkgoT().Setenv("KUBECONFIG", kubeconfig)
-	DeferCleanup(func() { Expect(os.ReadFile(kubeconfig)).To(BeEquivalentTo("# the user's own\n")) })
-})
-
-var _ = Describe("tardy run --cluster kind", Label("command"), func() {
+func commandSpecs() {
 	BeforeEach(func() {
-		before := containers()
-		DeferCleanup(func() { Expect(containers()).To(Equal(before)) })
+		before := containers(Default)
+		DeferCleanup(func() { Expect(containers(Default)).To(Equal(before)) })
 	})
 
 	trials := func(session *gexec.Session) []harness.Trial {
@@ -83,25 +48,25 @@ var _ = Describe("tardy run --cluster kind", Label("command"), func() {
 		return result.Trials
 	}
 
-	It("passes the fixed builds, as local programs and as pods, on a cluster that has a config and is kept", Label("fixed"), func() {
+	It("passes the fixed builds, as local programs and as pods, on a cluster that has a config, is cleaned and is kept", Label("fixed"), func() {
 		config := filepath.Join(GinkgoT().TempDir(), "kind.yaml")
 		Expect(os.WriteFile(config, []byte("{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{labels: {from: config}}]}"), 0o644)).To(Succeed())
 		DeferCleanup(func() {
 			Expect(exec.Command("bin/tardy", "clean").Output()).To(ContainSubstring("removed the kind cluster"))
 		})
-		session := onKind("--json", "--keep", "--kind-config", config,
+		session := onKind("--json", "--keep", "--kind-config", config, "e2e/kind/testdata/leftovers.yaml",
 			"scenarios/kind/killed-pod.yaml", "scenarios/incidents", "scenarios/examples", "scenarios/kind")
 		all := trials(session)
 		Expect(all).To(HaveEach(spec.Pass()))
-		Expect([]harness.Trial{all[0], all[len(all)-1]}).To(HaveEach(spec.RestartAsExpected("syncer")))
+		Expect([]harness.Trial{all[2], all[len(all)-1]}).To(HaveEach(spec.RestartAsExpected("syncer")))
 		export := regexp.MustCompile(`export KUBECONFIG=\S+`).Find(session.Err.Contents())
-		Expect(shell(string(export) + "; kubectl get nodes --selector from=config --output name")).To(HavePrefix("node/tardy-"))
+		Expect(shell(Default, string(export)+"; kubectl get nodes --selector from=config --output name")).To(HavePrefix("node/tardy-"))
 	})
 
 	It("catches the flawed builds by the same judges as the embedded cluster, and saves the nodes' logs", Label("flawed"), func() {
 		for _, t := range trials(onKind("--json", "--set", "build=flawed", "scenarios/kind/5-late-target-namespace-in-a-pod.yaml", "scenarios/incidents")) {
 			Expect(incidents.JudgesOf(t)).To(Equal(incidents.CaughtBy[strings.TrimSuffix(t.Scenario, "-in-a-pod")]), t.Story())
-			Expect(os.ReadDir(filepath.Join("tardy-out/kind", t.Dir, "nodes"))).NotTo(BeEmpty())
+			Expect(os.ReadDir(filepath.Join(out, t.Dir, "nodes"))).NotTo(BeEmpty())
 		}
 	})
 
@@ -117,17 +82,4 @@ var _ = Describe("tardy run --cluster kind", Label("command"), func() {
 		session.Kill().Wait()
 		Expect(start("clean").Wait().Out).To(gbytes.Say("removed the kind cluster tardy-"))
 	})
-})
-
-var _ = It("is a provider for e2e-framework too", Label("provider"), func(ctx SpecContext) {
-	before := containers()
-	p := provider.New(scenario.Scenario{Cluster: scenario.Cluster{Type: scenario.KindCluster}})
-	_, err := p.Create(ctx)
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(func(ctx SpecContext) {
-		Expect(p.Destroy(ctx)).To(Succeed())
-		Expect(containers()).To(Equal(before))
-	})
-	Expect(p.LoadImage(ctx, "tardy.invalid/syncer:test")).To(Succeed())
-	Expect(shell("kubectl get nodes --output name --kubeconfig " + p.GetKubeconfig())).To(HavePrefix("node/tardy-"))
-})
+}
