@@ -37,9 +37,11 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		return folder(map[string]string{".git/HEAD": "", "manifests/settings.yaml": settings, "paint.sh": script})
 	}
 
-	It("catches a script that carries on with an empty value, and writes a scenario that does too", func() {
+	DescribeTable("catches a script that carries on with an empty value, and writes a scenario that does too", func(inRepository bool) {
 		dir := project(careless)
-		Expect(os.RemoveAll(filepath.Join(dir, ".git"))).To(Succeed())
+		if !inRepository {
+			Expect(os.RemoveAll(filepath.Join(dir, ".git"))).To(Succeed())
+		}
 		o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--parallel", "3", "--", "./paint.sh")
 		Expect(o.status).To(Equal(1), o.said)
 		Expect(o.Exploration.Dependencies).To(ContainElement("configmaps/default/settings"))
@@ -60,6 +62,16 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(os.Rename(filepath.Join(o.out, flaw.Scenario), saved)).To(Succeed())
 		Expect(read(saved)).NotTo(ContainSubstring(dir))
 		Expect(run(dir, saved).Trials[0].Findings).To(Equal(flaw.Trial.Findings))
+	}, Entry("in a repository", true), Entry("outside one", false))
+
+	It("keeps a flaw whose shrinking is interrupted, and says how to go on", func() {
+		dir := project("#!/bin/sh\nif [ -d out/shrink ]; then touch shrinking; sleep 600; fi\nkubectl get configmap settings\n")
+		session := start(command(dir, "explore", "-f", "manifests", "--budget", "1h", "--timeout", "10m", "--parallel", "1", "--out", "out", "--", "./paint.sh"))
+		Eventually(filepath.Join(dir, "shrinking")).Should(BeAnExistingFile())
+		Eventually(session.Interrupt()).Should(gexec.Exit(130))
+		explored := do(dir, "report", "out").Exploration
+		Expect(explored.Flaws).To(HaveLen(1))
+		Expect(explored.Notes).To(ContainElement(ContainSubstring("shrinking was cut short: tardy shrink ")))
 	})
 
 	It("finds nothing in a careful script, notes its clean failures, and splits its plans among shards", func() {
@@ -149,19 +161,19 @@ var _ = Describe("tardy shrink and tardy replay", Ordered, func() {
 	})
 })
 
-var _ = DescribeTable("a finding against a scenario's own faults is none against explore's", func(judge, body string) {
+var _ = DescribeTable("a finding against a scenario's own faults is none against explore's", func(body string, judges ...string) {
 	o := run(folder(map[string]string{"s.yaml": header("s") + body}), ".")
-	Expect(judgesOf(o.Trials[0])).To(ContainElement(judge))
+	Expect(judgesOf(o.Trials[0])).To(ConsistOf(judges))
 	explored := strings.Replace(o.file("s", "trace.jsonl"), `"format":1`, `"format":1,"explored":true`, 1)
 	Expect(os.WriteFile(filepath.Join(o.out, o.Trials[0].Dir, "trace.jsonl"), []byte(explored), 0o644)).To(Succeed())
 	Expect(do(root, "report", "--rejudge", o.out).Trials[0]).To(spec.Pass())
 },
-	Entry("in a pair, with an API that an operator only saw in discovery", "explains", wantsFile+
+	Entry("in a pair, with an API that an operator only saw in discovery", wantsFile+
 		operator("kubectl api-resources >/dev/null 2>&1; touch ${work}/asked; sleep 600")+
 		"steps: [{wait: {ended: api}}, {run: 'touch ${work}/x'}]\n"+
-		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {do: [{apply: "+settings+"}]}]"),
-	Entry("when an operator's own create is held", "explains", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
-		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]"),
-	Entry("when a gate's own create is held", "converges", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]"))
+		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {do: [{apply: "+settings+"}]}]", "explains"),
+	Entry("when an operator's own create is held", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
+		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "explains"),
+	Entry("when a gate's own create is held", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]", "converges", "explains"))
 
 const wantsFile = "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n"

@@ -19,10 +19,10 @@ func kept() string {
 	return filepath.Join(root, "tardy-out", "nightly", regexp.MustCompile(`[^\w.]+`).ReplaceAllString(CurrentSpecReport().LeafNodeText, "-"))
 }
 
-// rediscover explores a scenario until it has printed a finding, confirmed and shrunk, whose fault begins as given.
-func rediscover(file, fault string, args ...string) {
+// rediscover explores a scenario until it has printed a finding, confirmed and shrunk, whose text begins by matching the pattern.
+func rediscover(file, pattern string, args ...string) {
 	began, session := time.Now(), start(command(root, append([]string{"explore", "scenarios/" + file + ".yaml", "--out", kept()}, args...)...))
-	wanted := regexp.MustCompile(`(?m)^FAIL \S+  ` + regexp.QuoteMeta(fault) + `.*`)
+	wanted := regexp.MustCompile(`(?m)^FAIL \S+  ` + pattern + `.*`)
 	Eventually(func() bool { return wanted.Match(session.Out.Contents()) || session.ExitCode() >= 0 }, 2*patience, 100*time.Millisecond).Should(BeTrue())
 	took := time.Since(began).Round(time.Second)
 	Eventually(session.Interrupt()).Should(gexec.Exit())
@@ -75,7 +75,7 @@ var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 		Entry(nil, "4-namespace-stays-terminating", "", "kubernetes=1.34.3", "unserved metrics.k8s.io/v1beta1"),
 		Entry(nil, "5-api-resources", "", "kubectl=1.24.3", "unserved metrics.k8s.io/v1beta1"),
 		Entry(nil, "6-job-runs-twice", "", "kubernetes=1.33.4", "stale watch jobs"),
-		Entry(nil, "7-helm-killed-while-pending", "", "helm=4.2.0", "kill after "))
+		Entry(nil, "7-helm-killed-while-pending", "", "helm=4.2.0", `kill after .*(\n .*)+another\s+operation`))
 
 	DescribeTable("finds only what is known in", Label("real"), func(file, name string, known ...string) { findOnly("upstream/"+file, name, known...) },
 		Entry("kubectl create", "1-pod-before-default-account", "", `^late serviceaccounts/fresh/default.* is forbidden`, `^kill after create .* already exists`),

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
@@ -86,6 +87,28 @@ var _ = Describe("the restore between trials", func() {
 			t = trialtest.Start("")
 			Expect(view(t)).To(Equal(clean), "after round %d", round)
 		}
+	})
+})
+
+var _ = Describe("etcd's history", func() {
+	It("is dropped as trials go by", func() {
+		t := trialtest.Start("")
+		first, err := t.Typed.CoreV1().ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "first"}}, metav1.CreateOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		// The server has no cache of Events, so this asks etcd.
+		listThen := func() error {
+			_, err := t.Typed.CoreV1().Events("default").List(ctx, metav1.ListOptions{ResourceVersion: first.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact})
+			return err
+		}
+		Expect(listThen()).To(Succeed())
+		for range 2 {
+			for range 300 { // the restore's deletes double that, which makes a compaction due
+				Expect(t.Typed.CoreV1().ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c-"}}, metav1.CreateOptions{})).Error().To(Succeed())
+			}
+			t.Stop()
+			t = trialtest.Start("")
+		}
+		Expect(listThen()).To(MatchError(apierrors.IsResourceExpired, "IsResourceExpired"))
 	})
 })
 
