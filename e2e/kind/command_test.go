@@ -30,7 +30,7 @@ func start(args ...string) *gexec.Session {
 }
 
 func onKind(args ...string) *gexec.Session {
-	return start(append([]string{"run", "--cluster", "kind", "--seed", "1", "--out", out,
+	return start(append([]string{"run", "--cluster", "kind", "--seed", "1", "--out", out, "--kind-config", "e2e/kind/testdata/kind.yaml",
 		"--kind-image", os.Getenv("TARDY_KIND_IMAGE"), "--time-scale", cmp.Or(os.Getenv("TARDY_TIME_SCALE"), "1")}, args...)...)
 }
 
@@ -49,12 +49,10 @@ func commandSpecs() {
 	}
 
 	It("passes the fixed builds, as local programs and as pods, on a cluster that has a config, is cleaned and is kept", Label("fixed"), func() {
-		config := filepath.Join(GinkgoT().TempDir(), "kind.yaml")
-		Expect(os.WriteFile(config, []byte("{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{labels: {from: config}}]}"), 0o644)).To(Succeed())
 		DeferCleanup(func() {
 			Expect(exec.Command("bin/tardy", "clean").Output()).To(ContainSubstring("removed the kind cluster"))
 		})
-		session := onKind("--json", "--keep", "--kind-config", config, "e2e/kind/testdata/leftovers.yaml",
+		session := onKind("--json", "--keep", "e2e/kind/testdata/leftovers.yaml",
 			"scenarios/kind/killed-pod.yaml", "scenarios/incidents", "scenarios/examples", "scenarios/kind")
 		all := trials(session)
 		Expect(all).To(HaveEach(spec.Pass()))

@@ -1,0 +1,17 @@
+# The label shows that the config was used. The patch is for slow machines: some versions of kubeadm heed a longer
+# wait for the control plane only in v1beta4, which kind writes from Kubernetes 1.36 on. It needs 1.31 or later.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+nodes: [{labels: {from: config}}]
+kubeadmConfigPatchesJSON6902:
+  - group: kubeadm.k8s.io
+    version: v1beta3
+    kind: InitConfiguration
+    patch: |
+      - {op: replace, path: /apiVersion, value: kubeadm.k8s.io/v1beta4}
+      - {op: add, path: /timeouts, value: {controlPlaneComponentHealthCheck: 20m, kubernetesAPICall: 5m}}
+      - {op: add, path: /args, value: [{name: node-ip}, {name: provider-id}, {name: node-labels}]}
+      - {op: move, from: /nodeRegistration/kubeletExtraArgs/node-ip, path: /args/0/value}
+      - {op: move, from: /nodeRegistration/kubeletExtraArgs/provider-id, path: /args/1/value}
+      - {op: move, from: /nodeRegistration/kubeletExtraArgs/node-labels, path: /args/2/value}
+      - {op: move, from: /args, path: /nodeRegistration/kubeletExtraArgs}
