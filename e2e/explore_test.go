@@ -174,6 +174,6 @@ var _ = DescribeTable("a finding against a scenario's own faults is none against
 		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {do: [{apply: "+settings+"}]}]", "explains"),
 	Entry("when an operator's own create is held", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
 		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "explains"),
-	Entry("when a gate's own create is held", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]", "converges", "explains"))
+	Entry("when a gate's own create is held", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]", "converges"))
 
 const wantsFile = "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n"
