@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -56,6 +57,9 @@ type entry struct {
 }
 
 const maxPasses = 8
+
+// allocations holds the addresses and node ports that Services have taken. The server writes it on a trial's behalf.
+const allocations = registry + "ranges/"
 
 // cachedBeyondReach are the kinds that admission remembers for a while whatever etcd says.
 var cachedBeyondReach = []string{"LimitRange", "ResourceQuota", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
@@ -124,7 +128,7 @@ func (s *Store) restore(ctx context.Context) error {
 		if touched, err = s.rewind(ctx); err != nil {
 			return fmt.Errorf("restoring etcd: %w", err)
 		}
-		if len(touched) == 0 || s.Spared != nil && !slices.ContainsFunc(touched, func(w write) bool { return w.object.GetKind() != object.Events.Kind }) {
+		if len(touched) == 0 || s.Spared != nil && !slices.ContainsFunc(touched, write.matters) {
 			return nil
 		}
 		if err := s.catchUp(ctx, touched); err != nil {
@@ -132,7 +136,8 @@ func (s *Store) restore(ctx context.Context) error {
 		}
 	}
 	if s.Spared != nil {
-		return fmt.Errorf("the cluster cannot be cleaned for the next trial: something keeps writing the %s %s", touched[0].object.GetKind(), touched[0].object.GetName())
+		culprit := touched[slices.IndexFunc(touched, write.matters)].object
+		return fmt.Errorf("the cluster cannot be cleaned for the next trial: something keeps writing the %s %s", culprit.GetKind(), culprit.GetName())
 	}
 	// No program runs, so what keeps coming back is the server's own, written after the checkpoint was taken.
 	point, err := s.checkpoint(ctx, s.current.key)
@@ -148,6 +153,11 @@ type write struct {
 	revision int64
 }
 
+// matters is false for what a running cluster may write at any time.
+func (w write) matters() bool {
+	return w.object != nil && w.object.GetKind() != object.Events.Kind && w.object.GetKind() != "RangeAllocation"
+}
+
 // rewind makes etcd's keys equal the checkpoint's. It writes and deletes, so that revisions only go up and the
 // server's caches follow, and one key at a time, because a cache counts as fresh after a revision's first event.
 func (s *Store) rewind(ctx context.Context) ([]write, error) {
@@ -159,9 +169,12 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 	var touched []write
 	pending := maps.Clone(s.current.entries)
 	catalog := object.NewCatalog(s.current.resources)
-	spared := func(o *object.Object, changed bool) bool {
-		if s.Spared == nil || o == nil {
-			return s.Spared != nil
+	spared := func(key string, o *object.Object, changed bool) bool {
+		if s.Spared == nil || strings.HasPrefix(key, allocations) {
+			return false
+		}
+		if o == nil {
+			return true
 		}
 		id, _ := catalog.Identify(o)
 		return s.Spared(id, o, changed)
@@ -177,7 +190,7 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 		}
 		found := decode(kv)
 		same := kept != nil && (found == nil || kept.object == nil || found.GetUID() == kept.object.GetUID())
-		if spared(found, same) {
+		if spared(key, found, same) {
 			delete(pending, key)
 			continue
 		}
@@ -193,7 +206,7 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(pending)) {
 		kept := pending[key]
-		if spared(kept.object, false) {
+		if spared(key, kept.object, false) {
 			continue
 		}
 		put, err := etcd.Put(ctx, key, kept.value)
