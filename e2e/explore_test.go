@@ -161,9 +161,9 @@ var _ = Describe("tardy shrink and tardy replay", Ordered, func() {
 	})
 })
 
-var _ = DescribeTable("a finding against a scenario's own faults is none against explore's", func(body string, judges ...string) {
+var _ = DescribeTable("a finding against a scenario's own faults is none against explore's", func(body, judge string) {
 	o := run(folder(map[string]string{"s.yaml": header("s") + body}), ".")
-	Expect(judgesOf(o.Trials[0])).To(ConsistOf(judges))
+	Expect(judgesOf(o.Trials[0])).To(ConsistOf(judge))
 	explored := strings.Replace(o.file("s", "trace.jsonl"), `"format":1`, `"format":1,"explored":true`, 1)
 	Expect(os.WriteFile(filepath.Join(o.out, o.Trials[0].Dir, "trace.jsonl"), []byte(explored), 0o644)).To(Succeed())
 	Expect(do(root, "report", "--rejudge", o.out).Trials[0]).To(spec.Pass())
