@@ -38,6 +38,8 @@ var _ = Describe("bad input", func() {
 		Entry(nil, "expect:\n  - object: cm/a/b\n    cel: self.x ==", "s.yaml:6: expect[0].cel: bad CEL expression"),
 		Entry(nil, "expect:\n  - object: configmpas/a/b", `s.yaml:5: expect[0]: there is no resource "configmpas"; did you mean "configmaps"?`),
 		Entry(nil, "steps:\n  - run: ./gone.sh now", "s.yaml:5: steps[0].run: cannot run "),
+		Entry(nil, "steps:\n  - run: sleep ${scaled:5}", "s.yaml:5: steps[0]: ${scaled:5} needs a duration"),
+		Entry(nil, "steps:\n  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: '${scaled:5}'}}", "s.yaml:5: steps[0]: ${scaled:5} needs a duration"),
 		Entry(nil, "steps: [{run: x}]\nfaults:\n  - late: cm/ca", "s.yaml:6: faults[0].late: configmaps are namespaced; write cm/NAMESPACE/ca"),
 		Entry(nil, "steps: [{run: x}]\nfaults:\n  - unserved: networking.k8s.io/v1", "s.yaml:6: faults[0].unserved: networking.k8s.io is served by the API server itself"))
 

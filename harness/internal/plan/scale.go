@@ -16,14 +16,19 @@ func (p *Plan) Scale(limit time.Duration) time.Duration {
 	return limit * time.Duration(max(1, p.TimeScale))
 }
 
-// Scaled returns a copy with every limit scaled. The lengths of faults stay, since they are what is being tested.
-func (p *Plan) Scaled() *Plan {
-	s := &Plan{Seed: p.Seed, Folder: p.Folder, Scenario: rewrite(p.Scenario, func(text string) string {
+// FillScaled returns a copy of the value in which each ${scaled:...} is replaced.
+func FillScaled[T any](p *Plan, value T) T {
+	return rewrite(value, func(text string) string {
 		return scaledText.ReplaceAllStringFunc(text, func(match string) string {
 			limit, _ := time.ParseDuration(scaledText.FindStringSubmatch(match)[1]) // CheckScaled has seen it
 			return strconv.FormatFloat(p.Scale(limit).Seconds(), 'f', -1, 64) + "s"
 		})
-	})}
+	})
+}
+
+// Scaled returns a copy with every limit scaled. The lengths of faults stay, since they are what is being tested.
+func (p *Plan) Scaled() *Plan {
+	s := &Plan{Seed: p.Seed, Folder: p.Folder, Scenario: FillScaled(p, p.Scenario)}
 	limits := []*time.Duration{&s.Timeout, &s.RecoverWithin, &s.ExplainWithin}
 	for i := range s.Operators {
 		limits = append(limits, &s.Operators[i].ReadyWithin)
@@ -38,18 +43,20 @@ func (p *Plan) Scaled() *Plan {
 	return s
 }
 
-// CheckScaled reports each ${scaled:...} of a program that holds no duration.
+// CheckScaled reports each ${scaled:...} of a program or an inline object that holds no duration.
 func (p *Plan) CheckScaled() error {
 	var problems []error
-	p.EachProgram(func(path, _ string, program scenario.Program) {
-		rewrite(program, func(text string) string {
+	checkAt := func(path string) func(string) string {
+		return func(text string) string {
 			for _, match := range scaledText.FindAllStringSubmatch(text, -1) {
 				if _, err := time.ParseDuration(match[1]); err != nil {
 					problems = append(problems, p.Errorf(path, "%s needs a duration, like ${scaled:30s}", match[0]))
 				}
 			}
 			return text
-		})
-	})
+		}
+	}
+	p.EachProgram(func(path, _ string, program scenario.Program) { rewrite(program, checkAt(path)) })
+	p.EachManifest(func(path string, m *scenario.Manifest) { rewrite(m.Object, checkAt(path)) })
 	return errors.Join(problems...)
 }

@@ -55,7 +55,7 @@ func (t *trial) fillPlan(context.Context) error {
 	for key, items := range t.options.Inputs.manifests {
 		for _, item := range items {
 			if item.Inline {
-				item.Object = plan.Fill(item.Object, lookup)
+				item.Object = plan.Fill(plan.FillScaled(t.Plan, item.Object), lookup)
 			}
 			t.manifests[key] = append(t.manifests[key], item)
 		}
