@@ -16,7 +16,8 @@ setup:
   - {apiVersion: fixtures.example.com/v1, kind: Operand, metadata: {namespace: operator, name: apiserver}, spec: {revision: 1}}
 operators:
   - name: syncer
-    run: [../../bin/syncer, "--build=${build}", "--certs=${mounts}/serving-cert", "--metrics=127.0.0.1:${port:metrics}"]
+    run: [../../bin/syncer, "--build=${build}", "--certs=${mounts}/serving-cert", "--metrics=127.0.0.1:${port:metrics}",
+      "--renew-deadline=${scaled:10s}"]
     mounts: [{secret: operator/serving-cert, optional: true}]
     serves: [{service: operator/metrics, port: "${port:metrics}", secret: operator/serving-cert}]
     ready: {log: sync finished}

@@ -9,7 +9,7 @@ timeout: 4m
 setup:
   - ../incidents/manifests/operands.yaml
   - manifests/syncer.yaml
-  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: "${build}"}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: "${build}", RENEW: "${scaled:10s}"}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: operator}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: apiserver}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: client-ca}}

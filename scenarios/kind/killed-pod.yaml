@@ -10,7 +10,7 @@ setup:
   - manifests/syncer.yaml
   - {apiVersion: v1, kind: Namespace, metadata: {name: operator}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: apiserver}}
-  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: fixed}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: fixed, RENEW: "${scaled:10s}"}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: client-ca}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: etcd-serving-ca}}
   - {apiVersion: v1, kind: Secret, metadata: {namespace: operator, name: etcd-client}}

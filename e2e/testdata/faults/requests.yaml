@@ -9,13 +9,13 @@ setup:
   - ../../../scenarios/kind/manifests/syncer.yaml
   - {apiVersion: v1, kind: Namespace, metadata: {name: operator}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: apiserver}}
-  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: fixed}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: build}, data: {BUILD: fixed, RENEW: "${scaled:10s}"}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: client-ca}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: operator, name: etcd-serving-ca}}
   - {apiVersion: v1, kind: Secret, metadata: {namespace: operator, name: etcd-client}}
   - {apiVersion: fixtures.example.com/v1, kind: Operand, metadata: {namespace: operator, name: apiserver}}
 operators:
-  - {name: syncer, run: [../../../bin/syncer, "--certs=${work}"], replaces: deployments/operator/syncer}
+  - {name: syncer, run: [../../../bin/syncer, "--certs=${work}", "--renew-deadline=${scaled:10s}"], replaces: deployments/operator/syncer}
 steps:
   - {name: before-stale, wait: {object: secrets/apiserver/etcd-client}, timeout: 2m}
   - apply: {apiVersion: fixtures.example.com/v1, kind: Operand, metadata: {namespace: operator, name: stale}}

@@ -1,4 +1,4 @@
-# The operator of incident 5, as it would be deployed. Its build comes from the ConfigMap in the scenario.
+# The operator of incident 5, as it would be deployed. Two of its flags come from the ConfigMap in the scenario.
 apiVersion: v1
 kind: List
 items:
@@ -22,7 +22,7 @@ items:
             - name: syncer
               image: tardy.invalid/syncer:test
               imagePullPolicy: Never
-              command: [/syncer, --build=$(BUILD), --certs=/certs, "--metrics=:8443"]
+              command: [/syncer, --build=$(BUILD), --renew-deadline=$(RENEW), --certs=/certs, "--metrics=:8443"]
               envFrom: [{configMapRef: {name: build}}]
               volumeMounts: [{name: certs, mountPath: /certs}]
           volumes: [{name: certs, secret: {secretName: serving-cert, optional: true}}]
