@@ -1,8 +1,12 @@
-# The label shows that the config was used. The patch is for slow machines: some versions of kubeadm heed a longer
-# wait for the control plane only in v1beta4, which kind writes from Kubernetes 1.36 on. It needs 1.31 or later.
+# The label shows that the config was used. The rest is for slow machines, and needs Kubernetes 1.31 or later:
+# - Some versions of kubeadm heed a longer wait for the control plane only in v1beta4, which kind writes from 1.36 on.
+# - The files in patches/ take off the control plane's probes, which add load, and kill a server that is only slow.
+# - Nothing in the suite looks up a name, so CoreDNS is left out.
 kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
-nodes: [{labels: {from: config}}]
+nodes:
+  - labels: {from: config}
+    extraMounts: [{hostPath: e2e/kind/testdata/patches, containerPath: /patches, readOnly: true}]
 kubeadmConfigPatchesJSON6902:
   - group: kubeadm.k8s.io
     version: v1beta3
@@ -15,3 +19,5 @@ kubeadmConfigPatchesJSON6902:
       - {op: move, from: /nodeRegistration/kubeletExtraArgs/provider-id, path: /args/1/value}
       - {op: move, from: /nodeRegistration/kubeletExtraArgs/node-labels, path: /args/2/value}
       - {op: move, from: /args, path: /nodeRegistration/kubeletExtraArgs}
+      - {op: add, path: /patches, value: {directory: /patches}}
+      - {op: add, path: /skipPhases/-, value: addon/coredns}

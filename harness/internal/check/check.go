@@ -71,11 +71,12 @@ func (s *Set) Follow(spec scenario.Check, report func(State)) (*Check, error) {
 	return c, err
 }
 
+// poll looks less often on a slow machine, which its handshakes and reads of etcd would slow further.
 func (s *Set) poll(c *Check, interval time.Duration, evaluate func() string) {
 	c.evaluate, c.polled = evaluate, true
 	c.Refresh()
 	s.World.Go(func(ctx context.Context) error {
-		for poll.Sleep(ctx, interval) == nil {
+		for poll.Sleep(ctx, s.World.Plan.Scale(interval)) == nil {
 			c.Refresh()
 		}
 		return nil

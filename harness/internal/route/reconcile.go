@@ -20,7 +20,7 @@ import (
 // keepUp reconciles after changes, and hurries the aggregator, which backs off for up to 30 s from a backend that was away.
 func (r *Router) keepUp(ctx context.Context) error {
 	changes := r.world.Changes(append([]object.Resource{object.Services}, Referrers...)...)
-	tick := time.NewTicker(100 * time.Millisecond)
+	tick := time.NewTicker(r.world.Plan.Scale(100 * time.Millisecond))
 	defer tick.Stop()
 	for {
 		select {

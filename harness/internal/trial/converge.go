@@ -27,7 +27,9 @@ func (t *trial) converge(ctx context.Context, steps stepsOutcome) (trace.Event, 
 		t.faults.Hurry()
 	}
 	for {
-		if status := t.faults.Status(); !status.Busy && !t.isLearning(stepsEnded) {
+		status := t.faults.Status()
+		// A sync costs a real cluster a request, so it only confirms an end that is in sight.
+		if _, inSight := t.look(status, latest(stepsEnded, status.LastChange), steps); inSight && !status.Busy && !t.isLearning(stepsEnded) {
 			if err := t.Sync(ctx); err != nil {
 				return trace.Event{}, err
 			}
