@@ -55,8 +55,13 @@ func Seed() (int64, error) {
 }
 
 // NewWorker returns a worker that a test binary may exit without stopping, if its cluster is the embedded one.
+// It tells stderr of each phase that may take minutes, such as a download or a kind cluster's start.
 func NewWorker() *runner.Worker {
-	return (&runner.Runner{Unattended: true, OnProgress: func(string, string) {}}).NewWorker()
+	return (&runner.Runner{Unattended: true, OnProgress: func(phase, detail string) {
+		if detail == "" {
+			fmt.Fprintln(os.Stderr, Text("tardy: "+phase))
+		}
+	}}).NewWorker()
 }
 
 // Run runs the scenario, and writes the trial's verdict and page into its folder. The trial's Dir is absolute.
