@@ -56,7 +56,7 @@ func (s *Set) Follow(spec scenario.Check, report func(State)) (*Check, error) {
 	case spec.File != "":
 		s.poll(c, 10*time.Millisecond, s.fileCheck(spec))
 	case spec.TLS != "":
-		s.poll(c, 50*time.Millisecond, s.tlsCheck(spec))
+		s.poll(c, max(50*time.Millisecond, s.Router.Pace(object.Services.In(spec.TLS))), s.tlsCheck(spec))
 	default:
 		var subject object.ID
 		if subject, c.evaluate, err = objectCheck(s.World.Mirror, spec); err != nil {

@@ -9,8 +9,17 @@ import (
 
 // Until calls probe until it returns nil, quickly at first. When ctx ends it returns why, with the probe's last error.
 func Until(ctx context.Context, probe func() error) error {
+	return until(ctx, time.Millisecond, 25*time.Millisecond, probe)
+}
+
+// Every is Until for a costly probe, which it calls no more often than the interval says.
+func Every(ctx context.Context, interval time.Duration, probe func() error) error {
+	return until(ctx, interval, interval, probe)
+}
+
+func until(ctx context.Context, shortest, longest time.Duration, probe func() error) error {
 	var last error
-	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
+	for pause := shortest; ; pause = min(2*pause, longest) {
 		err := probe()
 		if err == nil {
 			return nil

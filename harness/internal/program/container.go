@@ -3,6 +3,7 @@ package program
 import (
 	"context"
 	"syscall"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,7 +48,7 @@ func (c *container) follow() Running {
 	go func() {
 		defer close(c.done)
 		defer c.cancel()
-		_ = poll.Until(ctx, func() error { return c.readLog(ctx) }) // which fails only when the trial is over
+		_ = poll.Every(ctx, w.Plan.Scale(100*time.Millisecond), func() error { return c.readLog(ctx) }) // which fails only when the trial is over
 		_ = w.Mirror.Await(ctx, c.ended)
 	}()
 	return c

@@ -58,10 +58,7 @@ func (r *Router) AwaitServing(ctx context.Context, operator string) error {
 		if b.operator != operator {
 			continue
 		}
-		err := poll.Until(ctx, func() error {
-			_, err := r.Certificate(ctx, service)
-			return err
-		})
+		err := r.awaitListening(ctx, service)
 		for _, api := range r.world.Mirror.List(object.APIServices.ID("", "")) {
 			if references := References(api); err == nil && len(references) > 0 && references[0].Service == service && r.Backed(ctx, api) {
 				err = r.world.Client.AwaitAPI(ctx, schema.GroupVersion{Group: object.Text(api, "spec", "group"), Version: object.Text(api, "spec", "version")}, true)
@@ -72,6 +69,17 @@ func (r *Router) AwaitServing(ctx context.Context, operator string) error {
 		}
 	}
 	return nil
+}
+
+func (r *Router) awaitListening(ctx context.Context, service object.ID) error {
+	probe := func() error {
+		_, err := r.Certificate(ctx, service)
+		return err
+	}
+	if pace := r.Pace(service); pace > 0 {
+		return poll.Every(ctx, r.world.Plan.Scale(pace), probe)
+	}
+	return poll.Until(ctx, probe)
 }
 
 // Reconcile fills in the caBundle of whatever points at a Service whose certificate the harness issues, and gives an

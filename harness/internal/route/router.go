@@ -32,6 +32,8 @@ type Router struct {
 type backend struct {
 	operator string
 	dial     func(context.Context) (net.Conn, error)
+	// pace is the least time between two looks at a pod, each of which is a tunnel through the API server and the kubelet.
+	pace time.Duration
 	// relay is the port at which a cluster with nodes reaches it.
 	relay int32
 	// secret is empty unless the harness issues the certificate.
@@ -49,6 +51,7 @@ func New(w *world.World) *Router {
 			b := &backend{operator: operator.Name, dial: local("127.0.0.1:" + serve.Port), secret: object.Secrets.In(serve.Secret)}
 			if workload, err := object.ParseName(operator.Workload); err == nil {
 				b.dial = func(context.Context) (net.Conn, error) { return r.forward(workload, serve.Port) }
+				b.pace = 250 * time.Millisecond
 			}
 			r.backends[object.Services.In(serve.Service)] = b
 		}
@@ -177,6 +180,14 @@ func (r *Router) Refused(block *Block) int {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return block.refused
+}
+
+// Pace returns how long to leave between calls of Certificate, at least. It is not scaled.
+func (r *Router) Pace(service object.ID) time.Duration {
+	if b := r.backends[service]; b != nil {
+		return b.pace
+	}
+	return 0
 }
 
 // Certificate returns what the Service's backend presents. It finishes the handshake, so the backend logs no error.
