@@ -221,7 +221,10 @@ var _ = describeVerdicts("triggers",
 		withCA + "faults: [{name: a, late: cm/default/ca, until: {log: ^go$}}, {late: cm/default/key, until: {ended: a, then: 10ms}}]\n" +
 			gate("! kubectl get cm ca && ! kubectl get cm key && echo go && kubectl wait --for=create cm/key && kubectl get cm ca"), "pass", ""},
 	verdictCase{"fire after a time, or at most after one",
-		withCA + "faults: [{late: cm/default/ca, until: {log: never, atMost: 200ms}}]\nsteps: [{wait: {after: 10ms}}, {wait: {object: cm/default/ca}}, {run: kubectl get cm ca}]", "inconclusive", "no program ran into"},
+		withCA + "faults: [{late: cm/default/ca, until: {log: never, atMost: 200ms}}]\nsteps: [{wait: {after: 10ms}}, {wait: {object: cm/default/ca}}, {run: kubectl get cm ca}]", "inconclusive",
+		`(?s)no program ran into.*ended by its atMost of 200ms: no line of output matched /never/`},
+	verdictCase{"say what a fault still waited for when its atMost ended it",
+		withCA + "faults: [{late: cm/default/ca, until: {missed: 2, atMost: 1ms}}]\nsteps: [{wait: {object: cm/default/ca}}]", "inconclusive", "ended by its atMost of 1ms: 0 of 2 misses came"},
 	verdictCase{"let the controller manager miss when there is no other program",
 		"faults: [{late: {objects: pods/default}}]\nsteps:\n  - apply: {apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}]}}}}\n" +
 			"expect: [{object: jobs/default/j, cel: self.status.ready == 1}]", "pass", ""},

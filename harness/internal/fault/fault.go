@@ -194,6 +194,9 @@ func (f *fault) awaitEnd(ctx context.Context) error {
 	}
 	select {
 	case <-due:
+		if pending := f.until.Overdue(); pending != "" {
+			f.World.Trace.Notef("the fault %q ended by its atMost of %s: %s", f.spec, f.spec.Until.AtMost.Min, pending)
+		}
 	case <-f.spent:
 	case <-ctx.Done():
 	}

@@ -3,6 +3,7 @@ package trigger
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"sync"
 	"sync/atomic"
@@ -32,6 +33,7 @@ type Trigger struct {
 	checking atomic.Bool
 	count    atomic.Int64
 	found    atomic.Pointer[string]
+	overdue  atomic.Pointer[string]
 
 	fire     func()
 	fired    chan struct{}
@@ -66,7 +68,7 @@ func (t *Trigger) Certain() bool { return t.Fired() || t.spec.After != nil || !t
 // Wait returns once the trigger has fired and its then has passed. The caller then acts, and calls Release.
 func (t *Trigger) Wait(ctx context.Context) error {
 	if !t.spec.AtMost.IsZero() {
-		defer time.AfterFunc(t.spec.AtMost.Min, t.fire).Stop()
+		defer time.AfterFunc(t.spec.AtMost.Min, t.giveUp).Stop()
 	}
 	if t.spec.After != nil {
 		defer time.AfterFunc(t.spec.After.Min, t.fire).Stop()
@@ -87,6 +89,21 @@ func (t *Trigger) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+func (t *Trigger) giveUp() {
+	if !t.Fired() {
+		t.overdue.Store(new(t.Pending()))
+	}
+	t.fire()
+}
+
+// Overdue says what the trigger still waited for when its atMost fired it. It is empty if that did not happen.
+func (t *Trigger) Overdue() string {
+	if pending := t.overdue.Load(); pending != nil {
+		return *pending
+	}
+	return ""
 }
 
 // Missed counts a miss. If that fires the trigger, the program is held for as long as ctx lives, like a request.
@@ -127,6 +144,8 @@ func (t *Trigger) Pending() string {
 		return "there was no reply to " + t.spec.Response.String()
 	case t.spec.Log != "":
 		return "no line of output matched /" + t.spec.Log + "/"
+	case !t.spec.Missed.IsZero():
+		return fmt.Sprintf("%d of %d misses came", t.count.Load(), t.spec.Missed.Min)
 	case t.spec.Step != "":
 		return "the step " + t.spec.Step + " did not finish"
 	case t.spec.Ended != "":
