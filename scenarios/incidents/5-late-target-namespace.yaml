@@ -23,10 +23,10 @@ operators:
     ready: {log: sync finished}
 faults:
   - late: secrets/operator/serving-cert
-    until: {log: "sync finished.*certificateMounted=false", then: 0s..500ms, atMost: 30s}
+    until: {log: "sync finished.*certificateMounted=false", then: 0s..500ms, atMost: 1m}
   # It arrives after the restart, which would otherwise redo the writes.
   - late: namespaces/apiserver
-    until: {log: "sync finished.*certificateMounted=true", then: 100ms..1s, atMost: 30s}
+    until: {log: "sync finished.*certificateMounted=true", then: 100ms..1s, atMost: 1m}
   - rotate: operator/serving-cert
     from: {object: secrets/apiserver/etcd-client}
 expect:

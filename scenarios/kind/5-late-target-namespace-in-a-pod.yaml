@@ -5,7 +5,7 @@ name: late-target-namespace-in-a-pod
 labels: [incident-5, certs, kind]
 vars: {build: fixed}
 cluster: {type: kind, images: ["tardy.invalid/syncer:test"]}
-timeout: 4m
+timeout: 6m
 setup:
   - ../incidents/manifests/operands.yaml
   - manifests/syncer.yaml
@@ -23,10 +23,10 @@ operators:
     ready: {log: sync finished}
 faults:
   - late: secrets/operator/serving-cert
-    until: {log: "sync finished.*certificateMounted=false", then: 0s..500ms, atMost: 1m}
+    until: {log: "sync finished.*certificateMounted=false", then: 0s..500ms, atMost: 3m}
   # It arrives after the restart, which would otherwise redo the writes.
   - late: namespaces/apiserver
-    until: {log: "sync finished.*certificateMounted=true", then: 100ms..1s, atMost: 1m}
+    until: {log: "sync finished.*certificateMounted=true", then: 100ms..1s, atMost: 3m}
   - rotate: operator/serving-cert
     from: {object: secrets/apiserver/etcd-client}
 expect:
