@@ -67,14 +67,14 @@ nightly: setup ## explore on the incidents and real programs, every upstream rac
 	$(LONG) -ginkgo.label-filter "$$ONLY" -nightly -budget "$$BUDGET"
 
 fuzz: ## each parser, for FUZZTIME
-	$(FUZZ) ./harness/internal/object -fuzz Names
+	$(FUZZ) ./harness/internal/base/object -fuzz Names
 	$(FUZZ) ./harness/internal/judge -fuzz Traces
-	$(FUZZ) ./harness/internal/proxy -fuzz Frames
+	$(FUZZ) ./harness/internal/cluster/proxy -fuzz Frames
 	$(FUZZ) ./harness/scenario -fuzz Ranges
 	$(FUZZ) ./harness/scenario -fuzz Scenarios
 
 bench: setup ## each figure of docs/measurements.md beside its baseline
-	go test ./harness/internal/bench -run NONE -bench . -benchtime 1x -timeout 0
+	go test ./harness/internal/tools/bench -run NONE -bench . -benchtime 1x -timeout 0
 
 shard: build ## one part of a night's trials
 	bin/tardy run scenarios/incidents scenarios/examples --seed "$$SEED" --seeds "$$SEEDS" --shard "$$SHARD" \

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/explore"
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/load"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/scaffold"
+	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -6,9 +6,9 @@ package harness
 import (
 	"context"
 
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/load"
-	"github.com/tardy/tardy/harness/internal/scaffold"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
 // Options say what to run, and where.

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/cluster/kind"
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/port"
+	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/scratch"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/port"
-	"github.com/tardy/tardy/harness/internal/process"
-	"github.com/tardy/tardy/harness/internal/scratch"
 )
 
 // Setup fetches the binaries of a Kubernetes version, or with "" the default one, and returns their folder.

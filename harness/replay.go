@@ -9,20 +9,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/explore"
-	"github.com/tardy/tardy/harness/internal/input"
 	"github.com/tardy/tardy/harness/internal/judge"
-	"github.com/tardy/tardy/harness/internal/load"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/scaffold"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
 // reopen reads a trial's folder. The paths in its plan are found in the checkout around it, or around the current folder.
-func reopen(dir string, options *Options) (*runner.Done, job, error) {
-	saved, err := runner.Open(dir)
+func reopen(dir string, options *Options) (*run.Done, job, error) {
+	saved, err := run.Open(dir)
 	if err != nil {
 		return nil, job{}, err
 	}
@@ -77,7 +77,7 @@ func Shrink(ctx context.Context, dir string, options Options) (*Result, error) {
 	return s.end(s.shrink(ctx, j, saved))
 }
 
-func (s *session) shrink(ctx context.Context, j job, saved *runner.Done) error {
+func (s *session) shrink(ctx context.Context, j job, saved *run.Done) error {
 	s.progress("running it again", "")
 	next, err := j.Job(ctx, s.workers[0], j.seed)
 	if err != nil {
@@ -106,7 +106,7 @@ func (s *session) shrink(ctx context.Context, j job, saved *runner.Done) error {
 }
 
 // saveFlaw writes the trial's plan as a scenario to check in.
-func (s *session) saveFlaw(done *runner.Done) (flaw Flaw, err error) {
+func (s *session) saveFlaw(done *run.Done) (flaw Flaw, err error) {
 	written, comment := done.Plan.Readable(), "Fails by:\n"
 	for _, finding := range done.Findings {
 		comment += fmt.Sprintf("  %s: %s\n", finding.Judge, finding.Message)

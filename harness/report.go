@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
-	"github.com/tardy/tardy/harness/internal/result"
 )
 
 // ReportOptions say what to merge.

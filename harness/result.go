@@ -1,6 +1,6 @@
 package harness
 
-import "github.com/tardy/tardy/harness/internal/result"
+import "github.com/tardy/tardy/harness/internal/record/result"
 
 // The parts of a result. They are saved as JSON, and docs/results.md describes every field.
 type (

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/explore"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/timeline"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/judge/timeline"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/run"
 )
 
 // job is a trial that is still to be run.
@@ -46,7 +46,7 @@ func (s *session) runAll(ctx context.Context, jobs []job) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-func (s *session) runJob(ctx context.Context, worker *runner.Worker, j job, last bool, finished *atomic.Int64) (Trial, error) {
+func (s *session) runJob(ctx context.Context, worker *run.Worker, j job, last bool, finished *atomic.Int64) (Trial, error) {
 	next, err := j.Job(ctx, worker, j.seed)
 	if err != nil {
 		return Trial{}, err

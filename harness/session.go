@@ -16,23 +16,23 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 // session is what Run, Explore, Replay and Shrink have in common: workers, a folder, and the result so far.
 type session struct {
-	*runner.Runner
+	*run.Runner
 	options Options
 	// clusters holds the types of cluster that the scenarios need, and alone says that they cannot run side by side.
 	clusters map[string]bool
 	alone    bool
-	workers  []*runner.Worker
+	workers  []*run.Worker
 
 	mutex  sync.Mutex
 	result Result
@@ -41,7 +41,7 @@ type session struct {
 // begin checks that the scenarios can be run, and opens the folder. Shards are one batch only if the verb is the same.
 func begin(ctx context.Context, verb string, options Options, scenarios []load.Loaded, planned int) (*session, error) {
 	s := &session{options: options, clusters: map[string]bool{}}
-	s.Runner = &runner.Runner{KindImage: options.KindImage, Context: options.Context, Keep: options.Keep, OnProgress: s.progress}
+	s.Runner = &run.Runner{KindImage: options.KindImage, Context: options.Context, Keep: options.Keep, OnProgress: s.progress}
 	var batch []string
 	// One plan stands for each cluster that is needed.
 	needed := map[[2]string]*plan.Plan{}

@@ -23,9 +23,9 @@ import (
 
 	"github.com/tardy/tardy/harness"
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/load"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/scratch"
+	"github.com/tardy/tardy/harness/internal/host/scratch"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -36,7 +36,7 @@ type Provider struct {
 	kindConfig string
 	version    string
 
-	worker *runner.Worker
+	worker *run.Worker
 	folder *scratch.Folder
 	config *rest.Config
 	faults faults

@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
 	"github.com/tardy/tardy/harness"
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/suite"
-	"github.com/tardy/tardy/harness/internal/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
 )
 
 // decoder fills the Go types from YAML. Unlike the library's, it keeps each value's line and reports every mistake.

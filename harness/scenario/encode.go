@@ -3,7 +3,7 @@ package scenario
 import (
 	"fmt"
 
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
 )
 
 // MarshalYAML writes the span as a file has it.

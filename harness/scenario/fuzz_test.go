@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
 )
 
 func FuzzRanges(f *testing.F) {

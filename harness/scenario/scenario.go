@@ -5,7 +5,7 @@ import (
 	_ "embed"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
 )
 
 // The header of every scenario file.
@@ -20,7 +20,7 @@ const ControllerManager = "controller-manager"
 // Error is a mistake in a scenario, with its file and line.
 type Error = input.Error
 
-//go:generate sh -c "go run ../internal/schemagen > schema.json.new && mv schema.json.new schema.json"
+//go:generate sh -c "go run ../internal/tools/schemagen > schema.json.new && mv schema.json.new schema.json"
 //go:embed schema.json
 var schema string
 

@@ -17,7 +17,7 @@ import (
 
 var _ = Describe("the schema", func() {
 	It("is what the Go types generate; if not, run make schema", func() {
-		Expect(exec.Command("go", "run", "../internal/schemagen").Output()).To(MatchJSON(scenario.Schema()))
+		Expect(exec.Command("go", "run", "../internal/tools/schemagen").Output()).To(MatchJSON(scenario.Schema()))
 	})
 
 	It("takes every scenario of the project and the sample plans, and refuses mistakes", func() {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
 )
 
 var (

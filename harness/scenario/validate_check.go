@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/tardy/tardy/harness/internal/expr"
-	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/base/expr"
+	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
 var unservedAPI = regexp.MustCompile(`^(crd/[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z][a-z0-9-]*)$`)

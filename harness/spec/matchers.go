@@ -8,8 +8,8 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/tardy/tardy/harness"
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
 )

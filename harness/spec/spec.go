@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tardy/tardy/harness"
-	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
 )

@@ -9,7 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tardy/tardy/harness"
-	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
 )

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/process"
-	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
 const (

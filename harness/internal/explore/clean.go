@@ -8,12 +8,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/ending"
-	"github.com/tardy/tardy/harness/internal/input"
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/trial"
 )
 
@@ -21,18 +21,18 @@ const cleanRuns = 3
 
 // Learn runs the plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
 // different ways, so it makes both where it can.
-func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*runner.Worker) ([]*runner.Done, *ending.Baseline, error) {
+func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*run.Worker) ([]*run.Done, *endstate.Baseline, error) {
 	clean := p.Derive(func(p *plan.Plan) {
 		p.WithoutFaults()
 		delete(p.Judges, "same-end")
 	})
-	runs := make([]*runner.Done, cleanRuns)
+	runs := make([]*run.Done, cleanRuns)
 	workers = workers[:min(len(workers), cleanRuns-1)]
 	group, ctx := errgroup.WithContext(ctx)
 	for first, worker := range workers {
 		group.Go(func() (err error) {
 			for i := first; i < cleanRuns && err == nil; i += len(workers) {
-				if runs[i], err = worker.Run(ctx, runner.Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != result.Pass {
+				if runs[i], err = worker.Run(ctx, run.Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != result.Pass {
 					err = unclean(runs[i])
 				}
 			}
@@ -42,16 +42,16 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*r
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	var states []ending.State
+	var states []endstate.State
 	for _, run := range runs {
 		states = append(states, run.Ending)
 	}
-	return runs, ending.NewBaseline(states), nil
+	return runs, endstate.NewBaseline(states), nil
 }
 
 const shownLines = 10
 
-func unclean(run *runner.Done) error {
+func unclean(run *run.Done) error {
 	lines := slices.Clone(run.Reasons)
 	for _, finding := range run.Findings {
 		lines = append(lines, finding.Judge+": "+finding.Message)

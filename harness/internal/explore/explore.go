@@ -14,18 +14,18 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/ending"
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/trial"
 )
 
 // Flaw is the trials that failed for one cause.
 type Flaw struct {
 	// Smallest is the trial with the least that still shows it.
-	Smallest *runner.Done
+	Smallest *run.Done
 	// Plans describes the faults of each trial in which it showed.
 	Plans []string
 
@@ -36,8 +36,8 @@ type Flaw struct {
 }
 
 type attempt struct {
-	job  runner.Job
-	done *runner.Done
+	job  run.Job
+	done *run.Done
 }
 
 // Explorer is one exploration.
@@ -45,14 +45,14 @@ type Explorer struct {
 	// Base has its names resolved. Its faults are left out.
 	Base    *plan.Plan
 	Inputs  *trial.Inputs
-	Workers []*runner.Worker
+	Workers []*run.Worker
 	// Mine says whether the plan of that rank, among all by their descriptions, is this shard's.
 	Mine func(rank int) bool
 	// OnProgress is told how far it is, and OnFlaw of each flaw once that is confirmed and shrunk.
 	OnProgress func(phase, detail string)
 	OnFlaw     func(*Flaw) error
 
-	baseline *ending.Baseline
+	baseline *endstate.Baseline
 	mutex    sync.Mutex
 	summary  result.Exploration
 	flaws    []*Flaw
@@ -144,8 +144,8 @@ func (e *Explorer) tryAll(ctx context.Context, what string, candidates []candida
 	return group.Wait()
 }
 
-func (e *Explorer) try(ctx context.Context, worker *runner.Worker, c candidate) error {
-	job := runner.Job{Plan: c.plan(e.Base), Inputs: e.Inputs, Purpose: "plans", Baseline: e.baseline, Explored: true}
+func (e *Explorer) try(ctx context.Context, worker *run.Worker, c candidate) error {
+	job := run.Job{Plan: c.plan(e.Base), Inputs: e.Inputs, Purpose: "plans", Baseline: e.baseline, Explored: true}
 	done, err := worker.Run(ctx, job)
 	if err != nil {
 		return err
@@ -201,7 +201,7 @@ func (e *Explorer) file(c candidate, a attempt) *Flaw {
 
 // confirm runs the plan again on a new control plane, after a clean run there that shows the faults are to blame.
 // It returns the same attempt if that confirms the flaw, and otherwise the next one to try, if there is one.
-func (e *Explorer) confirm(ctx context.Context, worker *runner.Worker, a attempt, flaw *Flaw) (attempt, error) {
+func (e *Explorer) confirm(ctx context.Context, worker *run.Worker, a attempt, flaw *Flaw) (attempt, error) {
 	stopErr, job := worker.Stop(), a.job
 	job.Purpose = "confirm"
 	clean := job

@@ -7,23 +7,23 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 const shortestWait = 100 * time.Millisecond
 
 type shrinker struct {
-	worker *runner.Worker
-	job    runner.Job
+	worker *run.Worker
+	job    run.Job
 	cause  judge.Cause
-	best   *runner.Done
+	best   *run.Done
 }
 
 // Shrink returns the trial with the fewest faults and the shortest waits that fails as the given one did.
 // With an error it returns the smallest so far.
-func Shrink(ctx context.Context, worker *runner.Worker, job runner.Job, failed *runner.Done) (*runner.Done, error) {
+func Shrink(ctx context.Context, worker *run.Worker, job run.Job, failed *run.Done) (*run.Done, error) {
 	job.Purpose = "shrink"
 	s := &shrinker{worker: worker, job: job, cause: judge.CauseOf(failed.Findings), best: failed}
 	err := s.dropFaults(ctx)
@@ -41,7 +41,7 @@ func Shrink(ctx context.Context, worker *runner.Worker, job runner.Job, failed *
 }
 
 // fails runs a changed plan, and returns the trial if it has all of the findings.
-func (s *shrinker) fails(ctx context.Context, change func(*plan.Plan)) (*runner.Done, error) {
+func (s *shrinker) fails(ctx context.Context, change func(*plan.Plan)) (*run.Done, error) {
 	job := s.job
 	if job.Plan = s.best.Plan.Derive(change); job.Plan.Validate() != nil {
 		return nil, nil //nolint:nilerr // a trigger needs what the change dropped, so it is no candidate

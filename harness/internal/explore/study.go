@@ -10,14 +10,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/ending"
-	"github.com/tardy/tardy/harness/internal/manifest"
-	"github.com/tardy/tardy/harness/internal/object"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/route"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -60,7 +60,7 @@ func add[T comparable](list *[]T, item T) {
 	}
 }
 
-func study(p *plan.Plan, manifests manifest.Set, runs []*runner.Done) *learned {
+func study(p *plan.Plan, manifests manifest.Set, runs []*run.Done) *learned {
 	l := &learned{plan: p}
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
@@ -104,7 +104,7 @@ func creations(events []trace.Event) map[object.ID]creation {
 		}
 	}
 	for _, e := range events {
-		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !ending.IsRoutine(e.Object.Resource) {
+		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !endstate.IsRoutine(e.Object.Resource) {
 			made[e.Object] = creation{creators[e.Object], e.Labels}
 		}
 	}
@@ -169,7 +169,7 @@ func (l *learned) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		case e.Type == trace.Check && !e.Failed && strings.HasPrefix(e.Check, "expect"):
 			add(&l.sources, lastRead)
 		case e.Program == scenario.ControllerManager && !l.plan.Counts(e.Program, ""):
-		case e.Type == trace.Commit && !ending.IsRoutine(e.Object.Resource):
+		case e.Type == trace.Commit && !endstate.IsRoutine(e.Object.Resource):
 			l.wrote(e, made)
 		case e.Type == trace.Response && e.Object.Resource == "":
 			l.discovers = l.discovers || strings.HasPrefix(e.Path, "/apis")
@@ -197,7 +197,7 @@ func (l *learned) touched(e trace.Event, made map[object.ID]creation, custom boo
 	if account := object.ServiceAccounts.ID(e.Object.Namespace, "default"); e.Verb == "create" && e.Object.Resource == object.Pods.Key() && needs(account) {
 		l.use(account).byName = true
 	}
-	if ending.IsRoutine(e.Object.Resource) {
+	if endstate.IsRoutine(e.Object.Resource) {
 		return
 	}
 	if !reads && e.Verb != "create" && e.Verb != "delete" && needs(e.Object) {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/tardy/tardy/harness/internal/ending"
-	"github.com/tardy/tardy/harness/internal/load"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
 // Subject is a scenario, and what all its trials share.
@@ -17,14 +17,14 @@ type Subject struct {
 	Explored, NoFaults bool
 
 	mutex    sync.Mutex
-	baseline *ending.Baseline
+	baseline *endstate.Baseline
 }
 
 // Job draws the plan. For same-end, the first job also makes the clean runs, on the worker.
-func (s *Subject) Job(ctx context.Context, worker *runner.Worker, seed int64) (runner.Job, error) {
+func (s *Subject) Job(ctx context.Context, worker *run.Worker, seed int64) (run.Job, error) {
 	p, err := plan.Draw(s.Scenario, seed)
 	if err != nil {
-		return runner.Job{}, err
+		return run.Job{}, err
 	}
 	if s.NoFaults {
 		p.WithoutFaults()
@@ -32,7 +32,7 @@ func (s *Subject) Job(ctx context.Context, worker *runner.Worker, seed int64) (r
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if p.Judges["same-end"] && s.baseline == nil {
-		_, s.baseline, err = Learn(ctx, p, s.Inputs, []*runner.Worker{worker})
+		_, s.baseline, err = Learn(ctx, p, s.Inputs, []*run.Worker{worker})
 	}
-	return runner.Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}, err
+	return run.Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}, err
 }

@@ -6,7 +6,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
 // Summary returns, after Run, the plans that were tried and all of the exploration but its flaws.

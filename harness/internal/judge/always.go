@@ -3,7 +3,7 @@ package judge
 import (
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // always finds the first change after which each invariant was false.

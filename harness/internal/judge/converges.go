@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/mention"
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/mention"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // A gate has been patient if it repeated a request for so long, or went on for so long after the last miss or the first.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // The trace is written out, since a real program's times would vary with the load.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/mention"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/mention"
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 func explainsOperator(h *history, operator string, o *opinion) {

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
 // DefaultKubernetes is pinned, so that every source of binaries gives the same server.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

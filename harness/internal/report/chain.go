@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/judge"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/timeline"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/judge/timeline"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // classify tells the errors apart. One was recovered from if its program later got through to the same thing. One

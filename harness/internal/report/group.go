@@ -13,7 +13,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
 type junitSuite struct {

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
 )
 
-// run is all that was found of one run. Each trial's Dir is a path that this process can open.
-type run struct {
+// foundRun is all that was found of one run. Each trial's Dir is a path that this process can open.
+type foundRun struct {
 	result.Run
 	dir         string
 	planned     int
@@ -28,7 +28,7 @@ type run struct {
 }
 
 type merger struct {
-	runs    []*run
+	runs    []*foundRun
 	missing []string
 }
 
@@ -45,7 +45,7 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 	if len(m.runs) == 0 {
 		return nil, input.Errorf("there is no result of a run in %s", strings.Join(dirs, ", "))
 	}
-	slices.SortStableFunc(m.runs, func(a, b *run) int { return a.Started.Compare(b.Started) })
+	slices.SortStableFunc(m.runs, func(a, b *foundRun) int { return a.Started.Compare(b.Started) })
 	merged := &result.Result{Format: result.Format, Trials: []result.Trial{}, Exploration: mergeExplorations(m.runs)}
 	for _, r := range m.runs {
 		if !r.whole {
@@ -88,7 +88,7 @@ func relative(from, path string) string {
 	return path
 }
 
-func (r *run) describe() string {
+func (r *foundRun) describe() string {
 	if r.Shard == "" {
 		return "the run in " + r.dir
 	}
@@ -120,7 +120,7 @@ func (m *merger) search(dir string) error {
 		return err
 	}
 	// The trials by which explore learns, confirms and shrinks have no verdict of their own.
-	if done, openErr := runner.Open(dir); openErr == nil {
+	if done, openErr := run.Open(dir); openErr == nil {
 		m.add(filepath.Join(dir, result.VerdictFile), &result.Result{Trials: []result.Trial{done.Trial}}, true)
 	} else {
 		m.missing = append(m.missing, "there is no result in "+dir)
@@ -132,9 +132,9 @@ func (m *merger) search(dir string) error {
 func (m *merger) add(path string, r *result.Result, atTop bool) {
 	dir, alone := filepath.Dir(path), filepath.Base(path) == result.VerdictFile
 	header := *cmp.Or(r.Run, &result.Run{ID: path, Finished: true})
-	i := slices.IndexFunc(m.runs, func(known *run) bool { return known.ID == header.ID })
+	i := slices.IndexFunc(m.runs, func(known *foundRun) bool { return known.ID == header.ID })
 	if i < 0 {
-		i, m.runs = len(m.runs), append(m.runs, &run{Run: header, dir: filepath.Dir(dir), seen: map[string]bool{}})
+		i, m.runs = len(m.runs), append(m.runs, &foundRun{Run: header, dir: filepath.Dir(dir), seen: map[string]bool{}})
 	}
 	into := m.runs[i]
 	into.Finished, into.planned, into.whole = into.Finished || header.Finished, max(into.planned, r.Planned), into.whole || !alone || !atTop
@@ -158,7 +158,7 @@ func (m *merger) rejudge(t *result.Trial) {
 	if t.Verdict == result.Error || !t.Counts() {
 		return
 	}
-	done, err := runner.Open(t.Dir)
+	done, err := run.Open(t.Dir)
 	if err != nil {
 		t.Verdict, t.Findings, t.Reasons = result.Inconclusive, []result.Finding{}, []string{"it cannot be judged again: " + err.Error()}
 		m.missing = append(m.missing, err.Error())

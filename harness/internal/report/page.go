@@ -12,8 +12,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
 )
 
 //go:embed page/page.html page/*.css page/*.js
@@ -43,7 +43,7 @@ func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
 			break
 		}
 		// One whose folder is gone or cut off keeps its timeline.
-		if done, err := runner.Read(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
+		if done, err := run.Read(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
 			data.Waterfalls[t.Dir] = pack(draw(done.Plan, done.Events, t))
 			size += len(data.Waterfalls[t.Dir])
 		}

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
 // Save writes result.json, junit.xml and report.html.

@@ -8,19 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/result"
+	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
 // absentShards names the shards that the others' headers say there should be.
-func absentShards(runs []*run) []string {
+func absentShards(runs []*foundRun) []string {
 	type family struct {
 		batch  string
 		shards int
 		seed   int64
 	}
-	counts, first := map[family]map[int]int{}, map[family]*run{}
+	counts, first := map[family]map[int]int{}, map[family]*foundRun{}
 	var families []family
-	note := func(f family, shard int, r *run) {
+	note := func(f family, shard int, r *foundRun) {
 		if counts[f] == nil {
 			counts[f], first[f], families = map[int]int{}, r, append(families, f)
 		}
@@ -60,7 +60,7 @@ func absentShards(runs []*run) []string {
 const maxShardsNamed = 10_000
 
 // mergeExplorations adds up the explorations among the runs, or is nil if there are none.
-func mergeExplorations(runs []*run) *result.Exploration {
+func mergeExplorations(runs []*foundRun) *result.Exploration {
 	var all *result.Exploration
 	tried := map[string]bool{}
 	for _, r := range runs {

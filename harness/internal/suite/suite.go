@@ -14,13 +14,13 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/explore"
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/load"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/report"
-	"github.com/tardy/tardy/harness/internal/result"
-	"github.com/tardy/tardy/harness/internal/runner"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
 // Settings say where a suite's trials run.
@@ -56,8 +56,8 @@ func Seed() (int64, error) {
 
 // NewWorker returns a worker that a test binary may exit without stopping, if its cluster is the embedded one.
 // It tells stderr of each phase that may take minutes, such as a download or a kind cluster's start.
-func NewWorker() *runner.Worker {
-	return (&runner.Runner{Unattended: true, OnProgress: func(phase, detail string) {
+func NewWorker() *run.Worker {
+	return (&run.Runner{Unattended: true, OnProgress: func(phase, detail string) {
 		if detail == "" {
 			fmt.Fprintln(os.Stderr, Text("tardy: "+phase))
 		}
@@ -65,7 +65,7 @@ func NewWorker() *runner.Worker {
 }
 
 // Run runs the scenario, and writes the trial's verdict and page into its folder. The trial's Dir is absolute.
-func (s Settings) Run(ctx context.Context, worker *runner.Worker, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
+func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
 	out, err := filepath.Abs(cmp.Or(s.Out, result.DefaultOut))
 	if worker.KindImage, worker.Context = s.KindImage, s.Context; err == nil {
 		worker.Out, err = result.Open(out)

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/fault"
+	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/fault"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

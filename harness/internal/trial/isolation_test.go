@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/trialtest"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
 
 // messes are things that a trial can leave behind.

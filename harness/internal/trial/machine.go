@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
 // notePorts looks, before anything starts, at the ports that the scenario spells out.

@@ -7,8 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/tardy/tardy/harness/internal/trace"
-	"github.com/tardy/tardy/harness/internal/trialtest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
 
 var _ = Describe("a mount", func() {

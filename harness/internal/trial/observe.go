@@ -8,10 +8,10 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/check"
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/proxy"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/program"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
 // The kubelet's back-off, scaled down: the first restart is at once, and each after that waits twice as long.

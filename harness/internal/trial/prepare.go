@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/assets"
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/manifest"
-	"github.com/tardy/tardy/harness/internal/object"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/process"
-	"github.com/tardy/tardy/harness/internal/program"
-	"github.com/tardy/tardy/harness/internal/route"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/trial/program"
+	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/scenario"
 )
 

@@ -4,10 +4,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/judge"
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/trace"
-	"github.com/tardy/tardy/harness/internal/world"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // progress is what the trial reads from its own trace to decide when it is over.

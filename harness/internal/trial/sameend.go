@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/ending"
-	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/trace"
+	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // A clean run has ended when nothing new has happened for quietFor, or at the latest quietLimit after its steps.
@@ -61,7 +61,7 @@ func (t *trial) reportEnding() {
 }
 
 func (t *trial) watchEnding() {
-	t.ending = ending.NewWatch()
+	t.ending = endstate.NewWatch()
 	if t.options.Baseline != nil || t.options.OnEnding != nil {
 		t.Trace.Listen(t.ending.Observe)
 	}

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/tardy/tardy/harness/internal/trialtest"
+	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
 
 func TestTrial(t *testing.T) {

@@ -12,20 +12,20 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/apply"
-	"github.com/tardy/tardy/harness/internal/check"
+	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/ending"
-	"github.com/tardy/tardy/harness/internal/fault"
-	"github.com/tardy/tardy/harness/internal/kubelet"
-	"github.com/tardy/tardy/harness/internal/manifest"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/program"
-	"github.com/tardy/tardy/harness/internal/route"
-	"github.com/tardy/tardy/harness/internal/trace"
-	"github.com/tardy/tardy/harness/internal/trigger"
-	"github.com/tardy/tardy/harness/internal/world"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/apply"
+	"github.com/tardy/tardy/harness/internal/trial/check"
+	"github.com/tardy/tardy/harness/internal/trial/fault"
+	"github.com/tardy/tardy/harness/internal/trial/kubelet"
+	"github.com/tardy/tardy/harness/internal/trial/program"
+	"github.com/tardy/tardy/harness/internal/trial/route"
+	"github.com/tardy/tardy/harness/internal/trial/trigger"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // Options say what to run, where.
@@ -43,8 +43,8 @@ type Options struct {
 	// Explored says that explore chose the faults.
 	Explored bool
 	// Baseline, if set, is how the objects must end up. OnEnding, if set, makes this a clean run, and gets how they did.
-	Baseline *ending.Baseline
-	OnEnding func(ending.State)
+	Baseline *endstate.Baseline
+	OnEnding func(endstate.State)
 	// OnEvent, if set, sees each event of the trace as it happens.
 	OnEvent func(trace.Event)
 }
@@ -69,7 +69,7 @@ type trial struct {
 	// takenPorts holds, by operator, a port that something listened on before the trial.
 	takenPorts map[string]string
 
-	ending      *ending.Watch
+	ending      *endstate.Watch
 	comparing   sync.Mutex
 	differences *string
 

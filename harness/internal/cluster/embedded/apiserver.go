@@ -11,11 +11,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/process"
+	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
 const frontProxyUser = "front-proxy-client"

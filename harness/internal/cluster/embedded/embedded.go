@@ -13,13 +13,13 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/tardy/tardy/harness/internal/assets"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/store"
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/pki"
-	"github.com/tardy/tardy/harness/internal/port"
-	"github.com/tardy/tardy/harness/internal/scratch"
+	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/pki"
+	"github.com/tardy/tardy/harness/internal/host/port"
+	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
 // patience limits each of the cluster's own waits. They take seconds at most, unless something is broken.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/assets"
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/process"
-	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
 // maxParking keeps a spare from being used after its first request could have timed out, which takes 32 s.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/poll"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/poll"
 )
 
 // grace is how long a change waits for an earlier revision, which may be a write that no watch shows.

@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/proxy"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
 // As on the embedded cluster, objects are read from etcd and no 429 comes unasked. Routing by endpoints lets the server

@@ -21,14 +21,14 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/cluster/store"
-	"github.com/tardy/tardy/harness/internal/object"
-	"github.com/tardy/tardy/harness/internal/pki"
-	"github.com/tardy/tardy/harness/internal/poll"
-	"github.com/tardy/tardy/harness/internal/port"
-	"github.com/tardy/tardy/harness/internal/proxy"
-	"github.com/tardy/tardy/harness/internal/scratch"
+	"github.com/tardy/tardy/harness/internal/host/pki"
+	"github.com/tardy/tardy/harness/internal/host/port"
+	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
 // Options say what cluster to make.

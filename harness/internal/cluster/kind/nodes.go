@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/tardy/tardy/harness/internal/input"
-	"github.com/tardy/tardy/harness/internal/pki"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/pki"
 )
 
 func readPair(ctx context.Context, node nodes.Node, name string) (*pki.Pair, error) {

@@ -1,0 +1,133 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+)
+
+// maxBody is above the server's own limit of 3 MiB, so the server still gets to refuse a body that is too large.
+const maxBody = 16 << 20
+
+var parser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// Request is a program's request, as the server will understand it.
+type Request struct {
+	HTTP    *http.Request
+	Program string
+	// Verb is RBAC's.
+	Verb string
+	// Object is empty for a path that is not a resource's. Its name may come from the body or a field selector.
+	Object      object.ID
+	Subresource string
+	// Labels and Owners are those of the object that the request would create.
+	Labels map[string]string
+	Owners []metav1.OwnerReference
+	// Seq is the request's number in the trace.
+	Seq int64
+
+	body     []byte
+	upstream *upstream
+}
+
+// parse reads the request's URL.
+func parse(program string, out *http.Request) *Request {
+	r := &Request{HTTP: out, Program: program, Verb: strings.ToLower(out.Method)}
+	if info, err := parser.NewRequestInfo(out); err == nil && info.IsResourceRequest {
+		r.Verb, r.Subresource = info.Verb, info.Subresource
+		r.Object = object.Resource{Group: info.APIGroup, Plural: info.Resource}.ID(info.Namespace, info.Name)
+		if r.Object.Resource == object.Namespaces.Key() {
+			r.Object.Namespace = ""
+		}
+	}
+	return r
+}
+
+func newRequest(program string, out *http.Request, to *upstream) (*Request, error) {
+	r := parse(program, out)
+	if r.upstream = to; r.Writes() && out.Body != nil {
+		var err error
+		if r.body, err = io.ReadAll(io.LimitReader(out.Body, maxBody)); err != nil {
+			return nil, err
+		}
+	}
+	if r.MayCreate() {
+		meta := readMetadata(r.body)
+		r.Labels, r.Owners = meta.Labels, meta.OwnerReferences
+		if r.Verb == "create" {
+			r.Object.Name = meta.Name
+		}
+	}
+	return r, nil
+}
+
+// Context ends when the program gives up on the request.
+func (r *Request) Context() context.Context { return r.HTTP.Context() }
+
+// Replay sends a write straight to the server, at a time when its program has had another answer.
+func (r *Request) Replay(ctx context.Context) (*Response, error) {
+	again := *r
+	again.HTTP = r.HTTP.Clone(ctx)
+	return r.upstream.forward(&again)
+}
+
+func (r *Request) upgrade() bool { return r.HTTP.Header.Get("Upgrade") != "" }
+
+// Writes reports whether the request may change an object.
+func (r *Request) Writes() bool {
+	return r.Object.Resource != "" && r.HTTP.Method != http.MethodGet && r.HTTP.Method != http.MethodHead && !r.upgrade() && r.Subresource != "proxy"
+}
+
+// MayCreate reports whether the request is a create, or a server-side apply, and is no dry run.
+func (r *Request) MayCreate() bool {
+	applies := r.Verb == "patch" && strings.HasPrefix(r.HTTP.Header.Get("Content-Type"), "application/apply-patch")
+	return (r.Verb == "create" || applies) && r.Subresource == "" && !r.DryRun()
+}
+
+// DryRun reports whether the server is to store nothing.
+func (r *Request) DryRun() bool { return r.HTTP.URL.Query().Has("dryRun") }
+
+// Lists reports whether the reply begins with all the matching objects: a list, or a watch that does not resume.
+func (r *Request) Lists() bool {
+	query := r.HTTP.URL.Query()
+	if r.Verb == "watch" && query.Has("sendInitialEvents") {
+		return r.StreamsList()
+	}
+	return r.Verb == "list" || r.Verb == "watch" && slices.Contains([]string{"", "0"}, query.Get("resourceVersion"))
+}
+
+// StreamsList reports whether the request is a watch that stands in for a list, and marks the list's end by a bookmark.
+func (r *Request) StreamsList() bool {
+	return r.Verb == "watch" && r.HTTP.URL.Query().Get("sendInitialEvents") == "true"
+}
+
+// Selects reports whether a list or watch is about an object with these labels. Fields other than the name and the
+// namespace are taken to match.
+func (r *Request) Selects(id object.ID, objectLabels map[string]string) bool {
+	query := r.HTTP.URL.Query()
+	byLabel, labelErr := labels.Parse(query.Get("labelSelector"))
+	byField, fieldErr := fields.ParseSelector(query.Get("fieldSelector"))
+	if labelErr != nil || fieldErr != nil || !r.Object.Covers(id) || !byLabel.Matches(labels.Set(objectLabels)) {
+		return false
+	}
+	known := fields.Set{"metadata.name": id.Name, "metadata.namespace": id.Namespace}
+	return !slices.ContainsFunc(byField.Requirements(), func(wanted fields.Requirement) bool {
+		return known.Has(wanted.Field) && (known[wanted.Field] == wanted.Value) == (wanted.Operator == "!=")
+	})
+}
+
+// API returns the group and version in the path, as far as it has them, and whether the path is under /apis at all.
+func (r *Request) API() (group, version string, ok bool) {
+	parts := append(strings.Split(strings.Trim(r.HTTP.URL.Path, "/"), "/"), "", "")
+	return parts[1], parts[2], parts[0] == "apis"
+}

@@ -1,0 +1,203 @@
+// Package assets finds, and if need be installs, the Kubernetes binaries of the embedded cluster.
+package assets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tardy/tardy/harness/internal/host/scratch"
+)
+
+// The binaries that every source must give.
+const (
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+	Kubectl           = "kubectl"
+)
+
+var binaries = []string{APIServer, ControllerManager, Kubectl}
+
+// Set is a folder with all the binaries.
+type Set struct {
+	Dir string
+	// Origin says where it was found, for people.
+	Origin string
+	// Given says that the user supplied it, so that it may be of any version.
+	Given bool
+}
+
+// Path returns the path of one binary.
+func (s Set) Path(binary string) string { return filepath.Join(s.Dir, binary) }
+
+// Progress is told what is being done, and then details of how far it is.
+type Progress func(phase, detail string)
+
+// source installs a version's binaries into the folder bin. It may use the folder work as it likes.
+type source struct {
+	name string
+	// unusable says why the source cannot work on this machine, or is "".
+	unusable func() string
+	install  func(ctx context.Context, version, bin, work string, detail func(string)) error
+}
+
+var sources = []source{condaForge, officialRelease, goModule}
+
+// CacheDir returns the folder of Tardy's cache, which may not exist yet.
+func CacheDir() (string, error) {
+	if dir := os.Getenv("TARDY_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no cache folder (%w); set TARDY_CACHE to one", err)
+	}
+	return filepath.Join(dir, "tardy"), nil
+}
+
+func cached(version string) (Set, error) {
+	cache, err := CacheDir()
+	name := fmt.Sprintf("kubernetes-%s-%s-%s", version, runtime.GOOS, runtime.GOARCH)
+	return Set{Dir: filepath.Join(cache, name), Origin: "the cache"}, err
+}
+
+func missingFrom(dir string) []string {
+	var missing []string
+	for _, binary := range binaries {
+		if _, err := exec.LookPath(filepath.Join(dir, binary)); err != nil {
+			missing = append(missing, binary)
+		}
+	}
+	return missing
+}
+
+// Find returns the binaries if they are on this machine already.
+func Find(version string) (set Set, found bool, err error) {
+	for _, variable := range []string{"TARDY_ASSETS", "KUBEBUILDER_ASSETS"} {
+		if os.Getenv(variable) == "" {
+			continue
+		}
+		dir, err := filepath.Abs(os.Getenv(variable))
+		missing := missingFrom(dir)
+		if err == nil && len(missing) == 0 {
+			return Set{Dir: dir, Origin: variable, Given: true}, true, nil
+		}
+		// envtest's folder usually has no controller manager, and the user did not set it for us.
+		if variable == "TARDY_ASSETS" {
+			return Set{}, false, fmt.Errorf("TARDY_ASSETS is %s, which lacks %s; add what is missing, or unset it to have Tardy fetch the binaries",
+				dir, strings.Join(missing, ", "))
+		}
+	}
+	set, err = cached(version)
+	return set, err == nil && len(missingFrom(set.Dir)) == 0, err
+}
+
+// Ensure returns the binaries, installing them into the cache from the first source that works.
+func Ensure(ctx context.Context, version string, progress Progress) (Set, error) {
+	set, found, err := Find(version)
+	if found || err != nil {
+		return set, err
+	}
+	unlock, err := lockEntry(ctx, set.Dir, progress)
+	if err != nil {
+		return set, fmt.Errorf("cannot write to the cache (set TARDY_CACHE to a writable folder): %w", err)
+	}
+	defer unlock()
+	if len(missingFrom(set.Dir)) == 0 {
+		return set, nil
+	}
+	var causes []string
+	for _, s := range sources {
+		cause := s.unusable()
+		if cause == "" {
+			phase := fmt.Sprintf("getting Kubernetes %s from %s", version, s.name)
+			progress(phase, "")
+			err := install(ctx, s, version, set.Dir, func(detail string) { progress(phase, detail) })
+			if err == nil || ctx.Err() != nil {
+				return Set{Dir: set.Dir, Origin: s.name}, context.Cause(ctx)
+			}
+			cause = err.Error()
+			progress(fmt.Sprintf("%s did not work: %s", s.name, strings.SplitN(cause, "\n", 2)[0]), "")
+		}
+		causes = append(causes, fmt.Sprintf("  %s: %s", s.name, cause))
+	}
+	return set, fmt.Errorf("cannot get Kubernetes %s:\n%s\nFix one of these, or put %s in a folder and set TARDY_ASSETS to it",
+		version, strings.Join(causes, "\n"), strings.Join(binaries, ", "))
+}
+
+func lockEntry(ctx context.Context, dir string, progress Progress) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(dir + ".lock")
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		progress("waiting for another run that is installing the same binaries", "")
+		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+	}
+	return func() { _ = lock.Unlock() }, err
+}
+
+// install fills a folder beside the cache's entry and renames it, so that the entry is whole or absent.
+func install(ctx context.Context, s source, version, dir string, detail func(string)) (err error) {
+	work := dir + partial
+	bin := filepath.Join(work, "bin")
+	defer func() { err = errors.Join(err, scratch.RemoveAll(work)) }()
+	if err := errors.Join(scratch.RemoveAll(work), os.MkdirAll(bin, 0o755)); err != nil {
+		return err
+	}
+	if err := s.install(ctx, version, bin, work, detail); err != nil {
+		return err
+	}
+	if got, err := Version(ctx, Set{Dir: bin}); err != nil {
+		return err
+	} else if got != version {
+		return fmt.Errorf("it gave version %s", got)
+	}
+	if missing := missingFrom(bin); len(missing) > 0 {
+		return fmt.Errorf("it gave no %s", strings.Join(missing, ", "))
+	}
+	return errors.Join(os.RemoveAll(dir), os.Rename(bin, dir))
+}
+
+// Version runs the API server to ask for its version, which also shows that it runs on this machine.
+func Version(ctx context.Context, set Set) (string, error) {
+	out, err := exec.CommandContext(ctx, set.Path(APIServer), "--version").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s does not run: %w: %s", set.Path(APIServer), err, strings.TrimSpace(string(out)))
+	}
+	return strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes v"), nil
+}
+
+// Source is a place that binaries can be installed from.
+type Source struct {
+	Name string
+	// Unusable says why it cannot work on this machine, or is "".
+	Unusable string
+}
+
+// Sources returns the sources in the order in which they are tried.
+func Sources() []Source {
+	var out []Source
+	for _, s := range sources {
+		out = append(out, Source{s.name, s.unusable()})
+	}
+	return out
+}
+
+func needs(program string) func() string {
+	return func() string {
+		if _, err := exec.LookPath(program); err != nil {
+			return program + " is not on PATH"
+		}
+		return ""
+	}
+}

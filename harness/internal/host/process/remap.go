@@ -1,0 +1,83 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/tardy/tardy/harness/internal/host/scratch"
+)
+
+// Remap shows a process folders at paths where this machine has none, without changing the machine. The process gets a
+// root of its own, in which all else is a link to the real thing.
+type Remap struct {
+	// Root is where to build that root.
+	Root string
+	// Folders holds the real folder for each path.
+	Folders map[string]string
+}
+
+const hostFolder = "/.host"
+
+// The mount is private to the process's own namespace, so from outside the folder stays empty.
+const remapScript = `mount --make-rprivate / && mount --rbind / "$1` + hostFolder + `" || exit
+root=$1; shift
+exec "$(PATH="$PATH:/usr/sbin:/sbin" command -v chroot)" "$root" /bin/sh -c 'cd "$0" && exec "$@"' "$PWD" "$@"`
+
+// CanRemap says why this machine cannot remap, or is nil.
+var CanRemap = sync.OnceValue(func() error {
+	folder, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	err = Run(context.Background(), "a test of them", Spec{
+		Path: "/bin/sh", Args: []string{"-c", "test -d /var/run/tardy"}, Dir: "/", Env: os.Environ(),
+		Remap: &Remap{Root: filepath.Join(folder.Path, "root"), Folders: map[string]string{"/var/run/tardy": folder.Path}},
+	})
+	if err != nil {
+		err = fmt.Errorf("this machine does not allow unprivileged mount namespaces (%s)", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return errors.Join(err, folder.Remove())
+})
+
+func (r *Remap) apply(cmd *exec.Cmd) error {
+	if err := newNamespaces(cmd.SysProcAttr); err != nil {
+		return err
+	}
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"/bin/sh", "-c", remapScript, "tardy", r.Root}, cmd.Args...)
+	if err := os.Mkdir(r.Root, 0o755); errors.Is(err, os.ErrExist) {
+		return nil // from the run before
+	}
+	return errors.Join(os.Mkdir(r.Root+hostFolder, 0o755), r.mirror("/"))
+}
+
+// mirror fills a folder of the new root that is on the way to a remapped path.
+func (r *Remap) mirror(folder string) (err error) {
+	taken := map[string]bool{}
+	for path, actual := range r.Folders {
+		rest, inside := strings.CutPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+		name, _, deeper := strings.Cut(rest, "/")
+		if !inside || taken[name] {
+			continue
+		}
+		taken[name] = true
+		if next := filepath.Join(folder, name); deeper {
+			err = errors.Join(err, os.Mkdir(r.Root+next, 0o755), r.mirror(next))
+		} else {
+			err = errors.Join(err, os.Symlink(actual, r.Root+next))
+		}
+	}
+	resolved, _ := filepath.EvalSymlinks(folder)
+	entries, _ := os.ReadDir(resolved) // it need not exist here
+	for _, entry := range entries {
+		if !taken[entry.Name()] && "/"+entry.Name() != hostFolder {
+			err = errors.Join(err, os.Symlink(filepath.Join(hostFolder, resolved, entry.Name()), filepath.Join(r.Root, folder, entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,100 @@
+package endstate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// IsRoutine reports whether the resource is one that programs write all the time, and that says nothing of their result.
+func IsRoutine(resource string) bool {
+	plural, _, _ := strings.Cut(resource, ".")
+	return plural == object.Events.Plural || resource == object.Leases.Key() || strings.HasSuffix(plural, "reviews")
+}
+
+// Watch follows a trace to learn what the programs write.
+type Watch struct {
+	mutex    sync.Mutex
+	written  map[object.ID]bool
+	churn    map[string]int
+	asked    map[string]bool
+	activity time.Time
+}
+
+// NewWatch returns a watch that has seen nothing.
+func NewWatch() *Watch {
+	return &Watch{written: map[object.ID]bool{}, churn: map[string]int{}, asked: map[string]bool{}, activity: time.Now()}
+}
+
+// Observe takes the next event.
+func (w *Watch) Observe(e trace.Event) {
+	if IsRoutine(e.Object.Resource) || e.Program == scenario.ControllerManager {
+		return
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	switch {
+	case e.Type == trace.Change, e.Type == trace.Request && !w.asked[e.Asked()]:
+		w.asked[e.Asked()], w.activity = true, time.Now()
+	case e.Type == trace.Commit && e.Object.Name != "":
+		if w.written[e.Object] = true; e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") {
+			w.churn[e.Verb+" "+object.ID{Resource: e.Object.Resource}.String()]++
+		}
+	}
+}
+
+// Activity returns when an object last changed, or a program last asked for something new.
+func (w *Watch) Activity() time.Time {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.activity
+}
+
+// State returns the objects that programs have written, and the others, as they are now.
+func (w *Watch) State(mirror *object.Mirror, others []object.ID) State {
+	w.mutex.Lock()
+	state, ids := State{Objects: map[object.ID]Fields{}, Churn: maps.Clone(w.churn)}, slices.AppendSeq(others, maps.Keys(w.written))
+	w.mutex.Unlock()
+	generated := map[object.ID][]*object.Object{}
+	for _, id := range ids {
+		switch o := mirror.Get(id); {
+		case o == nil:
+			state.Objects[id] = nil
+		case o.GetGenerateName() == "":
+			state.Objects[id] = Flatten(o)
+		default:
+			id.Name = o.GetGenerateName()
+			generated[id] = append(generated[id], o)
+		}
+	}
+	for family, objects := range generated {
+		// In the order of their contents, since their names are random.
+		slices.SortFunc(objects, func(a, b *object.Object) int { return cmp.Compare(fmt.Sprint(Flatten(a)), fmt.Sprint(Flatten(b))) })
+		for i, o := range objects {
+			state.Objects[object.ID{Resource: family.Resource, Namespace: family.Namespace, Name: fmt.Sprintf("%s*%d", family.Name, i+1)}] = Flatten(o)
+		}
+	}
+	return state
+}
+
+// Final is State for a clean run, with all the other objects too.
+func (w *Watch) Final(mirror *object.Mirror) State {
+	state := w.State(mirror, nil)
+	state.Untouched = map[object.ID]Fields{}
+	for _, r := range mirror.Catalog.All(func(r object.Resource) bool { return !IsRoutine(r.Key()) && r.Key() != object.CRDs.Key() }) {
+		for _, o := range mirror.List(r.ID("", "")) {
+			if id, _ := mirror.Catalog.Identify(o); state.Objects[id] == nil {
+				state.Untouched[id] = Flatten(o)
+			}
+		}
+	}
+	return state
+}

@@ -1,0 +1,121 @@
+// Package trace is the record of a trial: one JSON line per event, in the order in which they happened.
+package trace
+
+import (
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/base/object"
+)
+
+// Format is the version of the trace format, which the first event carries.
+const Format = 1
+
+// FileName is the trace's name in a trial's folder.
+const FileName = "trace.jsonl"
+
+// SameEnd stands in the place of a check's path for the comparison with the clean runs.
+const SameEnd = "same-end"
+
+// Type says what an event is about, and so which of its fields are set.
+type Type string
+
+// The types of event. docs/results.md lists the fields of each.
+const (
+	Header     Type = "trial"
+	Ready      Type = "ready" // the setup is done
+	StepsBegin Type = "steps" // the operators are ready
+	End        Type = "end"
+	Note       Type = "note"
+	Request    Type = "request"
+	Commit     Type = "commit" // the server has accepted a write, whatever becomes of the reply
+	Response   Type = "response"
+	FaultBegin Type = "fault-begin"
+	Miss       Type = "miss"
+	FaultFired Type = "fault-fired" // carried out, for the faults that need no miss
+	FaultStep  Type = "fault-step"  // something between its beginning and its end
+	FaultEnd   Type = "fault-end"
+	Blocked    Type = "blocked" // a program cannot start yet
+	Start      Type = "start"
+	Log        Type = "log"
+	Exit       Type = "exit"
+	Mount      Type = "mount"
+	StepBegin  Type = "step-begin"
+	StepEnd    Type = "step-end"
+	Check      Type = "check"
+	Change     Type = "change"
+	Conditions Type = "conditions"
+	KubeEvent  Type = "event"
+)
+
+// Event is one line of the trace.
+type Event struct {
+	Seq  int64         `json:"seq"`
+	At   time.Duration `json:"atNs"`
+	Type Type          `json:"type"`
+	// Revision places the event in the cluster's own order of changes.
+	Revision int64  `json:"revision,omitempty"`
+	Program  string `json:"program,omitempty"`
+	Step     string `json:"step,omitempty"`
+	// Fault counts the plan's faults from 1.
+	Fault   int       `json:"fault,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Object  object.ID `json:"object,omitzero"`
+
+	Verb        string `json:"verb,omitempty"`
+	Subresource string `json:"subresource,omitempty"`
+	Path        string `json:"path,omitempty"`
+	// Selector is a request's label selector, and Labels are those of an object that was created.
+	Selector string            `json:"selector,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	// Request is the Seq of the request that this event follows from.
+	Request int64 `json:"request,omitempty"`
+	// Code is an HTTP status or an exit status.
+	Code int `json:"code,omitempty"`
+
+	Signal string   `json:"signal,omitempty"`
+	Output []string `json:"output,omitempty"`
+
+	// Check is the check's path in the plan, such as "expect[0]".
+	Check    string `json:"check,omitempty"`
+	Failed   bool   `json:"failed,omitempty"`
+	TimedOut bool   `json:"timedOut,omitempty"`
+	// Unmet holds what was found by each expectation that the trial gave up on.
+	Unmet []string `json:"unmet,omitempty"`
+	// Differences are those from the clean runs that remained.
+	Differences []string `json:"differences,omitempty"`
+
+	// Subjects are the ways to name what a fault concerns. Of a miss, the first is the faulted thing itself.
+	Subjects []mention.Subject `json:"subjects,omitempty"`
+	// ByName says that the program asked for that very thing, and did not just list or discover.
+	ByName bool `json:"byName,omitempty"`
+	// Held says that the fault kept the request waiting, so that the program got no answer.
+	Held bool `json:"held,omitempty"`
+
+	Conditions []object.Condition `json:"conditions,omitempty"`
+
+	Format   int       `json:"format,omitempty"`
+	Scenario string    `json:"scenario,omitempty"`
+	Seed     int64     `json:"seed,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
+	// Explored says that explore chose the faults, and not the user.
+	Explored bool `json:"explored,omitempty"`
+}
+
+// Asked returns the request in words, such as "get configmaps/demo/ca".
+func (e Event) Asked() string {
+	switch {
+	case e.Object.Resource == "":
+		return e.Verb + " " + e.Path
+	case e.Subresource != "":
+		return e.Verb + " " + e.Object.String() + "/" + e.Subresource
+	}
+	return e.Verb + " " + e.Object.String()
+}
+
+// Succeeded reports whether the event is a reply with a 2xx or 1xx status.
+func (e Event) Succeeded() bool { return e.Type == Response && e.Code > 0 && e.Code < 300 }
+
+// Wrote reports whether the event is a program's creating or changing an object.
+func (e Event) Wrote() bool { return e.Type == Commit && !strings.HasPrefix(e.Verb, "delete") }

@@ -1,0 +1,108 @@
+// Package load finds scenarios, and checks that they can be run.
+package load
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/cluster/kind"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/trial"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Options say which scenarios are meant, and what to override in them.
+type Options struct {
+	Paths       []string
+	Set         map[string]string
+	LabelFilter string
+	// These replace the scenarios' own, unless they are empty.
+	Cluster, Kubernetes, KindConfig string
+	TimeScale                       int
+}
+
+// Loaded is a scenario that is known to be runnable.
+type Loaded struct {
+	*scenario.Scenario
+	Inputs *trial.Inputs
+	// Sample is one of its plans, for what they all have in common.
+	Sample *plan.Plan
+	// Shared says that its file has other scenarios too.
+	Shared bool
+}
+
+// All returns the selected scenarios, or every mistake in them at once.
+func All(options Options) ([]Loaded, error) {
+	selects, err := types.ParseLabelFilter(options.LabelFilter)
+	if err != nil {
+		return nil, input.Errorf("--label-filter %q is not an expression; write one like 'certs && !slow'", options.LabelFilter)
+	}
+	if _, err := plan.Kubernetes(options.Kubernetes); err != nil {
+		return nil, input.Errorf("--kubernetes: %v", err)
+	}
+	files, err := find(options.Paths)
+	problems := []error{err}
+	var all []Loaded
+	declared, byName := map[string]bool{}, map[string]*scenario.Scenario{}
+	for _, file := range files {
+		scenarios, err := scenario.Load(file, options.Set)
+		problems = append(problems, err)
+		for _, s := range scenarios {
+			for name := range s.Vars {
+				declared[name] = true
+			}
+			if other := byName[s.Name]; other != nil {
+				at := input.Position{File: file, Line: s.Line("name")}
+				problems = append(problems, at.Errorf("%s:%d has a scenario named %q too; rename one", other.File(), other.Line("name"), s.Name))
+			}
+			// A scenario's name counts as one of its labels.
+			if byName[s.Name] = s; selects(append(slices.Clone(s.Labels), s.Name)) {
+				loaded, err := One(s, options)
+				loaded.Shared = len(scenarios) > 1
+				all, problems = append(all, loaded), append(problems, err)
+			}
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
+		if !declared[name] {
+			problems = append(problems, input.Errorf("--set %s: no scenario has that name in its vars%s", name, input.Suggest(name, slices.Sorted(maps.Keys(declared)))))
+		}
+	}
+	if len(all) == 0 {
+		problems = append(problems, input.Errorf("--label-filter %q selects none of the %d scenarios", options.LabelFilter, len(byName)))
+	}
+	return all, errors.Join(problems...)
+}
+
+// One is for a scenario that has been read already, or was built in Go. It changes a copy.
+func One(written *scenario.Scenario, options Options) (Loaded, error) {
+	s := *written
+	s.APIVersion, s.Kind, s.TimeScale = scenario.APIVersion, scenario.Kind, cmp.Or(options.TimeScale, s.TimeScale)
+	s.Cluster.Type, s.Cluster.Kubernetes = cmp.Or(options.Cluster, s.Cluster.Type), cmp.Or(options.Kubernetes, s.Cluster.Kubernetes)
+	if options.KindConfig != "" {
+		s.Cluster.Config, _ = filepath.Abs(options.KindConfig) // reading it reports what is wrong
+	}
+	loaded := Loaded{Scenario: &s}
+	if err := s.Validate(); err != nil {
+		return loaded, err
+	}
+	p, err := plan.Draw(&s, 0)
+	if err != nil {
+		return loaded, err
+	}
+	loaded.Sample = p
+	if loaded.Inputs, err = trial.Prepare(p); s.Cluster.Type == scenario.KindCluster && s.Cluster.Config != "" {
+		_, configErr := kind.ReadConfig(p.Path(s.Cluster.Config))
+		err = errors.Join(err, configErr)
+	}
+	return loaded, err
+}

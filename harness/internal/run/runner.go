@@ -1,0 +1,163 @@
+// Package run takes plans to verdicts: it keeps a cluster for each worker, runs the trial in a folder of its own,
+// and has it judged.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/judge/timeline"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial"
+)
+
+// Runner is what the workers of one run share.
+type Runner struct {
+	Out                *result.Folder
+	KindImage, Context string
+	Keep               bool
+	// Unattended says that nobody may get to stop the workers, so an embedded cluster's files go when the process does.
+	Unattended bool
+	// OnProgress is told of long phases, such as a download.
+	OnProgress func(phase, detail string)
+
+	mutex    sync.Mutex
+	binaries map[string]binaries
+}
+
+// Job is a trial to run.
+type Job struct {
+	Plan   *plan.Plan
+	Inputs *trial.Inputs
+	// Purpose names the folder that its own goes into, if it is not one of the run's results: "clean", "shrink".
+	Purpose string
+	// Baseline is what same-end compares with. Clean makes this one of the runs that a baseline is learned from.
+	Baseline *endstate.Baseline
+	Clean    bool
+	// Explored says that explore chose the faults, and Last that no trial will follow on this worker.
+	Explored, Last bool
+	OnEvent        func(trace.Event)
+}
+
+// Done is a trial that has been run.
+type Done struct {
+	result.Trial
+	Plan *plan.Plan
+	// Path is its folder, as this process can open it.
+	Path    string
+	Events  []trace.Event
+	Excuses []string
+	Ending  endstate.State
+}
+
+// Worker runs trials one after another on a cluster of its own.
+type Worker struct {
+	*Runner
+	cluster cluster.Cluster
+	// key tells which plans the cluster is right for.
+	key  string
+	note string
+}
+
+// NewWorker returns a worker, which starts its cluster when it needs it, and must be stopped.
+func (r *Runner) NewWorker() *Worker { return &Worker{Runner: r} }
+
+// Run returns the trial even with an error, which says that it could not be carried out.
+func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
+	p := job.Plan
+	done := &Done{Plan: p, Trial: result.Trial{Scenario: p.Name, Seed: p.Seed, File: p.Source(), Line: p.Line("name"), Findings: []result.Finding{}}}
+	err := w.run(ctx, job, done)
+	if err != nil {
+		done.Verdict, done.Reasons = result.Error, []string{err.Error()}
+	}
+	if nodes, ok := w.cluster.(cluster.Nodes); ok && done.Verdict != result.Pass && done.Dir != "" && job.Purpose == "" && ctx.Err() == nil {
+		if err := nodes.CollectLogs(filepath.Join(done.Path, "nodes")); err != nil {
+			done.Notes = append(done.Notes, "warning: not all of the nodes' logs could be saved: "+err.Error())
+		}
+	}
+	if w.note != "" {
+		done.Notes = append(done.Notes, w.note)
+	}
+	return done, err
+}
+
+func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
+	resolved, err := job.Inputs.Resolve(job.Plan)
+	if err != nil {
+		return err
+	}
+	if done.Plan, err = resolved, w.useCluster(ctx, resolved); err != nil {
+		return err
+	}
+	name := filepath.Join(job.Purpose, fmt.Sprintf("%s-seed%d", done.Scenario, done.Seed))
+	if done.Dir, err = w.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) }); err != nil {
+		done.Dir = ""
+		return err
+	}
+	done.Path, done.Started = w.Out.Path(done.Dir), time.Now()
+	options := trial.Options{
+		Plan: resolved, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
+		Explored: job.Explored, Baseline: job.Baseline, OnEvent: job.OnEvent,
+	}
+	if job.Clean {
+		options.OnEnding = func(state endstate.State) { done.Ending = state }
+	}
+	err = trial.Run(ctx, options)
+	if done.DurationMs, done.Started = time.Since(done.Started).Milliseconds(), done.Started.UTC(); err != nil {
+		return err
+	}
+	if done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName)); err == nil {
+		done.judge()
+	}
+	return err
+}
+
+func (d *Done) judge() {
+	outcome := judge.Trial(d.Plan, d.Events)
+	d.Verdict, d.Reasons, d.Notes, d.Excuses = outcome.Verdict, outcome.Reasons, outcome.Notes, outcome.Excuses
+	d.Doubts, d.Explained, d.Restarts = outcome.Doubts, outcome.Explained, outcome.Restarts
+	d.Findings, d.Timeline = append([]result.Finding{}, outcome.Findings...), timeline.Of(d.Plan, d.Events)
+}
+
+// Open judges a trial that was saved, from its plan and its trace alone.
+func Open(dir string) (*Done, error) {
+	done, err := Read(dir)
+	if err == nil {
+		done.judge()
+	}
+	return done, err
+}
+
+// Read is Open without the judges, so the trial has no verdict.
+func Read(dir string) (*Done, error) {
+	events, err := trace.Read(filepath.Join(dir, trace.FileName))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)
+	case errors.Is(err, syscall.ENOTDIR):
+		return nil, input.Position{File: dir}.Errorf("this is a file; give a trial's folder, or run a scenario with tardy run")
+	case err != nil:
+		return nil, input.Errorf("%v", err)
+	}
+	header := events[0]
+	done := &Done{Path: dir, Events: events, Trial: result.Trial{
+		Scenario: header.Scenario, Seed: header.Seed, Started: header.Time, DurationMs: events[len(events)-1].At.Milliseconds(), Dir: dir,
+	}}
+	if done.Plan, err = plan.Read(filepath.Join(dir, plan.FileName), header.Seed); err != nil {
+		return nil, err
+	}
+	return done, nil
+}

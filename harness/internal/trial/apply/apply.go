@@ -1,0 +1,155 @@
+// Package apply makes the harness's own changes to the cluster, and keeps back the objects that faults make late.
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/trial/world"
+)
+
+// Withholder is a fault that can keep objects from being created.
+type Withholder interface {
+	// Withholds reports whether the object must not be created now.
+	Withholds(id object.ID, labels map[string]string) bool
+	// Withheld tells it that an object has been put off, by it or by another.
+	Withheld()
+}
+
+// Applier applies objects, now or when no fault withholds them any more.
+type Applier struct {
+	World *world.World
+	// AfterApply is called when objects have been applied.
+	AfterApply func(context.Context) error
+
+	withholders []Withholder
+	flushing    sync.Mutex
+
+	mutex  sync.Mutex
+	putOff []*PutOff
+}
+
+// AddWithholder must be called before the first Apply.
+func (a *Applier) AddWithholder(w Withholder) { a.withholders = append(a.withholders, w) }
+
+// rank orders objects so that each finds what it needs, and so that no rule refuses the others before its backend runs.
+func rank(item manifest.Item) int {
+	switch item.GetKind() {
+	case object.Namespaces.Kind, object.CRDs.Kind:
+		return 0
+	case object.ServiceAccounts.Kind, "PriorityClass", "RuntimeClass", "LimitRange":
+		return 1
+	case object.APIServices.Kind, object.ValidatingWebhooks.Kind, object.MutatingWebhooks.Kind, "ValidatingAdmissionPolicyBinding", "ResourceQuota":
+		return 3
+	}
+	return 2
+}
+
+// Apply applies the items. With patient set it keeps trying, until ctx ends, those that the server may yet accept.
+func (a *Applier) Apply(ctx context.Context, items []manifest.Item, patient bool) error {
+	if err := a.World.Sync(ctx); err != nil {
+		return err
+	}
+	kinds := map[string]bool{}
+	for _, item := range slices.SortedStableFunc(slices.Values(items), func(a, b manifest.Item) int { return cmp.Compare(rank(a), rank(b)) }) {
+		item.Object = manifest.Portable(item.Object)
+		if item.GetNamespace() == "" {
+			item.SetNamespace("default")
+		}
+		if a.putOffIfWithheld(item) {
+			continue
+		}
+		kinds[item.GetKind()] = true
+		if err := Persist(ctx, patient, func() error { return a.applyOne(ctx, item) }); err != nil {
+			return err
+		}
+	}
+	return a.settle(ctx, kinds)
+}
+
+func (a *Applier) settle(ctx context.Context, kinds map[string]bool) error {
+	if len(kinds) == 0 {
+		return nil
+	}
+	if _, shared := a.World.Cluster.(cluster.Shared); kinds["ClusterRole"] && !shared {
+		if err := a.World.Client.AggregateRoles(ctx); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(a.World.Client.Barrier(ctx, kinds), a.World.Sync(ctx)); err != nil {
+		return err
+	}
+	return a.AfterApply(ctx)
+}
+
+// Refusal is the server's refusal of one of the user's objects or changes.
+type Refusal struct {
+	Item  manifest.Item
+	Cause error
+}
+
+// notText is the server's dump of a Go value, for a number or a boolean where it wants a string.
+var notText = regexp.MustCompile(`expected string, got &value\.valueUnstructured\{Value:([\w.+-]+)\}`)
+
+func (r *Refusal) Error() string {
+	cause := notText.ReplaceAllString(r.Cause.Error(), "want text, found $1; write it in quotes")
+	return fmt.Sprintf("cannot apply %s %s: %s", r.Item.GetKind(), r.Item.GetName(), cause)
+}
+
+func (r *Refusal) Unwrap() error { return r.Cause }
+
+// Input returns the refusal as a mistake in the user's file.
+func (r *Refusal) Input() error { return r.Item.At.Errorf("%v", r) }
+
+var errUnknownKind = errors.New("the cluster has no such kind; is its CRD in the setup?")
+
+func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
+	r, known := a.World.Mirror.Catalog.ByKind(item.GroupVersionKind().GroupKind())
+	if !known {
+		return &Refusal{item, errUnknownKind}
+	}
+	if !r.Namespaced {
+		item.SetNamespace("")
+	}
+	_, err := a.World.Client.Apply(ctx, r, item.Object)
+	if err == nil && r.Key() == object.CRDs.Key() && !a.withholds(object.ID{Resource: item.GetName()}, nil) {
+		err = a.World.Client.AwaitCRD(ctx, item.GetName())
+	}
+	if cluster.IsRefusal(err) || errors.Is(err, cluster.ErrNamesRefused) {
+		return &Refusal{item, err}
+	}
+	return err
+}
+
+// Malformed reports whether the error says that what was sent is wrong in itself, and so will never be accepted.
+func Malformed(err error) bool {
+	if err == nil || strings.Contains(err.Error(), "webhook \"") || strings.Contains(err.Error(), "AdmissionPolicy '") {
+		return false
+	}
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || errors.Is(err, cluster.ErrNamesRefused) ||
+		strings.Contains(err.Error(), "failed to create typed patch object")
+}
+
+// Persist tries once, or if patient until the server accepts, denies or finds it malformed.
+func Persist(ctx context.Context, patient bool, try func() error) error {
+	var final error
+	err := poll.Until(ctx, func() error {
+		if final = try(); final == nil || !patient || Malformed(final) || strings.Contains(final.Error(), "denied") {
+			return nil
+		}
+		return final
+	})
+	return cmp.Or(err, final)
+}

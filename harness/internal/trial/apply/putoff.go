@@ -1,0 +1,151 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+)
+
+// PutOff is an object that would exist by now, but for a fault.
+type PutOff struct {
+	ID     object.ID
+	Labels map[string]string
+	// Needs holds what cannot be late without this object being late too: its namespace, its CRD, a pod's account.
+	Needs []object.ID
+
+	item    manifest.Item
+	refused error
+}
+
+// NeedsOf returns the namespace and the CRD, if there are such, without which the object cannot exist.
+func NeedsOf(id object.ID) []object.ID {
+	return []object.ID{object.Namespaces.ID("", id.Namespace), object.CRDs.ID("", id.Resource)}
+}
+
+func (a *Applier) withholds(id object.ID, labels map[string]string) bool {
+	return slices.ContainsFunc(a.withholders, func(w Withholder) bool { return w.Withholds(id, labels) })
+}
+
+// Withheld reports whether a fault keeps the object from being created now.
+func (a *Applier) Withheld(id object.ID) bool { return a.withholds(id, nil) }
+
+// PutOff returns the objects that have been put off.
+func (a *Applier) PutOff() []*PutOff {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return slices.Clone(a.putOff)
+}
+
+// IsPutOff reports whether the object is one of them.
+func (a *Applier) IsPutOff(id object.ID) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return slices.ContainsFunc(a.putOff, func(p *PutOff) bool { return p.ID == id })
+}
+
+func (a *Applier) mustWait(p *PutOff) bool {
+	if a.World.Mirror.Get(p.ID) == nil && a.withholds(p.ID, p.Labels) {
+		return true
+	}
+	return slices.ContainsFunc(p.Needs, func(need object.ID) bool {
+		return need.Name != "" && a.World.Mirror.Get(need) == nil && (a.IsPutOff(need) || a.Withheld(need))
+	})
+}
+
+func (a *Applier) putOffIfWithheld(item manifest.Item) bool {
+	id, known := a.World.Mirror.Catalog.Identify(item.Object)
+	if !known {
+		return false
+	}
+	p := &PutOff{ID: id, Labels: item.GetLabels(), Needs: NeedsOf(id), item: item}
+	if id.Resource == object.Pods.Key() {
+		account := object.Text(item.Object, "spec", "serviceAccountName")
+		if account == "" {
+			account = "default"
+		}
+		p.Needs = append(p.Needs, object.ServiceAccounts.ID(id.Namespace, account))
+	}
+	// Under the same lock as Flush, or a fault could end between the decision and the list.
+	a.flushing.Lock()
+	wait := a.mustWait(p)
+	a.Forget(id)
+	if wait {
+		a.mutex.Lock()
+		a.putOff = append(a.putOff, p)
+		a.mutex.Unlock()
+	}
+	a.flushing.Unlock()
+	for _, w := range a.withholders {
+		if wait {
+			w.Withheld()
+		}
+	}
+	return wait
+}
+
+// Forget drops the object if it has been put off, and reports whether it had.
+func (a *Applier) Forget(id object.ID) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	before := len(a.putOff)
+	a.putOff = slices.DeleteFunc(a.putOff, func(p *PutOff) bool { return p.ID == id })
+	return len(a.putOff) < before
+}
+
+// Flush applies what has been put off and need wait no longer. What the server refuses for now, such as an object
+// whose webhook is not up yet, is tried again in the background.
+func (a *Applier) Flush(ctx context.Context) error {
+	refused, err := a.flush(ctx)
+	if refused {
+		a.World.Go(func(ctx context.Context) error {
+			var err error
+			for again := true; again && err == nil && poll.Sleep(ctx, 50*time.Millisecond) == nil; {
+				again, err = a.flush(ctx)
+			}
+			return err
+		})
+	}
+	return err
+}
+
+func (a *Applier) flush(ctx context.Context) (refused bool, err error) {
+	a.flushing.Lock()
+	defer a.flushing.Unlock()
+	kinds := map[string]bool{}
+	for _, p := range a.PutOff() {
+		if a.mustWait(p) {
+			continue
+		}
+		var refusal *Refusal
+		switch err := a.applyOne(ctx, p.item); {
+		case err == nil:
+			kinds[p.item.GetKind()] = true
+			a.Forget(p.ID)
+		case !errors.As(err, &refusal):
+			return false, err
+		case Malformed(err):
+			return false, refusal.Input()
+		default:
+			p.refused, refused = err, true
+		}
+	}
+	return refused, a.settle(ctx, kinds)
+}
+
+// Refused returns why the server has kept refusing objects that were due to arrive.
+func (a *Applier) Refused() []error {
+	a.flushing.Lock()
+	defer a.flushing.Unlock()
+	var refusals []error
+	for _, p := range a.PutOff() {
+		if p.refused != nil {
+			refusals = append(refusals, p.refused)
+		}
+	}
+	return refusals
+}

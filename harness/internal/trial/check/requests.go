@@ -1,0 +1,60 @@
+package check
+
+import (
+	"sync/atomic"
+
+	"github.com/tardy/tardy/harness/internal/base/expr"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Matches reports whether the request is one that the pattern selects, leaving nth to the caller.
+func Matches(p *plan.Plan, pattern *scenario.Request, r *proxy.Request) bool {
+	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
+	return p.Counts(r.Program, pattern.Program) && is(pattern.Verb, r.Verb) &&
+		is(pattern.Resource, r.Object.Resource) && is(pattern.Subresource, r.Subresource) &&
+		is(pattern.Namespace, r.Object.Namespace) && is(pattern.Name, r.Object.Name)
+}
+
+// CountSent shows a request to the checks that count them all.
+func (s *Set) CountSent(r *proxy.Request) { s.count(r, false) }
+
+// CountAccepted shows it to those that count what the server accepted.
+func (s *Set) CountAccepted(r *proxy.Request) { s.count(r, true) }
+
+func (s *Set) count(r *proxy.Request, accepted bool) {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	for _, count := range s.counters {
+		count(r, accepted)
+	}
+}
+
+func (s *Set) countRequests(c *Check, spec scenario.Check) error {
+	expression, err := expr.Compile(spec.CEL, expr.Count)
+	if err != nil {
+		return err
+	}
+	var count atomic.Int64
+	what := spec.Requests.String()
+	if spec.Accepted {
+		what += ", accepted"
+	}
+	c.evaluate = func() string {
+		if n := count.Load(); !expression.Holds(n) {
+			return what + ": " + expression.Describe(n)
+		}
+		return ""
+	}
+	c.update(s.World.Cluster.Revision())
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.counters = append(s.counters, func(r *proxy.Request, accepted bool) {
+		if accepted == spec.Accepted && Matches(s.World.Plan, spec.Requests, r) {
+			count.Add(1)
+			c.update(s.World.Cluster.Revision())
+		}
+	})
+	return nil
+}

@@ -1,0 +1,213 @@
+// Package fault makes things go wrong. Each kind of fault is a file with an effect, and a line in effects.
+package fault
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/trigger"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// effects makes the effect of each kind of fault. It runs before the setup is applied.
+var effects = map[string]func(*fault) (effect, error){
+	"late": newLate, "reorder": newReorder, "unready": newUnready, "unserved": newUnserved, "webhookDown": newWebhookDown,
+	"rotate": newRotate, "reject": newReject, "hold": newHold, "delay": newDelay, "lose": newLose, "stale": newStale,
+	"expire": newExpire, "outage": newOutage, "kill": newKill, "pause": newPause, "kubeconfig": newKubeconfig, "do": newDo,
+}
+
+// effect is what a fault does. Both methods return when the change has taken effect, with a line for the timeline.
+type effect interface {
+	begin(context.Context) (string, error)
+	end(context.Context) (string, error)
+}
+
+// interceptor is an effect that sees every request, whether or not its fault is on.
+type interceptor interface {
+	intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error)
+}
+
+// instant is embedded by effects that have nothing to undo.
+type instant struct{}
+
+func (instant) end(context.Context) (string, error) { return "", nil }
+
+type phase int
+
+const (
+	waiting phase = iota
+	beginning
+	stalled
+	active
+	ended
+)
+
+// fault is one of the plan's faults during a trial.
+type fault struct {
+	*Set
+	spec   scenario.Fault
+	number int
+	effect effect
+	// subjects are the ways to name what it concerns. Without any, no program is expected to explain it.
+	subjects []mention.Subject
+	// named is the program that it names, if any.
+	named string
+	// needsPrograms makes the start mean when the operators are ready, for a fault that acts on what runs.
+	needsPrograms bool
+
+	from, until *trigger.Trigger
+	// on is true from before begin until after end. An effect that shapes the setup turns it on sooner.
+	on atomic.Bool
+	// spent is closed by an effect that ends by itself.
+	spent chan struct{}
+	// begun is closed once the beginning is in the trace, and over when it is time to end.
+	begun, over chan struct{}
+	// release lets the trial go on, which waits for a fault that begins when the programs have started.
+	release func()
+
+	mutex     sync.Mutex
+	phase     phase
+	firstMiss time.Time
+	endedAt   time.Time
+	told      map[string]bool
+}
+
+func (f *fault) path() string { return pathOf(f.number) }
+
+func (f *fault) record(event trace.Event) {
+	event.Fault = f.number
+	f.World.Record(event)
+}
+
+func (f *fault) setPhase(p phase) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.phase = p; p == ended {
+		f.endedAt = time.Now()
+	}
+}
+
+// fired marks a fault that needs no miss as carried out.
+func (f *fault) fired(program string) {
+	f.touch()
+	f.record(trace.Event{Type: trace.FaultFired, Program: program})
+}
+
+func (f *fault) touch() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.firstMiss.IsZero() {
+		f.firstMiss = time.Now()
+	}
+}
+
+func (f *fault) begin(ctx context.Context) error {
+	f.setPhase(beginning)
+	if f.until != nil {
+		f.until.Arm()
+	}
+	f.on.Store(true)
+	message, err := f.effect.begin(ctx)
+	if err != nil {
+		return err
+	}
+	f.announce(message)
+	f.setPhase(active)
+	return nil
+}
+
+// announce records the beginning. An effect calls it early if its consequences could otherwise be recorded first.
+func (f *fault) announce(message string) {
+	if !isClosed(f.begun) {
+		f.record(trace.Event{Type: trace.FaultBegin, Message: message, Subjects: f.subjects, Program: f.named})
+		close(f.begun)
+	}
+}
+
+// await is for an effect that cannot begin until something else has happened. Unless that is so already, nothing is
+// held up for it, and the trial may end without it.
+func (f *fault) await(ctx context.Context, wait func(context.Context) error) error {
+	if wait(past) == nil {
+		return nil
+	}
+	f.setPhase(stalled)
+	f.releaseFrom()
+	defer f.setPhase(beginning)
+	return wait(ctx)
+}
+
+// run takes the fault from where it is to its end.
+func (f *fault) run(ctx context.Context) error {
+	if f.from != nil {
+		if err := f.from.Wait(ctx); err != nil {
+			return err
+		}
+	}
+	if !isClosed(f.begun) {
+		if err := f.begin(ctx); err != nil {
+			return err
+		}
+	}
+	if f.spec.Until != nil || !f.spec.Times.IsZero() {
+		f.releaseFrom()
+	}
+	defer f.releaseFrom()
+	if err := f.awaitEnd(ctx); err != nil {
+		return err
+	}
+	close(f.over)
+	message, err := f.effect.end(ctx)
+	if err != nil {
+		return err
+	}
+	f.on.Store(false)
+	f.record(trace.Event{Type: trace.FaultEnd, Message: message})
+	f.Board.FaultEnded(f.spec.Name)
+	f.setPhase(ended)
+	if f.until != nil {
+		f.until.Release()
+	}
+	return nil
+}
+
+func (f *fault) releaseFrom() {
+	if f.release(); f.from != nil {
+		f.from.Release()
+	}
+}
+
+func (f *fault) awaitEnd(ctx context.Context) error {
+	if f.spec.Until == nil && f.spec.Times.IsZero() {
+		return nil
+	}
+	due := make(chan struct{})
+	if f.until != nil {
+		f.World.Go(func(ctx context.Context) error {
+			defer close(due)
+			return f.until.Wait(ctx)
+		})
+	}
+	select {
+	case <-due:
+		if pending := f.until.Overdue(); pending != "" {
+			f.World.Trace.Notef("the fault %q ended by its atMost of %s: %s", f.spec, f.spec.Until.AtMost.Min, pending)
+		}
+	case <-f.spent:
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+func isClosed(channel chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,29 @@
+package fault
+
+import (
+	"context"
+	"syscall"
+
+	"github.com/tardy/tardy/harness/internal/trial/program"
+)
+
+// pause stops a program, as a frozen node or a long garbage collection would.
+type pause struct {
+	*fault
+	stopped program.Running
+}
+
+func newPause(f *fault) (effect, error) {
+	f.named, f.needsPrograms = f.spec.Pause, true
+	return &pause{fault: f}, nil
+}
+
+func (p *pause) begin(ctx context.Context) (message string, err error) {
+	p.stopped, err = p.signal(ctx, syscall.SIGSTOP, p.named+" is paused")
+	return "", err
+}
+
+func (p *pause) end(context.Context) (string, error) {
+	p.stopped.Signal(syscall.SIGCONT)
+	return p.named + " goes on", nil
+}

@@ -1,0 +1,96 @@
+package fault
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+)
+
+// unready has the kubelet's stand-in leave pods Running and not Ready.
+type unready struct {
+	*fault
+	target target
+}
+
+func newUnready(f *fault) (effect, error) {
+	t, err := parseTarget(f.spec.Unready)
+	u := &unready{f, t}
+	f.subjects = []mention.Subject{f.World.Subject(t.id)}
+	f.on.Store(f.spec.From == nil)
+	f.Kubelet.AddHold(u.holds)
+	return u, err
+}
+
+func podID(pod *object.Object) object.ID { return object.Pods.ID(pod.GetNamespace(), pod.GetName()) }
+
+func (u *unready) holding() bool { return u.on.Load() && !isClosed(u.over) }
+
+func (u *unready) pods() []*object.Object {
+	return slices.DeleteFunc(u.World.Mirror.List(u.target.id), func(pod *object.Object) bool { return !u.target.covers(podID(pod), pod.GetLabels()) })
+}
+
+// signs returns the pod and its owners, whose status shows it too, and the miss of whoever looks at them.
+func (u *unready) signs(pod *object.Object) ([]object.ID, miss) {
+	ids, m := append([]object.ID{podID(pod)}, u.World.Mirror.Owners(pod)...), miss{outcome: podID(pod).String() + " is not Ready"}
+	for _, id := range ids {
+		m.subjects = append(m.subjects, u.World.Subject(id))
+	}
+	return ids, m
+}
+
+func (u *unready) labelsOf(id object.ID) map[string]string {
+	if o := u.World.Mirror.Get(id); o != nil {
+		return o.GetLabels()
+	}
+	return nil
+}
+
+func (u *unready) holds(pod *object.Object) bool {
+	if !u.holding() || !u.target.covers(podID(pod), pod.GetLabels()) {
+		return false
+	}
+	ids, m := u.signs(pod)
+	for _, id := range ids {
+		u.missedByWatches(id, u.labelsOf(id), m)
+	}
+	return true
+}
+
+func (u *unready) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
+	holding := u.holding()
+	response, err := next(r)
+	if !holding || err != nil || response.Code() != http.StatusOK || r.Verb != "get" && !r.Lists() {
+		return response, err
+	}
+	for _, pod := range u.pods() {
+		ids, m := u.signs(pod)
+		if slices.ContainsFunc(ids, func(id object.ID) bool { return r.Selects(id, u.labelsOf(id)) }) {
+			u.missedByList(r, m)
+			break
+		}
+	}
+	return response, nil
+}
+
+// awaitReadiness returns when no running pod is in the wrong state, other than one that another fault holds.
+func (u *unready) awaitReadiness(ctx context.Context, ready bool) error {
+	u.Kubelet.Revisit()
+	return u.World.Mirror.Await(ctx, func() bool {
+		return !slices.ContainsFunc(u.pods(), func(pod *object.Object) bool {
+			running := object.Text(pod, "status", "phase") == "Running" && pod.GetDeletionTimestamp() == nil
+			return running && object.Is(pod, "Ready") != ready && (!ready || !u.Kubelet.Held(pod))
+		})
+	})
+}
+
+func (u *unready) begin(ctx context.Context) (string, error) {
+	return u.target.verb("does not turn Ready", "do not turn Ready"), u.awaitReadiness(ctx, false)
+}
+
+func (u *unready) end(ctx context.Context) (string, error) {
+	return u.target.verb("turns Ready", "turn Ready"), u.awaitReadiness(ctx, true)
+}

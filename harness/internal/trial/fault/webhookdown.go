@@ -1,0 +1,78 @@
+package fault
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/trial/route"
+)
+
+// webhookDown takes away the backend of a webhook's Service, and so of every other webhook behind that Service.
+type webhookDown struct {
+	*fault
+	block *route.Block
+}
+
+func newWebhookDown(f *fault) (effect, error) {
+	w := &webhookDown{fault: f}
+	w.block = &route.Block{Covers: func(service object.ID) bool {
+		return slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool { return hook.Service == service })
+	}}
+	return w, nil
+}
+
+// webhooks returns those that the fault names, as the cluster has them now.
+func (w *webhookDown) webhooks() []route.Reference {
+	var named []route.Reference
+	for _, r := range []object.Resource{object.ValidatingWebhooks, object.MutatingWebhooks, object.CRDs} {
+		for _, o := range w.World.Mirror.List(r.ID("", "")) {
+			named = append(named, route.Named(o, w.spec.WebhookDown)...)
+		}
+	}
+	return named
+}
+
+// names returns the ways to name the webhooks, which may not all exist before the trial is under way.
+func (w *webhookDown) names() []mention.Subject {
+	var subjects []mention.Subject
+	for _, hook := range w.webhooks() {
+		subjects = append(subjects, mention.Webhook(w.spec.WebhookDown, hook.Name, hook.Service))
+	}
+	return subjects
+}
+
+func (w *webhookDown) begin(context.Context) (string, error) {
+	w.subjects = w.names()
+	w.Router.Block(w.block)
+	return "the backend of the webhook " + w.spec.WebhookDown + " is away", nil
+}
+
+func (w *webhookDown) end(context.Context) (string, error) {
+	w.Router.Unblock(w.block)
+	return "the backend of the webhook " + w.spec.WebhookDown + " is back", nil
+}
+
+func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
+	on, before := w.on.Load(), w.Router.Refused(w.block)
+	response, err := next(r)
+	if !on || err != nil {
+		return response, err
+	}
+	m := miss{outcome: strconv.Itoa(response.Code()), subjects: w.names()}
+	if message := response.Message(); strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
+		m.byName = true
+		w.missed(r, m)
+	} else if r.Writes() && w.Router.Refused(w.block) > before && slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool {
+		return hook.FailsOpen() && hook.Sees(r.Object.Resource)
+	}) {
+		// With failurePolicy Ignore the reply does not show it.
+		m.outcome += ", without the webhook"
+		w.missed(r, m)
+	}
+	return response, nil
+}

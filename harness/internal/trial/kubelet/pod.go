@@ -1,0 +1,113 @@
+package kubelet
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Required returns the Secrets and ConfigMaps without which the pod's containers do not start.
+func Required(pod *corev1.Pod) []object.ID {
+	var ids []object.ID
+	add := func(r object.Resource, name string, optional *bool) {
+		if optional == nil || !*optional {
+			ids = append(ids, r.ID(pod.Namespace, name))
+		}
+	}
+	for _, volume := range pod.Spec.Volumes {
+		switch {
+		case volume.Secret != nil:
+			add(object.Secrets, volume.Secret.SecretName, volume.Secret.Optional)
+		case volume.ConfigMap != nil:
+			add(object.ConfigMaps, volume.ConfigMap.Name, volume.ConfigMap.Optional)
+		case volume.Projected != nil:
+			for _, source := range volume.Projected.Sources {
+				if source.Secret != nil {
+					add(object.Secrets, source.Secret.Name, source.Secret.Optional)
+				} else if source.ConfigMap != nil {
+					add(object.ConfigMaps, source.ConfigMap.Name, source.ConfigMap.Optional)
+				}
+			}
+		}
+	}
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, source := range container.EnvFrom {
+			if source.SecretRef != nil {
+				add(object.Secrets, source.SecretRef.Name, source.SecretRef.Optional)
+			} else if source.ConfigMapRef != nil {
+				add(object.ConfigMaps, source.ConfigMapRef.Name, source.ConfigMapRef.Optional)
+			}
+		}
+		for _, variable := range container.Env {
+			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
+				add(object.Secrets, from.SecretKeyRef.Name, from.SecretKeyRef.Optional)
+			} else if from != nil && from.ConfigMapKeyRef != nil {
+				add(object.ConfigMaps, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional)
+			}
+		}
+	}
+	return ids
+}
+
+// advance sets the pod's status, and reports whether that changed it.
+func advance(pod *corev1.Pod, running, ready bool) bool {
+	now, status := metav1.Now(), &pod.Status
+	ready = ready && running
+	phase, state := corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}
+	if status.StartTime == nil {
+		status.StartTime = &now
+	}
+	if running {
+		phase, state = corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
+		status.PodIP, status.PodIPs = cluster.PlaceholderIP, []corev1.PodIP{{IP: cluster.PlaceholderIP}}
+	}
+	if status.Phase == phase && len(status.ContainerStatuses) > 0 && status.ContainerStatuses[0].Ready == ready {
+		return false
+	}
+	status.Phase = phase
+	setContainers(pod, state, ready)
+	return true
+}
+
+// stopped is the status of a pod whose containers were ended for its deletion. Jobs wait to see it.
+func stopped(pod *corev1.Pod) corev1.PodStatus {
+	pod.Status.Phase = corev1.PodFailed
+	setContainers(pod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 143, Reason: "Error", FinishedAt: metav1.Now()}}, false)
+	return pod.Status
+}
+
+func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
+	status := &pod.Status
+	status.ContainerStatuses = nil
+	for _, container := range pod.Spec.Containers {
+		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
+			Name: container.Name, Image: container.Image, State: state, Ready: ready, Started: new(state.Running != nil),
+		})
+	}
+	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
+		condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
+		if !ready && kind != corev1.PodInitialized {
+			condition.Status, condition.Reason = corev1.ConditionFalse, "ContainersNotReady"
+		}
+		status.Conditions = append(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }), condition)
+	}
+}
+
+// Mounts returns the pod's volumes that are Secrets or ConfigMaps, each at the volume's name.
+func Mounts(pod *corev1.Pod) []scenario.Mount {
+	var mounts []scenario.Mount
+	for _, volume := range pod.Spec.Volumes {
+		if secret := volume.Secret; secret != nil {
+			mounts = append(mounts, scenario.Mount{Secret: pod.Namespace + "/" + secret.SecretName, At: volume.Name, Optional: ptr.Deref(secret.Optional, false)})
+		} else if config := volume.ConfigMap; config != nil {
+			mounts = append(mounts, scenario.Mount{ConfigMap: pod.Namespace + "/" + config.Name, At: volume.Name, Optional: ptr.Deref(config.Optional, false)})
+		}
+	}
+	return mounts
+}

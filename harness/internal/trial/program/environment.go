@@ -1,0 +1,112 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"go/build"
+	"io/fs"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// leadsElsewhere are the prefixes of the variables by which clients find a cluster, credentials or a shared cache.
+var leadsElsewhere = []string{
+	"KUBERNETES_SERVICE_", "KUBERNETES_PORT", "KUBERNETES_MASTER", "KUBE_CONFIG", "KUBE_CTX", "KUBE_HOST", "KUBE_TOKEN", "KUBERC",
+	"K8S_AUTH_", "HELM_KUBE", "HELM_NAMESPACE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+}
+
+// toolHomes are where version managers look by default. They must keep working under another HOME.
+var toolHomes = map[string]string{
+	"PYENV_ROOT": ".pyenv", "ASDF_DATA_DIR": ".asdf", "CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "PYTHONUSERBASE": ".local",
+}
+
+// environment is Tardy's own, less every way to the user's cluster, plus the trial's.
+func (p *Program) environment(own map[string]string) map[string]string {
+	env := map[string]string{"GOPATH": build.Default.GOPATH}
+	if dir, err := os.UserCacheDir(); err == nil {
+		env["GOCACHE"] = filepath.Join(dir, "go-build")
+	}
+	if dir, err := os.UserConfigDir(); err == nil {
+		env["GOENV"] = filepath.Join(dir, "go", "env")
+	}
+	for name, folder := range toolHomes {
+		if _, err := os.Stat(filepath.Join(os.Getenv("HOME"), folder)); err == nil {
+			env[name] = filepath.Join(os.Getenv("HOME"), folder)
+		}
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if !slices.ContainsFunc(leadsElsewhere, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			env[name] = value
+		}
+	}
+	box := p.sandbox
+	env["HOME"], env["PWD"], env["KUBECACHEDIR"] = box.home, p.world.Plan.Folder, filepath.Join(box.home, ".kube", "cache")
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		env[name] = strings.TrimPrefix(env[name]+",127.0.0.1,localhost", ",")
+	}
+	if box.broken != nil && box.broken.How == "missing" {
+		// With no kubeconfig, kubectl would try localhost:8080, where the user may have a way to a real cluster.
+		env["KUBERNETES_MASTER"] = "http://" + box.nowhere.Address()
+	}
+	if box.remap != nil {
+		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], _ = net.SplitHostPort(p.Listener.Address())
+	}
+	maps.Copy(env, own)
+	env["KUBECONFIG"] = box.kubeconfig()
+	env["PATH"] = strings.TrimPrefix(env["PATH"]+":"+filepath.Dir(p.world.Cluster.Kubectl()), ":")
+	return env
+}
+
+func (p *Program) command(spec scenario.Program) (process.Spec, error) {
+	env := p.environment(spec.Env)
+	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: p.world.Plan.Folder, OnLine: p.output.line, Remap: p.sandbox.remap}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		command.Env = append(command.Env, name+"="+env[name])
+	}
+	var err error
+	if spec.Run.Shell == "" {
+		command.Args = spec.Run.Argv[1:]
+		command.Path, err = Find(spec.Run.Argv[0], command.Dir, env["PATH"])
+	}
+	return command, err
+}
+
+// Find returns the executable that a name means to a program with that working folder and PATH.
+func Find(name, folder, searchPath string) (string, error) {
+	absolute := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(folder, path)
+	}
+	if strings.Contains(name, "/") {
+		path, err := exec.LookPath(absolute(name))
+		if errors.Is(err, fs.ErrPermission) {
+			return "", fmt.Errorf("%s is not executable; run chmod +x on it", absolute(name))
+		} else if err != nil {
+			return "", fmt.Errorf("cannot run %s: %s (commands are relative to the scenario file; does it need building?)", absolute(name), input.Reason(errors.Unwrap(err)))
+		}
+		return path, nil
+	}
+	for _, dir := range filepath.SplitList(searchPath) {
+		if path, err := exec.LookPath(absolute(filepath.Join(dir, name))); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("there is no program %q on PATH; for one beside the scenario write ./%s", name, name)
+}
+
+func isUnrunnable(err error) bool {
+	return errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.EINVAL)
+}

@@ -1,0 +1,183 @@
+package route
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/cluster"
+)
+
+// keepUp reconciles after changes, and hurries the aggregator, which backs off for up to 30 s from a backend that was away.
+func (r *Router) keepUp(ctx context.Context) error {
+	changes := r.world.Changes(append([]object.Resource{object.Services}, Referrers...)...)
+	tick := time.NewTicker(r.world.Plan.Scale(100 * time.Millisecond))
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changes:
+			if err := r.Reconcile(ctx); err != nil {
+				return err
+			}
+		case <-tick.C:
+			for _, api := range r.world.Mirror.List(object.APIServices.ID("", "")) {
+				if !object.Is(api, "Available") && r.Backed(ctx, api) {
+					_ = r.world.Client.Nudge(ctx, object.APIServices, api.GetName()) // the next tick tries again
+				}
+			}
+		}
+	}
+}
+
+// Backed reports whether the APIService's Service exists and has a backend that listens and is not blocked.
+func (r *Router) Backed(ctx context.Context, apiService *object.Object) bool {
+	for _, reference := range References(apiService) {
+		if r.world.Mirror.Get(reference.Service) != nil && !r.blocked(reference.Service) {
+			_, err := r.Certificate(ctx, reference.Service)
+			return err == nil
+		}
+	}
+	return false
+}
+
+// AwaitServing returns once the operator listens for each of its Services, and the APIs behind them are served.
+// The operator "" stands for the harness's own placeholders.
+func (r *Router) AwaitServing(ctx context.Context, operator string) error {
+	for service, b := range r.backends {
+		if b.operator != operator {
+			continue
+		}
+		err := r.awaitListening(ctx, service)
+		for _, api := range r.world.Mirror.List(object.APIServices.ID("", "")) {
+			if references := References(api); err == nil && len(references) > 0 && references[0].Service == service && r.Backed(ctx, api) {
+				err = r.world.Client.AwaitAPI(ctx, schema.GroupVersion{Group: object.Text(api, "spec", "group"), Version: object.Text(api, "spec", "version")}, true)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Router) awaitListening(ctx context.Context, service object.ID) error {
+	probe := func() error {
+		_, err := r.Certificate(ctx, service)
+		return err
+	}
+	if pace := r.Pace(service); pace > 0 {
+		return poll.Every(ctx, r.world.Plan.Scale(pace), probe)
+	}
+	return poll.Until(ctx, probe)
+}
+
+// Reconcile fills in the caBundle of whatever points at a Service whose certificate the harness issues, and gives an
+// aggregated API's Service the endpoints without which it counts as unavailable.
+func (r *Router) Reconcile(ctx context.Context) error {
+	r.reconciling.Lock()
+	defer r.reconciling.Unlock()
+	for {
+		if err := r.world.Sync(ctx); err != nil || len(r.backends) == 0 {
+			return err
+		}
+		kinds := map[string]bool{}
+		var err error
+		for service, b := range r.backends {
+			if b.relay != 0 {
+				err = errors.Join(err, r.addEndpoints(ctx, service))
+			}
+		}
+		for _, resource := range Referrers {
+			for _, o := range r.world.Mirror.List(resource.ID("", "")) {
+				err = errors.Join(err, r.reconcile(ctx, resource, o, kinds))
+			}
+		}
+		if !apierrors.IsConflict(err) {
+			return errors.Join(cluster.IgnoreMissing(err), r.world.Client.Barrier(ctx, kinds))
+		}
+	}
+}
+
+func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *object.Object, changed map[string]bool) error {
+	if len(References(o)) == 0 {
+		return nil
+	}
+	o, stale := o.DeepCopy(), false
+	for _, reference := range References(o) {
+		b := r.backends[reference.Service]
+		if b == nil {
+			continue
+		}
+		if resource.Kind == object.APIServices.Kind {
+			if err := r.addEndpoints(ctx, reference.Service); err != nil {
+				return err
+			}
+		}
+		if b.secret.Name != "" && reference.config.Object["insecureSkipTLSVerify"] != true {
+			bundle := base64.StdEncoding.EncodeToString(r.authority(b.secret, false).Cert)
+			stale = stale || object.Text(reference.config, "caBundle") != bundle
+			reference.config.Object["caBundle"] = bundle
+		}
+	}
+	if !stale {
+		return nil
+	}
+	changed[resource.Kind] = true
+	_, err := r.world.Client.For(resource, "").Update(ctx, o, metav1.UpdateOptions{FieldManager: "tardy-ca"})
+	return err
+}
+
+var (
+	endpoints      = object.Resource{Version: "v1", Plural: "endpoints", Kind: "Endpoints", Namespaced: true}
+	endpointSlices = object.Resource{Group: "discovery.k8s.io", Version: "v1", Plural: "endpointslices", Kind: "EndpointSlice", Namespaced: true}
+)
+
+// addEndpoints writes both forms, since servers before 1.34 read Endpoints and later ones EndpointSlices.
+func (r *Router) addEndpoints(ctx context.Context, id object.ID) error {
+	service, sliceID := r.world.Mirror.Get(id), endpointSlices.ID(id.Namespace, id.Name+"-tardy")
+	hasSelector := object.Part(service, "spec", "selector") != nil
+	if service == nil || r.world.Mirror.Get(sliceID) != nil && !hasSelector {
+		return nil
+	}
+	// With a selector the controller manager would empty the Endpoints, for no pod backs this Service.
+	if err := r.world.Client.Merge(ctx, object.Services, id, map[string]any{"spec": map[string]any{"selector": nil}}); err != nil {
+		return err
+	}
+	host, number := cluster.PlaceholderIP, int32(443)
+	if nodes, ok := r.world.Cluster.(cluster.Nodes); ok {
+		host, number = nodes.Host(), r.backends[id].relay
+	}
+	subset := corev1.EndpointSubset{Addresses: []corev1.EndpointAddress{{IP: host}}} //nolint:staticcheck // for older servers
+	slice := &discoveryv1.EndpointSlice{
+		ObjectMeta: meta(sliceID), AddressType: discoveryv1.AddressTypeIPv4,
+		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{host}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
+	}
+	slice.Labels = map[string]string{discoveryv1.LabelServiceName: id.Name, discoveryv1.LabelManagedBy: "tardy"}
+	for _, port := range object.Items(service, "spec", "ports") {
+		name := object.Text(port, "name")
+		subset.Ports = append(subset.Ports, corev1.EndpointPort{Name: name, Port: number, Protocol: corev1.ProtocolTCP})
+		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &name, Port: &number})
+	}
+	older, olderErr := endpoints.From(&corev1.Endpoints{ObjectMeta: meta(id), Subsets: []corev1.EndpointSubset{subset}}) //nolint:staticcheck // as above
+	newer, newerErr := endpointSlices.From(slice)
+	if err := errors.Join(olderErr, newerErr); err != nil {
+		return err
+	}
+	_, olderErr = r.world.Client.Apply(ctx, endpoints, older)
+	_, newerErr = r.world.Client.Apply(ctx, endpointSlices, newer)
+	if err := errors.Join(olderErr, newerErr); !apierrors.IsForbidden(err) { // as in a namespace that is being deleted
+		return err
+	}
+	return nil
+}

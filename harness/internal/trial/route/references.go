@@ -1,0 +1,78 @@
+package route
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+)
+
+// Referrers are the resources whose objects tell the API server to call a Service.
+var Referrers = []object.Resource{object.ValidatingWebhooks, object.MutatingWebhooks, object.APIServices, object.CRDs}
+
+// Reference is one place where an object tells the API server whom to call.
+type Reference struct {
+	// Name is the webhook's, or else the object's.
+	Name string
+	// Service is empty for a webhook that is called by URL.
+	Service object.ID
+	port    int64
+	// config is the part of the object that has service and caBundle.
+	config *object.Object
+	// webhook is nil unless it is an admission webhook.
+	webhook *object.Object
+}
+
+// References returns those in an object of any kind.
+func References(o *object.Object) []Reference {
+	var references []Reference
+	add := func(name string, config *object.Object) {
+		if config == nil {
+			return
+		}
+		reference := Reference{Name: name, config: config}
+		if service := object.Part(config, "service"); service != nil {
+			port, _, _ := unstructured.NestedInt64(service.Object, "port")
+			reference.Service, reference.port = object.Services.ID(object.Text(service, "namespace"), object.Text(service, "name")), cmp.Or(port, 443)
+		}
+		references = append(references, reference)
+	}
+	switch {
+	case o == nil:
+	case o.GetKind() == object.APIServices.Kind && object.Part(o, "spec", "service") != nil:
+		add(o.GetName(), object.Part(o, "spec"))
+	case o.GetKind() == object.CRDs.Kind:
+		add(o.GetName(), object.Part(o, "spec", "conversion", "webhook", "clientConfig"))
+	case o.GetKind() == object.ValidatingWebhooks.Kind, o.GetKind() == object.MutatingWebhooks.Kind:
+		for _, webhook := range object.Items(o, "webhooks") {
+			if config := object.Part(webhook, "clientConfig"); config != nil {
+				add(object.Text(webhook, "name"), config)
+				references[len(references)-1].webhook = webhook
+			}
+		}
+	}
+	return references
+}
+
+// Named returns the object's references that have the name, or all of them if the object has.
+func Named(o *object.Object, name string) []Reference {
+	return slices.DeleteFunc(References(o), func(r Reference) bool { return r.Name != name && o.GetName() != name })
+}
+
+// Sees reports whether the server may call it for writes of the resource, given by its key.
+func (r Reference) Sees(resource string) bool {
+	plural, _, _ := strings.Cut(resource, ".")
+	return r.Name == resource || slices.ContainsFunc(object.Items(r.webhook, "rules"), func(rule *object.Object) bool {
+		resources, _, _ := unstructured.NestedStringSlice(rule.Object, "resources")
+		return slices.ContainsFunc(resources, func(listed string) bool {
+			listed, _, _ = strings.Cut(listed, "/")
+			return listed == plural || listed == "*"
+		})
+	})
+}
+
+// FailsOpen reports whether a write goes through when the webhook cannot be reached.
+func (r Reference) FailsOpen() bool { return object.Text(r.webhook, "failurePolicy") == "Ignore" }

@@ -1,0 +1,211 @@
+// Package route connects Services to the local programs that serve them, and looks after their certificates.
+package route
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/host/pki"
+	"github.com/tardy/tardy/harness/internal/trial/world"
+)
+
+// Router is the trial's service network.
+type Router struct {
+	world *world.World
+	// backends is complete before any program starts.
+	backends    map[object.ID]*backend
+	reconciling sync.Mutex
+
+	mutex       sync.Mutex
+	authorities map[object.ID]*pki.Pair // by Secret
+	connections map[*connection]bool
+	blocks      map[*Block]bool
+}
+
+type backend struct {
+	operator string
+	dial     func(context.Context) (net.Conn, error)
+	// pace is the least time between two looks at a pod, each of which is a tunnel through the API server and the kubelet.
+	pace time.Duration
+	// relay is the port at which a cluster with nodes reaches it.
+	relay int32
+	// secret is empty unless the harness issues the certificate.
+	secret object.ID
+}
+
+// New returns a router for the plan's serves.
+func New(w *world.World) *Router {
+	r := &Router{
+		world: w, backends: map[object.ID]*backend{}, authorities: map[object.ID]*pki.Pair{},
+		connections: map[*connection]bool{}, blocks: map[*Block]bool{},
+	}
+	for _, operator := range w.Plan.Operators {
+		for _, serve := range operator.Serves {
+			b := &backend{operator: operator.Name, dial: local("127.0.0.1:" + serve.Port), secret: object.Secrets.In(serve.Secret)}
+			if workload, err := object.ParseName(operator.Workload); err == nil {
+				b.dial = func(context.Context) (net.Conn, error) { return r.forward(workload, serve.Port) }
+				b.pace = 250 * time.Millisecond
+			}
+			r.backends[object.Services.In(serve.Service)] = b
+		}
+	}
+	return r
+}
+
+func local(address string) func(context.Context) (net.Conn, error) {
+	return func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) }
+}
+
+// Start routes the API server's connections, and keeps up what points at the Services until the trial ends.
+func (r *Router) Start() error {
+	if managed, ok := r.world.Cluster.(cluster.Managed); ok {
+		managed.RouteServices(r.dial)
+	} else if err := r.startRelays(); err != nil {
+		return err
+	}
+	if len(r.backends) > 0 {
+		r.world.Go(r.keepUp)
+	}
+	return nil
+}
+
+// Stop cuts every connection, so that no request stays waiting for a webhook.
+func (r *Router) Stop() {
+	if managed, ok := r.world.Cluster.(cluster.Managed); ok {
+		managed.RouteServices(nil)
+	}
+	r.Block(&Block{Covers: func(object.ID) bool { return true }})
+}
+
+type connection struct {
+	net.Conn
+	router  *Router
+	service object.ID
+}
+
+func (c *connection) Close() error {
+	c.router.mutex.Lock()
+	delete(c.router.connections, c)
+	c.router.mutex.Unlock()
+	return c.Conn.Close()
+}
+
+var errAway = errors.New("nothing serves that address")
+
+func (r *Router) dial(ctx context.Context, address string) (net.Conn, error) {
+	ip, _, err := net.SplitHostPort(address)
+	if err = errors.Join(err, r.world.Sync(r.world.Context())); err != nil {
+		return nil, err
+	}
+	for service := range r.backends {
+		if object.Text(r.world.Mirror.Get(service), "spec", "clusterIP") == ip {
+			return r.connect(ctx, service)
+		}
+	}
+	return nil, errAway
+}
+
+// connect connects the API server to a Service's backend, unless a fault has taken that away.
+func (r *Router) connect(ctx context.Context, service object.ID) (net.Conn, error) {
+	var dialed net.Conn
+	err := errAway
+	if !r.blocked(service) {
+		dialed, err = r.backends[service].dial(ctx)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if block := r.blockOf(service); block != nil {
+		if block.refused++; err == nil {
+			_ = dialed.Close()
+		}
+		return nil, errAway
+	} else if err != nil {
+		return nil, err
+	}
+	c := &connection{Conn: dialed, router: r, service: service}
+	r.connections[c] = true
+	return c, nil
+}
+
+// Block takes backends away from their Services.
+type Block struct {
+	// Covers says which Services. It is asked at each connection, so it can follow what programs create.
+	Covers  func(service object.ID) bool
+	refused int
+}
+
+func (r *Router) blockOf(service object.ID) *Block {
+	for block := range r.blocks {
+		if block.Covers(service) {
+			return block
+		}
+	}
+	return nil
+}
+
+func (r *Router) blocked(service object.ID) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.blockOf(service) != nil
+}
+
+// Block cuts the API server's connections to the Services and refuses new ones.
+func (r *Router) Block(block *Block) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.blocks[block] = true
+	for c := range r.connections {
+		if block.Covers(c.service) {
+			_ = c.Conn.Close()
+		}
+	}
+}
+
+// Unblock ends a block.
+func (r *Router) Unblock(block *Block) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.blocks, block)
+}
+
+// Refused returns how many connections the block has refused.
+func (r *Router) Refused(block *Block) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return block.refused
+}
+
+// Pace returns how long to leave between calls of Certificate, at least. It is not scaled.
+func (r *Router) Pace(service object.ID) time.Duration {
+	if b := r.backends[service]; b != nil {
+		return b.pace
+	}
+	return 0
+}
+
+// Certificate returns what the Service's backend presents. It finishes the handshake, so the backend logs no error.
+func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Certificate, error) {
+	b := r.backends[service]
+	if b == nil {
+		return nil, errAway
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.world.Plan.Scale(5*time.Second))
+	defer cancel()
+	dialed, err := b.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client := tls.Client(dialed, &tls.Config{ServerName: hostsOf(service)[0], InsecureSkipVerify: true}) // the point is to see whatever it presents
+	defer client.Close()
+	if err := client.HandshakeContext(ctx); err != nil {
+		return nil, err
+	}
+	return client.ConnectionState().PeerCertificates[0], nil
+}
