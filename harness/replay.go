@@ -21,8 +21,8 @@ import (
 )
 
 // reopen reads a trial's folder. The paths in its plan are found in the checkout around it, or around the current folder.
-func reopen(dir string, options *Options) (*run.Done, job, error) {
-	saved, err := run.Open(dir)
+func reopen(dir string, options *Options) (*judge.Judged, job, error) {
+	saved, err := judge.Open(dir)
 	if err != nil {
 		return nil, job{}, err
 	}
@@ -31,7 +31,7 @@ func reopen(dir string, options *Options) (*run.Done, job, error) {
 	if err != nil {
 		return nil, job{}, err
 	}
-	subject := &explore.Subject{Loaded: loaded[0], Explored: saved.Events[0].Explored}
+	subject := &run.Subject{Loaded: loaded[0], Explored: saved.Events[0].Explored}
 	return saved, job{subject, saved.Seed, func() []string { return []string{"replay", argument(dir)} }}, nil
 }
 
@@ -77,7 +77,7 @@ func Shrink(ctx context.Context, dir string, options Options) (*Result, error) {
 	return s.end(s.shrink(ctx, j, saved))
 }
 
-func (s *session) shrink(ctx context.Context, j job, saved *run.Done) error {
+func (s *session) shrink(ctx context.Context, j job, saved *judge.Judged) error {
 	s.progress("running it again", "")
 	next, err := j.Job(ctx, s.workers[0], j.seed)
 	if err != nil {

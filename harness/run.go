@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -17,7 +16,7 @@ import (
 
 // job is a trial that is still to be run.
 type job struct {
-	*explore.Subject
+	*run.Subject
 	seed int64
 	// again is the arguments that run it again.
 	again func() []string

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
-	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
@@ -36,7 +36,7 @@ func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 	var jobs []job
 	for _, s := range scenarios {
 		rank, _ := slices.BinarySearch(names, s.Name)
-		subject := &explore.Subject{Loaded: s, NoFaults: options.NoFaults}
+		subject := &run.Subject{Loaded: s, NoFaults: options.NoFaults}
 		for i := range seeds {
 			if seed := options.Seed + i; (int64(rank)*seeds+i)%shards == shard-1 {
 				jobs = append(jobs, job{subject, seed, func() []string { return arguments(subject.Loaded, options, seed) }})

@@ -16,10 +16,10 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
-	"github.com/tardy/tardy/harness/internal/trial"
 )
 
 // Flaw is the trials that failed for one cause.
@@ -44,7 +44,7 @@ type attempt struct {
 type Explorer struct {
 	// Base has its names resolved. Its faults are left out.
 	Base    *plan.Plan
-	Inputs  *trial.Inputs
+	Inputs  *preflight.Inputs
 	Workers []*run.Worker
 	// Mine says whether the plan of that rank, among all by their descriptions, is this shard's.
 	Mine func(rank int) bool
@@ -72,7 +72,7 @@ type outcome struct {
 func (e *Explorer) Run(ctx context.Context, allowed time.Duration) error {
 	began := time.Now()
 	e.OnProgress("learning from clean runs", "")
-	clean, baseline, err := Learn(ctx, e.Base, e.Inputs, e.Workers)
+	clean, baseline, err := run.Learn(ctx, e.Base, e.Inputs, e.Workers)
 	if err != nil {
 		return err
 	}

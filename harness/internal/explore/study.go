@@ -17,7 +17,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
-	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -76,7 +75,7 @@ func study(p *plan.Plan, manifests manifest.Set, runs []*run.Done) *learned {
 		l.studyTrace(run.Events, made, manifests)
 	}
 	for item := range manifests.All() {
-		for _, hook := range route.References(item.Object) {
+		for _, hook := range manifest.References(item.Object) {
 			// One that only the scenario's own steps call holds up no program.
 			called := slices.Contains(l.crds, hook.Name) || slices.ContainsFunc(l.writes, func(write scenario.Request) bool { return hook.Sees(write.Resource) })
 			if called && hook.Service.Name != "" {
@@ -125,7 +124,7 @@ func (l *learned) studyPlan(manifests manifest.Set) {
 		if _, has := object.Files(item.Object)["tls.crt"]; has {
 			certificates[object.Secrets.ID(cmp.Or(item.GetNamespace(), "default"), item.GetName())] = true
 		}
-		if item.GetKind() == object.APIServices.Kind && len(route.References(item.Object)) > 0 {
+		if item.GetKind() == object.APIServices.Kind && len(manifest.References(item.Object)) > 0 {
 			add(&l.apis, object.Text(item.Object, "spec", "group")+"/"+object.Text(item.Object, "spec", "version"))
 		}
 	}

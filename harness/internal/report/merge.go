@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/record/result"
-	"github.com/tardy/tardy/harness/internal/run"
 )
 
 // foundRun is all that was found of one run. Each trial's Dir is a path that this process can open.
@@ -120,7 +120,7 @@ func (m *merger) search(dir string) error {
 		return err
 	}
 	// The trials by which explore learns, confirms and shrinks have no verdict of their own.
-	if done, openErr := run.Open(dir); openErr == nil {
+	if done, openErr := judge.Open(dir); openErr == nil {
 		m.add(filepath.Join(dir, result.VerdictFile), &result.Result{Trials: []result.Trial{done.Trial}}, true)
 	} else {
 		m.missing = append(m.missing, "there is no result in "+dir)
@@ -158,7 +158,7 @@ func (m *merger) rejudge(t *result.Trial) {
 	if t.Verdict == result.Error || !t.Counts() {
 		return
 	}
-	done, err := run.Open(t.Dir)
+	done, err := judge.Open(t.Dir)
 	if err != nil {
 		t.Verdict, t.Findings, t.Reasons = result.Inconclusive, []result.Finding{}, []string{"it cannot be judged again: " + err.Error()}
 		m.missing = append(m.missing, err.Error())

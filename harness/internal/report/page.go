@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/record/result"
-	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/record/saved"
 )
 
 //go:embed page/page.html page/*.css page/*.js
@@ -43,7 +43,7 @@ func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
 			break
 		}
 		// One whose folder is gone or cut off keeps its timeline.
-		if done, err := run.Read(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
+		if done, err := saved.Read(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
 			data.Waterfalls[t.Dir] = pack(draw(done.Plan, done.Events, t))
 			size += len(data.Waterfalls[t.Dir])
 		}

@@ -15,7 +15,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
-	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/report"
@@ -73,7 +72,7 @@ func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loade
 	if err != nil {
 		return result.Trial{}, err
 	}
-	job, err := (&explore.Subject{Loaded: loaded}).Job(ctx, worker, seed)
+	job, err := (&run.Subject{Loaded: loaded}).Job(ctx, worker, seed)
 	if err != nil {
 		return result.Trial{}, err
 	}

@@ -52,7 +52,7 @@ func (t *trial) fillPlan(context.Context) error {
 	}
 	t.Plan = t.options.Plan.Scaled()
 	t.Plan.Scenario, t.manifests = plan.Fill(t.Plan.Scenario, lookup), manifest.Set{}
-	for key, items := range t.options.Inputs.manifests {
+	for key, items := range t.options.Inputs.Manifests() {
 		for _, item := range items {
 			if item.Inline {
 				item.Object = plan.Fill(plan.FillScaled(t.Plan, item.Object), lookup)
@@ -107,7 +107,7 @@ func (t *trial) addPrograms() (err error) {
 		}
 	})
 	for _, operator := range t.Plan.Operators {
-		if i := workloadIn(t.manifests[manifest.Setup], t.options.Inputs.catalog, operator.Workload); i >= 0 {
+		if i := manifest.Index(t.manifests[manifest.Setup], t.Mirror.Catalog, operator.Workload); i >= 0 {
 			// It is applied when it is time for operators to start.
 			add(program.NewWorkload(t.World, operator.Name, t.manifests[manifest.Setup][i], t.applier, options))
 			t.manifests[manifest.Setup] = slices.Delete(t.manifests[manifest.Setup], i, i+1)

@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -42,7 +43,7 @@ func (t *trial) refuseOthers(ctx context.Context) error {
 		}
 	}
 	for item := range t.manifests.All() {
-		refuse(item.At, identify(t.Mirror.Catalog, item))
+		refuse(item.At, manifest.Identify(t.Mirror.Catalog, item))
 	}
 	t.Plan.EachStep(func(path string, step *scenario.Step) {
 		refuseNamed(path, step.Delete, cmp.Or(step.Patch, &scenario.Patch{}).Object)

@@ -37,7 +37,7 @@ func (t *trial) resetCluster(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	t.Mirror = object.NewMirror(catalogWith(resources, t.manifests))
+	t.Mirror = object.NewMirror(manifest.Catalog(resources, t.manifests))
 	stop, err := t.Cluster.Follow(ctx, t.Mirror.Apply)
 	if err == nil {
 		t.cleanups = append(t.cleanups, func() error { stop(); return nil })

@@ -16,6 +16,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
@@ -32,7 +33,7 @@ import (
 type Options struct {
 	// Plan has its names resolved, so that it can be judged again where its manifests are not.
 	Plan    *plan.Plan
-	Inputs  *Inputs
+	Inputs  *preflight.Inputs
 	Cluster cluster.Cluster
 	// Dir is the trial's folder, which exists.
 	Dir string

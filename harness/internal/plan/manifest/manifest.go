@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"maps"
@@ -196,4 +197,30 @@ func Portable(o *object.Object) *object.Object {
 		o.Object["spec"] = map[string]any{}
 	}
 	return o
+}
+
+// Index returns the index of the named object among the items, or -1.
+func Index(items []Item, catalog *object.Catalog, name string) int {
+	wanted, err := object.ParseName(name)
+	return slices.IndexFunc(items, func(item Item) bool { return err == nil && Identify(catalog, item) == wanted })
+}
+
+// Identify returns the ID that the item will have in the cluster.
+func Identify(catalog *object.Catalog, item Item) object.ID {
+	id, _ := catalog.Identify(item.Object)
+	if catalog.Get(id.Resource).Namespaced {
+		id.Namespace = cmp.Or(id.Namespace, "default")
+	}
+	return id
+}
+
+// Catalog returns a catalog of the resources, and of those that the set's CRDs define.
+func Catalog(resources []object.Resource, manifests Set) *object.Catalog {
+	catalog := object.NewCatalog(resources)
+	for item := range manifests.All() {
+		if item.GetKind() == object.CRDs.Kind {
+			catalog.Add(object.DefinedBy(item.Object))
+		}
+	}
+	return catalog
 }

@@ -19,8 +19,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
-	"github.com/tardy/tardy/harness/internal/trial/kubelet"
-	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -81,7 +79,7 @@ func (d *draft) kubebuilder() (err error) {
 // mounts returns the container's Secrets and ConfigMaps, each at its path there.
 func (m *manager) mounts() []scenario.Mount {
 	var mounts []scenario.Mount
-	for _, volume := range kubelet.Mounts(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace}, Spec: m.pod.Spec}) {
+	for _, volume := range manifest.Mounts(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace}, Spec: m.pod.Spec}) {
 		for _, mounted := range m.container.VolumeMounts {
 			if at := volume; mounted.Name == volume.At && mounted.SubPath == "" {
 				at.At = path.Clean(mounted.MountPath)
@@ -161,7 +159,7 @@ func (m *manager) files(mounts []scenario.Mount) {
 func (m *manager) serves(mounts []scenario.Mount) {
 	called := map[object.ID]bool{}
 	for _, item := range m.items {
-		for _, reference := range route.References(item.Object) {
+		for _, reference := range manifest.References(item.Object) {
 			called[reference.Service] = true
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/cluster/kind"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/trial"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -30,7 +30,7 @@ type Options struct {
 // Loaded is a scenario that is known to be runnable.
 type Loaded struct {
 	*scenario.Scenario
-	Inputs *trial.Inputs
+	Inputs *preflight.Inputs
 	// Sample is one of its plans, for what they all have in common.
 	Sample *plan.Plan
 	// Shared says that its file has other scenarios too.
@@ -100,7 +100,7 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 		return loaded, err
 	}
 	loaded.Sample = p
-	if loaded.Inputs, err = trial.Prepare(p); s.Cluster.Type == scenario.KindCluster && s.Cluster.Config != "" {
+	if loaded.Inputs, err = preflight.Prepare(p); s.Cluster.Type == scenario.KindCluster && s.Cluster.Config != "" {
 		_, configErr := kind.ReadConfig(p.Path(s.Cluster.Config))
 		err = errors.Join(err, configErr)
 	}

@@ -50,7 +50,7 @@ func newUnserved(f *fault) (effect, error) {
 // register returns the Service behind the API, first adding an APIService to the setup if no manifest has one.
 func (u *unserved) register() object.ID {
 	for item := range u.Manifests.All() {
-		if references := route.References(item.Object); item.GetName() == u.apiService.Name && len(references) > 0 {
+		if references := manifest.References(item.Object); item.GetName() == u.apiService.Name && len(references) > 0 {
 			return references[0].Service
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 )
 
@@ -21,17 +22,17 @@ type webhookDown struct {
 func newWebhookDown(f *fault) (effect, error) {
 	w := &webhookDown{fault: f}
 	w.block = &route.Block{Covers: func(service object.ID) bool {
-		return slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool { return hook.Service == service })
+		return slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool { return hook.Service == service })
 	}}
 	return w, nil
 }
 
 // webhooks returns those that the fault names, as the cluster has them now.
-func (w *webhookDown) webhooks() []route.Reference {
-	var named []route.Reference
+func (w *webhookDown) webhooks() []manifest.Reference {
+	var named []manifest.Reference
 	for _, r := range []object.Resource{object.ValidatingWebhooks, object.MutatingWebhooks, object.CRDs} {
 		for _, o := range w.World.Mirror.List(r.ID("", "")) {
-			named = append(named, route.Named(o, w.spec.WebhookDown)...)
+			named = append(named, manifest.Named(o, w.spec.WebhookDown)...)
 		}
 	}
 	return named
@@ -67,7 +68,7 @@ func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 	if message := response.Message(); strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
 		m.byName = true
 		w.missed(r, m)
-	} else if r.Writes() && w.Router.Refused(w.block) > before && slices.ContainsFunc(w.webhooks(), func(hook route.Reference) bool {
+	} else if r.Writes() && w.Router.Refused(w.block) > before && slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool {
 		return hook.FailsOpen() && hook.Sees(r.Object.Resource)
 	}) {
 		// With failurePolicy Ignore the reply does not show it.

@@ -15,6 +15,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -98,7 +99,7 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID) error {
 	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	var missing []object.ID
 	if pod.Status.Phase == corev1.PodPending {
-		missing = slices.DeleteFunc(Required(pod), func(volume object.ID) bool {
+		missing = slices.DeleteFunc(manifest.Required(pod), func(volume object.ID) bool {
 			// Nearly every pod mounts the root CA, and none would ever run where its publisher is turned off.
 			unpublished := volume.Name == plan.RootCA && !slices.Contains(k.world.Plan.Furniture(id.Namespace), volume)
 			return unpublished || k.world.Mirror.Get(volume) != nil

@@ -2,19 +2,15 @@ package program
 
 import (
 	"errors"
-	"fmt"
 	"go/build"
-	"io/fs"
 	"maps"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -77,34 +73,9 @@ func (p *Program) command(spec scenario.Program) (process.Spec, error) {
 	var err error
 	if spec.Run.Shell == "" {
 		command.Args = spec.Run.Argv[1:]
-		command.Path, err = Find(spec.Run.Argv[0], command.Dir, env["PATH"])
+		command.Path, err = process.Find(spec.Run.Argv[0], command.Dir, env["PATH"])
 	}
 	return command, err
-}
-
-// Find returns the executable that a name means to a program with that working folder and PATH.
-func Find(name, folder, searchPath string) (string, error) {
-	absolute := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(folder, path)
-	}
-	if strings.Contains(name, "/") {
-		path, err := exec.LookPath(absolute(name))
-		if errors.Is(err, fs.ErrPermission) {
-			return "", fmt.Errorf("%s is not executable; run chmod +x on it", absolute(name))
-		} else if err != nil {
-			return "", fmt.Errorf("cannot run %s: %s (commands are relative to the scenario file; does it need building?)", absolute(name), input.Reason(errors.Unwrap(err)))
-		}
-		return path, nil
-	}
-	for _, dir := range filepath.SplitList(searchPath) {
-		if path, err := exec.LookPath(absolute(filepath.Join(dir, name))); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("there is no program %q on PATH; for one beside the scenario write ./%s", name, name)
 }
 
 func isUnrunnable(err error) bool {

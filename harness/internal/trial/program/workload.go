@@ -21,7 +21,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
-	"github.com/tardy/tardy/harness/internal/trial/kubelet"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -93,7 +92,7 @@ func pointAt(pod *object.Object, address string) {
 
 // addMounts follows the volumes for the trace. The kubelet writes them, and does so at once when its pod changes.
 func (l *workload) addMounts() {
-	for _, spec := range kubelet.Mounts(l.template) {
+	for _, spec := range manifest.Mounts(l.template) {
 		m := newMount(l.Program, spec, "")
 		m.write = func(before, _ map[string][]byte) error {
 			if before != nil {
@@ -123,7 +122,7 @@ func (l *workload) awaitContainer(ctx context.Context) error {
 	if spec.AutomountServiceAccountToken == nil || *spec.AutomountServiceAccountToken {
 		needs = append(needs, object.ConfigMaps.ID(namespace, plan.RootCA))
 	}
-	for _, id := range append(needs, kubelet.Required(l.template)...) {
+	for _, id := range append(needs, manifest.Required(l.template)...) {
 		if len(l.seen) > 0 {
 			break
 		}

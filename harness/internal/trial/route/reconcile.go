@@ -15,11 +15,12 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
 // keepUp reconciles after changes, and hurries the aggregator, which backs off for up to 30 s from a backend that was away.
 func (r *Router) keepUp(ctx context.Context) error {
-	changes := r.world.Changes(append([]object.Resource{object.Services}, Referrers...)...)
+	changes := r.world.Changes(append([]object.Resource{object.Services}, manifest.Referrers...)...)
 	tick := time.NewTicker(r.world.Plan.Scale(100 * time.Millisecond))
 	defer tick.Stop()
 	for {
@@ -42,7 +43,7 @@ func (r *Router) keepUp(ctx context.Context) error {
 
 // Backed reports whether the APIService's Service exists and has a backend that listens and is not blocked.
 func (r *Router) Backed(ctx context.Context, apiService *object.Object) bool {
-	for _, reference := range References(apiService) {
+	for _, reference := range manifest.References(apiService) {
 		if r.world.Mirror.Get(reference.Service) != nil && !r.blocked(reference.Service) {
 			_, err := r.Certificate(ctx, reference.Service)
 			return err == nil
@@ -60,7 +61,7 @@ func (r *Router) AwaitServing(ctx context.Context, operator string) error {
 		}
 		err := r.awaitListening(ctx, service)
 		for _, api := range r.world.Mirror.List(object.APIServices.ID("", "")) {
-			if references := References(api); err == nil && len(references) > 0 && references[0].Service == service && r.Backed(ctx, api) {
+			if references := manifest.References(api); err == nil && len(references) > 0 && references[0].Service == service && r.Backed(ctx, api) {
 				err = r.world.Client.AwaitAPI(ctx, schema.GroupVersion{Group: object.Text(api, "spec", "group"), Version: object.Text(api, "spec", "version")}, true)
 			}
 		}
@@ -98,7 +99,7 @@ func (r *Router) Reconcile(ctx context.Context) error {
 				err = errors.Join(err, r.addEndpoints(ctx, service))
 			}
 		}
-		for _, resource := range Referrers {
+		for _, resource := range manifest.Referrers {
 			for _, o := range r.world.Mirror.List(resource.ID("", "")) {
 				err = errors.Join(err, r.reconcile(ctx, resource, o, kinds))
 			}
@@ -110,11 +111,11 @@ func (r *Router) Reconcile(ctx context.Context) error {
 }
 
 func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *object.Object, changed map[string]bool) error {
-	if len(References(o)) == 0 {
+	if len(manifest.References(o)) == 0 {
 		return nil
 	}
 	o, stale := o.DeepCopy(), false
-	for _, reference := range References(o) {
+	for _, reference := range manifest.References(o) {
 		b := r.backends[reference.Service]
 		if b == nil {
 			continue
@@ -124,10 +125,10 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 				return err
 			}
 		}
-		if b.secret.Name != "" && reference.config.Object["insecureSkipTLSVerify"] != true {
+		if b.secret.Name != "" && reference.Config.Object["insecureSkipTLSVerify"] != true {
 			bundle := base64.StdEncoding.EncodeToString(r.authority(b.secret, false).Cert)
-			stale = stale || object.Text(reference.config, "caBundle") != bundle
-			reference.config.Object["caBundle"] = bundle
+			stale = stale || object.Text(reference.Config, "caBundle") != bundle
+			reference.Config.Object["caBundle"] = bundle
 		}
 	}
 	if !stale {

@@ -58,8 +58,8 @@ func missingPorts(manifests manifest.Set, service object.ID) []corev1.ServicePor
 		if item.GetKind() == object.Services.Kind && object.Services.ID(cmp.Or(item.GetNamespace(), "default"), item.GetName()) == service {
 			return nil
 		}
-		for _, reference := range References(item.Object) {
-			port := corev1.ServicePort{Name: fmt.Sprint("https-", reference.port), Port: int32(reference.port)}
+		for _, reference := range manifest.References(item.Object) {
+			port := corev1.ServicePort{Name: fmt.Sprint("https-", reference.Port), Port: int32(reference.Port)}
 			if reference.Service == service && !slices.Contains(ports, port) {
 				ports = append(ports, port)
 			}

@@ -22,6 +22,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster/embedded"
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial"
 	"github.com/tardy/tardy/harness/scenario"
@@ -83,7 +84,7 @@ func Start(keys string) *Trial {
 	options := trial.Options{Cluster: Cluster, Dir: t.Dir, OnEvent: t.record, More: true}
 	options.Plan, err = plan.Draw(scenarios[0], 1)
 	Expect(err).NotTo(HaveOccurred())
-	options.Inputs, err = trial.Prepare(options.Plan)
+	options.Inputs, err = preflight.Prepare(options.Plan)
 	Expect(err).NotTo(HaveOccurred())
 	options.Plan, err = options.Inputs.Resolve(options.Plan)
 	Expect(err).NotTo(HaveOccurred())

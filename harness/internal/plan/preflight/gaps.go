@@ -1,4 +1,4 @@
-package trial
+package preflight
 
 import (
 	"cmp"
@@ -12,25 +12,10 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
-	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 var workloadResources = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", object.Pods.Key()}
-
-// workloadIn returns the index of the named object among the items, or -1.
-func workloadIn(items []manifest.Item, catalog *object.Catalog, name string) int {
-	wanted, err := object.ParseName(name)
-	return slices.IndexFunc(items, func(item manifest.Item) bool { return err == nil && identify(catalog, item) == wanted })
-}
-
-func identify(catalog *object.Catalog, item manifest.Item) object.ID {
-	id, _ := catalog.Identify(item.Object)
-	if catalog.Get(id.Resource).Namespaced {
-		id.Namespace = cmp.Or(id.Namespace, "default")
-	}
-	return id
-}
 
 // CheckGaps refuses what the plan's type of cluster cannot carry out. docs/clusters.md has the table.
 func (in *Inputs) CheckGaps(p *plan.Plan) error {
@@ -83,7 +68,7 @@ func (in *Inputs) CheckGaps(p *plan.Plan) error {
 const unproxied = "its controller manager is not behind the proxy"
 
 func (in *Inputs) checkWorkload(p *plan.Plan, path, name string) error {
-	i := workloadIn(in.manifests[manifest.Setup], in.catalog, name)
+	i := manifest.Index(in.manifests[manifest.Setup], in.catalog, name)
 	if resource, _, _ := strings.Cut(name, "/"); !slices.Contains(workloadResources, resource) {
 		return p.Errorf(path, "a workload is a Deployment, a StatefulSet, a DaemonSet or a Pod")
 	} else if i < 0 {
@@ -124,7 +109,7 @@ func (in *Inputs) faultGap(p *plan.Plan, f scenario.Fault) string {
 	}
 	group, version, _ := strings.Cut(f.Unserved, "/")
 	for item := range in.manifests.All() {
-		for _, reference := range route.Named(item.Object, cmp.Or(f.WebhookDown, version+"."+group)) {
+		for _, reference := range manifest.Named(item.Object, cmp.Or(f.WebhookDown, version+"."+group)) {
 			if !aggregated && !slices.ContainsFunc(p.Operators, func(o scenario.Operator) bool {
 				return slices.ContainsFunc(o.Serves, func(s scenario.Serve) bool { return object.Services.In(s.Service) == reference.Service })
 			}) {

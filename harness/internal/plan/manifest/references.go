@@ -1,4 +1,4 @@
-package route
+package manifest
 
 import (
 	"cmp"
@@ -19,9 +19,9 @@ type Reference struct {
 	Name string
 	// Service is empty for a webhook that is called by URL.
 	Service object.ID
-	port    int64
-	// config is the part of the object that has service and caBundle.
-	config *object.Object
+	Port    int64
+	// Config is the part of the object that has service and caBundle.
+	Config *object.Object
 	// webhook is nil unless it is an admission webhook.
 	webhook *object.Object
 }
@@ -33,10 +33,10 @@ func References(o *object.Object) []Reference {
 		if config == nil {
 			return
 		}
-		reference := Reference{Name: name, config: config}
+		reference := Reference{Name: name, Config: config}
 		if service := object.Part(config, "service"); service != nil {
 			port, _, _ := unstructured.NestedInt64(service.Object, "port")
-			reference.Service, reference.port = object.Services.ID(object.Text(service, "namespace"), object.Text(service, "name")), cmp.Or(port, 443)
+			reference.Service, reference.Port = object.Services.ID(object.Text(service, "namespace"), object.Text(service, "name")), cmp.Or(port, 443)
 		}
 		references = append(references, reference)
 	}

@@ -1,4 +1,4 @@
-package explore
+package run
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
-	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
@@ -21,10 +20,10 @@ type Subject struct {
 }
 
 // Job draws the plan. For same-end, the first job also makes the clean runs, on the worker.
-func (s *Subject) Job(ctx context.Context, worker *run.Worker, seed int64) (run.Job, error) {
+func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, error) {
 	p, err := plan.Draw(s.Scenario, seed)
 	if err != nil {
-		return run.Job{}, err
+		return Job{}, err
 	}
 	if s.NoFaults {
 		p.WithoutFaults()
@@ -32,7 +31,7 @@ func (s *Subject) Job(ctx context.Context, worker *run.Worker, seed int64) (run.
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if p.Judges["same-end"] && s.baseline == nil {
-		_, s.baseline, err = Learn(ctx, p, s.Inputs, []*run.Worker{worker})
+		_, s.baseline, err = Learn(ctx, p, s.Inputs, []*Worker{worker})
 	}
-	return run.Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}, err
+	return Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}, err
 }

@@ -1,4 +1,5 @@
-package trial
+// Package preflight reads the files that a plan names, and refuses what cannot be run, before anything starts.
+package preflight
 
 import (
 	"errors"
@@ -15,8 +16,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
-	"github.com/tardy/tardy/harness/internal/trial/program"
-	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -30,7 +29,7 @@ type Inputs struct {
 // Prepare reads the plan's files and reports every mistake that shows without a cluster.
 func Prepare(p *plan.Plan) (*Inputs, error) {
 	manifests, err := manifest.Load(p)
-	in := &Inputs{manifests: manifests, catalog: catalogWith(object.Builtin(), manifests)}
+	in := &Inputs{manifests: manifests, catalog: manifest.Catalog(object.Builtin(), manifests)}
 	if err == nil {
 		// Without all the manifests, a name could seem wrong only because its CRD was not read.
 		var resolved *plan.Plan
@@ -40,20 +39,10 @@ func Prepare(p *plan.Plan) (*Inputs, error) {
 	return in, errors.Join(err, checkCommands(p), checkMounts(p), p.CheckScaled())
 }
 
-func catalogWith(resources []object.Resource, manifests manifest.Set) *object.Catalog {
-	catalog := object.NewCatalog(resources)
-	for item := range manifests.All() {
-		if item.GetKind() == object.CRDs.Kind {
-			catalog.Add(object.DefinedBy(item.Object))
-		}
-	}
-	return catalog
-}
-
 func (in *Inputs) dropReplaced(p *plan.Plan) error {
 	var problems []error
 	for i, operator := range p.Operators {
-		if at := workloadIn(in.manifests[manifest.Setup], in.catalog, operator.Replaces); at >= 0 {
+		if at := manifest.Index(in.manifests[manifest.Setup], in.catalog, operator.Replaces); at >= 0 {
 			in.manifests[manifest.Setup] = slices.Delete(in.manifests[manifest.Setup], at, at+1)
 		} else if operator.Replaces != "" {
 			problems = append(problems, p.Errorf(plan.Index("operators", i)+".replaces", "the setup does not have %s", operator.Replaces))
@@ -84,7 +73,7 @@ func checkCommands(p *plan.Plan) error {
 		if _, ownPath := spec.Env["PATH"]; name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
 			return
 		}
-		if _, err := program.Find(name, p.Folder, os.Getenv("PATH")); err != nil {
+		if _, err := process.Find(name, p.Folder, os.Getenv("PATH")); err != nil {
 			problems = append(problems, p.Errorf(path+".run", "%v", err))
 		}
 	})
@@ -106,7 +95,7 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 	var problems []error
 	aggregated, webhooks := map[string]bool{}, map[string]bool{}
 	for item := range in.manifests.All() {
-		for _, reference := range route.References(item.Object) {
+		for _, reference := range manifest.References(item.Object) {
 			if item.GetKind() == object.APIServices.Kind {
 				aggregated[object.Text(item.Object, "spec", "group")] = true
 			} else {

@@ -1,4 +1,4 @@
-package explore
+package run
 
 import (
 	"context"
@@ -10,29 +10,28 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/internal/run"
-	"github.com/tardy/tardy/harness/internal/trial"
 )
 
 const cleanRuns = 3
 
 // Learn runs the plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
 // different ways, so it makes both where it can.
-func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*run.Worker) ([]*run.Done, *endstate.Baseline, error) {
+func Learn(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, workers []*Worker) ([]*Done, *endstate.Baseline, error) {
 	clean := p.Derive(func(p *plan.Plan) {
 		p.WithoutFaults()
 		delete(p.Judges, "same-end")
 	})
-	runs := make([]*run.Done, cleanRuns)
+	runs := make([]*Done, cleanRuns)
 	workers = workers[:min(len(workers), cleanRuns-1)]
 	group, ctx := errgroup.WithContext(ctx)
 	for first, worker := range workers {
 		group.Go(func() (err error) {
 			for i := first; i < cleanRuns && err == nil; i += len(workers) {
-				if runs[i], err = worker.Run(ctx, run.Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != result.Pass {
+				if runs[i], err = worker.Run(ctx, Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != result.Pass {
 					err = unclean(runs[i])
 				}
 			}
@@ -51,7 +50,7 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *trial.Inputs, workers []*r
 
 const shownLines = 10
 
-func unclean(run *run.Done) error {
+func unclean(run *Done) error {
 	lines := slices.Clone(run.Reasons)
 	for _, finding := range run.Findings {
 		lines = append(lines, finding.Judge+": "+finding.Message)

@@ -4,20 +4,16 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/judge"
-	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -41,7 +37,7 @@ type Runner struct {
 // Job is a trial to run.
 type Job struct {
 	Plan   *plan.Plan
-	Inputs *trial.Inputs
+	Inputs *preflight.Inputs
 	// Purpose names the folder that its own goes into, if it is not one of the run's results: "clean", "shrink".
 	Purpose string
 	// Baseline is what same-end compares with. Clean makes this one of the runs that a baseline is learned from.
@@ -54,13 +50,9 @@ type Job struct {
 
 // Done is a trial that has been run.
 type Done struct {
-	result.Trial
-	Plan *plan.Plan
-	// Path is its folder, as this process can open it.
-	Path    string
-	Events  []trace.Event
-	Excuses []string
-	Ending  endstate.State
+	judge.Judged
+	// Ending is set for a clean run.
+	Ending endstate.State
 }
 
 // Worker runs trials one after another on a cluster of its own.
@@ -78,7 +70,7 @@ func (r *Runner) NewWorker() *Worker { return &Worker{Runner: r} }
 // Run returns the trial even with an error, which says that it could not be carried out.
 func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
 	p := job.Plan
-	done := &Done{Plan: p, Trial: result.Trial{Scenario: p.Name, Seed: p.Seed, File: p.Source(), Line: p.Line("name"), Findings: []result.Finding{}}}
+	done := &Done{Judged: judge.Judged{Plan: p, Trial: result.Trial{Scenario: p.Name, Seed: p.Seed, File: p.Source(), Line: p.Line("name"), Findings: []result.Finding{}}}}
 	err := w.run(ctx, job, done)
 	if err != nil {
 		done.Verdict, done.Reasons = result.Error, []string{err.Error()}
@@ -120,44 +112,7 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
 		return err
 	}
 	if done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName)); err == nil {
-		done.judge()
+		done.Judge()
 	}
 	return err
-}
-
-func (d *Done) judge() {
-	outcome := judge.Trial(d.Plan, d.Events)
-	d.Verdict, d.Reasons, d.Notes, d.Excuses = outcome.Verdict, outcome.Reasons, outcome.Notes, outcome.Excuses
-	d.Doubts, d.Explained, d.Restarts = outcome.Doubts, outcome.Explained, outcome.Restarts
-	d.Findings, d.Timeline = append([]result.Finding{}, outcome.Findings...), timeline.Of(d.Plan, d.Events)
-}
-
-// Open judges a trial that was saved, from its plan and its trace alone.
-func Open(dir string) (*Done, error) {
-	done, err := Read(dir)
-	if err == nil {
-		done.judge()
-	}
-	return done, err
-}
-
-// Read is Open without the judges, so the trial has no verdict.
-func Read(dir string) (*Done, error) {
-	events, err := trace.Read(filepath.Join(dir, trace.FileName))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)
-	case errors.Is(err, syscall.ENOTDIR):
-		return nil, input.Position{File: dir}.Errorf("this is a file; give a trial's folder, or run a scenario with tardy run")
-	case err != nil:
-		return nil, input.Errorf("%v", err)
-	}
-	header := events[0]
-	done := &Done{Path: dir, Events: events, Trial: result.Trial{
-		Scenario: header.Scenario, Seed: header.Seed, Started: header.Time, DurationMs: events[len(events)-1].At.Milliseconds(), Dir: dir,
-	}}
-	if done.Plan, err = plan.Read(filepath.Join(dir, plan.FileName), header.Seed); err != nil {
-		return nil, err
-	}
-	return done, nil
 }
