@@ -16,6 +16,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -49,10 +51,11 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &explore.Explorer{Inputs: loaded.Inputs, Mine: func(rank int) bool { return int64(rank)%shards == shard-1 }}
-	if e.Base, err = plan.Draw(loaded.Scenario, options.Seed); err == nil {
-		e.Base, err = loaded.Inputs.Resolve(e.Base)
+	drawn, err := plan.Draw(loaded.Scenario, options.Seed)
+	if err != nil {
+		return nil, err
 	}
+	base, err := loaded.Inputs.Resolve(drawn)
 	if err != nil {
 		return nil, err
 	}
@@ -60,32 +63,46 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.hire(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
-	var found []*explore.Flaw
-	flaws := []Flaw{}
-	e.Workers, e.OnProgress, e.OnFlaw = s.workers, s.progress, func(f *explore.Flaw) error {
-		flaw, err := s.saveFlaw(f.Smallest)
-		found, flaws = append(found, f), append(flaws, flaw)
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		if options.OnFlaw != nil {
-			options.OnFlaw(flaw)
+	s.addWorkers(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
+	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
+		Base: base, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
+		OnProgress: s.progress,
+		SaveFlaw: func(smallest *run.Done, ids []string) (Flaw, error) {
+			return s.saveExplored(smallest, ids, options.OnFlaw)
+		},
+	})
+	s.result.Trials = trials
+	s.result.Planned = len(trials)
+	s.result.Exploration = &summary
+	trialsErr := s.savePlans()
+	r, endErr := s.end(cmp.Or(exploreErr, trialsErr))
+	copyErr := s.Out.SaveExploration(r)
+	return r, cmp.Or(endErr, copyErr)
+}
+
+// saveExplored writes a scenario that passes for as long as the flaw is there, and so can be checked in at once.
+func (s *session) saveExplored(smallest *run.Done, ids []string, onFlaw func(Flaw)) (Flaw, error) {
+	flaw, err := s.saveFlaw(smallest, ids, result.IDs(smallest.AsWritten()))
+	flaw.Trial.Again = s.command("replay", argument(smallest.Path))
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if onFlaw != nil {
+		onFlaw(flaw)
+	}
+	return flaw, err
+}
+
+func (s *session) savePlans() error {
+	for i, t := range s.result.Trials {
+		s.result.Trials[i].Again = s.command("replay", argument(s.Out.Path(t.Dir)))
+	}
+	for _, t := range s.result.Trials {
+		err := s.save(t)
+		if err != nil {
+			return err
 		}
-		return err
 	}
-	err = e.Run(ctx, cmp.Or(options.Budget, DefaultBudget))
-	trials, summary := e.Summary()
-	for i := range flaws {
-		flaws[i].Plans = found[i].Plans
-	}
-	for i := range trials {
-		trials[i].Again = s.command("replay", argument(s.Out.Path(trials[i].Dir)))
-		err = cmp.Or(err, s.Out.SaveTrial(s.result.Run, len(trials), trials[i]))
-	}
-	summary.Flaws = flaws
-	s.result.Trials, s.result.Planned, s.result.Exploration = trials, len(trials), &summary
-	r, err := s.end(err)
-	return r, cmp.Or(err, s.Out.SaveExploration(r))
+	return nil
 }
 
 func (o ExploreOptions) load() (load.Loaded, error) {

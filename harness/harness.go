@@ -44,12 +44,28 @@ type Options struct {
 	// OnProgress and OnTrial, if set, are told how the run is going. They are never called at the same time.
 	OnProgress func(Progress)
 	OnTrial    func(Trial)
+	// OnWarning, if set, is told before any trial of what is allowed in a scenario, and probably not meant.
+	OnWarning func(string)
 }
 
 func (o Options) loading() load.Options {
 	return load.Options{
 		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig, TimeScale: o.TimeScale,
 	}
+}
+
+// warn passes the scenarios' warnings on, and returns them.
+func (o Options) warn(scenarios []load.Loaded) []string {
+	var warnings []string
+	for _, s := range scenarios {
+		warnings = append(warnings, s.Warnings...)
+	}
+	if o.OnWarning != nil {
+		for _, warning := range warnings {
+			o.OnWarning(warning)
+		}
+	}
+	return warnings
 }
 
 // Progress is what a run is doing.
@@ -65,6 +81,7 @@ func IsBadInput(err error) bool { return input.IsError(err) }
 // Validate checks the scenarios and the files that they use, starting nothing, and returns their names.
 func Validate(options Options) ([]string, error) {
 	loaded, err := load.All(options.loading())
+	options.warn(loaded)
 	var names []string
 	for _, s := range loaded {
 		names = append(names, s.Name)
@@ -87,6 +104,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.sharesKnown = options.Seeds > 1
 	err = s.runAll(ctx, jobs)
 	return s.end(err)
 }

@@ -3,17 +3,13 @@ package harness
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
-	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/explore/shrink"
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/plan/scaffold"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -52,7 +48,7 @@ func Replay(ctx context.Context, dir string, times int, options Options) (*Resul
 	err = s.runAll(ctx, slices.Repeat([]job{j}, times))
 	s.result.Replay = &result.Replay{Of: saved.Trial}
 	for _, t := range s.result.Trials {
-		if t.Verdict == saved.Verdict && (len(saved.Findings) == 0 || judge.CauseOf(saved.Findings).Same(judge.CauseOf(t.Findings))) {
+		if t.Verdict == saved.Verdict && t.Shows(result.IDs(saved.Findings)) {
 			s.result.Replay.CameBack++
 		}
 	}
@@ -72,7 +68,7 @@ func Shrink(ctx context.Context, dir string, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.hire(1)
+	s.addWorkers(1)
 	j.KnownFailure = nil
 	return s.end(s.shrink(ctx, j, saved))
 }
@@ -88,7 +84,9 @@ func (s *session) shrink(ctx context.Context, j job, saved *judge.Judged) error 
 	if err != nil {
 		return err
 	}
-	if done.Again = s.command(j.again()...); !judge.CauseOf(saved.Findings).Same(judge.CauseOf(done.Findings)) {
+	done.Again = s.command(j.again()...)
+	ids := done.Among(result.IDs(saved.Findings))
+	if len(ids) == 0 {
 		done.Verdict, done.Reasons = Inconclusive, []string{"the findings did not come back, so nothing was shrunk; tardy replay --times 20 says how often they do"}
 		s.result.Trials = []Trial{done.Trial}
 		return nil
@@ -99,34 +97,10 @@ func (s *session) shrink(ctx context.Context, j job, saved *judge.Judged) error 
 			s.progress("shrinking", event.Message)
 		}
 	}
-	smallest, err := explore.Shrink(ctx, s.workers[0], next, done)
-	flaw, saveErr := s.saveFlaw(smallest)
-	s.result.Trials, s.result.Shrunk = []Trial{flaw.Trial}, &flaw
-	return cmp.Or(err, saveErr, s.Out.SaveTrial(s.result.Run, 1, flaw.Trial))
+	smallest, shrinkErr := shrink.Smallest(ctx, s.workers[0].Run, next, done, ids)
+	flaw, flawErr := s.saveFlaw(smallest, ids, nil)
+	s.result.Trials = []Trial{flaw.Trial}
+	s.result.Shrunk = &flaw
+	saveErr := s.save(flaw.Trial)
+	return cmp.Or(shrinkErr, flawErr, saveErr)
 }
-
-// saveFlaw writes the trial's plan as a scenario to check in.
-func (s *session) saveFlaw(done *run.Done) (flaw Flaw, err error) {
-	written, comment := done.Plan.Readable(), "Fails by:\n"
-	for _, finding := range done.Findings {
-		comment += fmt.Sprintf("  %s: %s\n", finding.Judge, finding.Message)
-	}
-	if len(written.Faults) > 0 {
-		words := notInName.ReplaceAllString(written.Faults[0].String(), "-")
-		written.Name = strings.Trim(fmt.Sprintf("%.40s-%.55s", written.Name, words), "-.")
-	}
-	written.Description = "With " + cmp.Or(explore.Describe(written.Faults), "no fault") + "."
-	content, err := plan.Write(written, comment)
-	if err != nil {
-		return flaw, err
-	}
-	flaw = Flaw{Trial: done.Trial}
-	flaw.Trial.Faults = explore.Describe(written.Faults)
-	flaw.Scenario, err = s.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error {
-		return scaffold.WriteNew(path, content)
-	})
-	flaw.Trial.Again = s.command("run", argument(s.Out.Path(flaw.Scenario)))
-	return flaw, err
-}
-
-var notInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)

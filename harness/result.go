@@ -10,7 +10,7 @@ type (
 	Trial = result.Trial
 	// Verdict is what came of a trial.
 	Verdict = result.Verdict
-	// Finding is the Message that a Judge holds against the programs.
+	// Finding is what a Judge holds against the programs. Its ID is the same for the same flaw in every trial.
 	Finding = result.Finding
 	// Moment is a line of a trial's timeline.
 	Moment = result.Moment
@@ -18,8 +18,24 @@ type (
 	Exploration = result.Exploration
 	// Flaw is one cause of findings: its smallest Trial, and the Scenario file that shows it.
 	Flaw = result.Flaw
-	// Group is the failures that differ only in names, ids and times.
+	// Coverage counts Explore's plans of one kind.
+	Coverage = result.Coverage
+	// Group is the failures that have the same findings.
 	Group = result.Group
+	// Period is a group's failures in one stretch of time.
+	Period = result.Period
+	// Explanation is a program's first message about a fault.
+	Explanation = result.Explanation
+	// Restart is an operator's exit.
+	Restart = result.Restart
+	// Known is what became of the entries of a knownFailure in one trial.
+	Known = result.Known
+	// RunInfo is a Result's Run, which tells one run from another.
+	RunInfo = result.Run
+	// ReplayInfo is a Result's Replay: how often the same came of a trial.
+	ReplayInfo = result.Replay
+	// ReportInfo is a Result's Report: the groups of failures, and what is missing.
+	ReportInfo = result.Report
 )
 
 // The verdicts.
@@ -28,7 +44,7 @@ const (
 	Pass = result.Pass
 	// Fail means that a judge found something.
 	Fail = result.Fail
-	// Inconclusive means that a fault never fired, or the trial ran out of time.
+	// Inconclusive means that a fault never fired, or that the trial ran out of time or of CPU.
 	Inconclusive = result.Inconclusive
 	// Error means that the trial could not be carried out.
 	Error = result.Error

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
 )
@@ -24,56 +26,111 @@ type job struct {
 
 // runAll shares the jobs out among the workers. The first error ends them all.
 func (s *session) runAll(ctx context.Context, jobs []job) error {
-	if s.hire(len(jobs)); len(s.workers) > 1 {
+	s.addWorkers(len(jobs))
+	if len(s.workers) > 1 {
 		s.progress(fmt.Sprintf("starting %d control planes", len(s.workers)), "")
 	} else if len(s.workers) == 1 {
 		s.progress("starting the control plane", "")
 	}
-	trials := make([]Trial, len(jobs))
-	var next, finished atomic.Int64
+	q := &queue{jobs: jobs, trials: make([]Trial, len(jobs))}
 	group, working := errgroup.WithContext(ctx)
 	for _, worker := range s.workers {
-		group.Go(func() (err error) {
-			for i := int(next.Add(1)) - 1; i < len(jobs) && working.Err() == nil && err == nil; i = int(next.Add(1)) - 1 {
-				trials[i], err = s.runJob(working, worker, jobs[i], int(next.Load()) >= len(jobs), &finished)
-			}
-			return err
-		})
+		group.Go(func() error { return s.work(working, worker, q) })
 	}
-	err := group.Wait()
-	s.result.Trials = slices.DeleteFunc(trials, func(t Trial) bool { return t.Verdict == "" })
-	return cmp.Or(context.Cause(ctx), err)
+	runErr := group.Wait()
+	s.result.Trials = slices.DeleteFunc(q.trials, func(t Trial) bool { return t.Verdict == "" })
+	settleErr := s.settleKnown()
+	return cmp.Or(context.Cause(ctx), runErr, settleErr)
 }
 
-func (s *session) runJob(ctx context.Context, worker *run.Worker, j job, last bool, finished *atomic.Int64) (Trial, error) {
+// queue is the jobs of a run, and their trials in the same order.
+type queue struct {
+	jobs            []job
+	trials          []Trial
+	taken, finished atomic.Int64
+}
+
+func (s *session) work(ctx context.Context, worker *run.Worker, q *queue) error {
+	for ctx.Err() == nil {
+		i := int(q.taken.Add(1)) - 1
+		if i >= len(q.jobs) {
+			break
+		}
+		t, err := s.runJob(ctx, worker, q, q.jobs[i])
+		q.trials[i] = t
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) runJob(ctx context.Context, worker *run.Worker, q *queue, j job) (Trial, error) {
 	next, err := j.Job(ctx, worker, j.seed)
 	if err != nil {
 		return Trial{}, err
 	}
-	next.Last, next.OnEvent = last, func(event trace.Event) {
-		doing := timeline.Describe(event)
-		if event.Type == trace.Header {
-			doing = "setting up"
-		}
-		switch {
-		case doing == "":
-		case s.result.Planned == 1:
-			s.progress("running 1 trial", doing)
-		default:
-			s.progress(fmt.Sprintf("running %d trials", s.result.Planned), fmt.Sprintf("%d done; %s seed %d: %s", finished.Load(), j.Name, j.seed, doing))
-		}
+	next.Last = int(q.taken.Load()) >= len(q.jobs)
+	next.OnEvent = func(event trace.Event) { s.follow(next.Plan, event, q.finished.Load()) }
+	done, runErr := worker.Run(ctx, next)
+	if runErr != nil && ctx.Err() != nil {
+		return Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
-	done, err := worker.Run(ctx, next)
-	if err != nil && ctx.Err() != nil {
-		return Trial{}, nil // cut short by an interrupt or by another worker's error, so it has no verdict
+	done.Again = s.command(j.again()...)
+	q.finished.Add(1)
+	saveErr := s.save(done.Trial)
+	if !s.sharesKnown || !done.AwaitsOthers() {
+		s.announce(done.Trial)
 	}
-	if done.Again = s.command(j.again()...); done.Dir != "" {
-		err = cmp.Or(err, s.Out.SaveTrial(s.result.Run, s.result.Planned, done.Trial))
+	return done.Trial, cmp.Or(runErr, saveErr)
+}
+
+// follow shows what a trial is doing.
+func (s *session) follow(p *plan.Plan, event trace.Event, finished int64) {
+	doing := timeline.Describe(p, event)
+	if event.Type == trace.Header {
+		doing = "setting up"
 	}
+	switch {
+	case doing == "":
+	case s.result.Planned == 1:
+		s.progress("running 1 trial", doing)
+	default:
+		s.progress(fmt.Sprintf("running %d trials", s.result.Planned), fmt.Sprintf("%d done; %s seed %d: %s", finished, p.Name, p.Seed, doing))
+	}
+}
+
+func (s *session) save(t Trial) error {
+	if t.Dir == "" {
+		return nil
+	}
+	return s.Out.SaveTrial(s.result.Run, s.result.Planned, t)
+}
+
+func (s *session) announce(t Trial) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if finished.Add(1); s.options.OnTrial != nil {
-		s.options.OnTrial(done.Trial)
+	if s.options.OnTrial != nil {
+		s.options.OnTrial(t)
 	}
-	return done.Trial, err
+}
+
+// settleKnown gives their verdicts to the trials that lacked a known failure, now that all seeds have run.
+func (s *session) settleKnown() error {
+	if !s.sharesKnown {
+		return nil
+	}
+	before := slices.Clone(s.result.Trials)
+	result.SettleKnown(s.result.Trials)
+	for i, t := range s.result.Trials {
+		if !before[i].AwaitsOthers() {
+			continue
+		}
+		s.announce(t)
+		err := s.save(t)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

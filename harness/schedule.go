@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -68,7 +67,7 @@ func arguments(s load.Loaded, options Options, seed int64) []string {
 	words = append(words, "--seed", strconv.FormatInt(seed, 10))
 	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
 		if _, declared := s.Vars[name]; declared {
-			words = append(words, "--set", fmt.Sprintf("%s=%s", name, options.Set[name]))
+			words = append(words, "--set", name+"="+s.Sample.Hide(options.Set[name]))
 		}
 	}
 	if options.NoFaults {

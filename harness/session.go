@@ -16,75 +16,106 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // session is what Run, Explore, Replay and Shrink have in common: workers, a folder, and the result so far.
 type session struct {
 	*run.Runner
 	options Options
-	// clusters holds the types of cluster that the scenarios need, and alone says that they cannot run side by side.
-	clusters map[string]bool
-	alone    bool
-	workers  []*run.Worker
+	needs   needs
+	workers []*run.Worker
+	// sharesKnown says that a known failure need show in only one trial of its scenario.
+	sharesKnown bool
 
 	mutex  sync.Mutex
 	result Result
 }
 
-// begin checks that the scenarios can be run, and opens the folder. Shards are one batch only if the verb is the same.
+// needs is what the scenarios of a run ask of their clusters. Each field is true if it is of any scenario.
+type needs struct{ shared, realNodes, heavy, fixedPorts bool }
+
+func needsOf(scenarios []load.Loaded) needs {
+	var n needs
+	for _, s := range scenarios {
+		n.shared = n.shared || !s.Sample.Can(capability.Exclusive)
+		n.realNodes = n.realNodes || s.Sample.Can(capability.RealNodes)
+		n.heavy = n.heavy || !s.Sample.Can(capability.Lightweight)
+		n.fixedPorts = n.fixedPorts || plan.FixedPorts(&s.Sample.Scenario)
+	}
+	return n
+}
+
+// begin checks that the scenarios can be run, and opens the folder.
 func begin(ctx context.Context, verb string, options Options, scenarios []load.Loaded, planned int) (*session, error) {
-	s := &session{options: options, clusters: map[string]bool{}}
+	s := &session{options: options, needs: needsOf(scenarios)}
 	s.Runner = &run.Runner{KindImage: options.KindImage, Context: options.Context, Keep: options.Keep, OnProgress: s.progress}
-	var batch []string
-	// One plan stands for each cluster that is needed.
-	needed := map[[2]string]*plan.Plan{}
-	for _, loaded := range scenarios {
-		p := loaded.Sample
-		s.clusters[p.Cluster.Type], s.alone = true, s.alone || plan.FixedPorts(&p.Scenario) || p.Cluster.Type == scenario.Existing
-		needed[[2]string{p.Cluster.Type, p.Cluster.Kubernetes}] = p
-		batch = append(batch, fmt.Sprintln(verb, p.Name, loaded.Vars, p.Cluster.Type, p.Cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
-	}
-	if err := cmp.Or(s.checkOptions(), result.Check(options.Out)); err != nil {
+	err := s.checkOptions()
+	if err != nil {
 		return nil, err
 	}
-	for _, p := range needed {
-		if err := s.Prepare(ctx, p); err != nil {
-			return nil, err
-		}
-	}
-	var err error
-	if s.Out, err = result.Open(options.Out); err != nil {
+	warnings := options.warn(scenarios)
+	err = s.prepare(ctx, scenarios)
+	if err != nil {
 		return nil, err
 	}
-	slices.Sort(batch)
-	s.result = Result{Format: result.Format, Planned: planned, Trials: []Trial{}, Run: &result.Run{
-		ID: rand.Text(), Started: time.Now().UTC(), Batch: fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(batch, "")))), Seed: options.Seed, Shard: options.Shard,
-	}}
+	s.Out, err = result.Open(options.Out)
+	if err != nil {
+		return nil, err
+	}
+	header := &result.Run{ID: rand.Text(), Started: time.Now().UTC(), Batch: batchOf(verb, options, scenarios), Seed: options.Seed, Shard: options.Shard}
+	s.result = Result{Format: result.Format, Planned: planned, Trials: []Trial{}, Warnings: warnings, Run: header}
 	// So that a run which is killed is not mistaken for the one before it.
 	return s, report.Save(s.Out, &s.result)
+}
+
+// batchOf is the same for the shards of one run.
+func batchOf(verb string, options Options, scenarios []load.Loaded) string {
+	var lines []string
+	for _, s := range scenarios {
+		cluster := s.Sample.Cluster
+		lines = append(lines, fmt.Sprintln(verb, s.Name, s.Vars, cluster.Type, cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
+	}
+	slices.Sort(lines)
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(lines, ""))))
+}
+
+// prepare makes sure that each cluster that is needed can be had.
+func (s *session) prepare(ctx context.Context, scenarios []load.Loaded) error {
+	needed := map[[2]string]*plan.Plan{}
+	for _, loaded := range scenarios {
+		cluster := loaded.Sample.Cluster
+		needed[[2]string{cluster.Type, cluster.Kubernetes}] = loaded.Sample
+	}
+	for _, p := range needed {
+		err := s.Prepare(ctx, p)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *session) checkOptions() error {
 	switch o := s.options; {
 	case o.Parallel < 0:
 		return input.Errorf("--parallel is %d; give a count from 1 up", o.Parallel)
-	case o.Parallel > 1 && s.clusters[scenario.Existing]:
+	case o.Parallel > 1 && s.needs.shared:
 		return input.Errorf("--parallel: an existing cluster runs one trial at a time")
-	case o.Parallel > 1 && s.alone:
+	case o.Parallel > 1 && s.needs.fixedPorts:
 		return input.Errorf(`--parallel: an operator serves on a fixed port, so only one trial can run at a time; use "${port:NAME}"`)
-	case o.Context != "" && !s.clusters[scenario.Existing]:
+	case o.Context != "" && !s.needs.shared:
 		return input.Errorf("--context has no meaning without --cluster existing")
-	case o.KindImage+o.KindConfig != "" && !s.clusters[scenario.KindCluster]:
+	case o.KindImage+o.KindConfig != "" && !s.needs.realNodes:
 		return input.Errorf("--kind-image and --kind-config have no meaning without --cluster kind")
 	}
-	return nil
+	return result.Check(s.options.Out)
 }
 
 // Trials mostly wait, so a core can serve a few. Each control plane takes about 400 MB, and a few trials' time to start.
@@ -94,10 +125,10 @@ const (
 	trialsPerWorker = 4
 )
 
-// hire makes the workers for about that many trials.
-func (s *session) hire(trials int) {
+// addWorkers makes the workers for about that many trials.
+func (s *session) addWorkers(trials int) {
 	count := s.options.Parallel
-	if count == 0 && !s.alone && !s.clusters[scenario.KindCluster] {
+	if count == 0 && !s.needs.fixedPorts && !s.needs.heavy {
 		count = min(workersPerCore*runtime.GOMAXPROCS(0), maxWorkers, trials/trialsPerWorker)
 	}
 	for range min(max(1, count), trials) {

@@ -139,6 +139,7 @@ func (p *Provider) start(ctx context.Context) error {
 func (p *Provider) run(ctx context.Context, s *scenario.Scenario) (harness.Trial, error) {
 	settings, settingsErr := suite.FromEnvironment()
 	settings.KindConfig, settings.Kubernetes = p.kindConfig, cmp.Or(p.version, settings.Kubernetes)
+	settings.Interactive = true
 	loaded, loadErr := load.One(s, settings.Options)
 	seed, err := suite.Seed()
 	if err := errors.Join(settingsErr, loadErr, err); err != nil {
@@ -156,7 +157,13 @@ func (p *Provider) GenerateKubeconfig(...string) (string, error) {
 		return "", errors.New("the cluster has not been created")
 	}
 	content, err := cluster.Kubeconfig{Address: strings.TrimPrefix(p.config.Host, "https://"), CA: p.config.CAData, Token: p.config.BearerToken}.YAML()
-	return p.GetKubeconfig(), cmp.Or(err, os.WriteFile(p.GetKubeconfig(), content, 0o600))
+	if err == nil {
+		err = os.WriteFile(p.GetKubeconfig(), content, 0o600)
+	}
+	if err != nil {
+		return "", fmt.Errorf("writing the tests' kubeconfig: %w", err)
+	}
+	return p.GetKubeconfig(), nil
 }
 
 // GetKubeconfig returns the path of the tests' kubeconfig.
@@ -179,12 +186,10 @@ func (p *Provider) WaitForControlPlane(ctx context.Context, client klient.Client
 }
 
 func (p *Provider) nodes() (cluster.Nodes, error) {
-	if p.worker != nil {
-		if nodes, ok := p.worker.Cluster().(cluster.Nodes); ok {
-			return nodes, nil
-		}
+	if p.worker == nil || p.worker.Nodes() == nil {
+		return nil, errors.New("only a kind cluster has nodes that run images")
 	}
-	return nil, errors.New("only a kind cluster has nodes that run images")
+	return p.worker.Nodes(), nil
 }
 
 // LoadImage loads a local image into kind's nodes.

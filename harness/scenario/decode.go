@@ -137,12 +137,7 @@ func decodeScalar(node *yaml.Node, into reflect.Value, path string) error {
 }
 
 func (d *decoder) decodeFields(node *yaml.Node, into reflect.Value, path string) {
-	fields := map[string][]int{}
-	for _, field := range reflect.VisibleFields(into.Type()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
-			fields[key] = field.Index
-		}
-	}
+	fields := yamlFields(into.Type())
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0]
 		index, known := fields[key.Value]
@@ -162,4 +157,16 @@ func wrongShape(wanted string, node *yaml.Node) error {
 		found = strconv.Quote(node.Value)
 	}
 	return errors.New("want " + wanted + ", found " + found)
+}
+
+// yamlFields returns the index of each of a struct's fields by its key.
+func yamlFields(t reflect.Type) map[string][]int {
+	fields := map[string][]int{}
+	for _, field := range reflect.VisibleFields(t) {
+		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if key != "" && key != "-" {
+			fields[key] = field.Index
+		}
+	}
+	return fields
 }

@@ -132,42 +132,5 @@ func (r *Request) String() string {
 	return what
 }
 
-// faultKey is one of the keys that say what a fault is.
-type faultKey struct{ kind, target string }
-
-// keys returns those that are set, of which a valid fault has one.
-func (f Fault) keys() (set []faultKey, all []string) {
-	steps := ""
-	if len(f.Do) > 0 {
-		steps = "steps"
-	}
-	for _, key := range []faultKey{
-		{"late", f.Late.String()}, {"reorder", strings.Join(f.Reorder, ", ")}, {"unready", f.Unready.String()},
-		{"unserved", f.Unserved}, {"webhookDown", f.WebhookDown}, {"rotate", f.Rotate},
-		{"reject", f.Reject.String()}, {"hold", f.Hold.String()}, {"delay", f.Delay.String()}, {"lose", f.Lose.String()},
-		{"stale", f.Stale.String()}, {"expire", f.Expire.String()}, {"outage", f.Outage}, {"kill", f.Kill},
-		{"pause", f.Pause}, {"kubeconfig", f.Kubeconfig.String()}, {"do", steps},
-	} {
-		all = append(all, key.kind)
-		if key.target != "" {
-			set = append(set, key)
-		}
-	}
-	return set, all
-}
-
-// Kind returns the key that says what the fault is, such as "late".
-func (f Fault) Kind() string { return f.key().kind }
-
-// String returns the fault's kind and target, such as "late configmaps/demo/ca".
-func (f Fault) String() string { return f.key().kind + " " + f.key().target }
-
-func (f Fault) key() faultKey {
-	if set, _ := f.keys(); len(set) > 0 {
-		return set[0]
-	}
-	return faultKey{}
-}
-
 // Lasting reports whether the fault is written never to end.
 func (f Fault) Lasting() bool { return f.Until != nil && f.Until.Never }

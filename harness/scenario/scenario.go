@@ -69,7 +69,7 @@ type Scenario struct {
 	Always []Check `yaml:"always,omitempty"`
 	// Turns judges off by name, or same-end on.
 	Judges map[string]bool `yaml:"judges,omitempty"`
-	// Marks a known bug: the scenario passes only while exactly these judges fail.
+	// Marks a known bug, by the ids of its findings or by judges. The scenario passes only while its faults cause exactly these.
 	KnownFailure []string `yaml:"knownFailure,omitempty,flow"`
 
 	file  string

@@ -15,7 +15,9 @@ var (
 	scenarioName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
 	labelName    = regexp.MustCompile(`^[^&|!,()/\s]+$`)
-	version      = regexp.MustCompile(`^v?1\.\d+(\.\d+)?$`)
+	// findingID matches what follows the judge's name in the id of a finding.
+	findingID = regexp.MustCompile(`-[0-9a-f]{8}$`)
+	version   = regexp.MustCompile(`^v?1\.\d+(\.\d+)?$`)
 )
 
 const maxTimeScale = 1000
@@ -178,9 +180,11 @@ func (v *validator) judges() {
 	for _, name := range sortedKeys(v.Judges) {
 		v.oneOf("judges."+name, "judge", name, Judges())
 	}
-	for i, name := range v.KnownFailure {
+	for i, entry := range v.KnownFailure {
+		name := findingID.ReplaceAllString(entry, "")
 		v.oneOf(index("knownFailure", i), "judge", name, Judges())
-		if on, set := v.Judges[name]; !on && (set || name == "same-end") {
+		on, set := v.Judges[name]
+		if !on && (set || name == "same-end") {
 			v.fail(index("knownFailure", i), "%s is not turned on in judges, so it cannot fail", name)
 		}
 	}

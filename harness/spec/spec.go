@@ -2,6 +2,8 @@
 //
 // Each test process keeps one cluster for all its trials. TARDY_CLUSTER, TARDY_KUBERNETES, TARDY_KIND_IMAGE,
 // TARDY_CONTEXT, TARDY_TIME_SCALE and TARDY_OUT stand for the command's flags of those names.
+//
+// Importing the package registers a ReportAfterSuite node with Ginkgo, which stops that cluster.
 package spec
 
 import (
@@ -13,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/suite"
 	"github.com/tardy/tardy/harness/scenario"
@@ -60,7 +63,7 @@ func loadOne(s scenario.Scenario, options []Option) (suite.Settings, load.Loaded
 
 // outlivesProcess reports whether the scenario's cluster stays unless somebody stops it.
 func outlivesProcess(s load.Loaded) bool {
-	return cmp.Or(s.Cluster.Type, scenario.Embedded) != scenario.Embedded
+	return !s.Sample.Can(capability.Lightweight)
 }
 
 // The process's one worker, which runs one trial at a time.

@@ -142,3 +142,14 @@ func (c *Client) Resources(ctx context.Context) (resources []object.Resource, un
 	slices.SortStableFunc(resources, func(a, b object.Resource) int { return min(1, len(a.Group)) - min(1, len(b.Group)) })
 	return resources, unavailable, nil
 }
+
+// Has reports whether the server has an object of that name.
+func (c *Client) Has(ctx context.Context, r object.Resource, o *object.Object) bool {
+	_, err := c.For(r, o.GetNamespace()).Get(ctx, o.GetName(), metav1.GetOptions{})
+	return err == nil
+}
+
+// Ping asks the API server for a sign of life, once.
+func (c *Client) Ping(ctx context.Context) error {
+	return c.Discovery.RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()
+}

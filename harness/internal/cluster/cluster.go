@@ -22,8 +22,10 @@ const (
 	PlaceholderIP = "192.0.2.1"
 )
 
-// Cluster is a control plane that serves one trial at a time. Each is also one of Managed, Nodes and Shared.
+// Cluster is a control plane that serves one trial at a time.
 type Cluster interface {
+	// Access returns the ways into the cluster that its capabilities give.
+	Access() Access
 	// Client has the harness's own access, which does not pass through the proxy.
 	Client() *Client
 	// Certificates returns a CA in PEM, and the certificate for the proxy that it signed.
@@ -38,7 +40,7 @@ type Cluster interface {
 	Reset(ctx context.Context, crds []*object.Object) ([]object.Resource, error)
 	// Follow passes every object to apply, and then each change in its true order until stop is called.
 	Follow(ctx context.Context, apply func(object.Change)) (stop func(), err error)
-	// Revision returns the revision of the latest change. Only a Managed cluster knows it without asking.
+	// Revision returns the revision of the latest change. Without capability.CheapRevisions that costs a request.
 	Revision() int64
 	// Wrote tells it of a program's write, which it may have to undo.
 	Wrote(id object.ID, created bool)
@@ -47,10 +49,23 @@ type Cluster interface {
 	Stop() error
 }
 
-// Managed is a cluster whose controller manager and service network are the harness's.
-type Managed interface {
-	// RouteServices says how the API server's connections to a Service's address are made. With nil they are refused.
-	RouteServices(dial func(ctx context.Context, address string) (net.Conn, error))
+// Access is what only some clusters let the harness do. Each field is nil unless the cluster has what it names.
+type Access struct {
+	// Controllers comes with capability.ProxiedControllers.
+	Controllers Controllers
+	// RouteServices comes with capability.RoutesServices. It says how the API server's connections to a Service's
+	// address are made. With nil they are refused.
+	RouteServices func(dial func(ctx context.Context, address string) (net.Conn, error))
+	// ServerThreads comes with capability.Lightweight. It returns the API server's threads.
+	ServerThreads func() process.Threads
+	// Nodes comes with capability.RealNodes.
+	Nodes Nodes
+	// Shared is set for a cluster without capability.Exclusive.
+	Shared Shared
+}
+
+// Controllers starts the controller manager of each trial.
+type Controllers interface {
 	// ControllerManager returns a controller manager that has started, and waits at a listener of its own.
 	ControllerManager(controllers []string) (*ControllerManager, error)
 	// Prepare starts the controller manager that the next trial is likely to ask for.
@@ -73,7 +88,7 @@ type Nodes interface {
 type Shared interface {
 	// Owns reports whether this run created the object.
 	Owns(id object.ID) bool
-	// HasControllers reports whether anything furnishes and deletes its namespaces.
+	// HasControllers reports whether anything puts the default objects into its namespaces, and deletes them.
 	HasControllers() bool
 }
 

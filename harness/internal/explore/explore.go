@@ -1,140 +1,149 @@
-// Package explore finds races with no fault written: it learns from clean runs what the programs depend on, makes each
-// of those things go wrong, and shrinks what fails.
+// Package explore finds races with no fault written. Its stages are learn, choose (the package strategy), run, confirm
+// and shrink. Each hands the next plain data: a profile, candidates, a journal, and flaws.
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
-// Flaw is the trials that failed for one cause.
-type Flaw struct {
-	// Smallest is the trial with the least that still shows it.
-	Smallest *run.Done
-	// Plans describes the faults of each trial in which it showed.
-	Plans []string
-
-	cause judge.Cause
-	// unconfirmed holds the trials that showed it and have not been run again.
-	unconfirmed []attempt
-	confirmed   bool
-}
-
-type attempt struct {
-	job  run.Job
-	done *run.Done
-}
-
-// Explorer is one exploration.
-type Explorer struct {
+// Options say what to explore, and with what.
+type Options struct {
 	// Base has its names resolved. Its faults are left out.
 	Base    *plan.Plan
 	Inputs  *preflight.Inputs
 	Workers []*run.Worker
-	// Mine says whether the plan of that rank, among all by their descriptions, is this shard's.
-	Mine func(rank int) bool
-	// OnProgress is told how far it is, and OnFlaw of each flaw once that is confirmed and shrunk.
+	// Shard counts from 1 to Shards.
+	Shard, Shards int64
+	Budget        time.Duration
+	// OnProgress is told how far it is.
 	OnProgress func(phase, detail string)
-	OnFlaw     func(*Flaw) error
+	// SaveFlaw is given each flaw's smallest trial, and the ids that it stands for.
+	SaveFlaw func(smallest *run.Done, ids []string) (result.Flaw, error)
+}
 
+type explorer struct {
+	Options
 	baseline *endstate.Baseline
-	mutex    sync.Mutex
-	summary  result.Exploration
-	flaws    []*Flaw
-	tried    []outcome
-	planned  []candidate
-	saveErr  error
+
+	mutex   sync.Mutex
+	journal Journal
+	summary result.Exploration
+	// saveErr is kept apart, since the end of the budget excuses any other error.
+	saveErr error
 }
 
-// outcome is a plan that has been tried.
-type outcome struct {
-	candidate
-	result.Trial
-	excused bool
-}
-
-// Run explores until nothing is left to try, or the budget is spent. However long learning takes, plans get half of it.
-func (e *Explorer) Run(ctx context.Context, allowed time.Duration) error {
-	began := time.Now()
-	e.OnProgress("learning from clean runs", "")
-	clean, baseline, err := run.Learn(ctx, e.Base, e.Inputs, e.Workers)
-	if err != nil {
-		return err
+// Run explores until nothing is left to try, or the budget is spent. It returns the trials of the plans and a summary,
+// even with an error.
+func Run(ctx context.Context, options Options) ([]result.Trial, result.Exploration, error) {
+	e := &explorer{Options: options, summary: result.Exploration{Dependencies: []string{}, Flaws: []result.Flaw{}}}
+	err := e.explore(ctx)
+	e.journal.Summarize(&e.summary)
+	for i, flaw := range e.summary.Flaws {
+		e.summary.Flaws[i].Plans = e.journal.Showing(flaw.IDs)
 	}
-	budget, cancel := context.WithTimeoutCause(ctx, max(allowed-time.Since(began), allowed/2), errBudget)
-	defer cancel()
-	learned := study(e.Base, e.Inputs.Manifests(), clean)
-	e.baseline, e.summary.Dependencies = baseline, learned.describe()
-	err = e.tryAll(budget, "plans with one fault", e.share(learned.candidates()))
-	var survived []candidate
-	for _, o := range e.tried {
-		if o.Verdict == result.Pass && !o.excused {
-			survived = append(survived, o.candidate)
-		}
-	}
-	if err == nil {
-		err = e.tryAll(budget, "pairs and orders", combine(survived, e.Base.Seed))
-	}
-	return cmp.Or(context.Cause(ctx), e.saveErr, unlessSpent(budget, err))
+	return e.journal.Trials(), e.summary, err
 }
 
 var errBudget = errors.New("the budget is spent")
 
-// unlessSpent drops the error of a trial that the budget cut short, which can take many forms.
-func unlessSpent(budget context.Context, err error) error {
-	if errors.Is(context.Cause(budget), errBudget) {
-		return nil
+func (e *explorer) explore(ctx context.Context) error {
+	began := time.Now()
+	profile, err := e.learn(ctx)
+	if err != nil {
+		return err
+	}
+	// However long learning takes, plans get half of the budget.
+	budget, cancel := context.WithTimeoutCause(ctx, max(e.Budget-time.Since(began), e.Budget/2), errBudget)
+	defer cancel()
+	err = e.tryAll(budget, "plans with one fault", e.ownShare(strategy.Single(e.Base, profile)))
+	if err == nil {
+		err = e.tryAll(budget, "pairs and orders", strategy.Combined(e.journal.Survived(), e.Base.Seed))
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case e.saveErr != nil:
+		return e.saveErr
+	case errors.Is(context.Cause(budget), errBudget):
+		return nil // the error of a trial that was cut short can take many forms
 	}
 	return err
 }
 
-// share returns the candidates that this cluster can carry out and that are this shard's.
-func (e *Explorer) share(all []candidate) []candidate {
-	all = slices.DeleteFunc(all, func(c candidate) bool {
-		p := c.plan(e.Base)
-		return p.Validate() != nil || e.Inputs.CheckGaps(p) != nil
-	})
-	ranked := slices.SortedFunc(slices.Values(all), func(a, b candidate) int { return cmp.Or(a.wave-b.wave, cmp.Compare(a.String(), b.String())) })
-	for rank, c := range ranked {
-		if !e.Mine(rank) {
+func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {
+	e.OnProgress("learning from clean runs", "")
+	clean, baseline, err := run.Learn(ctx, e.Base, e.Inputs, e.Workers)
+	if err != nil {
+		return learn.Profile{}, err
+	}
+	var traces [][]trace.Event
+	for _, done := range clean {
+		traces = append(traces, done.Events)
+	}
+	profile := learn.From(e.Base, e.Inputs.Manifests(), traces)
+	e.baseline = baseline
+	e.summary.Dependencies = append(e.summary.Dependencies, profile.Describe()...)
+	return profile, nil
+}
+
+// ownShare returns the candidates that this cluster can carry out and that are this shard's.
+func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
+	var own []strategy.Candidate
+	for _, c := range all {
+		p := c.Plan(e.Base)
+		switch {
+		case p.Validate() != nil || e.Inputs.CheckGaps(p) != nil:
+		case c.Shard(e.Shards) == e.Shard:
+			own = append(own, c)
+		default:
 			e.summary.Elsewhere = append(e.summary.Elsewhere, c.String())
 		}
 	}
-	return slices.DeleteFunc(all, func(c candidate) bool { return slices.Contains(e.summary.Elsewhere, c.String()) })
+	return own
 }
 
-func (e *Explorer) tryAll(ctx context.Context, what string, candidates []candidate) error {
-	e.planned = append(e.planned, candidates...)
-	queue := make(chan candidate, len(candidates))
+// tryAll tries the candidates side by side, and then one by one those for which the machine was too busy.
+func (e *explorer) tryAll(ctx context.Context, what string, candidates []strategy.Candidate) error {
+	e.journal.Planned = append(e.journal.Planned, candidates...)
+	err := e.tryOn(ctx, e.Workers, fmt.Sprintf("trying %d %s", len(candidates), what), candidates)
+	if err != nil {
+		return err
+	}
+	postponed := e.journal.Postponed(candidates)
+	return e.tryOn(ctx, e.Workers[:1], fmt.Sprintf("trying %d of them again alone, as the machine was busy", len(postponed)), postponed)
+}
+
+func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase string, candidates []strategy.Candidate) error {
+	queue := make(chan strategy.Candidate, len(candidates))
 	for _, c := range candidates {
 		queue <- c
 	}
 	close(queue)
-	phase := fmt.Sprintf("trying %d %s", len(candidates), what)
 	group, ctx := errgroup.WithContext(ctx)
-	for _, worker := range e.Workers {
+	for _, worker := range workers {
 		group.Go(func() error {
 			for c := range queue {
 				if ctx.Err() != nil {
 					return context.Cause(ctx)
 				}
 				e.OnProgress(phase, fmt.Sprintf("%d left; %s", len(queue), c))
-				if err := e.try(ctx, worker, c); err != nil {
+				err := e.try(ctx, worker, c)
+				if err != nil {
 					return err
 				}
 			}
@@ -144,90 +153,21 @@ func (e *Explorer) tryAll(ctx context.Context, what string, candidates []candida
 	return group.Wait()
 }
 
-func (e *Explorer) try(ctx context.Context, worker *run.Worker, c candidate) error {
-	job := run.Job{Plan: c.plan(e.Base), Inputs: e.Inputs, Purpose: "plans", Baseline: e.baseline, Explored: true}
-	done, err := worker.Run(ctx, job)
+func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
+	return run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Baseline: e.baseline, Explored: true}
+}
+
+func (e *explorer) try(ctx context.Context, worker *run.Worker, c strategy.Candidate) error {
+	done, err := worker.Run(ctx, e.job(c, "plans"))
 	if err != nil {
 		return err
 	}
-	flaw := e.file(c, attempt{job, done})
-	if flaw == nil {
-		return nil
-	}
-	next := attempt{job, done}
-	for !flaw.confirmed && next.done != nil {
-		if next, err = e.confirm(ctx, worker, next, flaw); err != nil {
-			return err
-		}
-	}
-	if !flaw.confirmed {
-		return nil
-	}
-	smallest, err := Shrink(ctx, worker, next.job, next.done)
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if flaw.Smallest = smallest; err != nil {
-		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s may not be at its smallest, as shrinking was cut short: tardy shrink %s", c, shellescape.Quote(smallest.Path)))
-	}
-	e.saveErr = cmp.Or(e.saveErr, e.OnFlaw(flaw))
-	return err
+	e.locked(func() { e.journal.Add(&Entry{Candidate: c, Trial: done.Trial, Path: done.Path, Excuses: done.Excuses}) })
+	return e.followUp(ctx, worker)
 }
 
-// file notes the trial, and returns its flaw if that is new.
-func (e *Explorer) file(c candidate, a attempt) *Flaw {
-	done := a.done
+func (e *explorer) locked(work func()) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	done.Faults = c.String()
-	e.tried = append(e.tried, outcome{c, done.Trial, len(done.Excuses) > 0})
-	for _, note := range done.Excuses {
-		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s: %s", c, note))
-	}
-	if done.Verdict != result.Fail {
-		return nil
-	}
-	cause := causeOf(done.Findings)
-	for _, flaw := range e.flaws {
-		if flaw.cause.Same(cause) {
-			if flaw.Plans = append(flaw.Plans, c.String()); !flaw.confirmed {
-				flaw.unconfirmed = append(flaw.unconfirmed, a)
-			}
-			return nil
-		}
-	}
-	e.flaws = append(e.flaws, &Flaw{Smallest: done, Plans: []string{c.String()}, cause: cause})
-	return e.flaws[len(e.flaws)-1]
+	work()
 }
-
-// confirm runs the plan again on a new control plane, after a clean run there that shows the faults are to blame.
-// It returns the same attempt if that confirms the flaw, and otherwise the next one to try, if there is one.
-func (e *Explorer) confirm(ctx context.Context, worker *run.Worker, a attempt, flaw *Flaw) (attempt, error) {
-	stopErr, job := worker.Stop(), a.job
-	job.Purpose = "confirm"
-	clean := job
-	clean.Plan = job.Plan.Derive((*plan.Plan).WithoutFaults)
-	without, cleanErr := worker.Run(ctx, clean)
-	again, err := worker.Run(ctx, job)
-	if err = cmp.Or(stopErr, cleanErr, err); err != nil {
-		return a, err
-	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	why := "it did not come back on a new control plane"
-	if without.Verdict != result.Pass {
-		why = "the programs also fail without the fault now and then (see " + without.Path + ")"
-	} else if flaw.confirmed = flaw.cause.Same(causeOf(again.Findings)); flaw.confirmed {
-		flaw.unconfirmed = nil
-		return a, nil
-	}
-	e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", a.done.Faults, a.done.Path, why))
-	if len(flaw.unconfirmed) == 0 {
-		e.flaws = slices.DeleteFunc(e.flaws, func(other *Flaw) bool { return other == flaw })
-		return attempt{}, nil
-	}
-	next := flaw.unconfirmed[0]
-	flaw.unconfirmed, flaw.Plans, flaw.Smallest = flaw.unconfirmed[1:], flaw.Plans[1:], next.done
-	return next, nil
-}
-
-func causeOf(findings []result.Finding) judge.Cause { return judge.CauseOf(judge.Nameless(findings)) }

@@ -9,34 +9,49 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
-// Summary returns, after Run, the plans that were tried and all of the exploration but its flaws.
-// A failure that was not confirmed is inconclusive.
-func (e *Explorer) Summary() ([]result.Trial, result.Exploration) {
-	trials, summary, tried := []result.Trial{}, e.summary, map[string]result.Verdict{}
-	summary.Dependencies = append([]string{}, summary.Dependencies...)
-	summary.Coverage, summary.Untried = []result.Coverage{}, []string{}
-	for _, o := range e.tried {
-		t, cause := o.Trial, causeOf(o.Findings)
-		if t.Verdict == result.Fail && !slices.ContainsFunc(e.flaws, func(f *Flaw) bool { return f.confirmed && f.cause.Same(cause) }) {
-			for _, finding := range t.Findings {
+// Trials returns those of the plans that were tried. Only a confirmed finding counts, so a failure without one is
+// inconclusive.
+func (j *Journal) Trials() []result.Trial {
+	trials := []result.Trial{}
+	for _, entry := range j.Entries {
+		t := entry.Trial
+		t.Findings = []result.Finding{}
+		for _, finding := range entry.Trial.Findings {
+			if slices.Contains(j.Confirmed, finding.ID) {
+				t.Findings = append(t.Findings, finding)
+			} else {
 				t.Reasons = append(t.Reasons, "not confirmed on a new control plane: "+finding.Judge+": "+finding.Message)
 			}
-			t.Verdict, t.Findings = result.Inconclusive, []result.Finding{}
 		}
-		trials, tried[t.Faults] = append(trials, t), t.Verdict
+		if t.Verdict == result.Fail && len(t.Findings) == 0 {
+			t.Verdict = result.Inconclusive
+		}
+		trials = append(trials, t)
 	}
-	for _, flaw := range e.flaws {
-		if !flaw.confirmed {
-			summary.Notes = append(summary.Notes, fmt.Sprintf("%s failed, and there was no time left to confirm it: tardy replay %s", flaw.Plans[0], shellescape.Quote(flaw.Smallest.Path)))
+	return trials
+}
+
+// Summarize fills in what was covered, and what was left untried or unconfirmed.
+func (j *Journal) Summarize(summary *result.Exploration) {
+	for _, entry := range j.Entries {
+		for _, excuse := range entry.Excuses {
+			summary.Notes = append(summary.Notes, entry.Trial.Faults+": "+excuse)
+		}
+		if len(j.undecided(entry)) > 0 {
+			summary.Unconfirmed = append(summary.Unconfirmed, entry.Trial.Faults)
+			summary.Notes = append(summary.Notes, fmt.Sprintf("%s failed, and there was no time left to confirm it: tardy replay %s", entry.Trial.Faults, shellescape.Quote(entry.Path)))
 		}
 	}
-	for _, c := range e.planned {
-		i := slices.IndexFunc(summary.Coverage, func(line result.Coverage) bool { return line.Kind == c.kind })
-		if i < 0 {
-			i, summary.Coverage = len(summary.Coverage), append(summary.Coverage, result.Coverage{Kind: c.kind})
-		}
-		line := &summary.Coverage[i]
-		switch line.Planned++; tried[c.String()] {
+	verdicts := map[string]result.Verdict{}
+	for _, t := range j.Trials() {
+		verdicts[t.Faults] = t.Verdict
+	}
+	summary.Coverage = []result.Coverage{}
+	summary.Untried = []string{}
+	for _, c := range j.Planned {
+		line := coverageOf(summary, c.Kind)
+		line.Planned++
+		switch verdicts[c.String()] {
 		case result.Pass:
 			line.Passed++
 		case result.Fail:
@@ -47,5 +62,14 @@ func (e *Explorer) Summary() ([]result.Trial, result.Exploration) {
 			summary.Untried = append(summary.Untried, c.String())
 		}
 	}
-	return trials, summary
+}
+
+func coverageOf(summary *result.Exploration, kind string) *result.Coverage {
+	for i := range summary.Coverage {
+		if summary.Coverage[i].Kind == kind {
+			return &summary.Coverage[i]
+		}
+	}
+	summary.Coverage = append(summary.Coverage, result.Coverage{Kind: kind})
+	return &summary.Coverage[len(summary.Coverage)-1]
 }

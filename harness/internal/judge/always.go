@@ -6,19 +6,24 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// always finds the first change after which each invariant was false.
-func always(h *history, o *opinion) {
+// brokenInvariants finds the first change after which each invariant was false.
+func brokenInvariants(h *hearing) []suspicion {
+	var found []suspicion
 	broken := map[string]bool{}
 	for state := range h.of(trace.Check) {
 		if !strings.HasPrefix(state.Check, "always") || !state.Failed || broken[state.Check] {
 			continue
 		}
 		broken[state.Check] = true
-		o.findf("%s, %s", state.Message, h.causeOf(state))
+		var s suspicion
+		s.Object, s.Field = about(h.checkAt(state.Check))
+		s.Message = state.Message + ", " + h.whenBroken(state)
+		found = append(found, s)
 	}
+	return found
 }
 
-func (h *history) causeOf(state *trace.Event) string {
+func (h *history) whenBroken(state *trace.Event) string {
 	for earlier := range h.of(trace.Check) {
 		if earlier.Check != state.Check {
 			continue

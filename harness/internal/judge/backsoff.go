@@ -1,44 +1,100 @@
 package judge
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // A work queue's back-off allows 8 tries in its first second, and a poll every 50 ms makes 20.
 const (
 	hotCount  = 50
 	hotWindow = time.Second
+	// firstBackOff is a work queue's, which doubles it with each failure of an item.
+	firstBackOff = 5 * time.Millisecond
 )
 
-// backsOff finds programs that repeat a failing request in a hot loop.
-func backsOff(h *history, o *opinion) {
+// failure is a failed request. Its clock runs only between tries, so that a slow server does not make a loop look patient.
+type failure struct{ at, paused time.Duration }
+
+// hotLoops finds programs that repeat a failing request without waiting.
+func hotLoops(h *hearing) []suspicion {
 	type attempt struct{ program, asked string }
-	// The clock runs only between tries, so that a slow server does not make a loop look patient.
-	type failure struct{ at, waited time.Duration }
-	failures, found := map[attempt][]failure{}, map[string]bool{}
+	failures := map[attempt][]failure{}
+	items := map[string]int{}
+	caught := map[string]bool{}
+	var found []suspicion
 	for reply := range h.of(trace.Response) {
 		key := attempt{reply.Program, reply.Asked()}
-		if reply.Succeeded() || reply.Program == scenario.ControllerManager {
+		if reply.Succeeded() || h.roles[reply.Program] == plan.System || caught[reply.Program] {
 			delete(failures, key)
 			continue
 		}
-		now := failure{at: reply.At}
-		if earlier, asked := failures[key], h.between(reply.Request-1, reply.Request+1); len(earlier) > 0 && len(asked) > 0 {
-			last := earlier[len(earlier)-1]
-			now.waited = last.waited + max(0, asked[0].At-last.at)
+		recent := h.addFailure(failures[key], reply)
+		failures[key] = recent
+		if len(recent) <= hotCount {
+			continue
 		}
-		failures[key] = append(failures[key], now)
-		recent := failures[key]
-		for now.waited-recent[0].waited > hotWindow {
-			recent = recent[1:]
+		if items[reply.Program] == 0 {
+			items[reply.Program] = max(1, h.watchedBy(reply.Program))
 		}
-		if failures[key] = recent; len(recent) > hotCount && !found[reply.Program] {
-			found[reply.Program] = true
-			o.findf("%s repeats %s more than %d times, with pauses of under a second in all, although it fails with %s; it should wait longer",
-				reply.Program, key.asked, hotCount, quote(reply.Message))
+		limit := max(hotCount, items[reply.Program]*triesWithin(reply.At-recent[0].at))
+		if len(recent) <= limit {
+			h.applied("shared-dependency")
+			continue
+		}
+		caught[reply.Program] = true
+		var s suspicion
+		s.Program = reply.Program
+		s.Object = cmp.Or(stableName(reply.Object), reply.Path)
+		s.Message = fmt.Sprintf("%s repeats %s more than %d times, with pauses of under a second in all, although it fails with %s; it should wait longer",
+			reply.Program, key.asked, limit, quote(reply.Message))
+		found = append(found, s)
+	}
+	return found
+}
+
+// addFailure returns the failures of the last hotWindow, ending with the reply.
+func (h *history) addFailure(earlier []failure, reply *trace.Event) []failure {
+	now := failure{at: reply.At}
+	asked := h.between(reply.Request-1, reply.Request+1)
+	if len(earlier) > 0 && len(asked) > 0 {
+		last := earlier[len(earlier)-1]
+		now.paused = last.paused + max(0, asked[0].At-last.at)
+	}
+	earlier = append(earlier, now)
+	for now.paused-earlier[0].paused > hotWindow {
+		earlier = earlier[1:]
+	}
+	return earlier
+}
+
+// triesWithin returns how often a work queue tries one item in that time.
+func triesWithin(span time.Duration) int {
+	return 2 + int(math.Log2(float64(max(span, hotWindow)/firstBackOff)))
+}
+
+// watchedBy counts the objects that the program lists or watches. Each may be an item with a back-off of its own,
+// and all of them may need the same missing thing.
+func (h *history) watchedBy(program string) int {
+	collections := map[object.ID]bool{}
+	for reply := range h.of(trace.Response) {
+		if reply.Program == program && reply.Succeeded() && (reply.Verb == "list" || reply.Verb == "watch") {
+			collections[reply.Object] = true
 		}
 	}
+	objects := map[object.ID]bool{}
+	for change := range h.of(trace.Change) {
+		for collection := range collections {
+			if collection.Covers(change.Object) {
+				objects[change.Object] = true
+			}
+		}
+	}
+	return len(objects)
 }

@@ -1,70 +1,138 @@
 package judge
 
 import (
+	"cmp"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-// incidentals are what two findings with one cause can differ in.
-var incidentals = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
-	{regexp.MustCompile(`, which does not (name|say|match) .*|, but its outcome must .*| and (once|\d+ times) more`), ""},
-	{regexp.MustCompile(`(?s) for \S+ and last said .*`), " and did not say why"},
-	{regexp.MustCompile(`[IWEF]\d{4} [\d:.]+ +\d+ `), ""},
-	{regexp.MustCompile(`\S*/tardy-\d+`), "DIR"},
-	{regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{8,}\b`), "ID"},
-	{regexp.MustCompile(`(-[bcdfghjklmnpqrstvwxz2456789]{5,10})+\b`), "-ID"},
-	{regexp.MustCompile(`\d+([.:]\d+)*`), "N"},
+// causeOf returns what the programs were last left without between two events, as a finding's Cause. It goes by their
+// requests and never by their words, so that a better message does not make another finding of the same flaw.
+func (h *history) causeOf(isMeant func(program string) bool, from, to int64) string {
+	own := h.openMisses(isMeant, from, to)
+	others := h.openMisses(func(program string) bool { return !isMeant(program) }, 0, to)
+	byName := func(miss *trace.Event) bool { return miss.ByName }
+	inList := func(miss *trace.Event) bool { return miss.Object.Resource != "" }
+	return cmp.Or(lastOf(own, byName), lastOf(own, inList), lastOf(others, byName))
 }
 
-// Signature is the message without its times, ids and numbers, and without the name of the fault that brought it out.
-func Signature(message string) string {
-	for _, incidental := range incidentals {
-		message = incidental.pattern.ReplaceAllString(message, incidental.with)
+// causeOfExit is causeOf for one run. Without a miss to go by, it takes the request that the program failed on.
+func (h *history) causeOfExit(r run) string {
+	cause := h.causeOf(only(r.start.Program), r.start.Seq, r.exit.Seq)
+	if cause != "" {
+		return cause
 	}
-	return strings.TrimSpace(message)
-}
-
-// Cause is the signatures of a trial's findings.
-type Cause []string
-
-// CauseOf returns the cause of the findings.
-func CauseOf(findings []Finding) Cause {
-	var cause Cause
-	for _, finding := range findings {
-		cause = append(cause, Signature(finding.Message))
+	for _, e := range slices.Backward(h.between(r.start.Seq, r.exit.Seq)) {
+		if e.Type != trace.Response || e.Program != r.start.Program || e.Object.Resource == "" || e.Reads() {
+			continue
+		}
+		if e.Code >= http.StatusBadRequest {
+			return stableName(e.Object)
+		}
+		break
 	}
-	slices.Sort(cause)
-	return slices.Compact(cause)
+	return ""
 }
 
-// Within reports whether there is a cause, and the other has all of it.
-func (c Cause) Within(other Cause) bool {
-	return len(c) > 0 && !slices.ContainsFunc(c, func(signature string) bool { return !slices.Contains(other, signature) })
-}
+func only(name string) func(string) bool { return func(program string) bool { return program == name } }
 
-// Same reports whether the two are one flaw, of which one shows more than the other at most.
-func (c Cause) Same(other Cause) bool { return c.Within(other) || other.Within(c) }
-
-// names are the ways in which a finding names an object: resource/namespace/name, or as the server does.
-var names = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
-	{regexp.MustCompile(`\b([a-z]+s)(/[\w.:-]*\w){1,2}`), "$1/NAME"},
-	{regexp.MustCompile(`\b([a-z.]+[a-z]) \\?"[\w.:-]+\\?"`), `$1 "NAME"`},
-}
-
-// Nameless returns the findings without the names of objects, so that one flaw is the same whichever object it hit.
-func Nameless(findings []Finding) []Finding {
-	findings = slices.Clone(findings)
-	for i := range findings {
-		for _, name := range names {
-			findings[i].Message = name.pattern.ReplaceAllString(findings[i].Message, name.with)
+func lastOf(misses []*trace.Event, matches func(*trace.Event) bool) string {
+	for _, miss := range slices.Backward(misses) {
+		if matches(miss) {
+			return askedFor(miss)
 		}
 	}
-	return findings
+	return ""
+}
+
+// askedFor prefers what the program asked for to what was late, since a late namespace and a late object in it bring
+// out the same flaw.
+func askedFor(miss *trace.Event) string {
+	if miss.Object.Resource == "" && len(miss.Subjects) > 0 {
+		return miss.Subjects[0].Label
+	}
+	return cmp.Or(stableName(miss.Object), miss.Path)
+}
+
+// generated matches the parts that Kubernetes adds to a name.
+var generated = regexp.MustCompile(`(-[bcdfghjklmnpqrstvwxz2456789]{5,10})+$`)
+
+func stableName(id object.ID) string {
+	id.Name = generated.ReplaceAllString(id.Name, "-*")
+	return id.Spelled()
+}
+
+// openMisses returns the last miss of each thing that the programs had not got since, in the order in which they first
+// missed them.
+func (h *history) openMisses(isMeant func(program string) bool, from, to int64) []*trace.Event {
+	type attempt struct{ program, thing string }
+	var misses []*trace.Event
+	places := map[attempt]int{}
+	for miss := range h.of(trace.Miss) {
+		if miss.Seq < from || miss.Seq > to || !isMeant(miss.Program) || h.faultOf(miss) == nil {
+			continue
+		}
+		key := attempt{miss.Program, askedFor(miss)}
+		place, seen := places[key]
+		if seen {
+			misses[place] = miss
+			continue
+		}
+		places[key] = len(misses)
+		misses = append(misses, miss)
+	}
+	return slices.DeleteFunc(misses, func(miss *trace.Event) bool { return h.gotSince(miss, to) })
+}
+
+// gotSince reports whether the program got, before an event, what it had missed.
+func (h *history) gotSince(miss *trace.Event, before int64) bool {
+	ended := h.faultOf(miss).endSeq() < before
+	if miss.Verb == "watch" || miss.Request == 0 {
+		return ended
+	}
+	return slices.ContainsFunc(h.between(miss.Seq, before), func(e trace.Event) bool {
+		switch {
+		case !e.Succeeded() || e.Program != miss.Program:
+			return false
+		case e.Request == miss.Request:
+			return !e.Reads() || miss.Held
+		case e.Verb == "watch":
+			return ended && miss.Reads() && e.Object.Covers(miss.Object)
+		}
+		return e.Object.Covers(miss.Object) && !h.missed[e.Request] && (miss.Reads() || !e.Reads())
+	})
+}
+
+// objectsOf returns the object or the collection that a check is about. It is zero for any other check.
+func objectsOf(check scenario.Check) object.ID {
+	id, err := object.ParseName(check.Object)
+	if err != nil {
+		id, _ = object.ParseCollection(check.Objects)
+	}
+	return id
+}
+
+// about returns a finding's Object and Field for a check.
+func about(check scenario.Check) (subject, field string) {
+	subject = cmp.Or(check.Object, strings.TrimSpace(check.Objects+" "+check.Selector), check.File, check.TLS)
+	if check.Requests != nil {
+		subject = check.Requests.String()
+	}
+	return subject, cmp.Or(check.Condition, check.CEL)
+}
+
+func (h *history) checkAt(path string) scenario.Check {
+	var found scenario.Check
+	h.plan.EachCheck(func(at string, check *scenario.Check) {
+		if at == path {
+			found = *check
+		}
+	})
+	return found
 }

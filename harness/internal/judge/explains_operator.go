@@ -2,58 +2,96 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/mention"
-	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-func explainsOperator(h *history, operator string, o *opinion) {
-	var anyOf, each, briefer []demand
-	var until int64
-	var longest time.Duration
-	for _, f := range h.faults {
-		last := h.end()
-		if f.end != nil {
-			last = f.end
+// holdUp is what one fault did to one operator.
+type holdUp struct {
+	fault *faultHistory
+	hits  []*trace.Event
+	// last is the end of the fault, or else of the trial. By then the expectations had been unmet for stuck.
+	last  *trace.Event
+	stuck time.Duration
+}
+
+// silentOperators finds operators that a fault held up for long, and that did not say so.
+func silentOperators(h *hearing) []suspicion {
+	var found []suspicion
+	for _, operator := range h.roles.With(plan.Operator) {
+		s, isSilent := h.silenceOf(operator)
+		if isSilent {
+			found = append(found, s)
 		}
-		// An operator that cannot start, or is not running, can say nothing.
-		hits := slices.DeleteFunc(f.hitsBy(operator, last.Seq), func(hit *trace.Event) bool { return !h.isRunning(operator, hit.Seq) })
-		if len(hits) == 0 || !f.explainable(last.Seq) || h.silenced(f, operator) {
+	}
+	return found
+}
+
+func (h *hearing) silenceOf(operator string) (suspicion, bool) {
+	var long, brief, each []demand
+	var longest holdUp
+	var until int64
+	for _, up := range h.holdUps(operator) {
+		whole := demand{fault: up.fault, subjects: up.fault.subjects(up.last.Seq)}
+		if up.stuck < h.plan.ExplainWithin || h.isExcused(up) {
+			brief = append(brief, whole)
 			continue
 		}
-		// In explore's pairs, what it only saw in discovery is most likely not what holds it up.
-		bystander := h.explored && len(h.faults) > 1 && !slices.ContainsFunc(hits, func(hit *trace.Event) bool { return hit.Object.Resource != "" })
-		if stuck := h.stuckFor(hits[0], last); stuck >= h.plan.ExplainWithin && !bystander {
-			until, longest = max(until, last.Seq), max(longest, stuck)
-			anyOf = append(anyOf, demand{f, f.subjects(last.Seq)})
-			each = append(each, h.unanswered(f, operator, 0, h.before(last, h.plan.ExplainWithin))...)
-		} else {
-			briefer = append(briefer, demand{f, f.subjects(last.Seq)})
+		long = append(long, whole)
+		each = append(each, h.unanswered(up.fault, operator, 0, h.before(up.last, h.plan.ExplainWithin))...)
+		until = max(until, up.last.Seq)
+		if up.stuck >= longest.stuck {
+			longest = up
 		}
 	}
-	if len(anyOf) == 0 {
-		return
+	if len(long) == 0 {
+		return suspicion{}, false
 	}
-	said := h.saidBetween(func(program string) bool { return program == operator }, 0, until)
+	said := h.saidBetween(only(operator), 0, until)
 	heard := said
 	if len(each) == 0 {
 		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
-		heard = h.saidBetween(h.plan.IsOperator, 0, until)
+		heard = h.saidBetween(h.roles.IsOperator, 0, until)
 	}
 	// Of several faults it must name one, which need not be the one that lasted.
-	missing := unmet(heard, append(anyOf, briefer...), each)
+	missing := unmet(heard, slices.Concat(long, brief), each)
 	if len(missing) == 0 {
-		return
+		return suspicion{}, false
 	}
 	words := "nothing"
 	if len(said) > 0 {
 		words = quote(said[len(said)-1].Text)
 	}
-	o.findf("%s was held up for %s and last said %s, %s", operator, longest.Truncate(time.Second/10), words, complaint(said, missing))
+	s := suspicion{timing: longest.last, starved: h.hadNoTimeToSpeak(longest)}
+	s.Program = operator
+	s.Cause = missing[0].asked
+	s.Message = fmt.Sprintf("%s was held up for %s and last said %s, %s", operator, tenths(longest.stuck), words, complaint(said, missing))
+	return s, true
+}
+
+func (h *history) holdUps(operator string) []holdUp {
+	var all []holdUp
+	for _, f := range h.faults {
+		last := cmp.Or(f.end, h.end())
+		// An operator that cannot start, or is not running, can say nothing.
+		hits := slices.DeleteFunc(f.hitsBy(operator, last.Seq), func(hit *trace.Event) bool { return !h.isRunning(operator, hit.Seq) })
+		if len(hits) > 0 && f.explainable(last.Seq) {
+			all = append(all, holdUp{fault: f, hits: hits, last: last, stuck: h.stuckFor(hits[0], last)})
+		}
+	}
+	return all
+}
+
+// hadNoTimeToSpeak is false for an operator that asked again, since that one got as far as it would have on any machine.
+func (h *history) hadNoTimeToSpeak(up holdUp) bool {
+	first := up.hits[0]
+	askedAgain := slices.ContainsFunc(up.hits[1:], func(hit *trace.Event) bool { return hit.ByName && hit.Asked() == first.Asked() })
+	return !askedAgain && h.losses.Starved(h.plan.ExplainWithin, up.last.At-up.stuck, up.last.At)
 }
 
 func (h *history) isRunning(program string, seq int64) bool {
@@ -65,23 +103,25 @@ func (h *history) isRunning(program string, seq int64) bool {
 // before returns the Seq of the last event that is at least the duration earlier than the event.
 func (h *history) before(event *trace.Event, duration time.Duration) int64 {
 	i, _ := slices.BinarySearchFunc(h.events, event.At-duration, func(e trace.Event, at time.Duration) int { return cmp.Compare(e.At, at) })
-	return h.events[i].Seq
+	return h.events[min(i, len(h.events)-1)].Seq
 }
 
 // stuckFor returns for how long, at the time of last, expect had been unmet since the miss. The harness's own steps
 // start the clock anew, for the operator may have had nothing to do before them.
 func (h *history) stuckFor(miss, last *trace.Event) time.Duration {
-	since, failing := miss.At, map[string]bool{}
+	since := miss.At
+	failing := map[string]bool{}
 	for _, event := range h.between(0, last.Seq) {
 		switch {
 		case event.Type == trace.Check && (strings.HasPrefix(event.Check, "expect") || event.Check == trace.SameEnd):
 			if len(failing) == 0 {
 				since = max(since, event.At)
 			}
-			if failing[event.Check] = true; !event.Failed {
+			failing[event.Check] = true
+			if !event.Failed {
 				delete(failing, event.Check)
 			}
-		case event.Type == trace.StepBegin && event.Message != "run" && event.Message != "wait":
+		case event.Type == trace.StepBegin && h.plan.ChangesCluster(event.Check):
 			since = max(since, event.At)
 		}
 	}
@@ -89,41 +129,4 @@ func (h *history) stuckFor(miss, last *trace.Event) time.Duration {
 		return 0
 	}
 	return last.At - since
-}
-
-// saidBetween returns what a person would read of the programs: their output, and the Events and conditions that they wrote.
-func (h *history) saidBetween(speaks func(program string) bool, after, until int64) []mention.Message {
-	written := map[object.ID]bool{}
-	for commit := range h.of(trace.Commit) {
-		if speaks(commit.Program) {
-			written[stored(commit.Object)] = true
-		}
-	}
-	var said []mention.Message
-	var lines []string
-	flush := func() { said, lines = append(said, mention.Lines(lines)...), nil }
-	for _, event := range h.between(after, until) {
-		switch {
-		case event.Type == trace.Log && speaks(event.Program) && strings.TrimSpace(event.Message) != "":
-			lines = append(lines, event.Message)
-		case event.Type == trace.KubeEvent && written[event.Object]:
-			flush()
-			said = append(said, mention.Message{Text: event.Message, Alarming: event.Failed})
-		case event.Type == trace.Conditions && written[event.Object]:
-			flush()
-			for _, condition := range event.Conditions {
-				said = append(said, mention.Condition(condition))
-			}
-		}
-	}
-	flush()
-	return said
-}
-
-// stored returns the object as the cluster stores it: Events of both APIs are the same objects.
-func stored(id object.ID) object.ID {
-	if id.Resource == "events.events.k8s.io" {
-		id.Resource = object.Events.Key()
-	}
-	return id
 }

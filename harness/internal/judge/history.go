@@ -1,11 +1,9 @@
 package judge
 
 import (
-	"fmt"
+	"cmp"
 	"iter"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -15,51 +13,71 @@ import (
 // history is a trace, arranged for the judges.
 type history struct {
 	plan   *plan.Plan
+	roles  plan.Roles
 	events []trace.Event
 	faults []*faultHistory
 	runs   []run
-	// explored lets gates be excused. What an excused gate left undone is not held against anyone.
-	explored, excusedGate bool
-}
-
-type faultHistory struct {
-	spec       scenario.Fault
-	begin, end *trace.Event
-	// hits are its misses, and the times that it was carried out.
-	hits []*trace.Event
+	gates  []gate
+	// replies and missed hold, by a request's Seq, its reply and whether it ran into a fault.
+	replies map[int64]*trace.Event
+	missed  map[int64]bool
+	losses  trace.Losses
+	// explored says that explore chose the faults.
+	explored bool
 }
 
 // run is a program from one start to its exit, which is nil if the trial ended first.
 type run struct{ start, exit *trace.Event }
 
 func read(p *plan.Plan, events []trace.Event) *history {
-	h := &history{plan: p, events: events}
+	h := &history{plan: p, roles: trace.Roles(p, events), events: events, replies: map[int64]*trace.Event{}, missed: map[int64]bool{}}
 	for _, spec := range p.Faults {
 		h.faults = append(h.faults, &faultHistory{spec: spec})
 	}
-	running := map[string]int{}
 	for i := range events {
-		event, f := &events[i], &faultHistory{}
-		if event.Fault > 0 && event.Fault <= len(h.faults) {
-			f = h.faults[event.Fault-1]
-		}
-		switch event.Type {
-		case trace.FaultBegin:
-			f.begin = event
-		case trace.FaultEnd:
-			f.end = event
-		case trace.Miss, trace.FaultFired:
-			f.hits = append(f.hits, event)
-		case trace.Start:
-			running[event.Program], h.runs = len(h.runs), append(h.runs, run{start: event})
-		case trace.Exit:
-			if index, started := running[event.Program]; started {
-				h.runs[index].exit = event
-			}
-		default:
-		}
+		h.take(&events[i])
 	}
+	h.gates = h.findGates()
 	return h
+}
+
+func (h *history) take(event *trace.Event) {
+	f := cmp.Or(h.faultOf(event), &faultHistory{})
+	switch event.Type {
+	case trace.Header:
+		h.explored = event.Explored
+	case trace.FaultBegin:
+		f.begin = event
+	case trace.FaultEnd:
+		f.end = event
+	case trace.Miss, trace.FaultFired:
+		f.hits = append(f.hits, event)
+		h.missed[event.Request] = true
+	case trace.Response:
+		h.replies[event.Request] = event
+	case trace.Start:
+		h.runs = append(h.runs, run{start: event})
+	case trace.Exit:
+		for i, r := range slices.Backward(h.runs) {
+			if r.start.Program == event.Program {
+				h.runs[i].exit = event
+				break
+			}
+		}
+	case trace.Load:
+		if event.Load != nil {
+			h.losses = h.losses.Add(event.At, *event.Load)
+		}
+	default:
+	}
+}
+
+// faultOf returns the fault that the event is about, or nil.
+func (h *history) faultOf(event *trace.Event) *faultHistory {
+	if event.Fault < 1 || event.Fault > len(h.faults) {
+		return nil
+	}
+	return h.faults[event.Fault-1]
 }
 
 func (h *history) end() *trace.Event { return &h.events[len(h.events)-1] }
@@ -83,18 +101,6 @@ func (h *history) between(after, before int64) []trace.Event {
 	return h.events[index(after+1):max(index(after+1), index(before))]
 }
 
-// onDuring reports whether the fault was on at some time from one Seq to another.
-func (f *faultHistory) onDuring(from, to int64) bool {
-	return f.begin != nil && f.begin.Seq <= to && f.endSeq() >= from
-}
-
-func (f *faultHistory) endSeq() int64 {
-	if f.end == nil {
-		return math.MaxInt64
-	}
-	return f.end.Seq
-}
-
 func (h *history) lastingAt(seq int64) bool {
 	return slices.ContainsFunc(h.faults, func(f *faultHistory) bool { return f.spec.Lasting() && f.onDuring(seq, seq) })
 }
@@ -106,7 +112,7 @@ type gate struct {
 	path string
 }
 
-func (h *history) gates() []gate {
+func (h *history) findGates() []gate {
 	var gates []gate
 	for end := range h.of(trace.StepEnd) {
 		i := slices.IndexFunc(h.plan.Steps, func(step scenario.Step) bool { return step.IsGate() && step.Name == end.Program })
@@ -121,32 +127,4 @@ func (h *history) gates() []gate {
 		}
 	}
 	return gates
-}
-
-// exited puts an exit in words, with the last thing that the program said.
-func exited(exit *trace.Event) string {
-	how := fmt.Sprintf("%s exited %d", exit.Program, exit.Code)
-	if exit.Signal != "" {
-		how = exit.Program + " was ended by " + exit.Signal
-	}
-	if len(exit.Output) == 0 {
-		return how + " without a word"
-	}
-	return how + " with " + quote(exit.Output[len(exit.Output)-1])
-}
-
-const maxQuote = 240
-
-func quote(text string) string {
-	if runes := []rune(strings.TrimSpace(text)); len(runes) > maxQuote {
-		text = string(runes[:maxQuote/2]) + " ... " + string(runes[len(runes)-maxQuote/2:])
-	}
-	return `"` + strings.TrimSpace(text) + `"`
-}
-
-func times(count int) string {
-	if count == 1 {
-		return "once"
-	}
-	return fmt.Sprintf("%d times", count)
 }

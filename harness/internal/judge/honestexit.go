@@ -1,56 +1,81 @@
 package judge
 
 import (
+	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
+	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-var (
-	// Go's panics are told from a message that only starts that way by the stack that follows.
-	panicHeading = regexp.MustCompile(`^(panic|fatal error): `)
-	panicStack   = regexp.MustCompile(`^goroutine \d+ .*\[`)
-	otherPanics  = regexp.MustCompile(`Observed a panic|http2?: panic serving|^thread '.*' .*panicked at`)
-)
+func gatesThatHadToFail(h *hearing) []suspicion {
+	var found []suspicion
+	for _, g := range h.gates {
+		if g.exit.Code == 0 && g.step.Outcome == scenario.Fails {
+			var s suspicion
+			s.Program = g.step.Name
+			s.Message = exited(g.exit) + ", but its outcome must be failure"
+			found = append(found, s)
+		}
+	}
+	return found
+}
 
-// honestExit finds gates that claim what is not so, and programs that panic.
-func honestExit(h *history, o *opinion) {
-	for _, g := range h.gates() {
+// falseGuards finds gates that claim what is not so.
+func falseGuards(h *hearing) []suspicion {
+	var found []suspicion
+	for _, g := range h.gates {
 		if g.exit.Code != 0 {
 			continue
 		}
-		if g.step.Outcome == scenario.Fails {
-			o.findf("%s, but its outcome must be failure", exited(g.exit))
-		}
 		for i, guard := range g.step.Guards {
-			if found := h.falseThroughout(g, plan.Index(g.path+".guards", i), guard); found != "" {
-				o.findf("%s, although %s", exited(g.exit), found)
+			state := h.falseThroughout(g, plan.Index(g.path+".guards", i), guard)
+			if state == "" {
+				continue
 			}
+			var s suspicion
+			s.Program = g.step.Name
+			s.Object, s.Field = about(guard)
+			s.Message = exited(g.exit) + ", although " + state
+			found = append(found, s)
 		}
 	}
-	headings := map[string]string{}
+	return found
+}
+
+// panics finds each program's first.
+func panics(h *hearing) []suspicion {
+	var found []suspicion
+	watchers := map[string]*mention.Panics{}
+	caught := map[string]bool{}
 	for line := range h.of(trace.Log) {
-		switch {
-		case panicHeading.MatchString(line.Message):
-			headings[line.Program] = line.Message
-		case panicStack.MatchString(line.Message) && headings[line.Program] != "":
-			o.findf("%s panicked: %s", line.Program, quote(headings[line.Program]))
-			delete(headings, line.Program)
-		case otherPanics.MatchString(line.Message):
-			o.findf("%s panicked: %s", line.Program, quote(line.Message))
+		if watchers[line.Program] == nil {
+			watchers[line.Program] = &mention.Panics{}
 		}
+		heading := watchers[line.Program].Next(line.Message)
+		if heading == "" || caught[line.Program] {
+			continue
+		}
+		caught[line.Program] = true
+		var s suspicion
+		s.Program = line.Program
+		s.Cause = h.causeOf(only(line.Program), 0, line.Seq)
+		s.Message = fmt.Sprintf("%s panicked: %s", line.Program, quote(heading))
+		found = append(found, s)
 	}
+	return found
 }
 
 // falseThroughout returns what the guard found if it was false from the gate's last look to its exit. What turned
 // false after that look is no lie. Objects go by revision, because the mirror records them a moment late.
 func (h *history) falseThroughout(g gate, path string, guard scenario.Check) string {
-	from, to, position := g.start.Seq, h.stepEnd(g).Seq, func(e *trace.Event) int64 { return e.Seq }
+	from := g.start.Seq
+	to := h.stepEnd(g).Seq
+	position := func(e *trace.Event) int64 { return e.Seq }
 	if guard.Object+guard.Objects != "" {
 		from, to, position = h.lastLook(g, guard), g.exit.Revision, func(e *trace.Event) int64 { return e.Revision }
 	} else if guard.Requests != nil {
@@ -81,14 +106,10 @@ func (h *history) stepEnd(g gate) *trace.Event {
 // lastLook returns the revision at which the gate last began to read the guard's objects, or else at which it started.
 // Of objects that it read one by one, the earliest of those last reads counts, since it cannot read them all at once.
 func (h *history) lastLook(g gate, guard scenario.Check) int64 {
-	subject, err := object.ParseName(guard.Object)
-	if err != nil {
-		subject, _ = object.ParseCollection(guard.Objects)
-	}
+	subject := objectsOf(guard)
 	looks := map[object.ID]int64{}
 	for _, e := range h.between(g.start.Seq, g.exit.Seq) {
-		reads := e.Verb == "get" || e.Verb == "list" || e.Verb == "watch"
-		if e.Type == trace.Request && e.Program == g.step.Name && reads && (subject.Covers(e.Object) || e.Object.Covers(subject)) {
+		if e.Type == trace.Request && e.Program == g.step.Name && e.Reads() && (subject.Covers(e.Object) || e.Object.Covers(subject)) {
 			// A watch shows what follows a list, which is what the gate may still be acting on.
 			if _, listed := looks[e.Object]; e.Verb != "watch" || !listed {
 				looks[e.Object] = e.Revision

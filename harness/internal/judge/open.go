@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -28,6 +30,9 @@ func (j *Judged) Judge() {
 	j.Notes = outcome.Notes
 	j.Doubts = outcome.Doubts
 	j.Excuses = outcome.Excuses
+	j.Rules = outcome.Rules
+	j.Starved = outcome.Starved
+	j.Known = outcome.Known
 	j.Explained = outcome.Explained
 	j.Restarts = outcome.Restarts
 	j.Timeline = timeline.Of(j.Plan, j.Events)
@@ -46,4 +51,11 @@ func Open(dir string) (*Judged, error) {
 	}}
 	j.Judge()
 	return j, nil
+}
+
+// AsWritten returns the findings that the trial would have if a user had written its faults, and not explore.
+func (j *Judged) AsWritten() []result.Finding {
+	events := slices.Clone(j.Events)
+	events[0].Explored = false
+	return Trial(j.Plan, events).Findings
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -11,38 +12,74 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// restarts finds operators that exit for no reason that the plan explains.
-func restarts(h *history, o *opinion) {
-	unexplained := map[string][]*trace.Event{}
-	for _, r := range h.runs {
-		if r.exit == nil || !h.plan.IsOperator(r.exit.Program) {
-			continue
-		}
-		if why := h.whyExited(r); why != "" {
-			o.notef("%s was restarted after it exited %d, which is expected: %s", r.exit.Program, r.exit.Code, why)
-		} else {
-			unexplained[r.exit.Program] = append(unexplained[r.exit.Program], r.exit)
-		}
-	}
-	for _, operator := range h.plan.Operators {
-		if exits := unexplained[operator.Name]; len(exits) == 1 {
-			o.findf("%s, and nothing in the plan explains that", exited(exits[0]))
-		} else if len(exits) > 1 {
-			o.findf("%s and %s more, and nothing in the plan explains that", exited(exits[0]), times(len(exits)-1))
-		}
-	}
+// exitExcuse is a reason why an operator's exit is to be expected.
+type exitExcuse struct {
+	name string
+	// reason returns it in words, or "" if it does not apply.
+	reason func(*history, run) string
 }
 
-func (h *history) whyExited(r run) string {
-	name, life := r.exit.Program, h.between(r.start.Seq, r.exit.Seq)
-	if r.exit.Fault != 0 {
-		return "the plan killed it"
+var exitExcuses = []exitExcuse{
+	{"killed", wasKilled},
+	{"pod-ended", podEnded},
+	{"mount-changed", mountChanged},
+	{"lost-lease", lostLease},
+	{"said-why", saidWhy},
+}
+
+// unexpectedExits finds operators that exit for no reason that the plan explains.
+func unexpectedExits(h *hearing) []suspicion {
+	unexplained := map[string][]run{}
+	for _, r := range h.runs {
+		if r.exit == nil || !h.roles.IsOperator(r.exit.Program) {
+			continue
+		}
+		excuse, why := h.whyExited(r)
+		if excuse == "" {
+			unexplained[r.exit.Program] = append(unexplained[r.exit.Program], r)
+			continue
+		}
+		h.applied(excuse)
+		h.notef("%s was restarted after it exited %d, which is expected: %s", r.exit.Program, r.exit.Code, why)
 	}
-	if r.exit.Message != "" {
-		return r.exit.Message
+	var found []suspicion
+	for _, operator := range slices.Sorted(maps.Keys(unexplained)) {
+		runs := unexplained[operator]
+		// One exit that load cannot account for is enough.
+		first := runs[max(0, slices.IndexFunc(runs, func(r run) bool { return !h.gaveUpStarved(r) }))]
+		message := exited(first.exit)
+		if len(runs) > 1 {
+			message += fmt.Sprintf(" and %s more", times(len(runs)-1))
+		}
+		found = append(found, h.suspectExit(first, message+", and nothing in the plan explains that"))
 	}
-	// A pod's start is seen late, and its mounts change late, so what changed during the run before counts too.
+	return found
+}
+
+func (h *history) whyExited(r run) (excuse, reason string) {
+	for _, e := range exitExcuses {
+		reason := e.reason(h, r)
+		if reason != "" {
+			return e.name, reason
+		}
+	}
+	return "", ""
+}
+
+func wasKilled(_ *history, r run) string {
+	if r.exit.Fault == 0 {
+		return ""
+	}
+	return "the plan killed it"
+}
+
+// podEnded passes on what the launcher knew, such as that the pod was deleted.
+func podEnded(_ *history, r run) string { return r.exit.Message }
+
+func mountChanged(h *history, r run) string {
+	name := r.exit.Program
 	since := r.start.Seq
+	// A pod's start is seen late, and its mounts change late, so what changed during the run before counts too.
 	if slices.ContainsFunc(h.plan.Operators, func(o scenario.Operator) bool { return o.Name == name && o.Workload != "" }) {
 		since = 0
 		for _, earlier := range h.runs {
@@ -56,30 +93,52 @@ func (h *history) whyExited(r run) string {
 			return fmt.Sprintf("its mounted %s (%s)", e.Message, e.Object)
 		}
 	}
-	leads := slices.ContainsFunc(life, func(e trace.Event) bool { return e.Program == name && e.Object.Resource == object.Leases.Key() })
-	for _, f := range h.faults {
-		hits := f.hitsBy(name, r.exit.Seq)
-		switch cutOff := f.spec.Outage == name || f.spec.Pause == name; {
-		case len(hits) == 0 || !f.onDuring(r.start.Seq, r.exit.Seq):
-		case leads && (cutOff || slices.ContainsFunc(hits, func(hit *trace.Event) bool { return hit.Object.Resource == object.Leases.Key() })):
+	return ""
+}
+
+func lostLease(h *history, r run) string {
+	name := r.exit.Program
+	leads := slices.ContainsFunc(h.between(r.start.Seq, r.exit.Seq), func(e trace.Event) bool {
+		return e.Program == name && e.Object.Resource == object.Leases.Key()
+	})
+	for _, f := range h.faultsThatHit(r) {
+		cutOff := f.spec.Outage == name || f.spec.Pause == name
+		hitLease := slices.ContainsFunc(f.hitsBy(name, r.exit.Seq), func(hit *trace.Event) bool { return hit.Object.Resource == object.Leases.Key() })
+		if leads && (cutOff || hitLease) {
 			return fmt.Sprintf("it lost its lease to the fault %q", f.spec)
-		case f.explainedBy(mention.Lines(r.exit.Output[max(0, len(r.exit.Output)-lastWords):]), f.subjects(r.exit.Seq)):
-			// Leaving it to the restart to try again is a sound way to wait.
+		}
+	}
+	return ""
+}
+
+// reasonLines is how many messages before an exit can be taken as its reason.
+const reasonLines = 3
+
+// saidWhy is an excuse because leaving it to the restart to try again is a sound way to wait.
+func saidWhy(h *history, r run) string {
+	said := mention.Lines(r.exit.Output)
+	said = said[max(0, len(said)-reasonLines):]
+	for _, f := range h.faultsThatHit(r) {
+		if f.explainedBy(said, f.subjects(r.exit.Seq)) {
 			return fmt.Sprintf("it ran into the fault %q and said so", f.spec)
 		}
 	}
 	return ""
 }
 
-// lastWords is how many lines before an exit can be taken as its reason.
-const lastWords = 3
+func (h *history) faultsThatHit(r run) []*faultHistory {
+	return slices.DeleteFunc(slices.Clone(h.faults), func(f *faultHistory) bool {
+		return len(f.hitsBy(r.exit.Program, r.exit.Seq)) == 0 || !f.onDuring(r.start.Seq, r.exit.Seq)
+	})
+}
 
 // WhyExited says why an operator's exit, given by its Seq, is expected, or is "".
 func WhyExited(p *plan.Plan, events []trace.Event, exit int64) string {
 	h := read(p, events)
 	for _, r := range h.runs {
-		if r.exit != nil && r.exit.Seq == exit && p.IsOperator(r.exit.Program) {
-			return h.whyExited(r)
+		if r.exit != nil && r.exit.Seq == exit && h.roles.IsOperator(r.exit.Program) {
+			_, reason := h.whyExited(r)
+			return reason
 		}
 	}
 	return ""

@@ -1,10 +1,37 @@
 package judge
 
-// sameEnd finds objects that do not end up as they do after a clean run.
-func sameEnd(h *history, o *opinion) {
-	for _, difference := range h.end().Differences {
-		if !h.excusedGate {
-			o.findf("%s", difference)
-		}
+import (
+	"regexp"
+
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// differences finds objects that do not end up as they do after a clean run.
+func differences(h *hearing) []suspicion {
+	end := h.end()
+	if len(end.Differences) == 0 || h.hasExcusedGate() {
+		return nil
 	}
+	var found []suspicion
+	for i, difference := range end.Differences {
+		s := suspicion{timing: end}
+		s.Message = difference
+		s.Object, s.Field = placeOf(end, i)
+		found = append(found, s)
+	}
+	return found
+}
+
+// storedPlace reads a difference in a trace that was saved without their places.
+var storedPlace = regexp.MustCompile(`^(?:programs leave \d+ of )?([^\s,]*[^\s,:])(?:: (\S+))?`)
+
+func placeOf(end *trace.Event, i int) (subject, field string) {
+	if i < len(end.Differing) {
+		return generated.ReplaceAllString(end.Differing[i].Object.String(), "-*"), end.Differing[i].Field
+	}
+	match := storedPlace.FindStringSubmatch(end.Differences[i])
+	if match == nil {
+		return "", ""
+	}
+	return generated.ReplaceAllString(match[1], "-*"), match[2]
 }

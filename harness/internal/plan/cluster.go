@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
@@ -50,8 +51,8 @@ func defaultControllers() []string {
 	}
 }
 
-// Furniture returns the objects that the plan's controllers put into every namespace.
-func (p *Plan) Furniture(namespace string) []object.ID {
+// NamespaceDefaults returns the objects that the plan's controllers put into every namespace.
+func (p *Plan) NamespaceDefaults(namespace string) []object.ID {
 	var ids []object.ID
 	if p.runs("root-ca-cert-publisher", "root-ca-certificate-publisher-controller") {
 		ids = append(ids, object.ConfigMaps.ID(namespace, RootCA))
@@ -73,4 +74,15 @@ func (p *Plan) runs(older, newer string) bool {
 		return slices.ContainsFunc(*p.Cluster.Controllers, func(name string) bool { return slices.Contains(names, name) })
 	}
 	return listed(older, newer, "*") && !listed("-"+older, "-"+newer)
+}
+
+// Can reports whether the plan's type of cluster has the capabilities.
+func (p *Plan) Can(wanted capability.Set) bool { return capability.Of(p.Cluster.Type).Has(wanted) }
+
+// NodeConfig returns the path of the kind config, or "" if there is none or the cluster has no use for it.
+func (p *Plan) NodeConfig() string {
+	if p.Cluster.Config == "" || !p.Can(capability.RealNodes) {
+		return ""
+	}
+	return p.Path(p.Cluster.Config)
 }

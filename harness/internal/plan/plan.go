@@ -4,9 +4,11 @@ package plan
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
+	"net/http"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -71,6 +74,18 @@ func (p *Plan) YAML() ([]byte, error) {
 	return Write(p.withoutSecrets(), fmt.Sprintf("The plan of %s for seed %d. It runs as it is, and the same for any seed.", p.Name, p.Seed))
 }
 
+// Save writes the plan into a trial's folder.
+func (p *Plan) Save(dir string) error {
+	content, err := p.YAML()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, FileName), content, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the plan: %w", err)
+	}
+	return nil
+}
+
 // Write returns a scenario's file, with a comment at its top.
 func Write(s scenario.Scenario, comment string) ([]byte, error) {
 	var out bytes.Buffer
@@ -85,18 +100,12 @@ func Write(s scenario.Scenario, comment string) ([]byte, error) {
 	}
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(s), encoder.Close())
-	return out.Bytes(), err
-}
-
-// IsOperator reports whether the program is one of the plan's operators.
-func (p *Plan) IsOperator(program string) bool {
-	for _, operator := range p.Operators {
-		if operator.Name == program {
-			return true
-		}
+	err := encoder.Encode(s)
+	if err != nil {
+		return nil, fmt.Errorf("writing the scenario %s as YAML: %w", s.Name, err)
 	}
-	return false
+	err = encoder.Close()
+	return out.Bytes(), err
 }
 
 // StepTimeout is the default limit on a step, and the limit on an operator's start.
@@ -131,41 +140,38 @@ func (p *Plan) fillDefaults() error {
 var defaultAtMost = scenario.Span{Min: 10 * time.Second, Max: 10 * time.Second}
 
 func fillFault(f *scenario.Fault) {
-	moment := scenario.Span{Min: 100 * time.Millisecond, Max: time.Second}
-	once := scenario.Count{Min: 1, Max: 1}
-	switch f.Kind() {
-	case "rotate", "do":
-	case "kill":
-		f.Signal = cmp.Or(f.Signal, "KILL")
-	case "pause":
-		f.Until = cmp.Or(f.Until, &scenario.Trigger{After: &moment})
-	case "kubeconfig":
-		f.Until = cmp.Or(f.Until, &scenario.Trigger{Never: true})
-	case "reject", "lose":
-		if f.Until == nil {
-			f.Times = cmp.Or(f.Times, once)
-		}
-	default:
-		f.Until = cmp.Or(f.Until, &scenario.Trigger{Missed: once, Then: moment})
-	}
-	if f.Reject != nil {
-		f.Code = cmp.Or(f.Code, 500)
-	}
-	if f.Reorder != nil {
-		f.Gap = cmp.Or(f.Gap, &scenario.Span{Min: 50 * time.Millisecond, Max: 300 * time.Millisecond})
+	if f.Until == nil {
+		fillEnding(f)
 	}
 	if f.Until != nil && !f.Until.Never && f.Until.After == nil {
 		f.Until.AtMost = cmp.Or(f.Until.AtMost, defaultAtMost)
 	}
+	options := faultkind.Of(f.Kind()).Options
+	if slices.Contains(options, "signal") {
+		f.Signal = cmp.Or(f.Signal, "KILL")
+	}
+	if slices.Contains(options, "code") {
+		f.Code = cmp.Or(f.Code, http.StatusInternalServerError)
+	}
+	if slices.Contains(options, "gap") {
+		f.Gap = cmp.Or(f.Gap, &scenario.Span{Min: 50 * time.Millisecond, Max: 300 * time.Millisecond})
+	}
 }
 
-// Counts reports whether a program is meant by something that names one program, or none. The controller manager is
-// meant only when it is named, or when there is no other.
-func (p *Plan) Counts(program, named string) bool {
-	if named != "" {
-		return program == named
+func fillEnding(f *scenario.Fault) {
+	moment := scenario.Span{Min: 100 * time.Millisecond, Max: time.Second}
+	once := scenario.Count{Min: 1, Max: 1}
+	switch faultkind.Of(f.Kind()).Ends {
+	case faultkind.AtOnce:
+	case faultkind.AfterMiss:
+		f.Until = &scenario.Trigger{Missed: once, Then: moment}
+	case faultkind.AfterMoment:
+		f.Until = &scenario.Trigger{After: &moment}
+	case faultkind.AfterRequest:
+		f.Times = cmp.Or(f.Times, once)
+	case faultkind.Never:
+		f.Until = &scenario.Trigger{Never: true}
 	}
-	return program != scenario.ControllerManager || len(p.Operators) == 0 && !slices.ContainsFunc(p.Steps, scenario.Step.IsGate)
 }
 
 // WithoutFaults makes the plan a clean run, dropping what makes sense only with its faults.

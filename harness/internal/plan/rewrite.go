@@ -68,3 +68,21 @@ func rewriteInPlace(value reflect.Value, change func(string) string) {
 	default:
 	}
 }
+
+// EachText visits the text of the programs, inline objects, patches, checks and faults. With a program's text it gives
+// that program's own environment.
+func (p *Plan) EachText(visit func(path, text string, environment map[string]string)) {
+	at := func(path string, environment map[string]string) func(string) string {
+		return func(text string) string {
+			visit(path, text, environment)
+			return text
+		}
+	}
+	p.EachProgram(func(path, _ string, program scenario.Program) { rewrite(program, at(path, program.Env)) })
+	p.EachManifest(func(path string, m *scenario.Manifest) { rewrite(m.Object, at(path, nil)) })
+	p.EachStep(func(path string, step *scenario.Step) { rewrite(step.Patch, at(path, nil)) })
+	p.EachCheck(func(path string, check *scenario.Check) { rewrite(check, at(path, nil)) })
+	for i, fault := range p.Faults {
+		visit(Index("faults", i), fault.String(), nil)
+	}
+}

@@ -43,20 +43,16 @@ func (p *Plan) Scaled() *Plan {
 	return s
 }
 
-// CheckScaled reports each ${scaled:...} of a program or an inline object that holds no duration.
+// CheckScaled reports each ${scaled:...} that holds no duration.
 func (p *Plan) CheckScaled() error {
 	var problems []error
-	checkAt := func(path string) func(string) string {
-		return func(text string) string {
-			for _, match := range scaledText.FindAllStringSubmatch(text, -1) {
-				if _, err := time.ParseDuration(match[1]); err != nil {
-					problems = append(problems, p.Errorf(path, "%s needs a duration, like ${scaled:30s}", match[0]))
-				}
+	p.EachText(func(path, text string, _ map[string]string) {
+		for _, match := range scaledText.FindAllStringSubmatch(text, -1) {
+			_, err := time.ParseDuration(match[1])
+			if err != nil {
+				problems = append(problems, p.Errorf(path, "%s needs a duration, like ${scaled:30s}", match[0]))
 			}
-			return text
 		}
-	}
-	p.EachProgram(func(path, _ string, program scenario.Program) { rewrite(program, checkAt(path)) })
-	p.EachManifest(func(path string, m *scenario.Manifest) { rewrite(m.Object, checkAt(path)) })
+	})
 	return errors.Join(problems...)
 }

@@ -1,12 +1,8 @@
 package plan
 
 import (
-	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
-	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -83,70 +79,7 @@ func (p *Plan) EachCheck(visit func(path string, check *scenario.Check)) {
 	p.eachTrigger(func(path string, trigger *scenario.Trigger) { visit(path, &trigger.Check) })
 }
 
-// Resolve returns a copy of the plan in which every resource is spelled as its key.
-func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
-	r := resolver{Plan: &Plan{Scenario: clone(p.Scenario), Seed: p.Seed, Folder: p.Folder}, catalog: catalog}
-	r.EachCheck(func(path string, check *scenario.Check) { r.target(path, &check.Object, &check.Objects) })
-	r.EachRequest(func(path string, request *scenario.Request) {
-		r.name(path+".resource", &request.Resource, object.ParseCollection)
-	})
-	r.EachStep(func(path string, step *scenario.Step) {
-		if r.name(path+".delete", &step.Delete, object.ParseName); step.Patch != nil {
-			r.target(path+".patch", &step.Patch.Object, &step.Patch.Objects)
-		}
-	})
-	for i := range r.Operators {
-		r.name(Index("operators", i)+".workload", &r.Operators[i].Workload, object.ParseName)
-		r.name(Index("operators", i)+".replaces", &r.Operators[i].Replaces, object.ParseName)
-	}
-	for i, fault := range r.Faults {
-		r.fault(Index("faults", i)+"."+fault.Kind(), fault)
-	}
-	return r.Plan, errors.Join(r.problems...)
-}
-
-type resolver struct {
-	*Plan
-	catalog  *object.Catalog
-	problems []error
-}
-
-func (r *resolver) fault(path string, fault scenario.Fault) {
-	for _, target := range []*scenario.Target{fault.Late, fault.Unready} {
-		if target != nil {
-			r.target(path, &target.Object, &target.Objects)
-		}
-	}
-	for i := range fault.Reorder {
-		r.name(Index(path, i), &fault.Reorder[i], object.ParseName)
-	}
-	for _, watches := range []*scenario.Watches{fault.Stale, fault.Expire} {
-		if watches != nil {
-			r.name(path+".resource", &watches.Resource, object.ParseCollection)
-		}
-	}
-}
-
-func (r *resolver) target(path string, one, several *string) {
-	r.name(path, one, object.ParseName)
-	r.name(path+".objects", several, object.ParseCollection)
-}
-
-func (r *resolver) name(path string, text *string, parse func(string) (object.ID, error)) {
-	if *text == "" {
-		return
-	}
-	id, err := parse(*text)
-	if err == nil {
-		id, err = r.catalog.Resolve(id)
-	}
-	if err != nil {
-		r.problems = append(r.problems, r.Errorf(path, "%v", err))
-	}
-	*text = strings.Join(slices.DeleteFunc([]string{id.Resource, id.Namespace, id.Name}, func(part string) bool { return part == "" }), "/")
-}
-
-// EachRequest visits the requests that faults, triggers and checks select.
+// EachRequest visits the requests that triggers and checks select.
 func (p *Plan) EachRequest(visit func(path string, request *scenario.Request)) {
 	maybe := func(path string, request *scenario.Request) {
 		if request != nil {
@@ -158,15 +91,22 @@ func (p *Plan) EachRequest(visit func(path string, request *scenario.Request)) {
 		maybe(path+".request", trigger.Request)
 		maybe(path+".response", trigger.Response)
 	})
-	for i, f := range p.Faults {
-		maybe(Index("faults", i)+"."+f.Kind(), cmp.Or(f.Reject, f.Hold, f.Delay, f.Lose))
-	}
 }
 
 // Names reports whether a fault, a trigger or a check names the program.
-func (p *Plan) Names(program string) (named bool) {
+func (p *Plan) Names(program string) bool {
+	named := slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return ProgramOf(f) == program })
 	p.EachRequest(func(_ string, request *scenario.Request) { named = named || request.Program == program })
-	return named || slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool {
-		return cmp.Or(f.Outage, f.Kill, f.Pause, cmp.Or(f.Stale, f.Expire, &scenario.Watches{}).Program) == program
+	return named
+}
+
+// ChangesCluster reports whether the step at a path is an apply, a patch or a delete.
+func (p *Plan) ChangesCluster(path string) bool {
+	changes := false
+	p.EachStep(func(at string, step *scenario.Step) {
+		if at == path {
+			changes = !step.IsGate() && step.Wait == nil
+		}
 	})
+	return changes
 }

@@ -53,7 +53,7 @@ func (d *drawing) tell(t result.Trial) {
 		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd:
 			point(e.Seq, e.Message)
 			d.tellSilence(i)
-		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.plan.IsOperator(e.Program) || len(t.Findings) > 0):
+		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0):
 			exits++
 			point(e.Seq, d.describeExit(e))
 		}
@@ -82,7 +82,7 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	if told == nil {
 		return
 	}
-	text := timeline.Describe(*told)
+	text := timeline.Describe(d.plan, *told)
 	if count := counts[told.Program+told.Asked()]; count > 1 {
 		text += fmt.Sprintf(" (one of %d such)", count)
 	}
@@ -109,7 +109,7 @@ func (d *drawing) tellSilence(end int) {
 const shortestSilence = 0.1
 
 func (d *drawing) describeExit(e trace.Event) string {
-	text := timeline.Describe(e)
+	text := timeline.Describe(d.plan, e)
 	if why := judge.WhyExited(d.plan, d.events, e.Seq); why != "" {
 		return text + " and is restarted, which is harmless: " + why
 	} else if len(e.Output) > 0 {

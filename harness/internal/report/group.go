@@ -11,7 +11,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/scenario"
@@ -19,13 +18,23 @@ import (
 
 func signature(t result.Trial) []string {
 	var lines []string
-	for _, finding := range judge.Nameless(t.Findings) {
-		lines = append(lines, finding.Judge+": "+judge.Signature(finding.Message))
+	for _, finding := range t.Findings {
+		lines = append(lines, finding.Judge+": "+result.Mask(finding.Message))
 	}
-	for i := 0; len(t.Findings) == 0 && i < len(t.Reasons); i++ {
-		lines = append(lines, judge.Signature(t.Reasons[i]))
+	if len(t.Findings) == 0 {
+		for _, reason := range t.Reasons {
+			lines = append(lines, result.Mask(reason))
+		}
 	}
 	return slices.Compact(lines)
+}
+
+// keyOf is the same for failures that have the same findings. One that has none goes by its reasons.
+func keyOf(t result.Trial) string {
+	if len(t.Findings) == 0 {
+		return strings.Join(signature(t), "\n")
+	}
+	return strings.Join(result.IDs(t.Findings), " ")
 }
 
 // group returns the groups of failures, the largest first.
@@ -33,7 +42,7 @@ func group(trials []result.Trial) []result.Group {
 	failed, total := map[string][]result.Trial{}, 0
 	for _, t := range trials {
 		if t.Verdict == result.Fail {
-			key := strings.Join(signature(t), "\n")
+			key := keyOf(t)
 			failed[key], total = append(failed[key], t), total+1
 		}
 	}
@@ -48,7 +57,7 @@ func group(trials []result.Trial) []result.Group {
 func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 	byStart := func(a, b result.Trial) int { return a.Started.Compare(b.Started) }
 	g := result.Group{
-		Signature: signature(failures[0]), Failures: len(failures), Share: float64(len(failures)) / float64(totalFailures),
+		IDs: result.IDs(failures[0].Findings), Signature: signature(failures[0]), Failures: len(failures), Share: float64(len(failures)) / float64(totalFailures),
 		FirstSeen: slices.MinFunc(failures, byStart).Started, LastSeen: slices.MaxFunc(failures, byStart).Started, Smallest: smallest(failures),
 	}
 	g.Replay = shellescape.QuoteCommand([]string{"tardy", "replay", g.Smallest})

@@ -47,7 +47,13 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 	}
 	slices.SortStableFunc(m.runs, func(a, b *foundRun) int { return a.Started.Compare(b.Started) })
 	merged := &result.Result{Format: result.Format, Trials: []result.Trial{}, Exploration: mergeExplorations(m.runs)}
+	// A known failure counts as fixed only if no seed shows it, in any shard of the run.
+	together := map[string][]int{}
 	for _, r := range m.runs {
+		key := fmt.Sprintln(cmp.Or(r.Batch, r.ID), r.Seed)
+		for i := range r.trials {
+			together[key] = append(together[key], len(merged.Trials)+i)
+		}
 		if !r.whole {
 			r.planned = len(r.trials)
 		} else if len(r.trials) < r.planned || !r.Finished && r.planned == 0 || !r.Finished && r.exploration != nil {
@@ -57,6 +63,9 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 	}
 	for i := 0; rejudge && i < len(merged.Trials); i++ {
 		m.rejudge(&merged.Trials[i])
+	}
+	for _, indexes := range together {
+		settleKnown(merged.Trials, indexes)
 	}
 	merged.Report = &result.Report{Runs: len(m.runs), Groups: group(merged.Trials), Missing: append(m.missing, absentShards(m.runs)...)}
 	for i := range merged.Trials {
@@ -107,11 +116,13 @@ func (m *merger) search(dir string) error {
 			return nil
 		}
 		r, err := result.Read(path)
-		if found = true; err != nil && strings.Contains(err.Error(), "upgrade Tardy") {
+		found = true
+		switch {
+		case errors.As(err, &result.NewerFormatError{}):
 			return err
-		} else if err != nil {
+		case err != nil:
 			m.missing = append(m.missing, err.Error())
-		} else if r.Report == nil {
+		case r.Report == nil:
 			m.add(path, r, filepath.Dir(path) == filepath.Clean(dir))
 		}
 		return nil
@@ -164,9 +175,20 @@ func (m *merger) rejudge(t *result.Trial) {
 		m.missing = append(m.missing, err.Error())
 		return
 	}
-	if done.Verdict != t.Verdict {
+	if done.Verdict != t.Verdict && !done.AwaitsOthers() {
 		done.Notes = append(done.Notes, "its saved verdict was "+string(t.Verdict))
 	}
 	t.Verdict, t.Findings, t.Reasons, t.Notes, t.Timeline = done.Verdict, done.Findings, done.Reasons, done.Notes, done.Timeline
 	t.Doubts, t.Explained, t.Restarts = done.Doubts, done.Explained, done.Restarts
+	t.Known, t.Starved, t.Rules = done.Known, done.Starved, done.Rules
+}
+
+func settleKnown(trials []result.Trial, indexes []int) {
+	var some []result.Trial
+	for _, i := range indexes {
+		some = append(some, trials[i])
+	}
+	for _, changed := range result.SettleKnown(some) {
+		trials[indexes[changed]] = some[changed]
+	}
 }

@@ -71,6 +71,7 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		all = cmp.Or(all, &result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}})
 		all.Dependencies, all.Notes = append(all.Dependencies, e.Dependencies...), append(all.Notes, e.Notes...)
 		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)
+		all.Unconfirmed = append(all.Unconfirmed, e.Unconfirmed...)
 		for _, t := range r.trials {
 			tried[t.Faults] = true
 		}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +54,7 @@ const (
 type drawing struct {
 	waterfall
 	plan   *plan.Plan
+	roles  plan.Roles
 	events []trace.Event
 	zero   time.Duration
 	lanes  map[string]int
@@ -64,11 +64,8 @@ type drawing struct {
 }
 
 func draw(p *plan.Plan, events []trace.Event, t result.Trial) waterfall {
-	d := &drawing{plan: p, events: events, lanes: map[string]int{}, bySeq: map[int64]int{}, open: map[string]int{}}
+	d := &drawing{plan: p, roles: trace.Roles(p, events), events: events, zero: timeline.Zero(events), lanes: map[string]int{}, bySeq: map[int64]int{}, open: map[string]int{}}
 	d.Marks, d.Chain = []mark{}, []link{}
-	if i := slices.IndexFunc(events, func(e trace.Event) bool { return e.Type == trace.Ready }); i >= 0 {
-		d.zero = events[i].At
-	}
 	for i := range p.Faults {
 		d.lane(d.faultLane(i + 1))
 	}
@@ -97,7 +94,7 @@ func (d *drawing) faultLane(number int) string {
 func (d *drawing) lane(name string) int {
 	if _, known := d.lanes[name]; !known {
 		d.lanes[name] = len(d.Lanes)
-		d.Lanes = append(d.Lanes, lane{name, name == changesLane || !d.plan.Counts(name, "") && !d.plan.Names(name)})
+		d.Lanes = append(d.Lanes, lane{name, name == changesLane || !d.roles.Counts(name, "") && !d.plan.Names(name)})
 	}
 	return d.lanes[name]
 }
@@ -147,14 +144,14 @@ func (d *drawing) take(e trace.Event) {
 			d.add(e, d.faultLane(e.Fault), "turn", e.Message)
 		}
 	case trace.Miss:
-		d.add(e, d.faultLane(e.Fault), "miss", timeline.Describe(e))
+		d.add(e, d.faultLane(e.Fault), "miss", timeline.Describe(d.plan, e))
 	case trace.Start:
 		d.span(e, e.Program, "running", e.Program+" starts")
 	case trace.Exit:
 		d.close(e, e.Program)
-		d.add(e, e.Program, "exit", timeline.Describe(e))
-	case trace.Blocked, trace.Mount:
-		d.add(e, e.Program, "turn", timeline.Describe(e))
+		d.add(e, e.Program, "exit", timeline.Describe(d.plan, e))
+	case trace.Blocked, trace.Mount, trace.Wait:
+		d.add(e, e.Program, "turn", timeline.Describe(d.plan, e))
 	case trace.Log:
 		d.add(e, e.Program, "log", e.Message)
 	case trace.StepBegin:

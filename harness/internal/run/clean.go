@@ -29,13 +29,18 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, workers 
 	workers = workers[:min(len(workers), cleanRuns-1)]
 	group, ctx := errgroup.WithContext(ctx)
 	for first, worker := range workers {
-		group.Go(func() (err error) {
-			for i := first; i < cleanRuns && err == nil; i += len(workers) {
-				if runs[i], err = worker.Run(ctx, Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true}); err == nil && runs[i].Verdict != result.Pass {
-					err = unclean(runs[i])
+		group.Go(func() error {
+			for i := first; i < cleanRuns; i += len(workers) {
+				done, err := worker.Run(ctx, Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true})
+				if err != nil {
+					return err
 				}
+				if done.Verdict != result.Pass {
+					return unclean(done)
+				}
+				runs[i] = done
 			}
-			return err
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -51,6 +56,9 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, workers 
 const shownLines = 10
 
 func unclean(run *Done) error {
+	if run.Starved && len(run.Findings) == 0 {
+		return fmt.Errorf("the machine is too busy to learn from a run without faults: %s; use a quieter one, or raise --time-scale", strings.Join(run.Reasons, "; "))
+	}
 	lines := slices.Clone(run.Reasons)
 	for _, finding := range run.Findings {
 		lines = append(lines, finding.Judge+": "+finding.Message)
@@ -64,7 +72,7 @@ func unclean(run *Done) error {
 	case len(exits) == 0:
 	case exits[0].TimedOut:
 		hint = "If it runs until it is stopped, it is an operator (--operator); if it is only slow, raise its timeout (--timeout)"
-	case exits[0].Code == 0 && run.Plan.IsOperator(exits[0].Program):
+	case exits[0].Code == 0 && run.Plan.Roles().IsOperator(exits[0].Program):
 		hint = "It runs to an end, so it is a gate: leave out --operator"
 	}
 	return input.Errorf("%s does not pass even without faults, so there is nothing to compare with:\n  %s\n%s. The trial is in %s",

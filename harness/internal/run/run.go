@@ -43,6 +43,8 @@ type Job struct {
 	// Baseline is what same-end compares with. Clean makes this one of the runs that a baseline is learned from.
 	Baseline *endstate.Baseline
 	Clean    bool
+	// WithoutFaults is what the judges found in a run without faults, for a scenario with a knownFailure.
+	WithoutFaults []result.Finding
 	// Explored says that explore chose the faults, and Last that no trial will follow on this worker.
 	Explored, Last bool
 	OnEvent        func(trace.Event)
@@ -75,7 +77,8 @@ func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
 	if err != nil {
 		done.Verdict, done.Reasons = result.Error, []string{err.Error()}
 	}
-	if nodes, ok := w.cluster.(cluster.Nodes); ok && done.Verdict != result.Pass && done.Dir != "" && job.Purpose == "" && ctx.Err() == nil {
+	nodes := w.Nodes()
+	if nodes != nil && done.Verdict != result.Pass && done.Dir != "" && job.Purpose == "" && ctx.Err() == nil {
 		if err := nodes.CollectLogs(filepath.Join(done.Path, "nodes")); err != nil {
 			done.Notes = append(done.Notes, "warning: not all of the nodes' logs could be saved: "+err.Error())
 		}
@@ -86,33 +89,42 @@ func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
 	return done, err
 }
 
-func (w *Worker) run(ctx context.Context, job Job, done *Done) (err error) {
+func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 	resolved, err := job.Inputs.Resolve(job.Plan)
 	if err != nil {
 		return err
 	}
-	if done.Plan, err = resolved, w.useCluster(ctx, resolved); err != nil {
+	done.Plan = resolved
+	err = w.useCluster(ctx, resolved)
+	if err != nil {
 		return err
 	}
 	name := filepath.Join(job.Purpose, fmt.Sprintf("%s-seed%d", done.Scenario, done.Seed))
-	if done.Dir, err = w.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) }); err != nil {
-		done.Dir = ""
-		return err
+	dir, err := w.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) })
+	if err != nil {
+		return fmt.Errorf("making the trial's folder: %w", err)
 	}
-	done.Path, done.Started = w.Out.Path(done.Dir), time.Now()
+	done.Dir = dir
+	done.Path = w.Out.Path(dir)
 	options := trial.Options{
 		Plan: resolved, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
-		Explored: job.Explored, Baseline: job.Baseline, OnEvent: job.OnEvent,
+		Explored: job.Explored, WithoutFaults: job.WithoutFaults, Baseline: job.Baseline, OnEvent: job.OnEvent,
+		Lingering: judge.NewLingering(resolved),
 	}
 	if job.Clean {
 		options.OnEnding = func(state endstate.State) { done.Ending = state }
 	}
+	began := time.Now()
 	err = trial.Run(ctx, options)
-	if done.DurationMs, done.Started = time.Since(done.Started).Milliseconds(), done.Started.UTC(); err != nil {
+	done.Started = began.UTC()
+	done.DurationMs = time.Since(began).Milliseconds()
+	if err != nil {
 		return err
 	}
-	if done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName)); err == nil {
-		done.Judge()
+	done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName))
+	if err != nil {
+		return fmt.Errorf("reading the trace back: %w", err)
 	}
-	return err
+	done.Judge()
+	return nil
 }

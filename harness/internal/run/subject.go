@@ -14,12 +14,16 @@ type Subject struct {
 	load.Loaded
 	// Explored says that explore chose its faults, and NoFaults leaves them out.
 	Explored, NoFaults bool
+	// Interactive says that a gate of it is a test in progress, which cannot be run an extra time.
+	Interactive bool
 
 	mutex    sync.Mutex
 	baseline *endstate.Baseline
+	// control is the run without faults that shows whether a knownFailure is due to them.
+	control *Done
 }
 
-// Job draws the plan. For same-end, the first job also makes the clean runs, on the worker.
+// Job draws the plan. The first job also makes, on the worker, the runs without faults that the judges need.
 func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, error) {
 	p, err := plan.Draw(s.Scenario, seed)
 	if err != nil {
@@ -30,8 +34,32 @@ func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if p.Judges["same-end"] && s.baseline == nil {
-		_, s.baseline, err = Learn(ctx, p, s.Inputs, []*Worker{worker})
+	err = s.runWithoutFaults(ctx, worker, p)
+	if err != nil {
+		return Job{}, err
 	}
-	return Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}, err
+	job := Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}
+	if s.control != nil {
+		job.WithoutFaults = s.control.Findings
+	}
+	return job, nil
+}
+
+func (s *Subject) runWithoutFaults(ctx context.Context, worker *Worker, p *plan.Plan) error {
+	switch {
+	case s.baseline != nil || s.control != nil:
+		return nil
+	case p.Judges["same-end"]:
+		_, baseline, err := Learn(ctx, p, s.Inputs, []*Worker{worker})
+		s.baseline = baseline
+		return err
+	case len(p.KnownFailure) == 0 || len(p.Faults) == 0 || s.Interactive:
+		return nil
+	}
+	control, err := worker.Run(ctx, Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: "clean"})
+	if err != nil {
+		return err
+	}
+	s.control = control
+	return nil
 }

@@ -26,6 +26,8 @@ import (
 type Settings struct {
 	load.Options
 	KindImage, Context, Out string
+	// Interactive says that a gate is a test in progress, which cannot be run an extra time.
+	Interactive bool
 }
 
 // FromEnvironment returns the settings that the variables give, so that one suite serves a laptop and a kind job.
@@ -72,7 +74,11 @@ func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loade
 	if err != nil {
 		return result.Trial{}, err
 	}
-	job, err := (&run.Subject{Loaded: loaded}).Job(ctx, worker, seed)
+	for _, warning := range loaded.Warnings {
+		fmt.Fprintln(os.Stderr, Text("tardy: warning: "+warning))
+	}
+	subject := &run.Subject{Loaded: loaded, Interactive: s.Interactive}
+	job, err := subject.Job(ctx, worker, seed)
 	if err != nil {
 		return result.Trial{}, err
 	}

@@ -3,14 +3,14 @@ package trial
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/port"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -25,33 +25,30 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// fillPlan decides what the plan leaves symbolic: ${work} and the ports.
+// fillPlan decides what the plan leaves symbolic: ${work}, the ports, and the patches that it only refers to.
 func (t *trial) fillPlan(context.Context) error {
-	folder, err := scratch.New()
+	err := t.makeFolders()
 	if err != nil {
 		return err
 	}
-	t.scratch, t.cleanups = folder.Path, append(t.cleanups, folder.Remove)
-	values := map[string]string{"work": filepath.Join(folder.Path, "work"), "mounts": ""}
-	if t.options.Keep {
-		values["work"], err = filepath.Abs(filepath.Join(t.options.Dir, "work"))
-	}
-	if err = errors.Join(err, os.Mkdir(values["work"], 0o755)); err != nil {
-		return err
-	}
-	t.Work = values["work"]
-	lookup := func(name string) string {
-		if _, decided := values[name]; !decided && err == nil {
-			var reserved *port.Port
-			if reserved, err = port.Reserve(); err == nil {
-				values[name] = strconv.Itoa(reserved.Number)
-				t.cleanups = append(t.cleanups, func() error { reserved.Release(); return nil })
+	followed := t.options.Plan.Derive(func(p *plan.Plan) {
+		p.EachStep(func(_ string, step *scenario.Step) {
+			if step.Patch != nil && err == nil {
+				step.Patch.Merge, err = p.Merge(step.Patch)
 			}
+		})
+	})
+	values := map[string]string{"work": t.Work, "mounts": ""}
+	lookup := func(name string) string {
+		_, decided := values[name]
+		if !decided && err == nil {
+			values[name], err = t.reservePort()
 		}
 		return values[name]
 	}
-	t.Plan = t.options.Plan.Scaled()
-	t.Plan.Scenario, t.manifests = plan.Fill(t.Plan.Scenario, lookup), manifest.Set{}
+	t.Plan = followed.Scaled()
+	t.Plan.Scenario = plan.Fill(t.Plan.Scenario, lookup)
+	t.manifests = manifest.Set{}
 	for key, items := range t.options.Inputs.Manifests() {
 		for _, item := range items {
 			if item.Inline {
@@ -63,26 +60,63 @@ func (t *trial) fillPlan(context.Context) error {
 	return err
 }
 
-// assemble makes the parts of the trial. After it, no more triggers, faults or programs are added.
+func (t *trial) makeFolders() error {
+	folder, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	t.scratch = folder.Path
+	t.cleanups = append(t.cleanups, folder.Remove)
+	parent := folder.Path
+	if t.options.Keep {
+		parent = t.options.Dir
+	}
+	t.Work, err = filepath.Abs(filepath.Join(parent, "work"))
+	if err == nil {
+		err = os.Mkdir(t.Work, 0o755)
+	}
+	if err != nil {
+		return fmt.Errorf("making the folder for ${work}: %w", err)
+	}
+	return nil
+}
+
+func (t *trial) reservePort() (string, error) {
+	reserved, err := port.Reserve()
+	if err != nil {
+		return "", err
+	}
+	t.cleanups = append(t.cleanups, func() error {
+		reserved.Release()
+		return nil
+	})
+	return strconv.Itoa(reserved.Number), nil
+}
+
+// assemble makes the parts of the trial, and the programs, faults and triggers that the plan brings.
 func (t *trial) assemble(ctx context.Context) error {
-	limit := time.AfterFunc(t.Plan.Timeout, func() { t.Abort(errTimeout) })
-	context.AfterFunc(ctx, func() { limit.Stop() })
-	t.progress = newProgress(t.World)
+	stop := t.Clock.AfterFunc(t.Plan.Timeout, func() { t.Abort(errTimeout) })
+	context.AfterFunc(ctx, stop)
+	t.progress = newProgress(t.World, t.options.Lingering)
 	t.watchEnding()
+	t.learnSecrets()
 	t.observeCluster()
-	t.router, t.kubelet = route.New(t.World), kubelet.New(t.World)
+	t.router = route.New(t.World)
+	t.kubelet = kubelet.New(t.World)
 	t.applier = &apply.Applier{World: t.World, AfterApply: t.router.Reconcile}
 	t.checks = &check.Set{World: t.World, Router: t.router}
 	t.board = trigger.NewBoard(t.checks)
-	if err := t.addPrograms(); err != nil {
-		return err
-	}
-	*t.faults = fault.Set{
+	t.programs.OnLine = t.board.Log
+	t.programs.IsEcho = t.router.IsAboutProbe
+	t.faults = &fault.Set{
 		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
-		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep,
+		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
 	}
-	if err := errors.Join(t.faults.Prepare(), t.addTriggers()); err != nil {
-		return err
+	for _, part := range []func() error{t.addPrograms, t.faults.Prepare, t.addTriggers} {
+		err := part()
+		if err != nil {
+			return err
+		}
 	}
 	if *t.Plan.Cluster.Kubelet {
 		t.kubelet.Start()
@@ -90,30 +124,36 @@ func (t *trial) assemble(ctx context.Context) error {
 	return t.router.Start()
 }
 
-func (t *trial) addPrograms() (err error) {
-	t.programs = map[string]*program.Program{}
-	options := program.Options{LogDir: t.options.Dir, ScratchDir: t.scratch, OnLine: t.board.Log}
-	add := func(p *program.Program, problem error) {
-		if err = errors.Join(err, problem); problem == nil {
-			t.programs[p.Name], t.cleanups = p, append(t.cleanups, p.Close)
+func (t *trial) addPrograms() error {
+	var problems []error
+	add := func(name string, role plan.Role, launcher program.Launcher) {
+		_, err := t.programs.Add(name, role, launcher)
+		problems = append(problems, err)
+	}
+	for i, operator := range t.Plan.Operators {
+		add(operator.Name, plan.Operator, t.launcherOf(plan.Index("operators", i), operator))
+	}
+	for i, step := range t.Plan.Steps {
+		if step.IsGate() {
+			add(step.Name, plan.Gate, &program.Local{Path: plan.Index("steps", i), Scratch: t.scratch, Spec: step.Program})
 		}
 	}
-	if managed, ok := t.Cluster.(cluster.Managed); ok && len(*t.Plan.Cluster.Controllers) > 0 {
-		add(program.NewControllerManager(t.World, managed, options))
+	if t.Plan.Can(capability.ProxiedControllers) && t.HasControllers() {
+		add(scenario.ControllerManager, plan.System, &program.ControllerManager{})
 	}
-	t.Plan.EachProgram(func(path, name string, spec scenario.Program) {
-		if !spec.Run.IsZero() {
-			add(program.New(t.World, name, path, spec, options))
-		}
-	})
-	for _, operator := range t.Plan.Operators {
-		if i := manifest.Index(t.manifests[manifest.Setup], t.Mirror.Catalog, operator.Workload); i >= 0 {
-			// It is applied when it is time for operators to start.
-			add(program.NewWorkload(t.World, operator.Name, t.manifests[manifest.Setup][i], t.applier, options))
-			t.manifests[manifest.Setup] = slices.Delete(t.manifests[manifest.Setup], i, i+1)
-		}
+	return errors.Join(problems...)
+}
+
+func (t *trial) launcherOf(path string, operator scenario.Operator) program.Launcher {
+	setup := t.manifests[manifest.Setup]
+	i := manifest.Index(setup, t.Mirror.Catalog, operator.Workload)
+	if i < 0 {
+		return &program.Local{Path: path, Scratch: t.scratch, Spec: operator.Program}
 	}
-	return err
+	// The workload leaves the setup, and is applied when it is time for operators to start.
+	launcher := &program.Workload{Item: setup[i], Applier: t.applier}
+	t.manifests[manifest.Setup] = slices.Delete(setup, i, i+1)
+	return launcher
 }
 
 // addTriggers arms those that steps wait for at once, so that an event which comes before its wait is not lost.

@@ -2,110 +2,81 @@ package trial
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/internal/trial/fault"
-	"github.com/tardy/tardy/harness/scenario"
+	"github.com/tardy/tardy/harness/internal/trial/finish"
 )
 
-const lookInterval = 5 * time.Millisecond
-
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
-
 // converge waits, after the steps, until there is nothing more to learn, and returns the trace's last event.
-func (t *trial) converge(ctx context.Context, steps stepsOutcome) (trace.Event, error) {
-	stepsEnded := time.Now()
-	if len(t.Plan.Operators) == 0 && slices.ContainsFunc(t.Plan.Steps, scenario.Step.IsGate) {
-		if len(t.Plan.Expect)+len(t.Plan.Always) == 0 && *t.Plan.Settle == 0 && !t.comparesEnding(steps) && t.options.OnEnding == nil {
-			return trace.Event{}, nil
-		}
-		t.faults.Hurry()
-	}
-	for {
-		status := t.faults.Status()
-		// A sync costs a real cluster a request, so it only confirms an end that is in sight.
-		if _, inSight := t.look(status, latest(stepsEnded, status.LastChange), steps); inSight && !status.Busy && !t.isLearning(stepsEnded) {
-			if err := t.Sync(ctx); err != nil {
+func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, error) {
+	steps.Ended = t.Clock.Now()
+	for hurried := false; ; hurried = true {
+		snapshot := t.snapshot(steps)
+		end, wakeAt := finish.Decide(snapshot, t.Clock.Now())
+		if end != nil {
+			// A sync costs a real cluster a request, so it only confirms an end that is in sight.
+			err := t.Sync(ctx)
+			if err != nil {
 				return trace.Event{}, err
 			}
-			end, over := t.look(status, latest(stepsEnded, status.LastChange), steps)
-			if over && t.options.Baseline != nil {
-				t.compareEnding() // its last look may be older than the last change
-				end, over = t.look(status, latest(stepsEnded, status.LastChange), steps)
-			}
-			if over {
-				for _, refusal := range t.applier.Refused() {
-					t.Trace.Notef("an object that was due never arrived: %v", refusal)
-				}
-				return end, nil
-			}
+			t.compareEnding()
+			end, wakeAt = finish.Decide(t.snapshot(steps), t.Clock.Now())
 		}
-		if err := poll.Sleep(ctx, lookInterval); err != nil {
+		if end != nil {
+			return t.endEvent(end), nil
+		}
+		if !hurried && snapshot.HasGates && !snapshot.HasOperators {
+			t.faults.Hurry()
+		}
+		err := t.awaitChange(ctx, wakeAt)
+		if err != nil {
 			return trace.Event{}, err
 		}
 	}
 }
 
-// look decides whether the trial is over, given that faults and steps have been quiet since a time.
-func (t *trial) look(status fault.Status, quiet time.Time, steps stepsOutcome) (end trace.Event, over bool) {
-	p := t.progress
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	holding, excused := quiet, false
-	for i, expectation := range t.Plan.Expect {
-		switch state := p.expectations[plan.Index("expect", i)]; {
-		case !expectation.DespiteFaults && (status.Lasting || !steps.allRan):
-			excused = excused || state.found != ""
-		case state.found != "":
-			end.Unmet = append(end.Unmet, state.found)
-		default:
-			holding = latest(holding, state.since)
-		}
+func (t *trial) awaitChange(ctx context.Context, wakeAt time.Duration) error {
+	if wakeAt != finish.Never {
+		stop := t.Clock.AfterFunc(wakeAt-t.Clock.Now(), t.progress.wake)
+		defer stop()
 	}
-	switch state := p.expectations[trace.SameEnd]; {
-	case status.Lasting || !t.comparesEnding(steps):
-		excused = excused || state.found != ""
-	case state.found != "":
-		end.Differences = strings.Split(state.found, "\n")
-	default:
-		holding = latest(holding, state.since)
+	select {
+	case <-t.progress.changed:
+	case <-ctx.Done():
 	}
-	allowed := t.recoverWithin(status)
-	inTime := time.Since(quiet) < allowed
-	switch {
-	case len(end.Unmet)+len(end.Differences) > 0:
-		end.Message = allowed.Round(100 * time.Millisecond).String()
-		// An operator still has its time to explain, even where recoverWithin is shorter.
-		return end, !inTime && (!status.Lasting || time.Since(quiet) >= t.Plan.ExplainWithin)
-	case time.Since(holding) < *t.Plan.Settle:
-		return end, false
-	case status.Lasting && excused && len(t.Plan.Operators) > 0:
-		// The operators get time to run into the fault, and then to say so.
-		return end, time.Since(quiet) > t.Plan.ExplainWithin+lookInterval && (!status.Unfired || !inTime)
-	}
-	return end, !inTime || len(p.lingering.Findings()) == 0
+	return context.Cause(ctx)
 }
 
-// recoverWithin is the plan's, or by default 10 s, twice the faults' length for back-offs, and the waits that a correct
-// program cannot avoid. The progress's mutex is held.
-func (t *trial) recoverWithin(status fault.Status) time.Duration {
-	if t.Plan.RecoverWithin > 0 {
-		return t.Plan.RecoverWithin
+func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
+	roles := t.Roles()
+	s := finish.Snapshot{
+		Plan: t.Plan, Faults: t.faults.Status(), Steps: steps, Losses: t.Meter.Losses(),
+		HasOperators: len(roles.With(plan.Operator)) > 0, HasGates: len(roles.With(plan.Gate)) > 0,
+		// After a failed step the end cannot be the clean runs'.
+		Compares: t.options.Baseline != nil && steps.AllSucceeded,
+		Learning: t.options.OnEnding != nil, Activity: t.ending.Activity(),
 	}
-	allowed := 10*time.Second + 2*status.Length
-	if t.progress.leaseLost() {
-		allowed += leaseWait
+	t.progress.fill(&s)
+	return s
+}
+
+func (t *trial) endEvent(end *finish.End) trace.Event {
+	for _, refusal := range t.applier.Refused() {
+		t.Trace.Notef("an object that was due never arrived: %v", refusal)
 	}
-	if t.progress.newCRD && t.progress.deletion && t.Plan.CollectsGarbage() {
-		allowed += 30 * time.Second // how often the garbage collector reads discovery
+	event := trace.Event{Unmet: end.Unmet, Starved: end.Starved}
+	if end.Allowed > 0 {
+		event.Message = end.Allowed.Round(100 * time.Millisecond).String()
 	}
-	if t.progress.namespaceDeleted {
-		allowed += 5 * time.Second // the namespace controller's grace period
+	if end.Differs {
+		t.comparing.Lock()
+		defer t.comparing.Unlock()
+		for _, difference := range t.differences {
+			event.Differences = append(event.Differences, difference.Text)
+			event.Differing = append(event.Differing, difference.Place)
+		}
 	}
-	return t.Plan.Scale(allowed)
+	return event
 }

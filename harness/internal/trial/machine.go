@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
@@ -31,7 +33,7 @@ func (t *trial) notePorts(ctx context.Context) error {
 // takenPort reports the cause of an operator's exit. One that stays up may only stand for a server that runs already.
 func (t *trial) takenPort() error {
 	for name, port := range t.takenPorts {
-		if p := t.programs[name]; p != nil && p.HasExited() {
+		if p := t.programs.Get(name); p != nil && p.HasExited() {
 			return fmt.Errorf(`the port %s, which %s is to serve on, is taken; free it, or use "${port:NAME}"`, port, name)
 		}
 	}
@@ -49,5 +51,47 @@ func (t *trial) fullDisk() error {
 			return fmt.Errorf("the disk of %s is full", folder)
 		}
 	}
+	return nil
+}
+
+func (t *trial) controlPlaneFailure() error {
+	failure := t.Cluster.Failure()
+	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
+	defer cancel()
+	err := poll.Until(ctx, func() error { return t.Client.Ping(ctx) })
+	if cause := context.Cause(failure); cause != nil || err == nil {
+		return cause
+	}
+	return fmt.Errorf("the API server does not answer: %w", err)
+}
+
+// machineFailure returns what would otherwise look like a program's failure. A control plane that has just died does so
+// until one asks it. After an interrupt nobody is blamed, and nobody should wait for a server that has stopped.
+func (t *trial) machineFailure(interrupted bool) error {
+	err := t.fullDisk()
+	if err != nil {
+		return err
+	}
+	if interrupted {
+		return context.Cause(t.Cluster.Failure())
+	}
+	err = t.takenPort()
+	if err != nil {
+		return err
+	}
+	return t.controlPlaneFailure()
+}
+
+// pingEvery is also how long an answer may take before the server counts as stalled.
+const pingEvery = 250 * time.Millisecond
+
+func (t *trial) startMeter(context.Context) error {
+	t.Go(t.Meter.Start())
+	t.Go(func(ctx context.Context) error {
+		t.Meter.Ping(ctx, t.Plan.Scale(pingEvery), func(ctx context.Context) {
+			_ = t.Client.Ping(ctx) // a server that has died is reported by its cluster
+		})
+		return nil
+	})
 	return nil
 }

@@ -4,99 +4,80 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"net/http"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// handle is the way of every request: the trace, the triggers, the faults, the server, and back.
-func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response, error) {
-	event := trace.Event{Type: trace.Request, Program: r.Program, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource}
-	if event.Selector = r.HTTP.URL.Query().Get("labelSelector"); r.Object.Resource == "" {
-		event.Path = r.HTTP.URL.Path
-	}
-	r.Seq = t.Record(event)
-	event.Request = r.Seq
-	t.Trace.Secrets.Add(r.Secrets(nil)...)
-	sender := t.programs[r.Program]
-	kills := sender.Kills()
-	t.board.Request(r)
-	response, err := t.faults.Intercept(r, func(r *proxy.Request) (*proxy.Response, error) {
-		// A program that was killed while its request waited has never sent it, as far as the server knows.
-		// Its connection may not have been seen to close yet.
-		if r.Context().Err() != nil || sender.Kills() != kills {
-			return nil, context.Canceled
-		}
-		response, err := server(r)
-		if err != nil || r.Writes() && response.Code() >= http.StatusBadRequest {
-			return response, err
-		}
-		if r.Writes() && !r.DryRun() {
-			if event.Type, event.Code = trace.Commit, response.Code(); r.Verb == "create" {
-				event.Object.Name = cmp.Or(event.Object.Name, response.Name())
-			}
-			t.Trace.Secrets.Add(r.Secrets(response)...)
-			t.Cluster.Wrote(event.Object, event.Code == http.StatusCreated && r.Subresource == "")
-			t.Record(event)
-		}
-		if response.Code() < http.StatusBadRequest && !r.DryRun() {
-			t.checks.CountAccepted(r)
-		}
-		t.board.Response(r)
-		return response, nil
-	})
-	if event.Type, event.Code = trace.Response, 0; err != nil {
-		event.Message = err.Error()
-	} else {
-		event.Code, event.Message = response.Code(), response.Message()
-	}
-	t.Record(event)
-	return response, err
-}
-
 // observeCluster records each change, without the object's contents, and what conditions and Events say.
 func (t *trial) observeCluster() {
 	t.Mirror.Listen(nil, func(update object.Update) {
-		event := trace.Event{Type: trace.Change, Revision: update.Revision, Object: update.ID, Verb: "update"}
-		if update.New == nil {
-			event.Verb = "delete"
-		} else if update.Old == nil {
-			event.Verb, event.Labels = "create", update.New.GetLabels()
+		if update.Old == nil {
 			t.Trace.Secrets.Exempt(update.ID.Name)
 		}
 		if update.ID.Resource == object.Secrets.Key() {
-			t.hide(update.New)
+			t.Trace.Secrets.Add(object.SecretValues(update.New)...)
 		}
-		t.Record(event)
-		event.Verb, event.Labels = "", nil
-		if conditions := object.Conditions(update.New); !slices.Equal(conditions, object.Conditions(update.Old)) {
-			event.Type, event.Conditions = trace.Conditions, conditions
-			t.Record(event)
+		t.Record(changeOf(update))
+		conditions := object.Conditions(update.New)
+		if !slices.Equal(conditions, object.Conditions(update.Old)) {
+			t.Record(trace.Event{Type: trace.Conditions, Revision: update.Revision, Object: update.ID, Conditions: conditions})
 		}
 		if update.ID.Resource == object.Events.Key() && update.New != nil {
-			event.Type, event.Failed = trace.KubeEvent, object.Text(update.New, "type") == "Warning"
-			event.Message = object.Text(update.New, "reason") + ": " + cmp.Or(object.Text(update.New, "message"), object.Text(update.New, "note"))
-			t.Record(event)
+			t.Record(trace.Event{
+				Type: trace.KubeEvent, Revision: update.Revision, Object: update.ID, Failed: object.Text(update.New, "type") == "Warning",
+				Message: object.Text(update.New, "reason") + ": " + cmp.Or(object.Text(update.New, "message"), object.Text(update.New, "note")),
+			})
 		}
 	})
-	for _, secret := range t.Mirror.List(object.Secrets.ID("", "")) {
-		t.hide(secret)
-	}
-	for item := range t.manifests.All() {
-		if t.Trace.Secrets.Exempt(item.GetName()); item.GetKind() == object.Secrets.Kind {
-			t.hide(item.Object)
-		}
-	}
 }
 
-func (t *trial) hide(secret *object.Object) {
-	t.Trace.Secrets.Add(slices.Collect(maps.Values(object.Files(secret)))...)
+// usualLease is client-go's, and stands in for the length of a Lease that states none.
+const usualLease = 15 * time.Second
+
+func changeOf(update object.Update) trace.Event {
+	event := trace.Event{Type: trace.Change, Revision: update.Revision, Object: update.ID, Verb: "update"}
+	if update.New == nil {
+		event.Verb = "delete"
+		return event
+	}
+	if update.Old == nil {
+		event.Verb = "create"
+		event.Labels = update.New.GetLabels()
+	}
+	if update.ID.Resource == object.Leases.Key() {
+		seconds, _, _ := unstructured.NestedInt64(update.New.Object, "spec", "leaseDurationSeconds")
+		event.Lease = cmp.Or(time.Duration(seconds)*time.Second, usualLease)
+		event.Holder = object.Text(update.New, "spec", "holderIdentity")
+	}
+	return event
+}
+
+// learnSecrets tells the trace, before anything is recorded, what to hide and which names the judges will need to see.
+func (t *trial) learnSecrets() {
+	secrets := &t.Trace.Secrets
+	secrets.Add(t.Plan.SecretValues()...)
+	for _, secret := range t.Mirror.List(object.Secrets.ID("", "")) {
+		secrets.Add(object.SecretValues(secret)...)
+	}
+	for _, namespace := range t.Mirror.List(object.Namespaces.ID("", "")) {
+		secrets.Exempt(namespace.GetName())
+	}
+	for item := range t.manifests.All() {
+		secrets.Exempt(item.GetName())
+		if item.GetKind() == object.Secrets.Kind {
+			secrets.Add(object.SecretValues(item.Object)...)
+		}
+	}
+	for _, f := range t.Plan.Faults {
+		secrets.Exempt(f.String(), f.Mentions)
+	}
 }
 
 // followChecks records each change of the checks that are judged, from the end of the setup on.

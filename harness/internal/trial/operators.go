@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/program"
+	"github.com/tardy/tardy/harness/internal/trial/trigger"
 )
 
 // The kubelet's back-off, scaled down: the first restart is at once, and each after that waits twice as long.
@@ -21,78 +21,134 @@ const (
 
 // startOperators starts those that back a Service before the others, so that only a fault makes a backend late.
 func (t *trial) startOperators(ctx context.Context) error {
-	for _, backends := range []bool{true, false} {
-		var started []*program.Program
-		for _, operator := range t.Plan.Operators {
-			if p := t.programs[operator.Name]; backends == (len(operator.Serves) > 0) {
-				started = append(started, p)
-				t.Go(func(ctx context.Context) error { return supervise(ctx, p) })
-			}
+	var servers, others []*program.Program
+	for _, operator := range t.Plan.Operators {
+		if len(operator.Serves) > 0 {
+			servers = append(servers, t.programs.Get(operator.Name))
+		} else {
+			others = append(others, t.programs.Get(operator.Name))
 		}
-		for _, p := range started {
-			if err := p.AwaitStart(ctx); err != nil {
-				return err
-			}
-			if backends {
-				t.awaitServing(ctx, p)
-			}
+	}
+	began := t.Clock.Now()
+	err := t.startAll(ctx, servers)
+	if err != nil {
+		return err
+	}
+	for _, server := range servers {
+		outcome := t.awaitServing(ctx, server)
+		if len(others)+len(t.Plan.Steps) > 0 {
+			waited := (t.Clock.Now() - began).Round(10 * time.Millisecond)
+			t.Record(trace.Event{Type: trace.Wait, Program: server.Name, Message: fmt.Sprintf("the rest waited %s for %s, which %s", waited, server.Name, outcome)})
+		}
+	}
+	return t.startAll(ctx, others)
+}
+
+func (t *trial) startAll(ctx context.Context, operators []*program.Program) error {
+	for _, p := range operators {
+		t.Go(func(ctx context.Context) error { return t.supervise(ctx, p) })
+	}
+	for _, p := range operators {
+		err := p.AwaitStart(ctx)
+		if err != nil {
+			return err
 		}
 	}
 	return context.Cause(ctx)
 }
 
-func supervise(ctx context.Context, p *program.Program) error {
+func (t *trial) supervise(ctx context.Context, p *program.Program) error {
 	for backOff := time.Duration(0); ; backOff = min(max(firstBackOff, 2*backOff), maxBackOff) {
-		if _, err := p.Run(ctx, 0); err != nil {
+		_, err := p.Run(ctx, 0)
+		if err != nil {
 			return err
 		}
-		if err := poll.Sleep(ctx, backOff); err != nil {
+		err = t.Sleep(ctx, backOff)
+		if err != nil {
 			return err
 		}
 	}
 }
 
-// awaitServing gives up as soon as the operator exits or cannot start: then the others have to cope without it.
-func (t *trial) awaitServing(ctx context.Context, p *program.Program) {
-	limited, cancel := context.WithTimeout(ctx, t.Plan.Scale(plan.StepTimeout))
-	defer cancel()
+// servingGrace is how long a server that has run into a fault gets to show that this does not keep it from serving.
+const servingGrace = 100 * time.Millisecond
+
+var (
+	errHeldBack = errors.New("a fault holds back")
+	errNotUp    = errors.New("has exited or cannot start")
+)
+
+// awaitServing says what became of the wait. It gives up as soon as the operator exits, cannot start, or is held back
+// by a fault: then the others have to cope without it, which is the race.
+func (t *trial) awaitServing(ctx context.Context, p *program.Program) string {
+	limit := t.Plan.Scale(plan.StepTimeout)
+	limited, stop := t.Meter.Limit(ctx, limit)
+	defer stop()
+	waiting, giveUp := context.WithCancelCause(limited)
 	go func() {
-		_ = p.AwaitTrouble(limited)
-		cancel()
+		_ = p.AwaitTrouble(waiting)
+		giveUp(errNotUp)
 	}()
-	if err := t.router.AwaitServing(limited, p.Name); errors.Is(err, context.DeadlineExceeded) {
-		t.Trace.Notef("%s was not serving after %s (%v), so the trial went on without it", p.Name, t.Plan.Scale(plan.StepTimeout), err)
+	go func() {
+		select {
+		case <-t.progress.disturbed:
+		case <-waiting.Done():
+		}
+		grace, stop := t.Meter.Limit(waiting, t.Plan.Scale(servingGrace))
+		defer stop()
+		<-grace.Done()
+		giveUp(errHeldBack)
+	}()
+	err := t.router.AwaitServing(waiting, p.Name)
+	cause := context.Cause(waiting)
+	switch {
+	case err == nil:
+		return "now serves"
+	case errors.Is(cause, errHeldBack), errors.Is(cause, errNotUp):
+		return cause.Error()
 	}
+	t.Trace.Notef("%s was not serving after %s (%v), so the trial went on without it", p.Name, limit, err)
+	return "still does not serve"
 }
 
-// awaitReady reports whether every operator's ready has fired. It is recorded like a wait step.
+// awaitReady reports whether every operator's ready has fired. A failure is recorded like that of a wait step.
 func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 	for i, operator := range t.Plan.Operators {
 		ready := t.triggers[plan.Index("operators", i)]
 		if ready == nil {
 			continue
 		}
-		limit := cmp.Or(operator.ReadyWithin, t.Plan.Scale(plan.StepTimeout))
-		limited, cancel := context.WithTimeout(ctx, limit)
-		err := ready.Wait(limited)
-		if cancel(); err != nil && operator.ReadyWithin == 0 && t.progress.waitsForLease() {
-			// A leader that a fault killed on its way to being ready has to sit out its own lease.
-			limit += t.Plan.Scale(leaseWait)
-			limited, cancel = context.WithTimeout(ctx, t.Plan.Scale(leaseWait))
-			err = ready.Wait(limited)
-			cancel()
-		}
+		began := t.Clock.Now()
+		limit, fired := t.awaitTrigger(ctx, ready, operator.ReadyWithin)
 		if ctx.Err() != nil {
 			return false, context.Cause(ctx)
 		}
-		if err != nil {
-			why := cmp.Or(t.programs[operator.Name].Blocked(), ready.Pending())
+		if !fired {
+			why := cmp.Or(t.programs.Get(operator.Name).Blocked(), ready.Pending())
 			t.Record(trace.Event{
-				Type: trace.StepEnd, Program: operator.Name, Failed: true, TimedOut: true,
-				Message: fmt.Sprintf("%s was not ready after %s: %s", operator.Name, limit, why),
+				Type: trace.StepEnd, Program: operator.Name, Failed: true, TimedOut: true, Starved: t.Meter.Starved(limit, began),
+				Message: fmt.Sprintf("%s was not ready after %s: %s", operator.Name, limit.Round(100*time.Millisecond), why),
 			})
-			return false, nil //nolint:nilerr // the program's failure, which is in the trace
+			return false, nil
 		}
 	}
 	return true, nil
+}
+
+// awaitTrigger waits for as long as the scenario says. The default grows by the time that a leader may have to sit out
+// a lease, which is learned on the way. It returns the limit that applied.
+func (t *trial) awaitTrigger(ctx context.Context, ready *trigger.Trigger, written time.Duration) (limit time.Duration, fired bool) {
+	for {
+		wanted := cmp.Or(written, t.Plan.Scale(plan.StepTimeout+t.progress.leaseAllowance()))
+		if wanted <= limit || ctx.Err() != nil {
+			return limit, false
+		}
+		limited, cancel := t.Meter.Limit(ctx, wanted-limit)
+		err := ready.Wait(limited)
+		cancel()
+		limit = wanted
+		if err == nil {
+			return limit, true
+		}
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -19,8 +17,8 @@ import (
 
 // refuseOthers ends a trial on a shared cluster, before it has written anything, if it would change someone else's object.
 func (t *trial) refuseOthers(ctx context.Context) error {
-	shared, ok := t.Cluster.(cluster.Shared)
-	if !ok {
+	shared := t.Access.Shared
+	if shared == nil {
 		return nil
 	}
 	var problems []error
@@ -43,17 +41,17 @@ func (t *trial) refuseOthers(ctx context.Context) error {
 		}
 	}
 	for item := range t.manifests.All() {
+		if manifest.IsClusters(item.Object) {
+			continue
+		}
 		refuse(item.At, manifest.Identify(t.Mirror.Catalog, item))
 	}
 	t.Plan.EachStep(func(path string, step *scenario.Step) {
 		refuseNamed(path, step.Delete, cmp.Or(step.Patch, &scenario.Patch{}).Object)
 	})
 	for i, f := range t.Plan.Faults {
-		path := plan.Index("faults", i)
-		refuse(t.Plan.At(path), object.Secrets.In(f.Rotate))
-		refuseNamed(path, append(slices.Clone(f.Reorder), cmp.Or(f.Late, &scenario.Target{}).Object)...)
-		if name, isCRD := strings.CutPrefix(f.Unserved, "crd/"); isCRD {
-			refuse(t.Plan.At(path), object.CRDs.ID("", name))
+		for _, ref := range f.Refs() {
+			refuse(t.Plan.At(plan.Index("faults", i)), ref.ID())
 		}
 	}
 	return errors.Join(problems...)

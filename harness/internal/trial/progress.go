@@ -1,79 +1,110 @@
 package trial
 
 import (
+	"maps"
 	"sync"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/finish"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// progress is what the trial reads from its own trace to decide when it is over.
-type progress struct {
-	mutex        sync.Mutex
-	expectations map[string]expectation
-	lingering    *judge.Lingering
+// Waits that a correct program cannot avoid.
+const (
+	// collectorPeriod is how often the garbage collector reads discovery.
+	collectorPeriod = 30 * time.Second
+	// namespaceGrace is how long the namespace controller leaves a deleted namespace alone.
+	namespaceGrace = 5 * time.Second
+)
 
-	// By program: whether it has written a Lease, and whether it was stopped or cut off since.
-	leaders, interrupted               map[string]bool
-	ready                              bool
+// progress is what the trial reads from its own trace, to decide what to wait for.
+type progress struct {
+	world *world.World
+	// changed is signalled when something has happened that may end the trial.
+	changed chan struct{}
+	// disturbed is closed when a fault first gets in an operator's way.
+	disturbed chan struct{}
+	disturb   func()
+
+	mutex     sync.Mutex
+	checks    map[string]finish.Check
+	leases    *trace.Leases
+	lingering Lingering
+	ready     bool
+	// newCRD says that one became served after the setup, and deletion that a custom resource was deleted.
 	newCRD, deletion, namespaceDeleted bool
 }
 
-type expectation struct {
-	found string
-	since time.Time
+func newProgress(w *world.World, lingering Lingering) *progress {
+	p := &progress{
+		world: w, changed: make(chan struct{}, 1), disturbed: make(chan struct{}),
+		checks: map[string]finish.Check{}, leases: trace.NewLeases(), lingering: lingering,
+	}
+	p.disturb = sync.OnceFunc(func() { close(p.disturbed) })
+	w.Trace.Listen(p.observe)
+	w.Mirror.Listen(nil, p.observeChange)
+	return p
 }
 
-func newProgress(w *world.World) *progress {
-	p := &progress{
-		expectations: map[string]expectation{}, lingering: judge.NewLingering(w.Plan),
-		leaders: map[string]bool{}, interrupted: map[string]bool{},
+func (p *progress) wake() { world.Wake(p.changed) }
+
+func (p *progress) observeChange(update object.Update) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if object.Text(update.New, "status", "phase") == "Terminating" {
+		p.namespaceDeleted = true
 	}
-	w.Trace.Listen(p.observe)
-	w.Mirror.Listen(nil, func(update object.Update) {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.namespaceDeleted = p.namespaceDeleted || object.Text(update.New, "status", "phase") == "Terminating"
-		p.newCRD = p.newCRD || update.ID.Resource == object.CRDs.Key() && !object.Is(update.Old, "Established") && p.ready
-		p.deletion = p.deletion || update.New == nil && w.Mirror.Get(object.CRDs.ID("", update.ID.Resource)) != nil
-	})
-	return p
+	if p.ready && update.ID.Resource == object.CRDs.Key() && !object.Is(update.Old, "Established") {
+		p.newCRD = true
+	}
+	if update.New == nil && p.world.Mirror.Get(object.CRDs.ID("", update.ID.Resource)) != nil {
+		p.deletion = true
+	}
 }
 
 func (p *progress) observe(event trace.Event) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.lingering.Observe(event)
-	switch {
-	case event.Type == trace.Ready:
+	p.leases.Observe(event)
+	if p.lingering != nil {
+		p.lingering.Observe(event)
+	}
+	switch event.Type {
+	case trace.Ready:
 		p.ready = true
-	case event.Type == trace.Check:
-		p.expectations[event.Check] = expectation{event.Message, time.Now()}
-	case event.Wrote() && event.Object.Resource == object.Leases.Key():
-		p.leaders[event.Program] = true
-	case event.Type == trace.Exit, event.Type == trace.FaultBegin:
-		p.interrupted[event.Program] = true
-	}
-}
-
-func (p *progress) leaseLost() bool {
-	for program := range p.leaders {
-		if p.interrupted[program] {
-			return true
+	case trace.Check:
+		p.checks[event.Check] = finish.Check{Found: event.Message, Since: event.At}
+		p.wake()
+	case trace.Conditions:
+		p.wake()
+	case trace.Miss, trace.FaultFired:
+		// Nearly every program reads discovery, and gets on whatever that lacks.
+		inDiscovery := event.Path != "" && event.Object.Resource == ""
+		if p.world.Roles().IsOperator(event.Program) && !inDiscovery {
+			p.disturb()
 		}
+	default:
 	}
-	return false
 }
 
-// leaseWait is a leader's lease and a retry period, at the usual settings.
-const leaseWait = 17 * time.Second
-
-// waitsForLease is leaseLost for those who do not hold the mutex.
-func (p *progress) waitsForLease() bool {
+func (p *progress) fill(s *finish.Snapshot) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.leaseLost()
+	s.Checks = maps.Clone(p.checks)
+	s.Lingering = p.lingering != nil && p.lingering.Any()
+	s.Unavoidable = p.leases.Allowance()
+	if p.newCRD && p.deletion && p.world.Plan.CollectsGarbage() {
+		s.Unavoidable += collectorPeriod
+	}
+	if p.namespaceDeleted {
+		s.Unavoidable += namespaceGrace
+	}
+}
+
+func (p *progress) leaseAllowance() time.Duration {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.leases.Allowance()
 }

@@ -2,31 +2,49 @@ package trial
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// A clean run has ended when nothing new has happened for quietFor, or at the latest quietLimit after its steps.
-const (
-	quietFor   = 1500 * time.Millisecond
-	quietLimit = 15 * time.Second
-)
+// comparePause keeps a burst of changes from being compared one by one.
+const comparePause = 50 * time.Millisecond
+
+func (t *trial) watchEnding() {
+	t.ending = endstate.NewWatch()
+	if t.options.Baseline != nil || t.options.OnEnding != nil {
+		t.Trace.Listen(t.ending.Observe)
+	}
+}
 
 // followEnding compares the objects with the clean runs' from now on, as if that were one more expectation.
 func (t *trial) followEnding(context.Context) error {
-	if t.options.Baseline != nil {
-		t.compareEnding()
-		t.Go(func(ctx context.Context) error {
-			for poll.Sleep(ctx, 50*time.Millisecond) == nil {
-				t.compareEnding()
-			}
-			return nil
-		})
+	if t.options.Baseline == nil {
+		return nil
 	}
+	changed := make(chan struct{}, 1)
+	t.Trace.Listen(func(event trace.Event) {
+		if event.Type == trace.Change || event.Type == trace.Commit || event.Type == trace.StepEnd || event.Type == trace.FaultEnd {
+			world.Wake(changed)
+		}
+	})
+	t.compareEnding()
+	t.Go(func(ctx context.Context) error {
+		for {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			}
+			if t.Sleep(ctx, comparePause) != nil {
+				return nil //nolint:nilerr // the trial is over
+			}
+			t.compareEnding()
+		}
+	})
 	return nil
 }
 
@@ -37,16 +55,17 @@ func (t *trial) compareEnding() {
 	}
 	t.comparing.Lock()
 	defer t.comparing.Unlock()
-	found := strings.Join(baseline.Differences(t.ending.State(t.Mirror, baseline.Objects()), t.applier.IsPutOff), "\n")
-	if t.differences == nil || *t.differences != found {
-		t.differences = &found
-		t.Record(trace.Event{Type: trace.Check, Check: trace.SameEnd, Failed: found != "", Message: found})
+	differences := baseline.Differences(t.ending.State(t.Mirror, baseline.Objects()), t.applier.IsPutOff)
+	if t.compared && slices.Equal(differences, t.differences) {
+		return
 	}
-}
-
-// isLearning reports whether a clean run should go on, because its programs may not have finished.
-func (t *trial) isLearning(stepsEnded time.Time) bool {
-	return t.options.OnEnding != nil && time.Since(t.ending.Activity()) < t.Plan.Scale(quietFor) && time.Since(stepsEnded) < t.Plan.Scale(quietLimit)
+	t.compared = true
+	t.differences = differences
+	var lines []string
+	for _, difference := range differences {
+		lines = append(lines, difference.Text)
+	}
+	t.Record(trace.Event{Type: trace.Check, Check: trace.SameEnd, Failed: len(lines) > 0, Message: strings.Join(lines, "\n")})
 }
 
 func (t *trial) reportEnding() {
@@ -58,16 +77,4 @@ func (t *trial) reportEnding() {
 			t.Trace.Notef("%s", extra)
 		}
 	}
-}
-
-func (t *trial) watchEnding() {
-	t.ending = endstate.NewWatch()
-	if t.options.Baseline != nil || t.options.OnEnding != nil {
-		t.Trace.Listen(t.ending.Observe)
-	}
-}
-
-// comparesEnding reports whether the end must be the clean runs'. After a failed step it cannot be.
-func (t *trial) comparesEnding(steps stepsOutcome) bool {
-	return t.options.Baseline != nil && steps.allSucceeded
 }

@@ -2,22 +2,19 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/check"
@@ -41,13 +38,22 @@ type Options struct {
 	Keep bool
 	// More says that another trial is likely to follow on this cluster.
 	More bool
-	// Explored says that explore chose the faults.
-	Explored bool
+	// Explored and WithoutFaults go into the trace's header.
+	Explored      bool
+	WithoutFaults []result.Finding
 	// Baseline, if set, is how the objects must end up. OnEnding, if set, makes this a clean run, and gets how they did.
 	Baseline *endstate.Baseline
 	OnEnding func(endstate.State)
+	// Lingering, if set, is a reason to keep waiting at the end.
+	Lingering Lingering
 	// OnEvent, if set, sees each event of the trace as it happens.
 	OnEvent func(trace.Event)
+}
+
+// Lingering follows the trace for something that a judge would hold against the programs, and that may yet go away.
+type Lingering interface {
+	Observe(trace.Event)
+	Any() bool
 }
 
 type trial struct {
@@ -62,7 +68,7 @@ type trial struct {
 	checks    *check.Set
 	board     *trigger.Board
 	faults    *fault.Set
-	programs  map[string]*program.Program
+	programs  *program.Registry
 	// triggers holds those of wait steps and operators, and judged the checks that are recorded, by path.
 	triggers map[string]*trigger.Trigger
 	judged   map[string]*check.Check
@@ -72,7 +78,8 @@ type trial struct {
 
 	ending      *endstate.Watch
 	comparing   sync.Mutex
-	differences *string
+	compared    bool
+	differences []endstate.Difference
 
 	// cleanups run in reverse, once nothing of the trial runs any more.
 	cleanups []func() error
@@ -81,15 +88,14 @@ type trial struct {
 var errTimeout = errors.New("the trial's timeout has passed")
 
 // Run returns an error only if the trial could not be carried out: what the programs did is in the trace.
-func Run(ctx context.Context, options Options) (err error) {
-	planned, err := options.Plan.YAML()
-	if err == nil {
-		err = os.WriteFile(filepath.Join(options.Dir, plan.FileName), planned, 0o644)
-	}
+func Run(ctx context.Context, options Options) error {
+	err := options.Plan.Save(options.Dir)
 	if err != nil {
-		return fmt.Errorf("cannot write the plan: %w", err)
+		return err
 	}
-	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trace.Event{Scenario: options.Plan.Name, Seed: options.Plan.Seed, Explored: options.Explored})
+	trialClock := clock.Real()
+	header := trace.Event{Scenario: options.Plan.Name, Seed: options.Plan.Seed, Explored: options.Explored, WithoutFaults: options.WithoutFaults}
+	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trialClock, header)
 	if err != nil {
 		return err
 	}
@@ -97,34 +103,46 @@ func Run(ctx context.Context, options Options) (err error) {
 		options.OnEvent(trace.Event{Type: trace.Header})
 		recorder.Listen(options.OnEvent)
 	}
-	t := &trial{options: options, faults: &fault.Set{}, World: &world.World{Cluster: options.Cluster, Client: options.Cluster.Client(), Trace: recorder}}
-	ctx = t.Begin(ctx)
-	failure := options.Cluster.Failure()
-	defer context.AfterFunc(failure, func() { t.Abort(context.Cause(failure)) })()
+	t := &trial{options: options, World: world.New(ctx, options.Cluster, trialClock, recorder)}
+	t.programs = &program.Registry{World: t.World, LogDir: options.Dir, Handle: t.handle}
+	runErr := t.runToEnd()
+	closeErr := recorder.Close()
+	tearDownErr := t.tearDown()
+	scrubErr := recorder.Scrub()
+	return recorder.Secrets.RedactError(errors.Join(runErr, closeErr, tearDownErr, scrubErr))
+}
 
+// runToEnd records the trace's last event, unless the trial could not be carried out.
+func (t *trial) runToEnd() error {
+	ctx := t.Context()
+	failure := t.Cluster.Failure()
+	stop := context.AfterFunc(failure, func() { t.Abort(context.Cause(failure)) })
+	defer stop()
 	end, err := t.run(ctx)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	if errors.Is(err, errTimeout) {
-		end, err = trace.Event{TimedOut: true}, nil
+		end = trace.Event{TimedOut: true}
+		err = nil
 	}
-	// A control plane that has just died looks like the program's failure, until one asks it.
-	if dead := cmp.Or(t.fullDisk(), t.controlPlaneFailure()); dead != nil {
-		err = dead
+	machineErr := t.machineFailure(errors.Is(err, context.Canceled))
+	if machineErr != nil {
+		return machineErr
 	}
-	if !errors.Is(err, context.Canceled) {
-		err = cmp.Or(t.takenPort(), err)
+	if err != nil {
+		return err
 	}
-	if end.Type = trace.End; err == nil {
-		t.Record(end)
-	}
-	return errors.Join(err, recorder.Close(), t.tearDown(), recorder.Scrub())
+	t.programs.Flush()
+	end.Type = trace.End
+	t.Record(end)
+	return nil
 }
 
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
-		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup, t.followChecks, t.followEnding, t.faults.Start, t.startOperators,
+		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup,
+		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startOperators,
 	} {
 		if err := phase(ctx); err != nil {
 			return end, err
@@ -145,22 +163,9 @@ func (t *trial) tearDown() error {
 		t.router.Stop()
 	}
 	t.End()
-	var err error
+	problems := []error{t.programs.Close()}
 	for _, cleanup := range slices.Backward(t.cleanups) {
-		err = errors.Join(err, cleanup())
+		problems = append(problems, cleanup())
 	}
-	return err
-}
-
-func (t *trial) controlPlaneFailure() error {
-	failure := t.Cluster.Failure()
-	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
-	defer cancel()
-	err := poll.Until(ctx, func() error {
-		return t.Client.Discovery.RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()
-	})
-	if cause := context.Cause(failure); cause != nil || err == nil {
-		return cause
-	}
-	return fmt.Errorf("the API server does not answer: %w", err)
+	return errors.Join(problems...)
 }

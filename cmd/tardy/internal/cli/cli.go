@@ -85,3 +85,7 @@ func needsPaths(_ *cobra.Command, args []string) error {
 	}
 	return nil
 }
+
+func (s *session) warn(warning string) {
+	fmt.Fprintln(s.stderr, "tardy: warning:", screen.Text(warning))
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,6 +52,7 @@ func (s *session) show(options *harness.Options, work func(*screen.Screen) (*har
 	}
 	began, display := time.Now(), screen.New(results, s.stderr)
 	options.OnProgress = display.Progress
+	options.OnWarning = s.warn
 	result, err := work(display)
 	if display.Close(); result == nil {
 		return err
@@ -64,7 +64,7 @@ func (s *session) show(options *harness.Options, work func(*screen.Screen) (*har
 		err = errors.Join(err, result.WriteJSON(s.stdout))
 	}
 	if summaryErr := actions.Tell(results, result); summaryErr != nil {
-		fmt.Fprintln(s.stderr, "tardy: warning:", screen.Text(summaryErr.Error()))
+		s.warn(summaryErr.Error())
 	}
 	return err
 }

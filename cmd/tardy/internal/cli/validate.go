@@ -34,6 +34,7 @@ For completion in an editor, save the schema and start each scenario with:
 				return err
 			}
 			options.Paths = paths
+			options.OnWarning = s.warn
 			names, err := harness.Validate(options)
 			for i := 0; err == nil && i < len(names); i++ {
 				fmt.Fprintln(s.stdout, "ok", names[i])

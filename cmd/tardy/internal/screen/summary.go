@@ -105,6 +105,9 @@ func grouped(text io.Writer, g harness.Group) {
 	for _, line := range g.Signature {
 		fmt.Fprintln(text, " ", line)
 	}
+	if len(g.IDs) > 0 {
+		fmt.Fprintln(text, "  ids:", strings.Join(g.IDs, ", "))
+	}
 	const bars = "▁▂▃▄▅▆▇█"
 	var plot []rune
 	for _, period := range g.History {

@@ -43,7 +43,7 @@ func (s *Screen) Flaw(flaw harness.Flaw, out string) { s.trial(flaw.Trial, out, 
 func (s *Screen) Replayed(t harness.Trial, out string) {
 	way := string(t.Verdict)
 	for _, finding := range t.Findings {
-		way += " " + finding.Judge
+		way += " " + finding.ID
 	}
 	if s.told == nil {
 		s.told = map[string]bool{}
@@ -72,7 +72,7 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario stri
 		line(faint, fmt.Sprintf("%.2fs ", float64(t.Timeline[i].AtMs)/1000), t.Timeline[i].Text)
 	}
 	for i := 0; detailed && i < len(t.Findings); i++ {
-		line(red, fmt.Sprintf("%-*s ", width, t.Findings[i].Judge), t.Findings[i].Message)
+		line(red, fmt.Sprintf("%-*s ", width, t.Findings[i].Judge), t.Findings[i].Message+"  ["+t.Findings[i].ID+"]")
 	}
 	// An error is printed once, as the run's last word.
 	for i := 0; t.Verdict != harness.Error && i < len(t.Reasons); i++ {

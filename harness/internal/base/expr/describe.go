@@ -21,10 +21,20 @@ var comparisons = map[string]string{
 
 // Describe says why the expression does not hold, with the values that it found.
 func (e *Expression) Describe(value any) string {
-	return e.describe(e.ast.NativeRep().Expr(), value)
+	return description{Expression: e}.describe(e.ast.NativeRep().Expr(), value)
 }
 
-func (e *Expression) describe(node ast.Expr, value any) string {
+// DescribeSecret is Describe for a value that holds Secrets. Of what it finds there, it shows only numbers and truths.
+func (e *Expression) DescribeSecret(value any) string {
+	return description{Expression: e, secret: true}.describe(e.ast.NativeRep().Expr(), value)
+}
+
+type description struct {
+	*Expression
+	secret bool
+}
+
+func (e description) describe(node ast.Expr, value any) string {
 	if node.Kind() == ast.CallKind {
 		call := node.AsCall()
 		if call.FunctionName() == operators.LogicalAnd {
@@ -38,7 +48,11 @@ func (e *Expression) describe(node ast.Expr, value any) string {
 			return fmt.Sprintf("%s, want %s%s", e.found(call.Args()[0], value), wanted, e.show(call.Args()[1], value))
 		}
 	}
-	if _, err := e.part(node).evaluate(value); err != nil {
+	_, err := e.part(node).evaluate(value)
+	if err != nil && e.secret && !isMissing(err) {
+		return e.text(node) + " cannot be evaluated"
+	}
+	if err != nil {
 		return fmt.Sprintf("%s cannot be evaluated: %v", e.text(node), err)
 	}
 	var found []string
@@ -69,15 +83,17 @@ func (e *Expression) fields(node ast.Expr) []ast.Expr {
 	return out
 }
 
-func (e *Expression) found(node ast.Expr, value any) string {
+func (e description) found(node ast.Expr, value any) string {
 	return strings.TrimPrefix(e.text(node), "self.") + " is " + e.show(node, value)
 }
 
-func (e *Expression) show(node ast.Expr, value any) string {
+func (e description) show(node ast.Expr, value any) string {
 	out, err := e.part(node).evaluate(value)
 	switch {
-	case err != nil && strings.HasPrefix(err.Error(), "no such key"):
+	case isMissing(err):
 		return "not set"
+	case e.secret && (err != nil || out.Type() != types.BoolType && out.Type() != types.IntType):
+		return "[redacted]"
 	case err != nil:
 		return fmt.Sprintf("an error (%v)", err)
 	}
@@ -110,3 +126,5 @@ func (e *Expression) part(node ast.Expr) *Expression {
 	e.parts.Store(source, part)
 	return part
 }
+
+func isMissing(err error) bool { return err != nil && strings.HasPrefix(err.Error(), "no such key") }

@@ -26,6 +26,14 @@ func IsDocumentName(path string) bool {
 
 // ReadFile returns the documents of a YAML or JSON file, as Parse does.
 func ReadFile(path string) ([]*yaml.Node, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+func readLimited(path string) ([]byte, error) {
 	at := Position{File: path}
 	file, err := os.Open(path)
 	if err != nil {
@@ -39,7 +47,7 @@ func ReadFile(path string) ([]*yaml.Node, error) {
 	if len(data) > maxFileSize {
 		return nil, at.Errorf("the file is larger than the limit of %d MiB; split it", maxFileSize>>20)
 	}
-	return Parse(path, data)
+	return data, nil
 }
 
 // Reason is the cause of a file error without the operation and path that the caller names anyway.
@@ -61,7 +69,7 @@ func Parse(file string, data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, errors.Join(expansion.problems...)
 		} else if err != nil {
-			return nil, syntaxError(file, data, err)
+			return nil, syntaxError(file, data, 0, err)
 		}
 		if len(document.Content) == 0 || IsNull(document.Content[0]) {
 			continue
@@ -75,15 +83,19 @@ func Parse(file string, data []byte) ([]*yaml.Node, error) {
 }
 
 var (
-	syntaxLine   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	syntaxLine = regexp.MustCompile(`^(?:error converting YAML to JSON: )?yaml: (?:line (\d+): )?`)
+	// quotedValue matches where the parser repeats a value, which may be a Secret's.
+	quotedValue  = regexp.MustCompile("(anchor) '.*'|(decode \\S+) `.*`|(map key|of type: \\S+), .*|(map key): .*")
 	bareVariable = regexp.MustCompile(`[\[{,]\s*[^"'\[{,]*\$\{`)
 )
 
-func syntaxError(file string, data []byte, err error) error {
-	at, cause := Position{File: file, Line: 1}, err.Error()
+// syntaxError explains the error of a parser that began so many lines into the data.
+func syntaxError(file string, data []byte, skipped int, err error) error {
+	at := Position{File: file, Line: skipped + 1}
+	cause := quotedValue.ReplaceAllString(err.Error(), "$1$2$3$4")
 	if match := syntaxLine.FindStringSubmatch(cause); match != nil {
 		if line, err := strconv.Atoi(match[1]); err == nil {
-			at.Line = line
+			at.Line = skipped + line
 		}
 		cause = cause[len(match[0]):]
 	}
@@ -100,6 +112,9 @@ func syntaxError(file string, data []byte, err error) error {
 		case strings.Contains(cause, "expected ','") && bareVariable.MatchString(line) && i <= at.Line:
 			return Position{file, i + 1}.Errorf("not valid YAML: inside [...] or {...}, put quotes around text that holds ${...}")
 		}
+	}
+	if strings.HasPrefix(cause, "unknown anchor") {
+		cause += "; a value that starts with * needs quotes"
 	}
 	return at.Errorf("not valid YAML: %s", cause)
 }

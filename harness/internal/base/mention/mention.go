@@ -58,22 +58,6 @@ type Message struct {
 	Alarming bool
 }
 
-// Lines turns output into messages. The items under a heading such as "missing:" inherit what it says.
-func Lines(lines []string) []Message {
-	var messages []Message
-	heading := ""
-	for _, line := range lines {
-		text := line
-		if isItem := strings.IndexAny(line, " \t-*•") == 0 || len(strings.Fields(line)) <= 2; isItem && heading != "" {
-			text = heading + " " + strings.TrimLeft(line, " \t-*•")
-		} else if heading = ""; strings.HasSuffix(strings.TrimSpace(line), ":") {
-			heading = strings.TrimSpace(line)
-		}
-		messages = append(messages, Message{Text: text})
-	}
-	return messages
-}
-
 // Condition turns a condition into a message.
 func Condition(c object.Condition) Message {
 	bad := slices.ContainsFunc([]string{"degraded", "fail", "error", "stalled", "missing", "blocked", "pressure", "unavailable"},

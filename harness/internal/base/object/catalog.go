@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -115,4 +116,13 @@ func (c *Catalog) unknown(spelling string) error {
 		return fmt.Errorf("there is no resource %q%s", spelling, hint)
 	}
 	return fmt.Errorf("there is no resource %q; add its CRD to the setup, or if a program installs it write it in full, like widgets.example.com", spelling)
+}
+
+// Owner returns the ID of the owner that an object in the namespace refers to, if its kind is known.
+func (c *Catalog) Owner(namespace string, reference metav1.OwnerReference) (ID, bool) {
+	r, known := c.ByKind(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind())
+	if !r.Namespaced {
+		namespace = ""
+	}
+	return r.ID(namespace, reference.Name), known
 }

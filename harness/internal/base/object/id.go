@@ -18,8 +18,13 @@ type ID struct {
 
 // String leaves the group out, as a person would.
 func (id ID) String() string {
-	plural, _, _ := strings.Cut(id.Resource, ".")
-	parts := slices.DeleteFunc([]string{plural, id.Namespace, id.Name}, func(part string) bool { return part == "" })
+	id.Resource, _, _ = strings.Cut(id.Resource, ".")
+	return id.Spelled()
+}
+
+// Spelled returns the name in full, as a plan has it.
+func (id ID) Spelled() string {
+	parts := slices.DeleteFunc([]string{id.Resource, id.Namespace, id.Name}, func(part string) bool { return part == "" })
 	return strings.Join(parts, "/")
 }
 

@@ -120,12 +120,7 @@ func (m *Mirror) List(collection ID) []*Object {
 func (m *Mirror) Owners(o *Object) []ID {
 	var owners []ID
 	for o != nil && len(o.GetOwnerReferences()) > 0 {
-		reference, owner := o.GetOwnerReferences()[0], &Object{}
-		owner.SetAPIVersion(reference.APIVersion)
-		owner.SetKind(reference.Kind)
-		owner.SetName(reference.Name)
-		owner.SetNamespace(o.GetNamespace())
-		id, known := m.Catalog.Identify(owner)
+		id, known := m.Catalog.Owner(o.GetNamespace(), o.GetOwnerReferences()[0])
 		if !known || slices.Contains(owners, id) {
 			break
 		}

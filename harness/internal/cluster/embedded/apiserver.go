@@ -70,8 +70,8 @@ func (s *apiServer) stop() {
 	}
 }
 
-// furnish adds what every trial starts with, and waits for what the server adds by itself after it is ready.
-func (c *Cluster) furnish(ctx context.Context) error {
+// addDefaults adds what every trial starts with, and waits for what the server adds by itself after it is ready.
+func (c *Cluster) addDefaults(ctx context.Context) error {
 	core, create := c.client.Core, metav1.CreateOptions{}
 	if err := errors.Join(c.client.AddSystemNamespace(ctx), c.addNode(ctx), c.client.AggregateRoles(ctx)); err != nil {
 		return err

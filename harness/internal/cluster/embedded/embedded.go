@@ -19,6 +19,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/pki"
 	"github.com/tardy/tardy/harness/internal/host/port"
+	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
@@ -46,7 +47,14 @@ type Cluster struct {
 	fail    context.CancelCauseFunc
 }
 
-var _ cluster.Managed = (*Cluster)(nil)
+// Access implements cluster.Cluster.
+func (c *Cluster) Access() cluster.Access {
+	return cluster.Access{
+		Controllers:   c,
+		RouteServices: c.network.route,
+		ServerThreads: func() process.Threads { return c.server.process.Threads() },
+	}
+}
 
 // Start starts a control plane and returns when it is ready for its first trial.
 func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
@@ -94,7 +102,7 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err = c.startServer(ctx); err != nil {
 		return err
 	}
-	if err = c.furnish(ctx); err != nil {
+	if err = c.addDefaults(ctx); err != nil {
 		return fmt.Errorf("preparing the control plane: %w", err)
 	}
 	c.store = &store.Store{Etcd: c.etcd.client, Client: c.client, Fail: c.fail, Forget: func(ctx context.Context) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -36,7 +37,7 @@ func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc)
 	config.SnapshotCount, config.SnapshotCatchUpEntries = 2000, 100
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.New(zapcore.NewNopCore(),
 		zap.WithFatalHook(stall{fail}), zap.WithPanicHook(stall{fail})))
-	server, err := embed.StartEtcd(config)
+	server, err := startServerOrGiveUp(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start etcd in %s: %w", folder, err)
 	}
@@ -50,11 +51,42 @@ func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc)
 	}
 }
 
+// startServerOrGiveUp returns when ctx ends, even though a fatal error stalls etcd's start for ever.
+func startServerOrGiveUp(ctx context.Context, config *embed.Config) (*embed.Etcd, error) {
+	type outcome struct {
+		server *embed.Etcd
+		err    error
+	}
+	started := make(chan outcome, 1)
+	go func() {
+		server, err := embed.StartEtcd(config)
+		started <- outcome{server, err}
+	}()
+	select {
+	case o := <-started:
+		return o.server, o.err
+	case <-ctx.Done():
+	}
+	// A start that was only interrupted ends in a moment, and must not write into a folder that is being removed.
+	select {
+	case o := <-started:
+		return o.server, o.err
+	case <-time.After(2 * time.Second):
+		return nil, context.Cause(ctx)
+	}
+}
+
 // stall takes the place of etcd's exit on a fatal error, such as a full disk, which would end Tardy without a word.
 type stall struct{ fail context.CancelCauseFunc }
 
-func (s stall) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
-	s.fail(fmt.Errorf("etcd failed: %s; is the disk of TMPDIR full?", entry.Message))
+func (s stall) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
+	cause := entry.Message
+	for _, field := range fields {
+		if field.Type == zapcore.ErrorType {
+			cause += fmt.Sprint(": ", field.Interface)
+		}
+	}
+	s.fail(fmt.Errorf("etcd failed: %s. If the disk of TMPDIR is full, set TMPDIR to one with 200 MB free for each control plane", cause))
 	select {}
 }
 

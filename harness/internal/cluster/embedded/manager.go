@@ -48,7 +48,7 @@ func (s *spareManager) fits(controllers []string) bool {
 	}
 }
 
-// ControllerManager implements cluster.Managed.
+// ControllerManager implements cluster.Controllers.
 func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerManager, error) {
 	if !c.spare.fits(controllers) {
 		if err := c.Prepare(controllers); err != nil {
@@ -60,7 +60,7 @@ func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerMa
 	return manager, nil
 }
 
-// Prepare implements cluster.Managed.
+// Prepare implements cluster.Controllers.
 func (c *Cluster) Prepare(controllers []string) error {
 	c.spare.discard()
 	listener, err := proxy.Listen(proxy.Loopback, c.client.Config, c.serving.TLS())

@@ -42,8 +42,7 @@ func startNetwork(socket string) (*network, error) {
 	return n, nil
 }
 
-// RouteServices implements cluster.Managed.
-func (c *Cluster) RouteServices(dial dialer) { c.network.dial.Store(&dial) }
+func (n *network) route(dial dialer) { n.dial.Store(&dial) }
 
 func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	server, _, err := http.NewResponseController(w).Hijack()

@@ -50,7 +50,8 @@ type Cluster struct {
 	fail    context.CancelCauseFunc
 }
 
-var _ cluster.Shared = (*Cluster)(nil)
+// Access implements cluster.Cluster.
+func (c *Cluster) Access() cluster.Access { return cluster.Access{Shared: c} }
 
 // Config returns the access that a context of the user's kubeconfig gives.
 func Config(name string) (*rest.Config, error) {

@@ -66,7 +66,8 @@ type Cluster struct {
 	fail    context.CancelCauseFunc
 }
 
-var _ cluster.Nodes = (*Cluster)(nil)
+// Access implements cluster.Cluster.
+func (c *Cluster) Access() cluster.Access { return cluster.Access{Nodes: c} }
 
 // Start creates a cluster with a name of its own, and returns when it is ready for its first trial.
 func Start(ctx context.Context, options Options) (c *Cluster, err error) {

@@ -25,7 +25,7 @@ type Handler func(request *Request, next Forward) (*Response, error)
 
 // Listener is one program's own way to the API server.
 type Listener struct {
-	door     *door
+	socket   *socket
 	server   *http.Server
 	upstream *upstream
 
@@ -55,7 +55,7 @@ func Listen(host string, server *rest.Config, certificate tls.Certificate) (*Lis
 	if l.upstream, err = newUpstream(server); err != nil {
 		return nil, err
 	}
-	if l.door, err = openDoor(host); err != nil {
+	if l.socket, err = openSocket(host); err != nil {
 		return nil, fmt.Errorf("cannot open a listener for the proxy: %w", err)
 	}
 	quiet := log.New(io.Discard, "", 0)
@@ -72,16 +72,18 @@ func Listen(host string, server *rest.Config, certificate tls.Certificate) (*Lis
 		},
 		ConnContext: rememberConnection,
 	}
-	go func() { _ = l.server.ServeTLS(l.door, "", "") }()
+	go func() { _ = l.server.ServeTLS(l.socket, "", "") }()
 	return l, nil
 }
 
 // Address returns host:port.
-func (l *Listener) Address() string { return l.door.Addr().String() }
+func (l *Listener) Address() string { return l.socket.Addr().String() }
 
-// Attach names the program and lets its requests through, to the handler.
-func (l *Listener) Attach(program string, handler Handler) {
-	l.program, l.handler = program, handler
+// Attach names the program and lets its requests through, to the handler. A failure of the listener's own goes to fail.
+func (l *Listener) Attach(program string, handler Handler, fail func(error)) {
+	l.program = program
+	l.handler = handler
+	l.socket.onFailure.Store(&fail)
 	close(l.attached)
 }
 
@@ -91,7 +93,7 @@ func (l *Listener) Close() {
 	l.close()
 	l.mutex.Unlock()
 	_ = l.server.Close()
-	_ = l.door.Close()
+	_ = l.socket.Close()
 	l.inFlight.Wait()
 	l.upstream.close()
 }

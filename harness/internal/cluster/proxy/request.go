@@ -131,3 +131,11 @@ func (r *Request) API() (group, version string, ok bool) {
 	parts := append(strings.Split(strings.Trim(r.HTTP.URL.Path, "/"), "/"), "", "")
 	return parts[1], parts[2], parts[0] == "apis"
 }
+
+// Namespace is the one in which the request is authorized. For a request about a namespace, it is that namespace.
+func (r *Request) Namespace() string {
+	if r.Object.Resource == object.Namespaces.Key() && r.Verb != "create" {
+		return r.Object.Name
+	}
+	return r.Object.Namespace
+}

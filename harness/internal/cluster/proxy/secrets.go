@@ -37,3 +37,6 @@ func decode(data []byte, into interface{ Unmarshal([]byte) error }) {
 		_ = yaml.Unmarshal(data, into)
 	}
 }
+
+// Decode reads the object that a write sends, as far as it can be read.
+func (r *Request) Decode(into interface{ Unmarshal([]byte) error }) { decode(r.body, into) }

@@ -30,6 +30,19 @@ func NewCA(name string) *Pair {
 	}, nil)
 }
 
+// RenewCA returns a new self-signed CA in the place of a certificate. It keeps the hosts, since a self-signed
+// certificate is often also served.
+func RenewCA(old *x509.Certificate) *Pair {
+	subject := old.Subject
+	if len(subject.Names) == 0 {
+		subject.CommonName = "ca"
+	}
+	return sign(&x509.Certificate{
+		Subject: subject, DNSNames: old.DNSNames, IPAddresses: old.IPAddresses,
+		IsCA: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+	}, nil)
+}
+
 // Load returns the pair in PEM data, such as the CA of a cluster that someone else set up.
 func Load(cert, key []byte) (*Pair, error) {
 	loaded, err := tls.X509KeyPair(cert, key)

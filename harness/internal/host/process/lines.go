@@ -13,35 +13,37 @@ const (
 	maxLineLength = 16 << 10
 )
 
-// Lines splits output into lines, and keeps the last few.
-type Lines struct {
-	mutex sync.Mutex
-	tail  []string
-}
-
-// Read passes each line to onLine, if that is set, until the output ends.
-func (l *Lines) Read(output io.Reader, onLine func(string)) {
+// ReadLines passes each line to onLine until the output ends. A very long line comes in pieces.
+func ReadLines(output io.Reader, onLine func(string)) {
 	reader := bufio.NewReaderSize(output, maxLineLength)
 	for {
 		raw, _, err := reader.ReadLine()
 		if err != nil {
 			return
 		}
-		line := strings.ToValidUTF8(string(raw), "\uFFFD")
-		if strings.TrimSpace(line) != "" {
-			l.mutex.Lock()
-			l.tail = append(l.tail[max(0, len(l.tail)-tailLines+1):], line)
-			l.mutex.Unlock()
-		}
-		if onLine != nil {
-			onLine(line)
-		}
+		onLine(strings.ToValidUTF8(string(raw), "\uFFFD"))
 	}
 }
 
-// Tail returns the last lines that are not blank.
-func (l *Lines) Tail() []string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return slices.Clone(l.tail)
+// Tail keeps the last few lines that are not blank.
+type Tail struct {
+	mutex sync.Mutex
+	lines []string
+}
+
+// Add takes the next line.
+func (t *Tail) Add(line string) {
+	if strings.TrimSpace(line) == "" {
+		return
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.lines = append(t.lines[max(0, len(t.lines)-tailLines+1):], line)
+}
+
+// Lines returns those that are kept.
+func (t *Tail) Lines() []string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return slices.Clone(t.lines)
 }

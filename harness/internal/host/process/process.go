@@ -3,7 +3,6 @@ package process
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,6 +23,8 @@ type Spec struct {
 	Env  []string
 	// OnLine, if set, gets each line of standard output and standard error, in the order written.
 	OnLine func(string)
+	// Contain also ends, on Linux, the descendants that leave the process group. It costs one more process.
+	Contain bool
 	// Remap, if set, shows the process some folders at other paths.
 	Remap *Remap
 }
@@ -45,14 +46,30 @@ func (e Exit) String() string {
 
 // Process is a running child and its process group.
 type Process struct {
-	pid  int
-	done chan struct{}
-	exit Exit
-
-	Lines
+	child child
+	done  chan struct{}
+	exit  Exit
+	tail  Tail
 
 	mutex  sync.Mutex
 	reaped bool
+}
+
+// command is all that it takes to start a process.
+type command struct {
+	Path      string
+	Args, Env []string
+	Dir       string
+	// Namespaces gives it a user and a mount namespace of its own.
+	Namespaces bool
+}
+
+// child is a process that has been started.
+type child struct {
+	// pid is also its process group. root is the process under which all its descendants are.
+	pid, root int
+	// wait returns once it has ended.
+	wait func() syscall.WaitStatus
 }
 
 // Start starts the process in a session of its own, where no terminal and no Ctrl-C reaches it.
@@ -61,50 +78,80 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	c := command{Path: spec.Path, Args: append([]string{spec.Path}, spec.Args...), Env: slices.Clip(spec.Env), Dir: spec.Dir}
+	if spec.Remap != nil {
+		err = spec.Remap.apply(&c)
+		if err != nil {
+			return nil, fmt.Errorf("making the root folder of %s: %w", spec.Path, err)
+		}
+	}
 	output, writer, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making a pipe for the output of %s: %w", spec.Path, err)
 	}
 	defer writer.Close()
-	marker := newMarker()
-	cmd := &exec.Cmd{
-		Path: spec.Path, Args: append([]string{spec.Path}, spec.Args...), Dir: spec.Dir, Env: append(slices.Clone(spec.Env), marker),
-		Stdout: writer, Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	start := startDirectly
+	if spec.Contain {
+		start = startContained
 	}
-	if spec.Remap != nil {
-		err = spec.Remap.apply(cmd)
-	}
-	if err == nil {
-		err = cmd.Start()
-	}
+	p := &Process{done: make(chan struct{})}
+	p.child, err = start(c, writer)
 	if err != nil {
-		return nil, errors.Join(err, output.Close())
-	}
-	p := &Process{pid: cmd.Process.Pid, done: make(chan struct{})}
-	guard.watch(p.pid)
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		p.Read(output, spec.OnLine)
-	}()
-	go func() {
-		defer close(p.done)
-		p.reap(cmd)
-		killMarked(marker)
-		guard.forget(p.pid)
-		// Something that escaped both the group and the marker may hold the pipe open for ever.
-		giveUp := time.AfterFunc(2*time.Second, func() { _ = output.SetReadDeadline(time.Now()) })
-		<-drained
-		giveUp.Stop()
 		_ = output.Close()
-	}()
+		return nil, err
+	}
+	guard.watch(p.child.pid)
+	go p.follow(output, spec.OnLine, guard)
 	return p, nil
 }
 
-func (p *Process) reap(cmd *exec.Cmd) {
+func startDirectly(c command, output *os.File) (child, error) {
+	attributes, err := attributesFor(c)
+	if err != nil {
+		return child{}, err
+	}
+	cmd := &exec.Cmd{
+		Path: c.Path, Args: c.Args, Dir: c.Dir, Env: append([]string{}, c.Env...), Stdout: output, Stderr: output, SysProcAttr: attributes,
+	}
+	err = cmd.Start()
+	if err != nil {
+		return child{}, err
+	}
+	return child{pid: cmd.Process.Pid, root: cmd.Process.Pid, wait: func() syscall.WaitStatus { return waitFor(cmd) }}, nil
+}
+
+func waitFor(cmd *exec.Cmd) syscall.WaitStatus {
 	_ = cmd.Wait() // the status is in ProcessState
-	p.exit = Exit{Code: cmd.ProcessState.ExitCode()}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return status
+}
+
+// follow reads the output, and closes done when both it and the process have ended.
+func (p *Process) follow(output *os.File, onLine func(string), guard watchdog) {
+	defer close(p.done)
+	defer output.Close()
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		ReadLines(output, func(line string) {
+			p.tail.Add(line)
+			if onLine != nil {
+				onLine(line)
+			}
+		})
+	}()
+	p.reap()
+	guard.forget(p.child.pid)
+	// A descendant that could not be ended may hold the pipe open for ever.
+	giveUp := time.AfterFunc(2*time.Second, func() { _ = output.SetReadDeadline(time.Now()) })
+	defer giveUp.Stop()
+	<-drained
+}
+
+func (p *Process) reap() {
+	status := p.child.wait()
+	p.exit = Exit{Code: status.ExitStatus()}
+	if status.Signaled() {
 		p.exit = Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())}
 	}
 	p.Signal(syscall.SIGKILL) // as in a container, what the main process leaves behind ends with it
@@ -126,7 +173,7 @@ func (p *Process) Wait() Exit {
 func (p *Process) Signal(signal syscall.Signal) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return !p.reaped && syscall.Kill(-p.pid, signal) == nil
+	return !p.reaped && syscall.Kill(-p.child.pid, signal) == nil
 }
 
 // Kill ends the process group and waits for that.
@@ -138,10 +185,10 @@ func (p *Process) Kill() {
 // Failure describes the end of a process that should not have ended, with its last output.
 func (p *Process) Failure(name string) error {
 	exit := p.Wait()
-	if len(p.Tail()) == 0 {
+	if len(p.tail.Lines()) == 0 {
 		return fmt.Errorf("%s %s and printed nothing", name, exit)
 	}
-	return fmt.Errorf("%s %s; its last output:\n    %s", name, exit, strings.Join(p.Tail(), "\n    "))
+	return fmt.Errorf("%s %s; its last output:\n    %s", name, exit, strings.Join(p.tail.Lines(), "\n    "))
 }
 
 // Run runs the process to its end, which is an error unless it exits 0.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -45,15 +44,19 @@ var CanRemap = sync.OnceValue(func() error {
 	return errors.Join(err, folder.Remove())
 })
 
-func (r *Remap) apply(cmd *exec.Cmd) error {
-	if err := newNamespaces(cmd.SysProcAttr); err != nil {
-		return err
-	}
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"/bin/sh", "-c", remapScript, "tardy", r.Root}, cmd.Args...)
-	if err := os.Mkdir(r.Root, 0o755); errors.Is(err, os.ErrExist) {
+func (r *Remap) apply(c *command) error {
+	c.Namespaces = true
+	c.Path = "/bin/sh"
+	c.Args = append([]string{"/bin/sh", "-c", remapScript, "tardy", r.Root}, c.Args...)
+	err := os.Mkdir(r.Root, 0o755)
+	if errors.Is(err, os.ErrExist) {
 		return nil // from the run before
 	}
-	return errors.Join(os.Mkdir(r.Root+hostFolder, 0o755), r.mirror("/"))
+	err = os.Mkdir(r.Root+hostFolder, 0o755)
+	if err != nil {
+		return err
+	}
+	return r.mirror("/")
 }
 
 // mirror fills a folder of the new root that is on the way to a remapped path.

@@ -12,8 +12,7 @@ import (
 // The script keeps a list of process groups, and kills them when its input ends, which the kernel sees to however
 // Tardy dies. Pdeathsig would not do: it is per thread, and macOS lacks it.
 const watchdogScript = `
-groups=' ' marker=$1
-shift
+groups=' '
 while read -r action group; do
   case $action in
     watch) groups="$groups$group " ;;
@@ -22,19 +21,13 @@ while read -r action group; do
   esac
 done
 for group in $groups; do kill -s KILL -- "-$group"; done
-if [ -r /proc/self/environ ]; then
-  for file in $(grep -ls "$marker" /proc/[0-9]*/environ); do
-    pid=${file#/proc/}
-    kill -s KILL "${pid%/environ}"
-  done
-fi
 rm -rf -- "$@"
 `
 
 type watchdog struct{ input io.Writer }
 
 var theWatchdog = sync.OnceValues(func() (watchdog, error) {
-	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "tardy-watchdog", markerPrefix)
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "tardy-watchdog")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir = "/"
 	input, err := cmd.StdinPipe()

@@ -2,11 +2,13 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -16,16 +18,16 @@ import (
 const half = 12
 
 // Describe returns the event's line, or "" if it has none.
-func Describe(e trace.Event) string {
+func Describe(p *plan.Plan, e trace.Event) string {
 	switch e.Type {
-	case trace.FaultBegin, trace.FaultStep, trace.FaultEnd:
+	case trace.FaultBegin, trace.FaultStep, trace.FaultEnd, trace.Wait:
 		return e.Message
 	case trace.Miss, trace.Blocked:
 		return e.Program + ": " + e.Message
 	case trace.Mount:
 		return fmt.Sprintf("%s: its mounted %s", e.Program, e.Message)
 	case trace.StepBegin:
-		if e.Message != "run" && e.Message != "wait" {
+		if p.ChangesCluster(e.Check) {
 			return e.Message
 		}
 	case trace.Exit:
@@ -43,47 +45,91 @@ func Describe(e trace.Event) string {
 
 // Of returns the timeline of a whole trace. A line that comes again is counted where it first stood.
 func Of(p *plan.Plan, events []trace.Event) []result.Moment {
-	var zero time.Duration
-	if i := slices.IndexFunc(events, func(e trace.Event) bool { return e.Type == trace.Ready }); i >= 0 {
-		zero = events[i].At
-	}
+	zero := Zero(events)
+	roles := trace.Roles(p, events)
+	waits := leaseWaits(roles, events)
 	var moments []result.Moment
-	counts, first := map[int]int{}, map[string]int{}
+	counts := map[int]int{}
+	first := map[string]int{}
 	for i, event := range events {
-		text := Describe(event)
+		text := cmp.Or(Describe(p, event), waits[event.Seq])
 		if text == "" {
 			continue
 		}
 		if event.Type == trace.FaultEnd || event.Type == trace.FaultStep {
-			text += silence(p, events, i)
+			text += silence(roles, events, i)
 		}
-		if event.Type == trace.Exit && p.IsOperator(event.Program) {
+		if event.Type == trace.Exit && roles.IsOperator(event.Program) {
 			text += " and is restarted"
 		}
 		// What follows a fault's step or a change of a mount is a new chapter, even if its words are the same.
 		if event.Type != trace.Miss && event.Type != trace.Exit && event.Type != trace.Blocked {
 			clear(first)
 		}
-		if at, seen := first[text]; seen {
+		at, seen := first[text]
+		if seen {
 			counts[at]++
 			continue
 		}
-		first[text], moments = len(moments), append(moments, result.Moment{AtMs: max(0, event.At-zero).Milliseconds(), Text: text})
+		first[text] = len(moments)
+		moments = append(moments, result.Moment{AtMs: max(0, event.At-zero).Milliseconds(), Text: text})
 	}
 	for at, more := range counts {
 		moments[at].Text += fmt.Sprintf(" (%d times)", more+1)
 	}
-	if left := len(moments) - 2*half; left > 1 {
+	left := len(moments) - 2*half
+	if left > 1 {
 		moments = slices.Replace(moments, half, half+left, result.Moment{AtMs: moments[half].AtMs, Text: fmt.Sprintf("... %d more, in %s", left, trace.FileName)})
 	}
 	return moments
 }
 
+// Zero returns the time that a timeline counts from, which is the end of the setup.
+func Zero(events []trace.Event) time.Duration {
+	for _, e := range events {
+		if e.Type == trace.Ready {
+			return e.At
+		}
+	}
+	return 0
+}
+
+// leaseWaits returns, by the Seq of its first event, a line for each time that an operator had to wait for a Lease.
+// One that takes the Lease with its very next request has not waited.
+func leaseWaits(roles plan.Roles, events []trace.Event) map[int64]string {
+	lines := map[int64]string{}
+	leases := trace.NewLeases()
+	// began holds the event at which each operator found the Lease held, and looks how often it has since.
+	began := map[string]int64{}
+	looks := map[string]int{}
+	for _, e := range events {
+		leases.Observe(e)
+		if !roles.IsOperator(e.Program) || e.Object.Resource != object.Leases.Key() && e.Type != trace.Exit {
+			continue
+		}
+		lease := leases.Waiting(e.Program)
+		switch {
+		case lease == "":
+			if looks[e.Program] == 1 && e.Wrote() {
+				delete(lines, began[e.Program])
+			}
+			looks[e.Program] = 0
+		case e.Succeeded():
+			if looks[e.Program] == 0 {
+				began[e.Program] = e.Seq
+				lines[e.Seq] = e.Program + " waits for " + lease
+			}
+			looks[e.Program]++
+		}
+	}
+	return lines
+}
+
 // silence names the programs that asked for the thing, were turned away, and were still there to ask again but did not.
-func silence(p *plan.Plan, events []trace.Event, end int) string {
+func silence(roles plan.Roles, events []trace.Event, end int) string {
 	var silent []string
 	for _, miss := range Unrepeated(events, end) {
-		stillThere := p.IsOperator(miss.Program) || slices.ContainsFunc(events[end:], func(e trace.Event) bool {
+		stillThere := roles.IsOperator(miss.Program) || slices.ContainsFunc(events[end:], func(e trace.Event) bool {
 			return e.Type == trace.Exit && e.Program == miss.Program && e.Code != 0
 		})
 		if stillThere && !slices.Contains(silent, miss.Program) {

@@ -10,47 +10,101 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Required returns the Secrets and ConfigMaps without which the pod's containers do not start.
-func Required(pod *corev1.Pod) []object.ID {
-	var ids []object.ID
-	add := func(r object.Resource, name string, optional *bool) {
-		if optional == nil || !*optional {
-			ids = append(ids, r.ID(pod.Namespace, name))
-		}
+// Source is a Secret or a ConfigMap without which a pod's containers do not start.
+type Source struct {
+	Object object.ID
+	// Keys are those that it must have.
+	Keys []string
+}
+
+// IsIn reports whether the object, which may be nil, exists and has the keys.
+func (s Source) IsIn(o *object.Object) bool {
+	if o == nil || len(s.Keys) == 0 {
+		return o != nil
 	}
-	for _, volume := range pod.Spec.Volumes {
-		switch {
-		case volume.Secret != nil:
-			add(object.Secrets, volume.Secret.SecretName, volume.Secret.Optional)
-		case volume.ConfigMap != nil:
-			add(object.ConfigMaps, volume.ConfigMap.Name, volume.ConfigMap.Optional)
-		case volume.Projected != nil:
-			for _, source := range volume.Projected.Sources {
-				if source.Secret != nil {
-					add(object.Secrets, source.Secret.Name, source.Secret.Optional)
-				} else if source.ConfigMap != nil {
-					add(object.ConfigMaps, source.ConfigMap.Name, source.ConfigMap.Optional)
-				}
-			}
-		}
+	files := object.Files(o)
+	return !slices.ContainsFunc(s.Keys, func(key string) bool {
+		_, has := files[key]
+		return !has
+	})
+}
+
+type sources struct {
+	namespace string
+	required  []Source
+}
+
+func (s *sources) add(r object.Resource, name string, optional *bool, keys ...string) {
+	if !ptr.Deref(optional, false) {
+		s.required = append(s.required, Source{Object: r.ID(s.namespace, name), Keys: keys})
+	}
+}
+
+// Required returns the pod's sources. Like the kubelet, it passes over a volume that no container uses.
+func Required(pod *corev1.Pod) []Source {
+	s := &sources{namespace: pod.Namespace}
+	for _, volume := range usedVolumes(pod) {
+		s.addVolume(volume)
 	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for _, source := range container.EnvFrom {
-			if source.SecretRef != nil {
-				add(object.Secrets, source.SecretRef.Name, source.SecretRef.Optional)
-			} else if source.ConfigMapRef != nil {
-				add(object.ConfigMaps, source.ConfigMapRef.Name, source.ConfigMapRef.Optional)
-			}
+		s.addEnvironment(container)
+	}
+	return s.required
+}
+
+func usedVolumes(pod *corev1.Pod) []corev1.Volume {
+	used := map[string]bool{}
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, mount := range container.VolumeMounts {
+			used[mount.Name] = true
 		}
-		for _, variable := range container.Env {
-			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-				add(object.Secrets, from.SecretKeyRef.Name, from.SecretKeyRef.Optional)
-			} else if from != nil && from.ConfigMapKeyRef != nil {
-				add(object.ConfigMaps, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional)
+	}
+	return slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(volume corev1.Volume) bool { return !used[volume.Name] })
+}
+
+func keysOf(items []corev1.KeyToPath) []string {
+	var keys []string
+	for _, item := range items {
+		keys = append(keys, item.Key)
+	}
+	return keys
+}
+
+func (s *sources) addVolume(volume corev1.Volume) {
+	switch {
+	case volume.Secret != nil:
+		s.add(object.Secrets, volume.Secret.SecretName, volume.Secret.Optional, keysOf(volume.Secret.Items)...)
+	case volume.ConfigMap != nil:
+		s.add(object.ConfigMaps, volume.ConfigMap.Name, volume.ConfigMap.Optional, keysOf(volume.ConfigMap.Items)...)
+	case volume.Projected != nil:
+		for _, source := range volume.Projected.Sources {
+			if source.Secret != nil {
+				s.add(object.Secrets, source.Secret.Name, source.Secret.Optional, keysOf(source.Secret.Items)...)
+			} else if source.ConfigMap != nil {
+				s.add(object.ConfigMaps, source.ConfigMap.Name, source.ConfigMap.Optional, keysOf(source.ConfigMap.Items)...)
 			}
 		}
 	}
-	return ids
+}
+
+func (s *sources) addEnvironment(container corev1.Container) {
+	for _, source := range container.EnvFrom {
+		if source.SecretRef != nil {
+			s.add(object.Secrets, source.SecretRef.Name, source.SecretRef.Optional)
+		} else if source.ConfigMapRef != nil {
+			s.add(object.ConfigMaps, source.ConfigMapRef.Name, source.ConfigMapRef.Optional)
+		}
+	}
+	for _, variable := range container.Env {
+		from := variable.ValueFrom
+		switch {
+		case from == nil:
+		case from.SecretKeyRef != nil:
+			s.add(object.Secrets, from.SecretKeyRef.Name, from.SecretKeyRef.Optional, from.SecretKeyRef.Key)
+		case from.ConfigMapKeyRef != nil:
+			s.add(object.ConfigMaps, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional, from.ConfigMapKeyRef.Key)
+		}
+	}
 }
 
 // Mounts returns the pod's volumes that are Secrets or ConfigMaps, each at the volume's name.

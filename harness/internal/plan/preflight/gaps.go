@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -19,53 +20,78 @@ var workloadResources = []string{"deployments.apps", "statefulsets.apps", "daemo
 
 // CheckGaps refuses what the plan's type of cluster cannot carry out. docs/clusters.md has the table.
 func (in *Inputs) CheckGaps(p *plan.Plan) error {
-	var problems []error
-	refuse := func(path, why string) {
-		if why != "" {
-			problems = append(problems, p.Errorf(path, "the %s cluster cannot do this: %s", p.Cluster.Type, why))
-		}
-	}
-	for i, operator := range p.Operators {
-		path := plan.Index("operators", i)
-		if p.Cluster.Type == scenario.Existing && len(operator.Serves) > 0 {
-			refuse(path+".serves", "its API server cannot reach this machine")
-		}
-		if operator.Workload != "" && p.Cluster.Type != scenario.KindCluster {
-			refuse(path+".workload", "only kind runs operators as pods; use --cluster kind")
-		} else if operator.Workload != "" {
-			problems = append(problems, in.checkWorkload(p, path+".workload", operator.Workload))
-		}
-	}
+	g := &gaps{Inputs: in, plan: p, can: capability.Of(p.Cluster.Type)}
+	g.checkOperators()
 	for i, f := range p.Faults {
-		path := plan.Index("faults", i) + "." + f.Kind()
-		if why := programGap(p, f); why != "" {
-			problems = append(problems, p.Errorf(path, "%s", why))
-		} else if p.Cluster.Type != scenario.Embedded {
-			refuse(path, in.faultGap(p, f))
-		}
+		g.checkFault(plan.Index("faults", i)+"."+f.Kind(), f)
 	}
 	p.EachStep(func(path string, step *scenario.Step) {
-		if step.Patch != nil && p.Cluster.Type == scenario.Existing && !in.inOwnNamespace(step.Patch.Objects) {
-			refuse(path+".patch.objects", "other people's objects would be changed too; name a namespace that the setup creates")
+		if step.Patch != nil && !g.can.Has(capability.Exclusive) && !in.inOwnNamespace(step.Patch.Objects) {
+			g.refuse(path+".patch.objects", "other people's objects would be changed too; name a namespace that the setup creates")
 		}
 	})
-	if p.Cluster.Type != scenario.Embedded {
-		if !*p.Cluster.Kubelet {
-			refuse("cluster.kubelet", "its kubelets are real")
-		}
-		if c := *p.Cluster.Controllers; len(c) == 0 || slices.ContainsFunc(c, func(name string) bool { return strings.HasPrefix(name, "-") }) {
-			refuse("cluster.controllers", "it runs all of its controllers")
-		}
-		p.EachRequest(func(path string, request *scenario.Request) {
-			if request.Program == scenario.ControllerManager {
-				refuse(path, unproxied)
-			}
-		})
-	}
-	return errors.Join(problems...)
+	g.checkCluster()
+	return errors.Join(g.problems...)
 }
 
-const unproxied = "its controller manager is not behind the proxy"
+// gaps collects what one plan asks for and its cluster lacks.
+type gaps struct {
+	*Inputs
+	plan     *plan.Plan
+	can      capability.Set
+	problems []error
+}
+
+// refuse does nothing without a reason.
+func (g *gaps) refuse(path, why string) {
+	if why != "" {
+		g.problems = append(g.problems, g.plan.Errorf(path, "the %s cluster cannot do this: %s", g.plan.Cluster.Type, why))
+	}
+}
+
+func (g *gaps) checkOperators() {
+	for i, operator := range g.plan.Operators {
+		path := plan.Index("operators", i)
+		if len(operator.Serves) > 0 {
+			g.refuse(path+".serves", g.can.Lacks(capability.ReachesHost))
+		}
+		switch {
+		case operator.Workload == "":
+		case g.can.Has(capability.RealNodes):
+			g.problems = append(g.problems, g.checkWorkload(g.plan, path+".workload", operator.Workload))
+		default:
+			g.refuse(path+".workload", g.can.Lacks(capability.RealNodes))
+		}
+	}
+}
+
+func (g *gaps) checkCluster() {
+	if !*g.plan.Cluster.Kubelet && !g.can.Has(capability.StandInKubelet) {
+		g.refuse("cluster.kubelet", "its kubelets are real")
+	}
+	if g.can.Has(capability.ProxiedControllers) {
+		return
+	}
+	controllers := *g.plan.Cluster.Controllers
+	if len(controllers) == 0 || slices.ContainsFunc(controllers, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		g.refuse("cluster.controllers", "it runs all of its controllers")
+	}
+	roles := g.plan.Roles()
+	g.plan.EachRequest(func(path string, request *scenario.Request) {
+		if roles[request.Program] == plan.System {
+			g.refuse(path, g.can.Lacks(capability.ProxiedControllers))
+		}
+	})
+}
+
+func (g *gaps) checkFault(path string, f scenario.Fault) {
+	why := programGap(g.plan, f)
+	if why != "" {
+		g.problems = append(g.problems, g.plan.Errorf(path, "%s", why))
+		return
+	}
+	g.refuse(path, g.faultGap(f))
+}
 
 func (in *Inputs) checkWorkload(p *plan.Plan, path, name string) error {
 	i := manifest.Index(in.manifests[manifest.Setup], in.catalog, name)
@@ -95,24 +121,52 @@ func programGap(p *plan.Plan, f scenario.Fault) (why string) {
 	return why
 }
 
-func (in *Inputs) faultGap(p *plan.Plan, f scenario.Fault) string {
-	aggregated := f.Unserved != "" && !strings.HasPrefix(f.Unserved, "crd/")
-	switch watches := cmp.Or(f.Stale, f.Expire, &scenario.Watches{}); {
-	case f.Unready != nil:
-		return "its kubelets are real, and decide when a pod is Ready"
-	case cmp.Or(f.Outage, f.Kill, f.Pause, watches.Program) == scenario.ControllerManager, p.Counts(scenario.ControllerManager, ""):
-		return unproxied
-	case p.Cluster.Type == scenario.Existing && (aggregated || f.WebhookDown != ""):
-		return "its API server cannot reach this machine, where the backend would be taken away"
-	case p.Cluster.Type == scenario.Existing && f.Late != nil && !in.inOwnNamespace(f.Late.Objects):
+// faultGap says why the cluster cannot carry out the fault, or is "".
+func (g *gaps) faultGap(f scenario.Fault) string {
+	traits := faultkind.Of(f.Kind())
+	needs := traits.Needs
+	if traits.Reach == faultkind.WholeCluster {
+		needs |= capability.Exclusive
+	}
+	roles := g.plan.Roles()
+	if roles.OnlySystem() || roles[plan.ProgramOf(f)] == plan.System {
+		needs |= capability.ProxiedControllers
+	}
+	if !g.can.Has(needs) {
+		return g.can.Lacks(needs)
+	}
+	for _, ref := range f.Refs() {
+		why := g.refGap(ref)
+		if why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func (g *gaps) refGap(ref faultkind.Ref) string {
+	hasBackend := ref.To == faultkind.API || ref.To == faultkind.Webhook
+	switch {
+	case hasBackend && !g.can.Has(capability.ReachesHost):
+		return g.can.Lacks(capability.ReachesHost) + ", where the backend would be taken away"
+	case ref.To == faultkind.Webhook && !g.can.Has(capability.RoutesServices):
+		return g.unservedWebhook(*ref.Text)
+	case ref.To == faultkind.Collection && !g.can.Has(capability.Exclusive) && !g.inOwnNamespace(*ref.Text):
 		return "other people's objects would be late too; name a namespace that the setup creates"
 	}
-	group, version, _ := strings.Cut(f.Unserved, "/")
-	for item := range in.manifests.All() {
-		for _, reference := range manifest.Named(item.Object, cmp.Or(f.WebhookDown, version+"."+group)) {
-			if !aggregated && !slices.ContainsFunc(p.Operators, func(o scenario.Operator) bool {
-				return slices.ContainsFunc(o.Serves, func(s scenario.Serve) bool { return object.Services.In(s.Service) == reference.Service })
-			}) {
+	return ""
+}
+
+func (g *gaps) unservedWebhook(name string) string {
+	served := map[object.ID]bool{}
+	for _, operator := range g.plan.Operators {
+		for _, serve := range operator.Serves {
+			served[object.Services.In(serve.Service)] = true
+		}
+	}
+	for item := range g.manifests.All() {
+		for _, reference := range manifest.Named(item.Object, name) {
+			if !served[reference.Service] {
 				return fmt.Sprintf("only a Service that an operator serves can lose its backend; add %s to an operator's serves", reference.Service)
 			}
 		}

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/assets"
-	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
@@ -30,13 +26,30 @@ type Inputs struct {
 func Prepare(p *plan.Plan) (*Inputs, error) {
 	manifests, err := manifest.Load(p)
 	in := &Inputs{manifests: manifests, catalog: manifest.Catalog(object.Builtin(), manifests)}
+	problems := []error{err}
+	// Without all the manifests, a name could seem wrong only because its CRD was not read.
 	if err == nil {
-		// Without all the manifests, a name could seem wrong only because its CRD was not read.
-		var resolved *plan.Plan
-		resolved, err = p.Resolve(in.catalog)
-		err = errors.Join(err, in.checkTargets(p), in.dropReplaced(resolved), in.CheckGaps(resolved))
+		resolved, err := p.Resolve(in.catalog)
+		problems = append(problems, err, in.checkTargets(p))
+		problems = append(problems, in.dropReplaced(resolved))
+		problems = append(problems, in.CheckGaps(resolved))
 	}
-	return in, errors.Join(err, checkCommands(p), checkMounts(p), p.CheckScaled())
+	problems = append(problems, checkCommands(p), checkMounts(p), checkPatches(p), p.CheckScaled())
+	return in, errors.Join(problems...)
+}
+
+func checkPatches(p *plan.Plan) error {
+	var problems []error
+	p.EachStep(func(path string, step *scenario.Step) {
+		if step.Patch == nil {
+			return
+		}
+		_, err := p.Merge(step.Patch)
+		if err != nil {
+			problems = append(problems, p.Errorf(path+".patch.merge", "%v", err))
+		}
+	})
+	return errors.Join(problems...)
 }
 
 func (in *Inputs) dropReplaced(p *plan.Plan) error {
@@ -48,35 +61,6 @@ func (in *Inputs) dropReplaced(p *plan.Plan) error {
 			problems = append(problems, p.Errorf(plan.Index("operators", i)+".replaces", "the setup does not have %s", operator.Replaces))
 		}
 	}
-	return errors.Join(problems...)
-}
-
-// leadingPath matches a shell line that starts with a plain path.
-var leadingPath = regexp.MustCompile(`^\s*(\.{0,2}/[\w./-]+)(\s|$)`)
-
-func checkCommands(p *plan.Plan) error {
-	var problems []error
-	p.EachProgram(func(path, _ string, spec scenario.Program) {
-		if spec.InCluster && process.CanRemap() != nil {
-			problems = append(problems, p.Errorf(path+".inCluster", "%v. Remove inCluster, give each mount a relative at, and pass the program "+
-				"flags for those folders under ${mounts} and for its leader election's namespace; tardy init writes them", process.CanRemap()))
-		}
-		if spec.Run.Shell == input.InProcess {
-			problems = append(problems, p.Errorf(path+".run", "this program was a function in a Go test; run that test again, with the same seed"))
-		}
-		var name string
-		if match := leadingPath.FindStringSubmatch(spec.Run.Shell); match != nil {
-			name = match[1]
-		} else if len(spec.Run.Argv) > 0 {
-			name = spec.Run.Argv[0]
-		}
-		if _, ownPath := spec.Env["PATH"]; name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
-			return
-		}
-		if _, err := process.Find(name, p.Folder, os.Getenv("PATH")); err != nil {
-			problems = append(problems, p.Errorf(path+".run", "%v", err))
-		}
-	})
 	return errors.Join(problems...)
 }
 

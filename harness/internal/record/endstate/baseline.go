@@ -2,11 +2,13 @@
 package endstate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 const maxDifferences = 5
@@ -89,39 +91,56 @@ func (b *Baseline) countUnnamed(state State, in object.ID) (count int) {
 // Objects returns those that every clean run wrote.
 func (b *Baseline) Objects() []object.ID { return slices.Collect(maps.Keys(b.objects)) }
 
-// Differences says how the state differs from the clean runs', leaving out the objects to skip.
-func (b *Baseline) Differences(state State, skip func(object.ID) bool) []string {
-	var found []string
+// Difference is one way in which a state differs from the clean runs'.
+type Difference struct {
+	trace.Place
+	Text string
+}
+
+// Differences says how the state differs from the clean runs', leaving out the objects to skip. It returns the first few.
+func (b *Baseline) Differences(state State, skip func(object.ID) bool) []Difference {
+	var found []Difference
 	all := maps.Clone(state.Objects)
 	maps.Copy(all, b.objects)
 	for id := range all {
-		source := b
-		if _, written := b.objects[id]; !written && b.untouched.objects[id] != nil {
-			source = b.untouched
-		}
-		want, named := source.objects[id]
-		_, unnamed := b.unnamed[collection(id)]
-		switch got := state.Objects[id]; {
-		case skip(id), !named && unnamed, got == nil && want == nil:
-		case got == nil:
-			found = append(found, fmt.Sprintf("%s does not exist, but does after a clean run", id))
-		case want == nil:
-			found = append(found, fmt.Sprintf("%s exists, but does not after a clean run", id))
-		default:
-			for _, path := range differing(want, got) {
-				if !source.varies[id][path] && !got.isScar(path, want) {
-					found = append(found, fmt.Sprintf("%s: %s", id, describe(id, path, got[path], want[path])))
-				}
-			}
+		if !skip(id) {
+			found = append(found, b.differencesOf(id, state.Objects[id])...)
 		}
 	}
 	for in, want := range b.unnamed {
-		if got := b.countUnnamed(state, in); want != anyCount && got != want {
-			found = append(found, fmt.Sprintf("programs leave %d of %s, but %d after a clean run", got, in, want))
+		got := b.countUnnamed(state, in)
+		if want != anyCount && got != want {
+			found = append(found, Difference{trace.Place{Object: in}, fmt.Sprintf("programs leave %d of %s, but %d after a clean run", got, in, want)})
 		}
 	}
-	if slices.Sort(found); len(found) > maxDifferences {
-		found = append(found[:maxDifferences], fmt.Sprintf("and %d more differences", len(found)-maxDifferences))
+	slices.SortFunc(found, func(a, b Difference) int { return cmp.Compare(a.Text, b.Text) })
+	if len(found) > maxDifferences {
+		found[maxDifferences-1].Text += fmt.Sprintf("; and %d more differences", len(found)-maxDifferences)
+	}
+	return found[:min(len(found), maxDifferences)]
+}
+
+func (b *Baseline) differencesOf(id object.ID, got Fields) []Difference {
+	source := b
+	_, written := b.objects[id]
+	if !written && b.untouched.objects[id] != nil {
+		source = b.untouched
+	}
+	want, named := source.objects[id]
+	_, unnamed := b.unnamed[collection(id)]
+	switch {
+	case !named && unnamed, got == nil && want == nil:
+		return nil
+	case got == nil:
+		return []Difference{{trace.Place{Object: id}, fmt.Sprintf("%s does not exist, but does after a clean run", id)}}
+	case want == nil:
+		return []Difference{{trace.Place{Object: id}, fmt.Sprintf("%s exists, but does not after a clean run", id)}}
+	}
+	var found []Difference
+	for _, path := range differing(want, got) {
+		if !source.varies[id][path] && !got.isHarmlessRemnant(path, want) {
+			found = append(found, Difference{trace.Place{Object: id, Field: path}, fmt.Sprintf("%s: %s", id, describe(id, path, got[path], want[path]))})
+		}
 	}
 	return found
 }

@@ -109,9 +109,9 @@ func describe(id object.ID, path, got, want string) string {
 
 var conditionPath = regexp.MustCompile(`^(.*conditions\[([^\]]*)\])\.`)
 
-// isScar reports whether a field that the clean runs lack only shows that trouble has passed: it is empty, or part of
+// isHarmlessRemnant reports whether a field that the clean runs lack only shows that trouble has passed: it is empty, or part of
 // a condition that is in good order.
-func (f Fields) isScar(path string, clean Fields) bool {
+func (f Fields) isHarmlessRemnant(path string, clean Fields) bool {
 	if match := conditionPath.FindStringSubmatch(path); match != nil && clean[match[1]+".status"] == "" {
 		return !mention.Condition(object.Condition{Type: match[2], Status: strings.Trim(f[match[1]+".status"], `"`)}).Alarming
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // IsRoutine reports whether the resource is one that programs write all the time, and that says nothing of their result.
@@ -26,33 +26,36 @@ type Watch struct {
 	written  map[object.ID]bool
 	churn    map[string]int
 	asked    map[string]bool
-	activity time.Time
+	system   map[string]bool
+	activity time.Duration
 }
 
 // NewWatch returns a watch that has seen nothing.
 func NewWatch() *Watch {
-	return &Watch{written: map[object.ID]bool{}, churn: map[string]int{}, asked: map[string]bool{}, activity: time.Now()}
+	return &Watch{written: map[object.ID]bool{}, churn: map[string]int{}, asked: map[string]bool{}, system: map[string]bool{}}
 }
 
 // Observe takes the next event.
 func (w *Watch) Observe(e trace.Event) {
-	if IsRoutine(e.Object.Resource) || e.Program == scenario.ControllerManager {
-		return
-	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	switch {
+	case e.Type == trace.Join:
+		w.system[e.Program] = e.Role == plan.System
+	case IsRoutine(e.Object.Resource), w.system[e.Program]:
 	case e.Type == trace.Change, e.Type == trace.Request && !w.asked[e.Asked()]:
-		w.asked[e.Asked()], w.activity = true, time.Now()
+		w.asked[e.Asked()] = true
+		w.activity = e.At
 	case e.Type == trace.Commit && e.Object.Name != "":
-		if w.written[e.Object] = true; e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") {
+		w.written[e.Object] = true
+		if e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") {
 			w.churn[e.Verb+" "+object.ID{Resource: e.Object.Resource}.String()]++
 		}
 	}
 }
 
 // Activity returns when an object last changed, or a program last asked for something new.
-func (w *Watch) Activity() time.Time {
+func (w *Watch) Activity() time.Duration {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return w.activity

@@ -9,7 +9,9 @@ type Exploration struct {
 	// Untried describes the plans that the budget had no time for, and Elsewhere those that are other shards'.
 	Untried   []string `json:"untried"`
 	Elsewhere []string `json:"elsewhere,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
+	// Unconfirmed describes the plans that failed too late in the budget to be run again.
+	Unconfirmed []string `json:"unconfirmed,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
 }
 
 // Coverage counts explore's plans of one kind.
@@ -24,7 +26,9 @@ type Coverage struct {
 
 // Flaw is one cause of findings, at its smallest.
 type Flaw struct {
-	Trial Trial `json:"trial"`
+	// IDs are those of the findings that it stands for. Its trial may show others too.
+	IDs   []string `json:"ids,omitempty"`
+	Trial Trial    `json:"trial"`
 	// Scenario is the file to check in, relative to the results' folder.
 	Scenario string `json:"scenario"`
 	// Plans describes the faults of each plan in which it showed.

@@ -106,20 +106,38 @@ func (f *Folder) Claim(name, extension string, create func(path string) error) (
 
 // Replace writes a file in one step, so that a reader never sees half of it.
 func (f *Folder) Replace(name string, write func(io.Writer) error) error {
-	path := f.Path(name)
-	file, err := os.CreateTemp(filepath.Dir(path), ".tardy-*")
+	err := replace(f.Path(name), write)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	defer os.Remove(file.Name())
-	buffer := bufio.NewWriter(file)
-	if err = errors.Join(write(buffer), buffer.Flush(), file.Chmod(0o644), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		return fmt.Errorf("cannot write %s: %w", f.Path(name), err)
 	}
 	return nil
+}
+
+func replace(path string, write func(io.Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".tardy-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	buffer := bufio.NewWriter(file)
+	err = write(buffer)
+	if err != nil {
+		return err
+	}
+	err = buffer.Flush()
+	if err != nil {
+		return err
+	}
+	err = file.Chmod(0o644)
+	if err != nil {
+		return err
+	}
+	err = file.Close()
+	if err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
 }
 
 // SaveTrial keeps the verdict with the trial, where it survives a run that is killed.
@@ -133,6 +151,12 @@ func (f *Folder) SaveExploration(r *Result) error {
 	return f.Replace(strings.Replace(ExploredFiles, "*", r.Run.ID, 1), r.WriteJSON)
 }
 
+// NewerFormatError says that a result was written by a later release.
+type NewerFormatError struct{ error }
+
+// Unwrap returns the mistake in the user's input that this is.
+func (e NewerFormatError) Unwrap() error { return e.error }
+
 // Read reads a result.json or a verdict.json.
 func Read(path string) (*Result, error) {
 	data, err := os.ReadFile(path)
@@ -142,19 +166,25 @@ func Read(path string) (*Result, error) {
 	var r Result
 	var syntax *json.SyntaxError
 	at := input.Position{File: path, Line: 1}
-	switch err := json.Unmarshal(data, &r); {
+	err = json.Unmarshal(data, &r)
+	switch {
 	case errors.As(err, &syntax):
 		at.Line += bytes.Count(data[:syntax.Offset], []byte("\n"))
 		return nil, at.Errorf("the result is damaged: %v", err)
 	case r.Format > Format:
-		return nil, at.Errorf("the result has format %d and this release reads up to %d; upgrade Tardy", r.Format, Format)
+		return nil, NewerFormatError{at.Errorf("the result has format %d and this release reads up to %d; upgrade Tardy", r.Format, Format)}
 	case err != nil || r.Format < 1 || r.Trials == nil:
 		return nil, at.Errorf("this is not a result of Tardy's")
 	}
 	for i, t := range r.Trials {
-		if r.Trials[i].Findings = append([]Finding{}, t.Findings...); !slices.Contains([]Verdict{Pass, Fail, Inconclusive, Error}, t.Verdict) {
+		if !slices.Contains([]Verdict{Pass, Fail, Inconclusive, Error}, t.Verdict) {
 			return nil, at.Errorf("the result is damaged: trial %d has the verdict %q", i+1, t.Verdict)
 		}
+		r.Trials[i].Findings = append([]Finding{}, t.Findings...)
+		identifyStored(r.Trials[i].Findings)
+	}
+	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
+		identifyStored(r.Exploration.Flaws[i].Trial.Findings)
 	}
 	return &r, nil
 }

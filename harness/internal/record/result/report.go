@@ -10,8 +10,10 @@ type Report struct {
 	Missing []string `json:"missing"`
 }
 
-// Group is the failures that differ only in names, ids and times.
+// Group is the failures that have the same findings.
 type Group struct {
+	// IDs are those of the findings, and Signature their messages without names, times and numbers.
+	IDs       []string `json:"ids,omitempty"`
 	Signature []string `json:"signature"`
 	Scenarios []string `json:"scenarios"`
 	// Failures of Trials, those of the same scenarios, gives Rate. Low and High bound that with 95% confidence.

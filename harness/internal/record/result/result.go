@@ -22,7 +22,7 @@ const (
 	Pass Verdict = "pass"
 	// Fail means that a judge found something.
 	Fail Verdict = "fail"
-	// Inconclusive means that a fault never fired, or the trial ran out of time.
+	// Inconclusive means that a fault never fired, or that the trial ran out of time or of CPU.
 	Inconclusive Verdict = "inconclusive"
 	// Error means that the trial could not be carried out.
 	Error Verdict = "error"
@@ -34,6 +34,8 @@ type Result struct {
 	// Planned is how many trials the run was to have. With fewer in Trials, it was cut short.
 	Planned int     `json:"planned"`
 	Trials  []Trial `json:"trials"`
+	// Warnings are about things in the scenarios that are allowed, and probably not meant.
+	Warnings []string `json:"warnings,omitempty"`
 	// Run is set unless this is a merge of several.
 	Run *Run `json:"run,omitempty"`
 	// These are set by the commands of those names.
@@ -76,10 +78,15 @@ type Trial struct {
 	// Dir is the trial's folder, relative to the results' folder.
 	Dir      string    `json:"dir"`
 	Findings []Finding `json:"findings"`
+	Known    *Known    `json:"known,omitempty"`
 	// Reasons explain a verdict that the findings do not.
 	Reasons []string `json:"reasons,omitempty"`
 	// Doubts are what would have made the trial inconclusive, had no judge other than converges found something.
 	Doubts []string `json:"doubts,omitempty"`
+	// Starved says that the machine was too busy for a limit to mean anything.
+	Starved bool `json:"starved,omitempty"`
+	// Rules names those of the judges that excused something, or cast doubt on the trial.
+	Rules []string `json:"rules,omitempty"`
 	// Notes are things worth knowing that are no finding, such as an expected restart.
 	Notes    []string `json:"notes,omitempty"`
 	Timeline []Moment `json:"timeline,omitempty"`
@@ -88,12 +95,6 @@ type Trial struct {
 	Restarts  []Restart     `json:"restarts,omitempty"`
 	// Again is the shell command that runs this trial again, from the same folder.
 	Again string `json:"again"`
-}
-
-// Finding is one thing that a judge holds against the programs.
-type Finding struct {
-	Judge   string `json:"judge"`
-	Message string `json:"message"`
 }
 
 // Explanation is a program's first message that names a fault and says that something is wrong.
@@ -130,7 +131,7 @@ func (t Trial) Story() string {
 		lines = append(lines, fmt.Sprintf("%.2fs  %s", float64(moment.AtMs)/1000, moment.Text))
 	}
 	for _, finding := range t.Findings {
-		lines = append(lines, finding.Judge+"  "+finding.Message)
+		lines = append(lines, finding.Judge+"  "+finding.Message+"  ["+finding.ID+"]")
 	}
 	for _, reason := range t.Reasons {
 		lines = append(lines, "why: "+reason)
@@ -151,15 +152,16 @@ func (t Trial) Story() string {
 func (t Trial) Counts() bool { return t.Faults == "" || t.Verdict != Inconclusive }
 
 // Verdict returns the gravest of the trials' verdicts: error, then fail, then inconclusive.
-// A run that was cut short, and a merge with something missing, are inconclusive at best.
+// A run that was cut short, an exploration with a failure still to confirm, and a merge with something missing, are
+// inconclusive at best.
 func (r *Result) Verdict() Verdict {
 	for _, verdict := range []Verdict{Error, Fail, Inconclusive} {
 		if slices.ContainsFunc(r.Trials, func(t Trial) bool { return t.Verdict == verdict && t.Counts() }) {
 			return verdict
 		}
 	}
-	untried := r.Exploration != nil && len(r.Trials) == 0 && len(r.Exploration.Untried) > 0
-	if untried || r.Run != nil && !r.Run.Finished || r.Report != nil && len(r.Report.Missing) > 0 {
+	unfinished := r.Exploration != nil && (len(r.Trials) == 0 && len(r.Exploration.Untried) > 0 || len(r.Exploration.Unconfirmed) > 0)
+	if unfinished || r.Run != nil && !r.Run.Finished || r.Report != nil && len(r.Report.Missing) > 0 {
 		return Inconclusive
 	}
 	return Pass

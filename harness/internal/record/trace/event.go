@@ -7,6 +7,8 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
 // Format is the version of the trace format, which the first event carries.
@@ -36,7 +38,13 @@ const (
 	FaultFired Type = "fault-fired" // carried out, for the faults that need no miss
 	FaultStep  Type = "fault-step"  // something between its beginning and its end
 	FaultEnd   Type = "fault-end"
-	Blocked    Type = "blocked" // a program cannot start yet
+	Join       Type = "join"    // a program becomes part of the trial
+	Wait       Type = "wait"    // Tardy has waited for a program that serves
+	Dropped    Type = "dropped" // lines of output that may have mattered were left out
+	Load       Type = "load"
+	IdlePod    Type = "idle-pod" // a pod that is meant to end is up with nothing running in it, or no longer is
+	Refused    Type = "refused"  // the server refused something that Tardy did in the place of a kubelet or a controller
+	Blocked    Type = "blocked"  // a program cannot start yet
 	Start      Type = "start"
 	Log        Type = "log"
 	Exit       Type = "exit"
@@ -55,9 +63,10 @@ type Event struct {
 	At   time.Duration `json:"atNs"`
 	Type Type          `json:"type"`
 	// Revision places the event in the cluster's own order of changes.
-	Revision int64  `json:"revision,omitempty"`
-	Program  string `json:"program,omitempty"`
-	Step     string `json:"step,omitempty"`
+	Revision int64     `json:"revision,omitempty"`
+	Program  string    `json:"program,omitempty"`
+	Role     plan.Role `json:"role,omitempty"`
+	Step     string    `json:"step,omitempty"`
 	// Fault counts the plan's faults from 1.
 	Fault   int       `json:"fault,omitempty"`
 	Message string    `json:"message,omitempty"`
@@ -81,19 +90,29 @@ type Event struct {
 	Check    string `json:"check,omitempty"`
 	Failed   bool   `json:"failed,omitempty"`
 	TimedOut bool   `json:"timedOut,omitempty"`
+	// Starved says that the limit ran out although the programs had been kept from using much of it.
+	Starved bool `json:"starved,omitempty"`
 	// Unmet holds what was found by each expectation that the trial gave up on.
 	Unmet []string `json:"unmet,omitempty"`
 	// Differences are those from the clean runs that remained.
 	Differences []string `json:"differences,omitempty"`
+	// Differing says what each of those is about.
+	Differing []Place `json:"differing,omitempty"`
 
 	// Subjects are the ways to name what a fault concerns. Of a miss, the first is the faulted thing itself.
 	Subjects []mention.Subject `json:"subjects,omitempty"`
+	// Through holds a pod and its owners, for what happened to the pod and not to a program.
+	Through []object.ID `json:"through,omitempty"`
 	// ByName says that the program asked for that very thing, and did not just list or discover.
 	ByName bool `json:"byName,omitempty"`
 	// Held says that the fault kept the request waiting, so that the program got no answer.
 	Held bool `json:"held,omitempty"`
 
 	Conditions []object.Condition `json:"conditions,omitempty"`
+	// Lease is how long a Lease that was changed lasts, and Holder who has it.
+	Lease  time.Duration `json:"leaseNs,omitempty"`
+	Holder string        `json:"holder,omitempty"`
+	Load   *Sample       `json:"load,omitempty"`
 
 	Format   int       `json:"format,omitempty"`
 	Scenario string    `json:"scenario,omitempty"`
@@ -101,6 +120,14 @@ type Event struct {
 	Time     time.Time `json:"time,omitzero"`
 	// Explored says that explore chose the faults, and not the user.
 	Explored bool `json:"explored,omitempty"`
+	// WithoutFaults holds the findings of a run without faults, which is made for a scenario with a knownFailure.
+	WithoutFaults []result.Finding `json:"withoutFaults,omitempty"`
+}
+
+// Place is an object, and a field of it or all of it.
+type Place struct {
+	Object object.ID `json:"object"`
+	Field  string    `json:"field,omitempty"`
 }
 
 // Asked returns the request in words, such as "get configmaps/demo/ca".
@@ -119,3 +146,17 @@ func (e Event) Succeeded() bool { return e.Type == Response && e.Code > 0 && e.C
 
 // Wrote reports whether the event is a program's creating or changing an object.
 func (e Event) Wrote() bool { return e.Type == Commit && !strings.HasPrefix(e.Verb, "delete") }
+
+// Reads reports whether the event is about a get, a list or a watch.
+func (e Event) Reads() bool { return e.Verb == "get" || e.Verb == "list" || e.Verb == "watch" }
+
+// Roles returns those of the plan's programs, and of the programs that joined during the trial.
+func Roles(p *plan.Plan, events []Event) plan.Roles {
+	roles := p.Roles()
+	for i := range events {
+		if events[i].Type == Join {
+			roles[events[i].Program] = events[i].Role
+		}
+	}
+	return roles
+}

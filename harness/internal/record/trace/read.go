@@ -22,7 +22,7 @@ func Read(path string) ([]Event, error) {
 // Parse is Read for a trace that is open. The path is for errors.
 func Parse(path string, trace io.Reader) ([]Event, error) {
 	var events []Event
-	decoder := json.NewDecoder(bufio.NewReaderSize(trace, 64<<10))
+	decoder := json.NewDecoder(bufio.NewReaderSize(trace, bufferSize))
 	for {
 		var event Event
 		if err := decoder.Decode(&event); errors.Is(err, io.EOF) {

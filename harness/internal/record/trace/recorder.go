@@ -5,10 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/clock"
 )
 
 // Recorder writes a trace as it happens, and shows each event to its listeners.
@@ -19,25 +23,34 @@ type Recorder struct {
 	file      *os.File
 	buffer    *bufio.Writer
 	encoder   *json.Encoder
-	began     time.Time
+	clock     clock.Clock
 	seq       int64
 	ended     bool
 	err       error
 	listeners []func(Event)
 }
 
-// Create starts a trace with its header.
-func Create(path string, header Event) (*Recorder, error) {
+// Create starts a trace with its header. Its events are stamped by the clock.
+func Create(path string, c clock.Clock, header Event) (*Recorder, error) {
 	file, err := os.Create(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write the trace: %w", err)
 	}
-	r := &Recorder{file: file, buffer: bufio.NewWriterSize(file, 64<<10), began: time.Now()}
-	r.encoder = json.NewEncoder(r.buffer)
-	r.encoder.SetEscapeHTML(false)
-	header.Type, header.Format, header.Time = Header, Format, r.began.UTC()
+	r := &Recorder{file: file, buffer: bufio.NewWriterSize(file, bufferSize), clock: c}
+	r.encoder = newEncoder(r.buffer)
+	header.Type = Header
+	header.Format = Format
+	header.Time = time.Now().UTC()
 	r.Record(header)
 	return r, nil
+}
+
+const bufferSize = 64 << 10
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
 // Listen has each later event shown to listen, in order. It must be quick, and must not record.
@@ -49,6 +62,13 @@ func (r *Recorder) Listen(listen func(Event)) {
 
 // Record stamps and writes the event, and returns its Seq. What comes after the End event is teardown, and is dropped.
 func (r *Recorder) Record(event Event) int64 {
+	for _, subject := range event.Subjects {
+		r.Secrets.Exempt(subject.Label, subject.Group)
+		r.Secrets.Exempt(subject.Phrases...)
+		if subject.Resource != nil {
+			r.Secrets.Exempt(subject.Resource.Words()...)
+		}
+	}
 	r.redact(&event)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -56,7 +76,9 @@ func (r *Recorder) Record(event Event) int64 {
 		return 0
 	}
 	r.seq++
-	event.Seq, event.At, r.ended = r.seq, time.Since(r.began), event.Type == End
+	event.Seq = r.seq
+	event.At = r.clock.Now()
+	r.ended = event.Type == End
 	if r.err == nil {
 		r.err = r.encoder.Encode(event)
 	}
@@ -79,8 +101,13 @@ func (r *Recorder) redact(event *Event) {
 			(*lines)[i] = r.Secrets.Redact(line)
 		}
 	}
+	event.Labels = maps.Clone(event.Labels)
+	for key, value := range event.Labels {
+		event.Labels[key] = r.Secrets.Redact(value)
+	}
 	event.Conditions = slices.Clone(event.Conditions)
 	for i, condition := range event.Conditions {
+		event.Conditions[i].Reason = r.Secrets.Redact(condition.Reason)
 		event.Conditions[i].Message = r.Secrets.Redact(condition.Message)
 	}
 }

@@ -1,41 +1,89 @@
 package trace
 
 import (
-	"bytes"
-	"cmp"
+	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 )
 
-// Scrub follows Close, and the closing of the logs beside the trace. It hides what a program printed before it was
-// known to be secret, such as a password that it then stored.
+// Scrub follows Close, and the closing of the logs beside the trace. It hides what was recorded before it was known to
+// be secret, such as a password that a program printed and then stored.
 func (r *Recorder) Scrub() error {
 	folder := filepath.Dir(r.file.Name())
 	entries, err := os.ReadDir(folder)
-	leaked := false
+	if err != nil {
+		return fmt.Errorf("looking for logs to scrub: %w", err)
+	}
+	problems := []error{rewrite(r.file.Name(), r.scrubEvent)}
 	for _, entry := range entries {
-		if path := filepath.Join(folder, entry.Name()); filepath.Ext(path) == ".log" {
-			data, readErr := os.ReadFile(path)
-			if clean := r.Secrets.Redact(string(data)); readErr == nil && clean != string(data) {
-				leaked, err = true, errors.Join(err, os.WriteFile(path, []byte(clean), 0o644))
-			}
+		if filepath.Ext(entry.Name()) == ".log" {
+			problems = append(problems, rewrite(filepath.Join(folder, entry.Name()), r.scrubLine))
 		}
 	}
-	if !leaked {
+	return errors.Join(problems...)
+}
+
+func (r *Recorder) scrubLine(w io.Writer, line []byte) error {
+	_, err := io.WriteString(w, r.Secrets.Redact(string(line)))
+	return err
+}
+
+func (r *Recorder) scrubEvent(w io.Writer, line []byte) error {
+	if !r.Secrets.MayBeIn(line) {
+		_, err := w.Write(line)
 		return err
 	}
-	data, readErr := os.ReadFile(r.file.Name())
-	var clean bytes.Buffer
-	encoder := json.NewEncoder(&clean)
-	encoder.SetEscapeHTML(false)
-	for line := range bytes.Lines(data) {
-		var event Event
-		if json.Unmarshal(line, &event) == nil {
-			r.redact(&event)
-			err = errors.Join(err, encoder.Encode(event))
+	var event Event
+	err := json.Unmarshal(line, &event)
+	if err != nil {
+		return err
+	}
+	r.redact(&event)
+	return newEncoder(w).Encode(event)
+}
+
+// rewrite replaces a file in one step, and leaves it as it was if anything fails.
+func rewrite(path string, change func(w io.Writer, line []byte) error) error {
+	fresh := path + ".new"
+	defer os.Remove(fresh)
+	err := copyLines(fresh, path, change)
+	if err == nil {
+		err = os.Rename(fresh, path)
+	}
+	if err != nil {
+		return fmt.Errorf("hiding secrets in %s: %w", path, err)
+	}
+	return nil
+}
+
+func copyLines(to, from string, change func(w io.Writer, line []byte) error) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	reader := bufio.NewReaderSize(source, bufferSize)
+	writer := bufio.NewWriterSize(target, bufferSize)
+	for {
+		line, err := reader.ReadBytes('\n')
+		if len(line) == 0 && errors.Is(err, io.EOF) {
+			return writer.Flush()
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		err = change(writer, line)
+		if err != nil {
+			return err
 		}
 	}
-	return cmp.Or(err, readErr, os.WriteFile(r.file.Name(), clean.Bytes(), 0o644))
 }

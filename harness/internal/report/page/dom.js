@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * @typedef {{judge: string, message: string}} Finding
+ * @typedef {{id: string, judge: string, message: string}} Finding
  * @typedef {{scenario: string, seed: number, verdict: string, durationMs: number, dir: string, again: string, faults?: string,
  *   findings: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
  * @typedef {{kind: string, planned: number, passed: number, failed: number, inconclusive: number}} Coverage

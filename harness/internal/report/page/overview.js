@@ -50,7 +50,7 @@ function exploration(explored) {
     make("h2", {}, explored.flaws.length ? "Findings" : "Nothing was found"),
     ...explored.flaws.map((flaw) => make("div", { class: "box fail" },
       make("p", {}, make("a", { href: linkTo(flaw.trial) }, titleOf(flaw.trial))),
-      ...flaw.trial.findings.map((finding) => make("p", {}, make("b", {}, finding.judge), finding.message)),
+      ...flaw.trial.findings.map((finding) => make("p", {}, make("b", {}, finding.judge), `${finding.message} [${finding.id}]`)),
       make("p", {}, make("b", {}, "again"), make("code", {}, flaw.trial.again)),
       ...folded("Plans in which it showed", flaw.plans ?? []))),
     make("h2", {}, "Coverage"),

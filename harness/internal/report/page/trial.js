@@ -19,7 +19,7 @@ function unpack(packed) {
 async function showTrial(view, run, trial) {
   const verdict = make("span", { class: "verdict " + trial.verdict }, trial.verdict);
   const said = [
-    ...trial.findings.map((finding) => ["fails " + finding.judge, finding.message]),
+    ...trial.findings.map((finding) => ["fails " + finding.judge, `${finding.message} [${finding.id}]`]),
     ...(trial.reasons ?? []).map((reason) => ["why", reason]),
     ...(trial.doubts ?? []).map((doubt) => ["besides", doubt]),
     ...(trial.notes ?? []).map((note) => ["note", note]),

@@ -35,6 +35,8 @@ type Loaded struct {
 	Sample *plan.Plan
 	// Shared says that its file has other scenarios too.
 	Shared bool
+	// Warnings are about what is allowed in it, and probably not meant.
+	Warnings []string
 }
 
 // All returns the selected scenarios, or every mistake in them at once.
@@ -100,8 +102,10 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 		return loaded, err
 	}
 	loaded.Sample = p
-	if loaded.Inputs, err = preflight.Prepare(p); s.Cluster.Type == scenario.KindCluster && s.Cluster.Config != "" {
-		_, configErr := kind.ReadConfig(p.Path(s.Cluster.Config))
+	loaded.Warnings = preflight.Warnings(p, slices.Sorted(maps.Keys(s.Vars)))
+	loaded.Inputs, err = preflight.Prepare(p)
+	if p.NodeConfig() != "" {
+		_, configErr := kind.ReadConfig(p.NodeConfig())
 		err = errors.Join(err, configErr)
 	}
 	return loaded, err

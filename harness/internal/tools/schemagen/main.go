@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/invopop/jsonschema"
@@ -67,7 +68,8 @@ func main() {
 	for _, name := range scenario.Judges() {
 		judges.Enum = append(judges.Enum, name)
 	}
-	schema.Properties.Value("judges").PropertyNames, schema.Properties.Value("knownFailure").Items = judges, judges
+	schema.Properties.Value("judges").PropertyNames = judges
+	schema.Properties.Value("knownFailure").Items = either(judges, text("^("+strings.Join(scenario.Judges(), "|")+")-[0-9a-f]{8}$"))
 	definitions := schema.Definitions
 	definitions["Step"].Properties.Value("outcome").Enum = []any{scenario.Succeeds, scenario.Fails}
 	definitions["Cluster"].Properties.Value("type").Enum = []any{scenario.Embedded, scenario.KindCluster, scenario.Existing}

@@ -5,14 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
@@ -39,6 +35,8 @@ type Applier struct {
 
 	mutex  sync.Mutex
 	putOff []*PutOff
+	// unlinked holds the objects that are still to be given their owners.
+	unlinked []link
 }
 
 // AddWithholder must be called before the first Apply.
@@ -63,11 +61,7 @@ func (a *Applier) Apply(ctx context.Context, items []manifest.Item, patient bool
 		return err
 	}
 	kinds := map[string]bool{}
-	for _, item := range slices.SortedStableFunc(slices.Values(items), func(a, b manifest.Item) int { return cmp.Compare(rank(a), rank(b)) }) {
-		item.Object = manifest.Portable(item.Object)
-		if item.GetNamespace() == "" {
-			item.SetNamespace("default")
-		}
+	for _, item := range a.arrange(items) {
 		if a.putOffIfWithheld(item) {
 			continue
 		}
@@ -83,35 +77,25 @@ func (a *Applier) settle(ctx context.Context, kinds map[string]bool) error {
 	if len(kinds) == 0 {
 		return nil
 	}
-	if _, shared := a.World.Cluster.(cluster.Shared); kinds["ClusterRole"] && !shared {
+	if kinds["ClusterRole"] && a.World.Plan.Can(capability.Exclusive) {
 		if err := a.World.Client.AggregateRoles(ctx); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(a.World.Client.Barrier(ctx, kinds), a.World.Sync(ctx)); err != nil {
+	err := a.World.Client.Barrier(ctx, kinds)
+	if err != nil {
+		return err
+	}
+	err = a.linkOwners(ctx)
+	if err != nil {
+		return err
+	}
+	err = a.World.Sync(ctx)
+	if err != nil {
 		return err
 	}
 	return a.AfterApply(ctx)
 }
-
-// Refusal is the server's refusal of one of the user's objects or changes.
-type Refusal struct {
-	Item  manifest.Item
-	Cause error
-}
-
-// notText is the server's dump of a Go value, for a number or a boolean where it wants a string.
-var notText = regexp.MustCompile(`expected string, got &value\.valueUnstructured\{Value:([\w.+-]+)\}`)
-
-func (r *Refusal) Error() string {
-	cause := notText.ReplaceAllString(r.Cause.Error(), "want text, found $1; write it in quotes")
-	return fmt.Sprintf("cannot apply %s %s: %s", r.Item.GetKind(), r.Item.GetName(), cause)
-}
-
-func (r *Refusal) Unwrap() error { return r.Cause }
-
-// Input returns the refusal as a mistake in the user's file.
-func (r *Refusal) Input() error { return r.Item.At.Errorf("%v", r) }
 
 var errUnknownKind = errors.New("the cluster has no such kind; is its CRD in the setup?")
 
@@ -123,7 +107,8 @@ func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
 	if !r.Namespaced {
 		item.SetNamespace("")
 	}
-	_, err := a.World.Client.Apply(ctx, r, item.Object)
+	defer a.World.Meter.Work()()
+	err := a.write(ctx, r, item)
 	if err == nil && r.Key() == object.CRDs.Key() && !a.withholds(object.ID{Resource: item.GetName()}, nil) {
 		err = a.World.Client.AwaitCRD(ctx, item.GetName())
 	}
@@ -131,15 +116,6 @@ func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
 		return &Refusal{item, err}
 	}
 	return err
-}
-
-// Malformed reports whether the error says that what was sent is wrong in itself, and so will never be accepted.
-func Malformed(err error) bool {
-	if err == nil || strings.Contains(err.Error(), "webhook \"") || strings.Contains(err.Error(), "AdmissionPolicy '") {
-		return false
-	}
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || errors.Is(err, cluster.ErrNamesRefused) ||
-		strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
 // Persist tries once, or if patient until the server accepts, denies or finds it malformed.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
@@ -104,7 +103,7 @@ func (a *Applier) Flush(ctx context.Context) error {
 	if refused {
 		a.World.Go(func(ctx context.Context) error {
 			var err error
-			for again := true; again && err == nil && poll.Sleep(ctx, 50*time.Millisecond) == nil; {
+			for again := true; again && err == nil && a.World.Sleep(ctx, 50*time.Millisecond) == nil; {
 				again, err = a.flush(ctx)
 			}
 			return err
@@ -149,3 +148,6 @@ func (a *Applier) Refused() []error {
 	}
 	return refusals
 }
+
+// Object returns what is to be applied. It must not be changed.
+func (p *PutOff) Object() *object.Object { return p.item.Object }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/world"
@@ -76,7 +75,7 @@ func (s *Set) poll(c *Check, interval time.Duration, evaluate func() string) {
 	c.evaluate, c.polled = evaluate, true
 	c.Refresh()
 	s.World.Go(func(ctx context.Context) error {
-		for poll.Sleep(ctx, s.World.Plan.Scale(interval)) == nil {
+		for s.World.Sleep(ctx, s.World.Plan.Scale(interval)) == nil {
 			c.Refresh()
 		}
 		return nil

@@ -35,7 +35,7 @@ func objectCheck(mirror *object.Mirror, spec scenario.Check) (object.ID, func() 
 			return id.String() + ": " + wrong
 		}
 		if expression != nil && !expression.Holds(o.Object) {
-			return id.String() + ": " + expression.Describe(o.Object)
+			return id.String() + ": " + describe(expression, id, o.Object)
 		}
 		return ""
 	}, err
@@ -95,6 +95,13 @@ func collectionCheck(mirror *object.Mirror, spec scenario.Check) (object.ID, fun
 		if expression.Holds(items) {
 			return ""
 		}
-		return label + ": " + expression.Describe(items)
+		return label + ": " + describe(expression, collection, items)
 	}, err
+}
+
+func describe[T map[string]any | []map[string]any](expression *expr.Expression, about object.ID, value T) string {
+	if about.Resource == object.Secrets.Key() {
+		return expression.DescribeSecret(value)
+	}
+	return expression.Describe(value)
 }

@@ -10,9 +10,11 @@ import (
 )
 
 // Matches reports whether the request is one that the pattern selects, leaving nth to the caller.
-func Matches(p *plan.Plan, pattern *scenario.Request, r *proxy.Request) bool {
+func Matches(roles plan.Roles, pattern *scenario.Request, r *proxy.Request) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
-	return p.Counts(r.Program, pattern.Program) && is(pattern.Verb, r.Verb) &&
+	// An informer of a newer client lists by a watch that begins with every object.
+	hasVerb := is(pattern.Verb, r.Verb) || pattern.Verb == "list" && r.StreamsList()
+	return roles.Counts(r.Program, pattern.Program) && hasVerb &&
 		is(pattern.Resource, r.Object.Resource) && is(pattern.Subresource, r.Subresource) &&
 		is(pattern.Namespace, r.Object.Namespace) && is(pattern.Name, r.Object.Name)
 }
@@ -51,7 +53,7 @@ func (s *Set) countRequests(c *Check, spec scenario.Check) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.counters = append(s.counters, func(r *proxy.Request, accepted bool) {
-		if accepted == spec.Accepted && Matches(s.World.Plan, spec.Requests, r) {
+		if accepted == spec.Accepted && Matches(s.World.Roles(), spec.Requests, r) {
 			count.Add(1)
 			c.update(s.World.Cluster.Revision())
 		}

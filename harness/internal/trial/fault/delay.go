@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
@@ -24,7 +23,7 @@ func (d delay) end(context.Context) (string, error) {
 func (d delay) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	if d.takes(r) {
 		d.took(r, "delayed")
-		if err := poll.Sleep(r.Context(), d.spec.By.Min); err != nil {
+		if err := d.World.Sleep(r.Context(), d.spec.By.Min); err != nil {
 			return nil, err
 		}
 	}

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -57,12 +56,18 @@ func (d denial) add(ctx context.Context) error {
 	_, err = d.world.Client.Admission.ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: d.name}, Webhooks: []admissionv1.ValidatingWebhook{hook},
 	}, metav1.CreateOptions{})
-	return errors.Join(err, d.barrier(ctx))
+	if err != nil {
+		return fmt.Errorf("adding the admission rule %s: %w", d.name, err)
+	}
+	return d.barrier(ctx)
 }
 
 var notEqual = regexp.MustCompile(`!=([^,]*)`)
 
 func (d denial) remove(ctx context.Context) error {
 	err := d.world.Client.Admission.ValidatingWebhookConfigurations().Delete(ctx, d.name, metav1.DeleteOptions{})
-	return errors.Join(cluster.IgnoreMissing(err), d.barrier(ctx))
+	if cluster.IgnoreMissing(err) != nil {
+		return fmt.Errorf("removing the admission rule %s: %w", d.name, err)
+	}
+	return d.barrier(ctx)
 }

@@ -13,7 +13,6 @@ type do struct {
 }
 
 func newDo(f *fault) (effect, error) {
-	f.needsPrograms = true
 	return do{fault: f}, nil
 }
 

@@ -18,7 +18,6 @@ type expire struct {
 }
 
 func newExpire(f *fault) (effect, error) {
-	f.named = f.spec.Expire.Program
 	return &expire{fault: f}, nil
 }
 

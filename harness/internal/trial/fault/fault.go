@@ -3,10 +3,13 @@ package fault
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -51,14 +54,13 @@ const (
 type fault struct {
 	*Set
 	spec   scenario.Fault
+	traits faultkind.Traits
 	number int
 	effect effect
 	// subjects are the ways to name what it concerns. Without any, no program is expected to explain it.
 	subjects []mention.Subject
 	// named is the program that it names, if any.
 	named string
-	// needsPrograms makes the start mean when the operators are ready, for a fault that acts on what runs.
-	needsPrograms bool
 
 	from, until *trigger.Trigger
 	// on is true from before begin until after end. An effect that shapes the setup turns it on sooner.
@@ -70,11 +72,11 @@ type fault struct {
 	// release lets the trial go on, which waits for a fault that begins when the programs have started.
 	release func()
 
-	mutex     sync.Mutex
-	phase     phase
-	firstMiss time.Time
-	endedAt   time.Time
-	told      map[string]bool
+	mutex sync.Mutex
+	phase phase
+	// These are 0 until it has happened.
+	firstMiss, endedAt time.Duration
+	told               map[string]bool
 }
 
 func (f *fault) path() string { return pathOf(f.number) }
@@ -85,11 +87,22 @@ func (f *fault) record(event trace.Event) {
 }
 
 func (f *fault) setPhase(p phase) {
+	defer f.OnChange()
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.phase = p; p == ended {
-		f.endedAt = time.Now()
+	f.phase = p
+	if p == ended {
+		f.endedAt = f.World.Clock.Now()
 	}
+}
+
+// turnOn makes the fault act, and its misses count towards its until. An effect that shapes the setup calls it before
+// the fault begins.
+func (f *fault) turnOn() {
+	if f.until != nil {
+		f.until.Arm()
+	}
+	f.on.Store(true)
 }
 
 // fired marks a fault that needs no miss as carried out.
@@ -101,20 +114,21 @@ func (f *fault) fired(program string) {
 func (f *fault) touch() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.firstMiss.IsZero() {
-		f.firstMiss = time.Now()
+	if f.firstMiss == 0 {
+		f.firstMiss = f.World.Clock.Now()
+		f.OnChange()
 	}
 }
 
 func (f *fault) begin(ctx context.Context) error {
 	f.setPhase(beginning)
-	if f.until != nil {
-		f.until.Arm()
-	}
-	f.on.Store(true)
+	f.turnOn()
 	message, err := f.effect.begin(ctx)
-	if err != nil {
+	if input.IsError(err) {
 		return err
+	}
+	if err != nil {
+		return fmt.Errorf("beginning the fault %q: %w", f.spec, err)
 	}
 	f.announce(message)
 	f.setPhase(active)
@@ -161,9 +175,14 @@ func (f *fault) run(ctx context.Context) error {
 		return err
 	}
 	close(f.over)
+	done := f.World.Meter.Work()
 	message, err := f.effect.end(ctx)
-	if err != nil {
+	done()
+	if input.IsError(err) {
 		return err
+	}
+	if err != nil {
+		return fmt.Errorf("ending the fault %q: %w", f.spec, err)
 	}
 	f.on.Store(false)
 	f.record(trace.Event{Type: trace.FaultEnd, Message: message})

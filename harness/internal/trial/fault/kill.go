@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
@@ -16,7 +15,6 @@ import (
 type kill struct{ *fault }
 
 func newKill(f *fault) (effect, error) {
-	f.named, f.needsPrograms = f.spec.Kill, true
 	return &kill{fault: f}, nil
 }
 
@@ -31,13 +29,13 @@ func (k *kill) begin(ctx context.Context) (string, error) {
 }
 
 func (k *kill) end(context.Context) (string, error) {
-	k.Programs[k.named].LetRestart()
+	k.Programs.Get(k.named).LetRestart()
 	return "", nil
 }
 
 // signal sends the signal to the named program as soon as it runs.
 func (f *fault) signal(ctx context.Context, signal syscall.Signal, message string) (program.Running, error) {
-	target := f.Programs[f.named]
+	target := f.Programs.Get(f.named)
 	for {
 		if err := f.await(ctx, target.AwaitRunning); err != nil {
 			return nil, err
@@ -49,7 +47,7 @@ func (f *fault) signal(ctx context.Context, signal syscall.Signal, message strin
 		if signalled != nil {
 			return signalled, nil
 		}
-		if err := poll.Sleep(ctx, time.Millisecond); err != nil { // it has just exited, which is not recorded yet
+		if err := f.World.Sleep(ctx, time.Millisecond); err != nil { // it has just exited, which is not recorded yet
 			return nil, err
 		}
 	}

@@ -22,7 +22,6 @@ var kubeconfigWords = map[string]struct {
 type kubeconfig struct{ *fault }
 
 func newKubeconfig(f *fault) (effect, error) {
-	f.named = f.spec.Kubeconfig.Program
 	f.subjects = []mention.Subject{{Label: "its kubeconfig", Phrases: append([]string{"kubeconfig"}, kubeconfigWords[f.spec.Kubeconfig.Broken].phrases...)}}
 	return kubeconfig{f}, nil
 }
@@ -30,9 +29,9 @@ func newKubeconfig(f *fault) (effect, error) {
 func (k kubeconfig) begin(context.Context) (string, error) {
 	how := k.spec.Kubeconfig.Broken
 	k.announce("the kubeconfig of " + k.named + " " + kubeconfigWords[how].state)
-	return "", k.Programs[k.named].BreakKubeconfig(&program.Breakage{How: how, Handed: func() { k.fired(k.named) }})
+	return "", k.Programs.Get(k.named).BreakKubeconfig(&program.Breakage{How: how, Handed: func() { k.fired(k.named) }})
 }
 
 func (k kubeconfig) end(context.Context) (string, error) {
-	return "the kubeconfig of " + k.named + " is mended", k.Programs[k.named].BreakKubeconfig(nil)
+	return "the kubeconfig of " + k.named + " is mended", k.Programs.Get(k.named).BreakKubeconfig(nil)
 }

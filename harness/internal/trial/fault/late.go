@@ -80,7 +80,9 @@ func makeLate(f *fault, targets ...*scenario.Target) (*late, error) {
 		l.absences = append(l.absences, &absence{target: t, arrived: make(chan struct{}), deferred: map[object.ID]func(context.Context) error{}})
 		f.subjects = append(f.subjects, f.subjectsOf(t.id)...)
 	}
-	f.on.Store(f.spec.From == nil)
+	if f.spec.From == nil {
+		f.turnOn()
+	}
 	f.Applier.AddWithholder(l)
 	f.World.Needs.Listen(func(*world.Need) { l.Withheld() })
 	if f.spec.From != nil {

@@ -1,14 +1,12 @@
 package fault
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -16,7 +14,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // lack is an object that is known to be absent because of the fault.
@@ -27,6 +24,8 @@ type lack struct {
 	// coming says that something has tried to create it.
 	coming bool
 	owners []metav1.OwnerReference
+	// read fills in the object that something has tried to create. It is nil if that is not known.
+	read func(into decodable)
 }
 
 func (l *late) lacking() []lack {
@@ -50,29 +49,29 @@ func (l *late) lacking() []lack {
 			a = causeOfAny(p.Needs)
 		}
 		if a != nil {
-			lacks = append(lacks, lack{p.ID, p.Labels, a, true, nil})
+			lacks = append(lacks, lack{id: p.ID, labels: p.Labels, cause: a, coming: true, read: reader(p.Object())})
 		}
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for r, a := range l.held {
-		lacks = append(lacks, lack{r.Object, r.Labels, a, true, r.Owners})
+		lacks = append(lacks, lack{id: r.Object, labels: r.Labels, cause: a, coming: true, owners: r.Owners, read: r.Decode})
 	}
 	for _, a := range l.absences {
 		if isClosed(a.arrived) {
 			continue
 		}
 		for id := range a.deferred {
-			lacks = append(lacks, lack{id, nil, a, true, nil})
+			lacks = append(lacks, lack{id: id, cause: a, coming: true})
 		}
 		if a.id.Name != "" && l.World.Mirror.Get(a.id) == nil {
-			lacks = append(lacks, lack{a.id, nil, a, false, nil})
+			lacks = append(lacks, lack{id: a.id, cause: a})
 		}
 	}
 	for _, known := range lacks {
 		if known.id.Resource == object.Namespaces.Key() {
-			for _, id := range l.World.Plan.Furniture(known.id.Name) {
-				lacks = append(lacks, lack{id, nil, known.cause, false, nil})
+			for _, id := range l.World.Plan.NamespaceDefaults(known.id.Name) {
+				lacks = append(lacks, lack{id: id, cause: known.cause})
 			}
 		}
 	}
@@ -88,11 +87,21 @@ func (l *late) subjectsFor(known lack) []mention.Subject {
 	} else if known.id != known.cause.id && known.id.Name != "" {
 		subjects = append(subjects, l.World.Subject(known.id))
 	}
+	return append(subjects, l.subjectsOfEach(l.ownersOf(known.id.Namespace, known.owners))...)
+}
+
+// ownersOf returns the owners of an object that does not exist yet, and theirs.
+func (l *late) ownersOf(namespace string, references []metav1.OwnerReference) []object.ID {
 	owned := &object.Object{}
-	owned.SetNamespace(known.id.Namespace)
-	owned.SetOwnerReferences(known.owners)
-	for _, owner := range l.World.Mirror.Owners(owned) {
-		subjects = append(subjects, l.World.Subject(owner))
+	owned.SetNamespace(namespace)
+	owned.SetOwnerReferences(references)
+	return l.World.Mirror.Owners(owned)
+}
+
+func (l *late) subjectsOfEach(ids []object.ID) []mention.Subject {
+	var subjects []mention.Subject
+	for _, id := range ids {
+		subjects = append(subjects, l.World.Subject(id))
 	}
 	return subjects
 }
@@ -107,11 +116,8 @@ func (l *late) Withheld() {
 			if need.Object != known.id || !l.firstTime(fmt.Sprintf("need %p", need)) {
 				continue
 			}
-			subjects := l.subjectsFor(known)
-			for _, id := range need.Through {
-				subjects = append(subjects, l.World.Subject(id))
-			}
-			l.count(past, trace.Event{Program: need.Program, Object: known.id, Message: need.Effect, Subjects: subjects})
+			subjects := append(l.subjectsFor(known), l.subjectsOfEach(need.Through)...)
+			l.count(past, trace.Event{Program: need.Program, Object: known.id, Message: need.Effect, Subjects: subjects, Through: need.Through})
 		}
 	}
 }
@@ -127,9 +133,10 @@ func (l *late) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response,
 	}
 	for _, known := range lacks {
 		if l.ranInto(known, r, response) {
-			break
+			return response, nil
 		}
 	}
+	l.noteForbidden(lacks, r, response)
 	return response, nil
 }
 
@@ -143,6 +150,9 @@ func (l *late) ranInto(known lack, r *proxy.Request, response *proxy.Response) b
 	case code == http.StatusNotFound && known.id == apply.NeedsOf(r.Object)[1]:
 	case code >= http.StatusBadRequest && r.Writes() && isBlamed(known.id, r, response.Message()):
 		m.outcome += " " + response.Message()
+		if r.Object.Resource == object.Pods.Key() && !l.counts(r.Program) {
+			m.through = append(l.ownersOf(r.Object.Namespace, r.Owners), r.Object)
+		}
 	case code == http.StatusOK && r.Lists() && r.Selects(known.id, known.labels):
 		l.missedByList(r, miss{outcome: "without " + known.id.String(), subjects: l.subjectsFor(known)})
 		return true
@@ -151,7 +161,7 @@ func (l *late) ranInto(known lack, r *proxy.Request, response *proxy.Response) b
 	default:
 		return false
 	}
-	m.subjects = l.subjectsFor(known)
+	m.subjects = append(l.subjectsFor(known), l.subjectsOfEach(m.through)...)
 	l.missed(r, m)
 	return true
 }
@@ -162,47 +172,4 @@ func isBlamed(id object.ID, r *proxy.Request, message string) bool {
 	notFound := fmt.Sprintf(" %q not found", id.Name)
 	return (id.Namespace == "" || id.Namespace == r.Object.Namespace) && (strings.Contains(message, id.Resource+notFound) ||
 		strings.Contains(message, strings.TrimSuffix(plural, "s")+notFound))
-}
-
-func (l *late) holdCreate(a *absence, r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
-	// The controllers that furnish namespaces have one worker each, so holding theirs would make other namespaces' objects
-	// late too. Their create times out instead, and commits when the fault ends, as one that timed out may.
-	defers := r.Program == scenario.ControllerManager && slices.Contains(l.World.Plan.Furniture(r.Object.Namespace), r.Object)
-	l.mutex.Lock()
-	switch {
-	case isClosed(a.arrived):
-		l.mutex.Unlock()
-		return next(r)
-	case defers:
-		a.deferred[r.Object] = func(ctx context.Context) error {
-			_, err := r.Replay(ctx)
-			return err
-		}
-	default:
-		l.held[r] = a
-	}
-	l.mutex.Unlock()
-	l.Withheld()
-	l.missedWithin(past, r, miss{outcome: held, byName: true, subjects: l.subjectsFor(lack{id: r.Object, cause: a})})
-	if defers {
-		return proxy.Reply(r, apierrors.NewTimeoutError("request did not complete within the allotted time", 0).Status()), nil
-	}
-	err := waitFor(r, a.arrived)
-	l.mutex.Lock()
-	delete(l.held, r)
-	l.mutex.Unlock()
-	if err != nil {
-		return nil, err
-	}
-	return next(r)
-}
-
-// waitFor holds a request until the channel is closed, or its program gives up.
-func waitFor(r *proxy.Request, channel <-chan struct{}) error {
-	select {
-	case <-channel:
-		return nil
-	case <-r.Context().Done():
-		return r.Context().Err()
-	}
 }

@@ -8,41 +8,42 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 )
 
 // keepFromControllers is for clusters whose controllers do not pass through the proxy, and would create what is late.
 func (l *late) keepFromControllers(ctx context.Context) error {
-	if _, proxied := l.World.Cluster.(cluster.Managed); proxied {
+	if l.World.Plan.Can(capability.ProxiedControllers) {
 		return nil
 	}
 	for i, a := range l.absences {
-		if l.isHarnesses(a.id) {
+		if l.isInManifests(a.id) {
 			continue
 		}
 		a.rule = &denial{l.World, fmt.Sprint("tardy-late-", l.number, "-", i), admissionv1.Create, "", a.target}
 		if err := a.rule.add(ctx); err != nil {
 			return err
 		}
-		if !slices.Contains(l.World.Plan.Furniture(a.id.Namespace), a.id) {
+		if !slices.Contains(l.World.Plan.NamespaceDefaults(a.id.Namespace), a.id) {
 			continue
 		}
-		// On the embedded cluster a trial starts with no namespace furnished.
-		if _, ours := l.World.Cluster.(cluster.Nodes); ours && l.spec.From == nil {
+		// On the embedded cluster a trial starts with no default objects in any namespace.
+		if l.World.Plan.Can(capability.Exclusive) && l.spec.From == nil {
 			err := l.World.Client.For(l.World.Mirror.Catalog.Get(a.id.Resource), a.id.Namespace).Delete(ctx, a.id.Name, metav1.DeleteOptions{})
 			if cluster.IgnoreMissing(err) != nil {
 				return err
 			}
 		}
 		l.mutex.Lock()
-		a.deferred[a.id] = func(ctx context.Context) error { return l.awaitFurniture(ctx, a.id) }
+		a.deferred[a.id] = func(ctx context.Context) error { return l.awaitNamespaceDefaults(ctx, a.id) }
 		l.mutex.Unlock()
 	}
 	return nil
 }
 
-func (l *late) isHarnesses(id object.ID) bool {
+func (l *late) isInManifests(id object.ID) bool {
 	for item := range l.Manifests.All() {
 		if known, _ := l.World.Mirror.Catalog.Identify(item.Object); known.Resource == id.Resource && known.Name == id.Name {
 			return true
@@ -51,9 +52,10 @@ func (l *late) isHarnesses(id object.ID) bool {
 	return false
 }
 
-// awaitFurniture spares the trial the controller's back-off.
-func (l *late) awaitFurniture(ctx context.Context, id object.ID) error {
-	if shared, ok := l.World.Cluster.(cluster.Shared); ok && (!shared.HasControllers() || !shared.Owns(object.Namespaces.ID("", id.Namespace))) {
+// awaitNamespaceDefaults spares the trial the controller's back-off.
+func (l *late) awaitNamespaceDefaults(ctx context.Context, id object.ID) error {
+	shared := l.World.Access.Shared
+	if shared != nil && (!shared.HasControllers() || !shared.Owns(object.Namespaces.ID("", id.Namespace))) {
 		return nil
 	}
 	if err := l.World.Client.Nudge(ctx, object.Namespaces, id.Namespace); err != nil {

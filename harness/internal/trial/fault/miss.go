@@ -17,6 +17,8 @@ type miss struct {
 	outcome  string
 	byName   bool
 	subjects []mention.Subject
+	// through is set when a controller was refused a pod. It holds that pod's owners.
+	through []object.ID
 }
 
 // held is the outcome of a request that a fault keeps waiting.
@@ -29,7 +31,7 @@ var past = func() context.Context {
 	return ctx
 }()
 
-func (f *fault) counts(program string) bool { return f.World.Plan.Counts(program, f.named) }
+func (f *fault) counts(program string) bool { return f.World.Roles().Counts(program, f.named) }
 
 // missed records a miss by a request that has not been answered yet. If that ends the fault, it returns after the end.
 func (f *fault) missed(r *proxy.Request, m miss) { f.missedWithin(r.Context(), r, m) }
@@ -37,15 +39,15 @@ func (f *fault) missed(r *proxy.Request, m miss) { f.missedWithin(r.Context(), r
 func (f *fault) missedWithin(ctx context.Context, r *proxy.Request, m miss) {
 	event := trace.Event{
 		Program: r.Program, Request: r.Seq, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource, Path: r.HTTP.URL.Path,
-		ByName: m.byName, Held: m.outcome == held, Subjects: m.subjects,
+		ByName: m.byName, Held: m.outcome == held, Subjects: m.subjects, Through: m.through,
 	}
 	event.Message = event.Asked() + " -> " + m.outcome
 	f.count(ctx, event)
 }
 
-// count records a miss of any kind.
+// count records a miss of any kind. What keeps a pod from running counts whoever ran into it.
 func (f *fault) count(ctx context.Context, event trace.Event) {
-	if !f.counts(event.Program) {
+	if !f.counts(event.Program) && len(event.Through) == 0 {
 		return
 	}
 	event.Type = trace.Miss

@@ -15,8 +15,7 @@ type outage struct {
 }
 
 func newOutage(f *fault) (effect, error) {
-	f.named = f.spec.Outage
-	o := outage{f, f.Programs[f.named].Listener}
+	o := outage{f, f.Programs.Get(f.named).Listener}
 	f.subjects = []mention.Subject{{Label: "the connection to the API server", Phrases: []string{
 		"connection refused", "connection reset", "unable to connect", "cannot connect", "could not connect", "connection to the server",
 		"api server", "apiserver", "kube-apiserver", "cluster unreachable", "econnrefused", "econnreset", o.listener.Address(),

@@ -14,7 +14,6 @@ type pause struct {
 }
 
 func newPause(f *fault) (effect, error) {
-	f.named, f.needsPrograms = f.spec.Pause, true
 	return &pause{fault: f}, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -38,7 +37,7 @@ func (r reorder) end(ctx context.Context) (string, error) {
 		if r.until != nil {
 			r.until.Release() // a program that waited for all of them would never see the order
 		}
-		if err := poll.Sleep(ctx, r.spec.Gap.Min); err != nil {
+		if err := r.World.Sleep(ctx, r.spec.Gap.Min); err != nil {
 			return "", err
 		}
 	}

@@ -14,7 +14,6 @@ type rotate struct {
 }
 
 func newRotate(f *fault) (effect, error) {
-	f.needsPrograms = true
 	return rotate{fault: f}, nil
 }
 

@@ -17,14 +17,13 @@ type selection struct {
 }
 
 func newSelection(f *fault, pattern *scenario.Request) *selection {
-	f.named = pattern.Program
 	return &selection{fault: f, pattern: pattern}
 }
 
 // takes reports whether the fault acts on the request. It acts from the nth that matches: on as many as times says,
 // or else on that one alone. Without either it acts on all.
 func (s *selection) takes(r *proxy.Request) bool {
-	if !s.on.Load() || isClosed(s.over) || !check.Matches(s.World.Plan, s.pattern, r) {
+	if !s.on.Load() || isClosed(s.over) || !check.Matches(s.World.Roles(), s.pattern, r) {
 		return false
 	}
 	first, times := max(1, s.pattern.Nth.Min), s.spec.Times.Min

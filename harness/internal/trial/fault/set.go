@@ -6,12 +6,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
+	"github.com/tardy/tardy/harness/internal/trial/finish"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/route"
@@ -27,11 +28,13 @@ type Set struct {
 	Applier  *apply.Applier
 	Router   *route.Router
 	Kubelet  *kubelet.Kubelet
-	Programs map[string]*program.Program
+	Programs *program.Registry
 	// Manifests may be added to, until the setup is applied.
 	Manifests manifest.Set
 	// RunStep runs the step at a path of the plan, which is no gate.
 	RunStep func(ctx context.Context, path string, step scenario.Step) (ok bool, err error)
+	// OnChange is called when the Status may have changed. It must not wait.
+	OnChange func()
 
 	faults []*fault
 
@@ -46,7 +49,8 @@ func (s *Set) Prepare() error {
 	s.watches = map[*proxy.Request]bool{}
 	for i, spec := range s.World.Plan.Faults {
 		f := &fault{
-			Set: s, spec: spec, number: i + 1, told: map[string]bool{}, release: func() {},
+			Set: s, spec: spec, traits: faultkind.Of(spec.Kind()), named: plan.ProgramOf(spec), number: i + 1,
+			told: map[string]bool{}, release: func() {},
 			spent: make(chan struct{}), begun: make(chan struct{}), over: make(chan struct{}),
 		}
 		var fromErr, untilErr, err error
@@ -64,7 +68,7 @@ func (s *Set) Prepare() error {
 // Start begins the faults that are on before any program runs, and has those with a from wait for it.
 func (s *Set) Start(ctx context.Context) error {
 	for _, f := range s.faults {
-		if f.from == nil && !f.needsPrograms {
+		if f.from == nil && !f.traits.OnRunning {
 			if err := f.begin(ctx); err != nil {
 				return err
 			}
@@ -74,7 +78,7 @@ func (s *Set) Start(ctx context.Context) error {
 		if f.from != nil {
 			f.from.Arm()
 		}
-		if f.from != nil || !f.needsPrograms {
+		if f.from != nil || !f.traits.OnRunning {
 			s.World.Go(f.run)
 		}
 	}
@@ -84,7 +88,7 @@ func (s *Set) Start(ctx context.Context) error {
 // StartOnPrograms begins the faults without a from that act on what runs. Those aimed at a gate wait for it.
 func (s *Set) StartOnPrograms(ctx context.Context) error {
 	for _, f := range s.faults {
-		if f.from != nil || !f.needsPrograms {
+		if f.from != nil || !f.traits.OnRunning {
 			continue
 		}
 		released := make(chan struct{})
@@ -128,46 +132,40 @@ func (s *Set) openWatches() []*proxy.Request {
 	return slices.Collect(maps.Keys(s.watches))
 }
 
-// Status sums up the faults, for deciding when the trial is over.
-type Status struct {
-	// Busy says that a fault is on and will end, or is certain to begin.
-	Busy bool
-	// Lasting says that a fault is on for good, and Unfired that no program has run into such a one.
-	Lasting, Unfired bool
-	// LastChange is when a fault last ended or was first run into.
-	LastChange time.Time
-	// Length is for how long programs were held up by the faults that have ended.
-	Length time.Duration
-}
-
-// Status returns the status now.
-func (s *Set) Status() Status {
-	var status Status
+// Status sums the faults up, for deciding when the trial is over.
+func (s *Set) Status() finish.Faults {
+	var status finish.Faults
 	for _, f := range s.faults {
-		f.mutex.Lock()
-		switch {
-		case f.phase == waiting:
-			status.Busy = status.Busy || f.from != nil && f.from.Certain()
-		case f.phase == stalled:
-		case f.phase == beginning:
-			status.Busy = true
-		case f.phase == active && f.spec.Lasting() && !isClosed(f.over):
-			status.Lasting, status.Unfired = true, status.Unfired || f.firstMiss.IsZero()
-		case f.phase == active:
-			status.Busy = status.Busy || f.until != nil || f.spec.Times.IsZero() || isClosed(f.spent)
-		case !f.firstMiss.IsZero():
-			status.Length += max(0, f.endedAt.Sub(f.firstMiss))
-		}
-		status.LastChange = slices.MaxFunc([]time.Time{status.LastChange, f.firstMiss, f.endedAt}, time.Time.Compare)
-		f.mutex.Unlock()
+		f.addTo(&status)
 	}
 	return status
 }
 
+func (f *fault) addTo(status *finish.Faults) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	switch {
+	case f.phase == waiting:
+		status.Busy = status.Busy || f.from != nil && f.from.Certain()
+	case f.phase == stalled:
+	case f.phase == beginning:
+		status.Busy = true
+	case f.phase == active && f.spec.Lasting() && !isClosed(f.over):
+		status.Lasting = true
+		status.Unfired = status.Unfired || f.firstMiss == 0
+	case f.phase == active:
+		status.Busy = status.Busy || f.until != nil || f.spec.Times.IsZero() || isClosed(f.spent)
+	case f.firstMiss != 0:
+		status.Length += max(0, f.endedAt-f.firstMiss)
+	}
+	status.LastChange = max(status.LastChange, f.firstMiss, f.endedAt)
+}
+
 // Hurry is called when no operator or gate is left. It ends the faults that wait for one of them to do something.
 func (s *Set) Hurry() {
+	left := s.World.Roles().With(plan.System)
 	for _, f := range s.faults {
-		if f.until != nil && !f.counts(scenario.ControllerManager) && (!f.spec.Until.Missed.IsZero() || f.spec.Until.Log != "") {
+		if f.until != nil && !slices.ContainsFunc(left, f.counts) && (!f.spec.Until.Missed.IsZero() || f.spec.Until.Log != "") {
 			f.until.Fire()
 		}
 	}

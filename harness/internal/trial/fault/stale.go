@@ -17,7 +17,6 @@ type stale struct {
 }
 
 func newStale(f *fault) (effect, error) {
-	f.named = f.spec.Stale.Program
 	return &stale{fault: f}, nil
 }
 

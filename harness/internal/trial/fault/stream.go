@@ -30,7 +30,7 @@ type stream struct {
 // tap wraps the reply if it is one of the watches, and returns nil otherwise.
 func (f *fault) tap(watches *scenario.Watches, r *proxy.Request, response *proxy.Response) *stream {
 	pattern := &scenario.Request{Program: watches.Program, Verb: "watch", Resource: watches.Resource}
-	if response == nil || response.Code() != http.StatusOK || !check.Matches(f.World.Plan, pattern, r) {
+	if response == nil || response.Code() != http.StatusOK || !check.Matches(f.World.Roles(), pattern, r) {
 		return nil
 	}
 	reply := response.HTTP

@@ -20,7 +20,9 @@ func newUnready(f *fault) (effect, error) {
 	t, err := parseTarget(f.spec.Unready)
 	u := &unready{f, t}
 	f.subjects = []mention.Subject{f.World.Subject(t.id)}
-	f.on.Store(f.spec.From == nil)
+	if f.spec.From == nil {
+		f.turnOn()
+	}
 	f.Kubelet.AddHold(u.holds)
 	return u, err
 }
@@ -82,7 +84,7 @@ func (u *unready) awaitReadiness(ctx context.Context, ready bool) error {
 	return u.World.Mirror.Await(ctx, func() bool {
 		return !slices.ContainsFunc(u.pods(), func(pod *object.Object) bool {
 			running := object.Text(pod, "status", "phase") == "Running" && pod.GetDeletionTimestamp() == nil
-			return running && object.Is(pod, "Ready") != ready && (!ready || !u.Kubelet.Held(pod))
+			return running && object.Is(pod, "ContainersReady") != ready && (!ready || !u.Kubelet.Held(pod))
 		})
 	})
 }

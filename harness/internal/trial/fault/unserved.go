@@ -41,7 +41,7 @@ func newUnserved(f *fault) (effect, error) {
 	service := u.register()
 	u.block = &route.Block{Covers: func(id object.ID) bool { return id == service }}
 	if f.spec.From == nil {
-		f.on.Store(true)
+		f.turnOn()
 		f.Router.Block(u.block)
 	}
 	return u, f.Router.Placeholder(service)
@@ -83,7 +83,7 @@ func (u *unserved) end(ctx context.Context) (string, error) {
 	if !u.Router.Backed(ctx, u.World.Mirror.Get(u.apiService)) {
 		return u.api.String() + " is no longer kept from being served, but its backend is not up", nil
 	}
-	limited, cancel := context.WithTimeout(ctx, u.World.Plan.Scale(backendLimit))
+	limited, cancel := u.World.Meter.Limit(ctx, u.World.Plan.Scale(backendLimit))
 	defer cancel()
 	err := u.World.Client.AwaitAPI(limited, u.api, true)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -28,7 +27,7 @@ func newUnservedCRD(f *fault, name string) (effect, error) {
 	if f.spec.From != nil {
 		return u, nil
 	}
-	f.on.Store(true)
+	f.turnOn()
 	return u, u.rule.add(f.World.Context())
 }
 
@@ -44,10 +43,14 @@ func (u *unservedCRD) Withholds(id object.ID, _ map[string]string) bool {
 // Withheld implements apply.Withholder. Nobody can be watching a resource that is not served.
 func (u *unservedCRD) Withheld() {}
 
-func (u *unservedCRD) begin(ctx context.Context) (message string, err error) {
+func (u *unservedCRD) begin(ctx context.Context) (string, error) {
 	if u.spec.From != nil {
-		err = errors.Join(u.rule.add(ctx), u.World.Sync(ctx))
+		err := u.rule.add(ctx)
+		if err != nil {
+			return "", err
+		}
 	}
+	err := u.World.Sync(ctx)
 	if object.Is(u.World.Mirror.Get(u.crd), "Established") {
 		u.World.Trace.Notef("%s cannot be unserved, for it was Established before the fault began", u.crd)
 	}
@@ -56,13 +59,23 @@ func (u *unservedCRD) begin(ctx context.Context) (message string, err error) {
 
 func (u *unservedCRD) end(ctx context.Context) (string, error) {
 	client := u.World.Client
-	if err := errors.Join(u.rule.remove(ctx), u.World.Sync(ctx)); err != nil {
+	err := u.rule.remove(ctx)
+	if err != nil {
+		return "", err
+	}
+	err = u.World.Sync(ctx)
+	if err != nil {
 		return "", err
 	}
 	if u.World.Mirror.Get(u.crd) == nil {
 		return u.crd.Name + " is no longer kept from being served", u.Applier.Flush(ctx)
 	}
-	if err := errors.Join(client.Nudge(ctx, object.CRDs, u.crd.Name), client.AwaitCRD(ctx, u.crd.Name)); err != nil {
+	err = client.Nudge(ctx, object.CRDs, u.crd.Name)
+	if err != nil {
+		return "", err
+	}
+	err = client.AwaitCRD(ctx, u.crd.Name)
+	if err != nil {
 		return "", err
 	}
 	return u.crd.Name + " is served", u.Applier.Flush(ctx)

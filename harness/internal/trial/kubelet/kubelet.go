@@ -8,14 +8,17 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -28,13 +31,18 @@ type Kubelet struct {
 
 	mutex   sync.Mutex
 	waiting map[object.ID]map[object.ID]func() // by pod and missing volume, what ends the need
+
+	// Only the worker touches these. refused holds the version of each pod whose change the server has refused, and
+	// idle the pods that are meant to end and are up.
+	refused map[object.ID]string
+	idle    map[object.ID]bool
 }
 
 // New returns a kubelet that has not started.
 func New(w *world.World) *Kubelet {
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[object.ID]())
 	context.AfterFunc(w.Context(), queue.ShutDown)
-	return &Kubelet{world: w, queue: queue, waiting: map[object.ID]map[object.ID]func(){}}
+	return &Kubelet{world: w, queue: queue, waiting: map[object.ID]map[object.ID]func(){}, refused: map[object.ID]string{}, idle: map[object.ID]bool{}}
 }
 
 // AddHold adds a reason for which pods may be kept from being Ready.
@@ -69,12 +77,7 @@ func (k *Kubelet) Start() {
 			if shutdown || ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if cluster.IgnoreMissing(k.sync(ctx, id)) != nil {
-				k.queue.AddRateLimited(id)
-			} else {
-				k.queue.Forget(id)
-			}
-			k.queue.Done(id)
+			k.work(ctx, id)
 		}
 	})
 }
@@ -86,29 +89,42 @@ func (k *Kubelet) Revisit() {
 	}
 }
 
-func (k *Kubelet) sync(ctx context.Context, id object.ID) error {
-	o, pod := k.world.Mirror.Get(id), &corev1.Pod{}
+func (k *Kubelet) work(ctx context.Context, id object.ID) {
+	defer k.queue.Done(id)
+	defer k.world.Meter.Work()()
+	o := k.world.Mirror.Get(id)
 	if o == nil {
 		k.wait(id, nil, nil)
-		return nil
+		k.queue.Forget(id)
+		return
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, pod); err != nil {
-		return err
+	err := cluster.IgnoreMissing(k.sync(ctx, id, o))
+	if err == nil {
+		k.queue.Forget(id)
+		return
 	}
-	pods := k.world.Client.Core.Pods(id.Namespace)
-	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	var missing []object.ID
-	if pod.Status.Phase == corev1.PodPending {
-		missing = slices.DeleteFunc(manifest.Required(pod), func(volume object.ID) bool {
-			// Nearly every pod mounts the root CA, and none would ever run where its publisher is turned off.
-			unpublished := volume.Name == plan.RootCA && !slices.Contains(k.world.Plan.Furniture(id.Namespace), volume)
-			return unpublished || k.world.Mirror.Get(volume) != nil
-		})
+	if ctx.Err() == nil && !apierrors.IsConflict(err) && k.refused[id] != o.GetResourceVersion() {
+		k.refused[id] = o.GetResourceVersion()
+		k.world.Refused(id, "do the kubelet's work for "+id.String(), err)
 	}
-	switch _, standsIn := k.world.Cluster.(cluster.Managed); {
-	case !standsIn:
+	k.queue.AddRateLimited(id)
+}
+
+func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) error {
+	pod := &corev1.Pod{}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, pod)
+	if err != nil {
+		return fmt.Errorf("reading the pod: %w", err)
+	}
+	missing := k.missing(pod)
+	if !k.world.Plan.Can(capability.StandInKubelet) {
 		k.wait(id, o, missing) // a real kubelet does the rest
 		return nil
+	}
+	k.noteIdle(id, o, pod)
+	pods := k.world.Client.Core.Pods(id.Namespace)
+	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	switch {
 	case pod.DeletionTimestamp != nil && !finished && pod.Spec.NodeName != "":
 		pod.Status = stopped(pod)
 	case pod.DeletionTimestamp != nil:
@@ -121,21 +137,49 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID) error {
 		}, metav1.CreateOptions{})
 	default:
 		k.wait(id, o, missing)
-		if !advance(pod, len(missing) == 0, !k.Held(o)) {
+		changed := advance(pod, len(missing) == 0, !k.Held(o))
+		if !changed {
 			return nil
 		}
 	}
-	_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
 
+// missing returns the sources that keep the pod from starting.
+func (k *Kubelet) missing(pod *corev1.Pod) []manifest.Source {
+	if pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
+	return slices.DeleteFunc(manifest.Required(pod), func(source manifest.Source) bool {
+		// Nearly every pod mounts the root CA, and none would ever run where its publisher is turned off.
+		unpublished := source.Object.Name == plan.RootCA && !slices.Contains(k.world.Plan.NamespaceDefaults(pod.Namespace), source.Object)
+		return unpublished || k.has(source)
+	})
+}
+
+func (k *Kubelet) has(source manifest.Source) bool {
+	return source.IsIn(k.world.Mirror.Get(source.Object))
+}
+
+// noteIdle records a pod that would end by itself if anything ran in it, so that nobody is blamed for waiting for that.
+func (k *Kubelet) noteIdle(id object.ID, o *object.Object, pod *corev1.Pod) {
+	idle := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && pod.Status.Phase == corev1.PodRunning && object.Is(o, "Ready")
+	if idle == k.idle[id] || pod.DeletionTimestamp != nil {
+		return
+	}
+	k.idle[id] = idle
+	k.world.Record(trace.Event{Type: trace.IdlePod, Object: id, Failed: idle, Through: append([]object.ID{id}, k.world.Mirror.Owners(o)...)})
+}
+
 // wait makes the pod's open needs equal the volumes that are missing.
-func (k *Kubelet) wait(id object.ID, pod *object.Object, missing []object.ID) {
+func (k *Kubelet) wait(id object.ID, pod *object.Object, missing []manifest.Source) {
 	k.mutex.Lock()
 	before := k.waiting[id]
 	k.mutex.Unlock()
 	now := map[object.ID]func(){}
-	for _, volume := range missing {
+	for _, source := range missing {
+		volume := source.Object
 		if now[volume] == nil {
 			now[volume] = before[volume]
 		}
@@ -157,7 +201,7 @@ func (k *Kubelet) wait(id object.ID, pod *object.Object, missing []object.ID) {
 	}
 	k.mutex.Unlock()
 	// One may have arrived before the listener knew that the pod waits for it.
-	if slices.ContainsFunc(missing, func(volume object.ID) bool { return k.world.Mirror.Get(volume) != nil }) {
+	if slices.ContainsFunc(missing, k.has) {
 		k.queue.Add(id)
 	}
 }

@@ -21,7 +21,8 @@ func advance(pod *corev1.Pod, running, ready bool) bool {
 		phase, state = corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
 		status.PodIP, status.PodIPs = cluster.PlaceholderIP, []corev1.PodIP{{IP: cluster.PlaceholderIP}}
 	}
-	if status.Phase == phase && len(status.ContainerStatuses) > 0 && status.ContainerStatuses[0].Ready == ready {
+	if status.Phase == phase && len(status.ContainerStatuses) > 0 && status.ContainerStatuses[0].Ready == ready &&
+		isTrue(pod, corev1.PodReady) == (ready && gatesAreOpen(pod)) {
 		return false
 	}
 	status.Phase = phase
@@ -48,7 +49,17 @@ func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
 		condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
 		if !ready && kind != corev1.PodInitialized {
 			condition.Status, condition.Reason = corev1.ConditionFalse, "ContainersNotReady"
+		} else if kind == corev1.PodReady && !gatesAreOpen(pod) {
+			condition.Status, condition.Reason = corev1.ConditionFalse, "ReadinessGatesNotReady"
 		}
 		status.Conditions = append(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }), condition)
 	}
+}
+
+func isTrue(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
+}
+
+func gatesAreOpen(pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool { return !isTrue(pod, gate.ConditionType) })
 }

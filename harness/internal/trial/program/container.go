@@ -15,8 +15,7 @@ import (
 
 // container is one run of a workload's first container.
 type container struct {
-	process.Lines
-	workload *workload
+	workload *Workload
 	pod      *object.Object
 	id       string
 
@@ -66,7 +65,7 @@ func (c *container) readLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.Read(log, c.workload.output.line)
+	process.ReadLines(log, c.workload.program.output.line)
 	_ = log.Close()
 	return nil
 }
@@ -97,7 +96,7 @@ func (c *container) Wait() process.Exit {
 }
 
 func (c *container) Signal(signal syscall.Signal) bool {
-	return c.workload.nodes.Signal(c.workload.world.Context(), object.Text(c.pod, "spec", "nodeName"), c.id, signal) == nil
+	return c.workload.world.Access.Nodes.Signal(c.workload.world.Context(), object.Text(c.pod, "spec", "nodeName"), c.id, signal) == nil
 }
 
 // Kill only stops following it. The pod goes when the cluster is cleaned.
@@ -105,3 +104,5 @@ func (c *container) Kill() {
 	c.cancel()
 	<-c.done
 }
+
+func (c *container) Threads() process.Threads { return nil }

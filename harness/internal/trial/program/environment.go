@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/host/process"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // leadsElsewhere are the prefixes of the variables by which clients find a cluster, credentials or a shared cache.
@@ -27,7 +26,7 @@ var toolHomes = map[string]string{
 }
 
 // environment is Tardy's own, less every way to the user's cluster, plus the trial's.
-func (p *Program) environment(own map[string]string) map[string]string {
+func (l *Local) environment(own map[string]string) map[string]string {
 	env := map[string]string{"GOPATH": build.Default.GOPATH}
 	if dir, err := os.UserCacheDir(); err == nil {
 		env["GOCACHE"] = filepath.Join(dir, "go-build")
@@ -46,27 +45,28 @@ func (p *Program) environment(own map[string]string) map[string]string {
 			env[name] = value
 		}
 	}
-	box := p.sandbox
-	env["HOME"], env["PWD"], env["KUBECACHEDIR"] = box.home, p.world.Plan.Folder, filepath.Join(box.home, ".kube", "cache")
+	env["HOME"], env["PWD"], env["KUBECACHEDIR"] = l.home, l.world.Plan.Folder, filepath.Join(l.home, ".kube", "cache")
+	env["TMPDIR"] = l.temporary()
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		env[name] = strings.TrimPrefix(env[name]+",127.0.0.1,localhost", ",")
 	}
-	if box.broken != nil && box.broken.How == "missing" {
+	if l.broken != nil && l.broken.How == "missing" {
 		// With no kubeconfig, kubectl would try localhost:8080, where the user may have a way to a real cluster.
-		env["KUBERNETES_MASTER"] = "http://" + box.nowhere.Address()
+		env["KUBERNETES_MASTER"] = "http://" + l.nowhere.Address()
 	}
-	if box.remap != nil {
-		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], _ = net.SplitHostPort(p.Listener.Address())
+	if l.remap != nil {
+		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], _ = net.SplitHostPort(l.program.Listener.Address())
 	}
 	maps.Copy(env, own)
-	env["KUBECONFIG"] = box.kubeconfig()
-	env["PATH"] = strings.TrimPrefix(env["PATH"]+":"+filepath.Dir(p.world.Cluster.Kubectl()), ":")
+	env["KUBECONFIG"] = l.kubeconfig()
+	env["PATH"] = strings.TrimPrefix(env["PATH"]+":"+filepath.Dir(l.world.Cluster.Kubectl()), ":")
 	return env
 }
 
-func (p *Program) command(spec scenario.Program) (process.Spec, error) {
-	env := p.environment(spec.Env)
-	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: p.world.Plan.Folder, OnLine: p.output.line, Remap: p.sandbox.remap}
+func (l *Local) command() (process.Spec, error) {
+	spec := l.Spec
+	env := l.environment(spec.Env)
+	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: l.world.Plan.Folder, OnLine: l.program.output.line, Remap: l.remap, Contain: true}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])
 	}

@@ -23,24 +23,23 @@ const abandonAfter = 30 * time.Second
 
 // function is a program that runs in this process.
 type function struct {
-	process.Lines
 	cancel context.CancelFunc
 	done   chan struct{}
 	exit   process.Exit
 	signal atomic.Int64
 }
 
-func (p *Program) call(run func(context.Context, *rest.Config) error) *function {
+func (l *Local) call(run func(context.Context, *rest.Config) error) *function {
 	f := &function{done: make(chan struct{})}
 	var over atomic.Bool
 	say := func(text string) {
 		if !over.Load() {
-			f.Read(strings.NewReader(text), p.output.line)
+			process.ReadLines(strings.NewReader(text), l.program.output.line)
 		}
 	}
 	var ctx context.Context
 	ctx, f.cancel = context.WithCancel(logr.NewContext(context.Background(), funcr.NewJSON(say, funcr.Options{})))
-	config, err := clientcmd.BuildConfigFromFlags("", p.sandbox.kubeconfig())
+	config, err := clientcmd.BuildConfigFromFlags("", l.kubeconfig())
 	returned := make(chan int, 1)
 	go func() {
 		code := 2
@@ -95,3 +94,5 @@ func (f *function) Kill() {
 	f.Signal(syscall.SIGKILL)
 	<-f.done
 }
+
+func (f *function) Threads() process.Threads { return process.OwnThreads() }

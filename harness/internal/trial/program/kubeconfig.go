@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -16,30 +17,34 @@ type Breakage struct {
 }
 
 // kubeconfig is at the default place in the program's home, so that it is found with or without KUBECONFIG.
-func (s *sandbox) kubeconfig() string { return filepath.Join(s.home, ".kube", "config") }
+func (l *Local) kubeconfig() string { return filepath.Join(l.home, ".kube", "config") }
 
 // BreakKubeconfig breaks the kubeconfig from now on, or with nil mends it.
 func (p *Program) BreakKubeconfig(breakage *Breakage) (err error) {
+	local, hasOne := p.launcher.(*Local)
+	if !hasOne {
+		return fmt.Errorf("%s has no kubeconfig to break", p.Name)
+	}
 	p.update(func() {
-		if p.sandbox.broken = breakage; p.running != nil {
-			err = p.writeKubeconfig()
+		local.broken = breakage
+		if p.running != nil {
+			err = local.writeKubeconfig()
 		}
 	})
 	return err
 }
 
-func (p *Program) writeKubeconfig() error {
-	box := p.sandbox
-	ca, _ := p.world.Cluster.Certificates()
-	config := cluster.Kubeconfig{Address: p.Listener.Address(), CA: ca, Token: box.token}
-	if box.account.Namespace != cluster.SystemNamespace {
-		config.Namespace = box.account.Namespace
+func (l *Local) writeKubeconfig() error {
+	ca, _ := l.world.Cluster.Certificates()
+	config := cluster.Kubeconfig{Address: l.program.Listener.Address(), CA: ca, Token: l.token}
+	if l.account.Namespace != cluster.SystemNamespace {
+		config.Namespace = l.account.Namespace
 	}
-	if box.broken != nil {
-		defer box.broken.Handed()
-		switch box.broken.How {
+	if l.broken != nil {
+		defer l.broken.Handed()
+		switch l.broken.How {
 		case "missing":
-			return os.RemoveAll(box.kubeconfig())
+			return os.RemoveAll(l.kubeconfig())
 		case "malformed-ca":
 			config.CA = ca[:len(ca)/2]
 		case "wrong-ca":
@@ -50,27 +55,26 @@ func (p *Program) writeKubeconfig() error {
 	}
 	content, err := config.YAML()
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(box.kubeconfig()), 0o700)
+		err = os.MkdirAll(filepath.Dir(l.kubeconfig()), 0o700)
 	}
 	if err == nil {
-		err = os.WriteFile(box.kubeconfig()+".new", content, 0o600)
+		err = os.WriteFile(l.kubeconfig()+".new", content, 0o600)
 	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(box.kubeconfig()+".new", box.kubeconfig())
+	return os.Rename(l.kubeconfig()+".new", l.kubeconfig())
 }
 
 // accountFolder is where rest.InClusterConfig and its like look.
 const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 
-func (s *sandbox) accountFiles() string { return filepath.Join(filepath.Dir(s.home), "serviceaccount") }
+func (l *Local) accountFiles() string { return filepath.Join(filepath.Dir(l.home), "serviceaccount") }
 
-func (p *Program) writeAccountFiles() error {
-	box := p.sandbox
-	if box.remap == nil {
+func (l *Local) writeAccountFiles() error {
+	if l.remap == nil {
 		return nil
 	}
-	ca, _ := p.world.Cluster.Certificates()
-	return swap(box.accountFiles(), nil, map[string][]byte{"token": []byte(box.token), "ca.crt": ca, "namespace": []byte(box.account.Namespace)})
+	ca, _ := l.world.Cluster.Certificates()
+	return swap(l.accountFiles(), nil, map[string][]byte{"token": []byte(l.token), "ca.crt": ca, "namespace": []byte(l.account.Namespace)})
 }

@@ -2,10 +2,10 @@ package program
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,20 +17,19 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/port"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Options are the same for all programs of a trial.
-type Options struct {
-	// LogDir is the trial's folder, and ScratchDir the private one for credentials and mounts.
-	LogDir, ScratchDir string
-	OnLine             func(program, line string)
-}
+// Local launches an operator or a gate on this machine. It gives it what a pod would: a home, an identity and mounts.
+type Local struct {
+	// Path is the program's place in the plan, and Scratch the trial's private folder.
+	Path, Scratch string
+	Spec          scenario.Program
 
-// sandbox is what an operator or a gate has in place of a pod: a home, an identity and mounts.
-type sandbox struct {
+	program *Program
+	world   *world.World
 	home    string
 	account object.ID
 	mounts  []*mount
@@ -38,115 +37,143 @@ type sandbox struct {
 	remap *process.Remap
 	// nowhere is a port that refuses connections.
 	nowhere *port.Port
-
 	// These are guarded by the program's mutex.
 	token  string
 	broken *Breakage
 }
 
-func (s *sandbox) close() { s.nowhere.Release() }
+// temporary is the trial's own TMPDIR. It is short, since programs put sockets there.
+func (l *Local) temporary() string { return filepath.Join(l.Scratch, "tmp") }
 
-// New returns an operator or a gate that has not started. The path is its place in the plan.
-func New(w *world.World, name, path string, spec scenario.Program, options Options) (p *Program, err error) {
-	folder := filepath.Join(options.ScratchDir, "programs", name)
+// Open implements Launcher.
+func (l *Local) Open(p *Program) (*proxy.Listener, error) {
+	folder := filepath.Join(l.Scratch, "programs", p.Name)
 	mounts := filepath.Join(folder, "mounts")
-	spec = plan.Fill(spec, func(string) string { return mounts })
-	box := &sandbox{home: filepath.Join(folder, "home"), account: object.ServiceAccounts.ID(cluster.SystemNamespace, name)}
-	if spec.ServiceAccount != "" {
-		box.account = object.ServiceAccounts.In(spec.ServiceAccount)
+	l.program = p
+	l.world = p.world
+	l.Spec = plan.Fill(l.Spec, func(string) string { return mounts })
+	l.home = filepath.Join(folder, "home")
+	l.account = object.ServiceAccounts.ID(cluster.SystemNamespace, p.Name)
+	if l.Spec.ServiceAccount != "" {
+		l.account = object.ServiceAccounts.In(l.Spec.ServiceAccount)
 	}
-	p = &Program{Name: name, world: w, sandbox: box}
-	if spec.InCluster {
-		box.remap = &process.Remap{Root: filepath.Join(folder, "root"), Folders: map[string]string{accountFolder: box.accountFiles()}}
+	if l.Spec.InCluster {
+		l.remap = &process.Remap{Root: filepath.Join(folder, "root"), Folders: map[string]string{accountFolder: l.accountFiles()}}
 	}
-	for _, written := range spec.Mounts {
+	for _, written := range l.Spec.Mounts {
 		m := newMount(p, written, mounts)
-		if box.mounts = append(box.mounts, m); filepath.IsAbs(written.At) {
-			box.remap.Folders[filepath.Clean(written.At)] = m.folder
+		l.mounts = append(l.mounts, m)
+		if filepath.IsAbs(written.At) {
+			l.remap.Folders[filepath.Clean(written.At)] = m.folder
 		}
 	}
-	p.prepare = p.prepareSandbox
-	p.start = func() (Running, error) {
-		if err := errors.Join(p.writeKubeconfig(), p.writeAccountFiles()); err != nil {
-			return nil, err
-		}
-		if spec.Run.Func != nil {
-			return p.call(spec.Run.Func), nil
-		}
-		command, err := p.command(spec)
+	for _, needed := range []string{filepath.Dir(l.kubeconfig()), mounts, l.temporary()} {
+		err := os.MkdirAll(needed, 0o700)
 		if err != nil {
-			return nil, w.Plan.Errorf(path+".run", "%v", err)
+			return nil, fmt.Errorf("making the folders of %s: %w", p.Name, err)
 		}
-		started, err := process.Start(command)
-		if isUnrunnable(err) {
-			return nil, w.Plan.Errorf(path+".run", "cannot run it: %v; does it have a #! line, and is it built for this machine?", err)
-		}
-		return started, err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(box.kubeconfig()), 0o700), os.MkdirAll(mounts, 0o700)); err != nil {
+	var err error
+	l.nowhere, err = port.Reserve()
+	if err != nil {
 		return nil, err
 	}
-	if box.nowhere, err = port.Reserve(); err != nil {
-		return nil, err
-	}
-	_, certificate := w.Cluster.Certificates()
-	if p.Listener, err = proxy.Listen(proxy.Loopback, w.Client.Config, certificate); err != nil {
-		box.close()
-		return nil, err
-	}
-	if p.output, err = newOutput(w, name, options); err != nil {
-		_ = p.Close()
-		return nil, err
-	}
-	return p, nil
+	_, certificate := l.world.Cluster.Certificates()
+	return proxy.Listen(proxy.Loopback, l.world.Client.Config, certificate)
 }
 
-// prepareSandbox waits, as a pod would, for the ServiceAccount and the required mounts.
-func (p *Program) prepareSandbox(ctx context.Context) error {
-	box, w := p.sandbox, p.world
-	if box.account.Namespace == cluster.SystemNamespace && w.Mirror.Get(box.account) == nil {
-		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: box.account.Name}}
-		if _, err := w.Client.Core.ServiceAccounts(cluster.SystemNamespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
-			return fmt.Errorf("creating the identity of %s: %w", p.Name, err)
-		}
+// Close implements Launcher.
+func (l *Local) Close() {
+	if l.nowhere != nil {
+		l.nowhere.Release()
 	}
-	if err := w.Sync(ctx); err != nil {
+}
+
+// Prepare implements Launcher. Like a pod, the program waits for its ServiceAccount and its required mounts.
+func (l *Local) Prepare(ctx context.Context) error {
+	err := l.createIdentity(ctx)
+	if err != nil {
 		return err
 	}
-	required := []object.ID{box.account}
-	for _, m := range box.mounts {
+	err = l.world.Sync(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range l.required() {
+		err = l.program.awaitObject(ctx, manifest.Source{Object: id})
+		if err != nil {
+			return err
+		}
+	}
+	for _, m := range l.mounts {
+		m.follow()
+	}
+	err = l.world.Sync(ctx)
+	if err != nil {
+		return err
+	}
+	done := l.world.Meter.Work()
+	token, err := l.world.Client.Token(ctx, l.account)
+	done()
+	if apierrors.IsNotFound(err) {
+		return l.Prepare(ctx) // the account has just been deleted
+	}
+	l.world.Trace.Secrets.Add([]byte(token))
+	l.program.update(func() { l.token = token })
+	return err
+}
+
+func (l *Local) createIdentity(ctx context.Context) error {
+	if l.account.Namespace != cluster.SystemNamespace || l.world.Mirror.Get(l.account) != nil {
+		return nil
+	}
+	defer l.world.Meter.Work()()
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: l.account.Name}}
+	_, err := l.world.Client.Core.ServiceAccounts(cluster.SystemNamespace).Create(ctx, account, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("creating the identity of %s: %w", l.program.Name, err)
+	}
+	return nil
+}
+
+func (l *Local) required() []object.ID {
+	required := []object.ID{l.account}
+	// In a pod, the service account's files are a volume that takes its ca.crt from this ConfigMap.
+	rootCA := object.ConfigMaps.ID(l.account.Namespace, plan.RootCA)
+	if l.Spec.InCluster && l.world.HasControllers() && slices.Contains(l.world.Plan.NamespaceDefaults(rootCA.Namespace), rootCA) {
+		required = append(required, rootCA)
+	}
+	for _, m := range l.mounts {
 		if !m.optional {
 			required = append(required, m.source)
 		}
 	}
-	for _, id := range required {
-		if err := p.awaitObject(ctx, id); err != nil {
-			return err
-		}
-	}
-	for _, m := range box.mounts {
-		m.follow()
-	}
-	if err := w.Sync(ctx); err != nil {
-		return err
-	}
-	token, err := w.Client.Token(ctx, box.account)
-	if apierrors.IsNotFound(err) {
-		return p.prepareSandbox(ctx)
-	}
-	w.Trace.Secrets.Add([]byte(token))
-	p.update(func() { box.token = token })
-	return err
+	return required
 }
 
-func (p *Program) awaitObject(ctx context.Context, id object.ID) error {
-	exists := func() bool { return p.world.Mirror.Get(id) != nil }
-	if exists() {
-		return nil
+// Start implements Launcher.
+func (l *Local) Start() (Running, error) {
+	err := l.writeKubeconfig()
+	if err != nil {
+		return nil, fmt.Errorf("writing the kubeconfig of %s: %w", l.program.Name, err)
 	}
-	effect := "cannot start without " + id.String()
-	p.update(func() { p.blocked = effect })
-	p.world.Record(trace.Event{Type: trace.Blocked, Program: p.Name, Object: id, Message: effect})
-	defer p.world.Needs.Add(world.Need{Program: p.Name, Object: id, Effect: effect})()
-	return p.world.Mirror.Await(ctx, exists)
+	err = l.writeAccountFiles()
+	if err != nil {
+		return nil, fmt.Errorf("writing the service account's files of %s: %w", l.program.Name, err)
+	}
+	if l.Spec.Run.Func != nil {
+		return l.call(l.Spec.Run.Func), nil
+	}
+	command, err := l.command()
+	if err != nil {
+		return nil, l.world.Plan.Errorf(l.Path+".run", "%v", err)
+	}
+	started, err := process.Start(command)
+	if isUnrunnable(err) {
+		return nil, l.world.Plan.Errorf(l.Path+".run", "cannot run it: %v; does it have a #! line, and is it built for this machine?", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting %s: %w", l.program.Name, err)
+	}
+	return started, nil
 }

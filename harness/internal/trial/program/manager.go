@@ -2,31 +2,40 @@ package program
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/trial/world"
-	"github.com/tardy/tardy/harness/scenario"
+	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
-// NewControllerManager takes over the cluster's waiting controller manager. The caller must Run it.
-func NewControllerManager(w *world.World, managed cluster.Managed, options Options) (*Program, error) {
-	p := &Program{Name: scenario.ControllerManager, world: w, prepare: func(context.Context) error { return nil }}
+// ControllerManager launches the cluster's own controller manager, which is started ahead of time and waits at its listener.
+type ControllerManager struct {
+	manager *cluster.ControllerManager
+	taken   bool
+}
+
+// Open implements Launcher.
+func (c *ControllerManager) Open(p *Program) (*proxy.Listener, error) {
 	var err error
-	if p.output, err = newOutput(w, p.Name, options); err != nil {
+	c.manager, err = p.world.Access.Controllers.ControllerManager(*p.world.Plan.Cluster.Controllers)
+	if err != nil {
 		return nil, err
 	}
-	p.output.unrecorded = true
-	manager, err := managed.ControllerManager(*w.Plan.Cluster.Controllers)
-	if err != nil {
-		return nil, errors.Join(err, p.output.close())
-	}
-	context.AfterFunc(w.Context(), manager.Process.Kill) // in case the trial ends before Run
-	manager.OnLine.Store(new(p.output.line))
-	p.Listener = manager.Listener
-	p.start = func() (Running, error) {
-		p.start = func() (Running, error) { return manager.Restart() }
-		return manager.Process, nil
-	}
-	return p, nil
+	context.AfterFunc(p.world.Context(), c.manager.Process.Kill) // in case the trial ends before it is run
+	c.manager.OnLine.Store(new(p.output.line))
+	return c.manager.Listener, nil
 }
+
+// Prepare implements Launcher.
+func (*ControllerManager) Prepare(context.Context) error { return nil }
+
+// Start implements Launcher.
+func (c *ControllerManager) Start() (Running, error) {
+	if c.taken {
+		return c.manager.Restart()
+	}
+	c.taken = true
+	return c.manager.Process, nil
+}
+
+// Close implements Launcher.
+func (*ControllerManager) Close() {}

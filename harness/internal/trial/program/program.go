@@ -11,6 +11,8 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
@@ -18,26 +20,26 @@ import (
 // Program is one program of a trial, through all its restarts.
 type Program struct {
 	Name     string
+	Role     plan.Role
 	Listener *proxy.Listener
 
-	world  *world.World
-	output *output
-	// prepare returns once the program can start, and start then starts it.
-	prepare func(context.Context) error
-	start   func() (Running, error)
-	// sandbox is nil for the controller manager and for a pod.
-	sandbox *sandbox
+	world    *world.World
+	launcher Launcher
+	output   *output
+	// attach lets its requests through the listener.
+	attach func()
 
 	kills atomic.Int64
 
 	// mutex also keeps a mount from changing between a start and its record.
-	mutex    sync.Mutex
-	running  Running
-	killedBy int
-	down     int
-	blocked  string
-	runs     int
-	changed  chan struct{}
+	mutex   sync.Mutex
+	running Running
+	// signalled holds the signals that faults have sent to this run.
+	signalled []sent
+	down      int
+	blocked   string
+	runs      int
+	changed   chan struct{}
 }
 
 // Running is a process, a container or a function, from one start to its exit.
@@ -45,7 +47,8 @@ type Running interface {
 	// Done is closed once it has ended and all its output has been read.
 	Done() <-chan struct{}
 	Wait() process.Exit
-	Tail() []string
+	// Threads is empty if they are not on this machine.
+	Threads() process.Threads
 	// Signal reports whether it was still there.
 	Signal(syscall.Signal) bool
 	Kill()
@@ -54,11 +57,11 @@ type Running interface {
 // Run is how one run of a program ended.
 type Run struct {
 	process.Exit
-	// Killed says that a fault sent it a signal.
+	// Killed says that it ended because of a fault's signal.
 	Killed bool
-	// TimedOut says that it had to be ended.
-	TimedOut bool
-	Output   []string
+	// TimedOut says that it had to be ended, and Starved that the machine had kept it from using much of its time.
+	TimedOut, Starved bool
+	Output            []string
 }
 
 // update changes the program's state and wakes those who wait for it.
@@ -95,53 +98,94 @@ func (p *Program) await(ctx context.Context, ready func() bool) error {
 // Run starts the program once it can start, and returns when it has ended. The limit, unless 0, counts from the start,
 // and separately for the wait before it.
 func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
-	limited := func() (context.Context, context.CancelFunc) {
-		if limit == 0 {
-			return context.WithCancel(ctx)
-		}
-		return context.WithTimeout(ctx, limit)
-	}
-	if err := p.await(ctx, func() bool { return p.down == 0 }); err != nil {
-		return Run{}, err
-	}
-	preparing, cancel := limited()
-	defer cancel()
-	if err := p.prepare(preparing); err != nil {
-		return Run{TimedOut: errors.Is(err, context.DeadlineExceeded)}, err
-	}
-	var started Running
-	var err error
-	p.update(func() {
-		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name})
-		if started, err = p.start(); err == nil {
-			p.running, p.killedBy, p.blocked = started, 0, ""
-		}
-	})
+	p.attach()
+	err := p.await(ctx, func() bool { return p.down == 0 })
 	if err != nil {
 		return Run{}, err
 	}
-	running, cancel := limited()
-	defer cancel()
-	var run Run
-	select {
-	case <-started.Done():
-	case <-running.Done():
-		run.TimedOut = true
+	run, err := p.within(ctx, limit, p.launcher.Prepare)
+	if err != nil {
+		return run, err
+	}
+	started, err := p.start()
+	if err != nil {
+		return Run{}, err
+	}
+	stopMeasuring := p.world.Meter.Follow(p.Name, p.Role == plan.Gate, started.Threads)
+	run, err = p.within(ctx, limit, func(ctx context.Context) error {
+		select {
+		case <-started.Done():
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
+	if err != nil {
 		started.Kill()
 	}
-	run.Exit, run.Output = started.Wait(), started.Tail()
-	p.output.flush()
+	run.Exit = started.Wait()
+	stopMeasuring()
+	run.Output = p.output.endRun()
+	p.recordExit(ctx, &run)
+	return run, context.Cause(ctx)
+}
+
+// within does the work, and says whether the limit ended that.
+func (p *Program) within(ctx context.Context, limit time.Duration, work func(context.Context) error) (Run, error) {
+	if limit == 0 {
+		return Run{}, work(ctx)
+	}
+	began := p.world.Clock.Now()
+	limited, cancel := p.world.Meter.Limit(ctx, limit)
+	defer cancel()
+	err := work(limited)
+	if err != nil && errors.Is(context.Cause(limited), context.DeadlineExceeded) {
+		return Run{TimedOut: true, Starved: p.world.Meter.Starved(limit, began)}, err
+	}
+	return Run{}, err
+}
+
+func (p *Program) start() (started Running, err error) {
 	p.update(func() {
-		p.running, run.Killed = nil, p.killedBy != 0
+		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name})
+		started, err = p.launcher.Start()
+		if err == nil {
+			p.running = started
+			p.signalled = nil
+			p.blocked = ""
+		}
+	})
+	return started, err
+}
+
+func (p *Program) recordExit(ctx context.Context, run *Run) {
+	losses := p.world.Meter.Losses()
+	p.update(func() {
+		fault := killer(p.signalled, run.Exit, p.world.Clock.Now(), losses)
+		run.Killed = fault != 0
+		p.running = nil
 		p.runs++
 		if ctx.Err() == nil {
 			p.world.Record(trace.Event{
-				Type: trace.Exit, Program: p.Name, Code: run.Code, Signal: run.Signal, Output: run.Output, TimedOut: run.TimedOut, Fault: p.killedBy,
-				Message: run.Why,
+				Type: trace.Exit, Program: p.Name, Code: run.Code, Signal: run.Signal, Output: run.Output, Message: run.Why,
+				TimedOut: run.TimedOut, Starved: run.Starved, Fault: fault,
 			})
 		}
 	})
-	return run, context.Cause(ctx)
+}
+
+// awaitObject keeps the program from starting until the object is as it needs it.
+func (p *Program) awaitObject(ctx context.Context, source manifest.Source) error {
+	isThere := func() bool { return source.IsIn(p.world.Mirror.Get(source.Object)) }
+	if isThere() {
+		return nil
+	}
+	effect := "cannot start without " + source.Object.String()
+	p.update(func() { p.blocked = effect })
+	p.world.Record(trace.Event{Type: trace.Blocked, Program: p.Name, Object: source.Object, Message: effect})
+	met := p.world.Needs.Add(world.Need{Program: p.Name, Object: source.Object, Effect: effect})
+	defer met()
+	return p.world.Mirror.Await(ctx, isThere)
 }
 
 // AwaitStart returns once the program has started, or has found that it cannot start yet.
@@ -174,34 +218,4 @@ func (p *Program) Blocked() string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return p.blocked
-}
-
-// Signal sends a fault's signal to the program and its children, and calls sent before any exit can be recorded.
-// It returns the process, or nil if none runs. After any signal but SIGSTOP the program stays down until LetRestart.
-func (p *Program) Signal(signal syscall.Signal, fault int, sent func()) Running {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.running == nil || !p.running.Signal(signal) {
-		return nil
-	}
-	if signal == syscall.SIGKILL {
-		p.kills.Add(1)
-	}
-	if sent(); signal != syscall.SIGSTOP {
-		p.killedBy = fault
-		p.down++
-	}
-	return p.running
-}
-
-// LetRestart follows each Signal that keeps the program down.
-func (p *Program) LetRestart() { p.update(func() { p.down-- }) }
-
-// Close must follow the end of every Run. It returns once the server is done with the program's requests.
-func (p *Program) Close() error {
-	p.Listener.Close()
-	if p.sandbox != nil {
-		p.sandbox.close()
-	}
-	return p.output.close()
 }

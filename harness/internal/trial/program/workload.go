@@ -3,20 +3,17 @@ package program
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strings"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/base/poll"
-	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -24,57 +21,65 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// workload is an operator that runs as a pod, under a real kubelet.
-type workload struct {
-	*Program
-	nodes    cluster.Nodes
+// Workload launches an operator as a pod, under a real kubelet. It applies the item when it first runs, pointed at the
+// operator's listener.
+type Workload struct {
+	Item    manifest.Item
+	Applier *apply.Applier
+
+	program  *Program
+	world    *world.World
 	id       object.ID
 	template *corev1.Pod
 	mounts   []*mount
+	applied  bool
 	// seen holds the containers that have been followed, and next is the one to follow now.
 	seen map[string]bool
 	next *container
 }
 
-// NewWorkload returns an operator that applies the item when it first runs, pointed at the operator's listener.
-func NewWorkload(w *world.World, name string, item manifest.Item, applier *apply.Applier, options Options) (p *Program, err error) {
-	p = &Program{Name: name, world: w}
-	l := &workload{Program: p, template: &corev1.Pod{}, seen: map[string]bool{}}
-	l.nodes, _ = w.Cluster.(cluster.Nodes)
-	item.Object = item.DeepCopy()
-	item.SetNamespace(cmp.Or(item.GetNamespace(), "default"))
-	l.id, _ = w.Mirror.Catalog.Identify(item.Object)
-	pod := cmp.Or(object.Part(item.Object, "spec", "template"), item.Object)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(pod.Object, l.template); err != nil || len(l.template.Spec.Containers) == 0 {
-		return nil, item.At.Errorf("%s has no container that can be read: %v", l.id, err)
+// Open implements Launcher.
+func (l *Workload) Open(p *Program) (*proxy.Listener, error) {
+	l.program = p
+	l.world = p.world
+	l.template = &corev1.Pod{}
+	l.seen = map[string]bool{}
+	l.Item.Object = l.Item.DeepCopy()
+	l.Item.SetNamespace(cmp.Or(l.Item.GetNamespace(), "default"))
+	l.id, _ = l.world.Mirror.Catalog.Identify(l.Item.Object)
+	pod := cmp.Or(object.Part(l.Item.Object, "spec", "template"), l.Item.Object)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(pod.Object, l.template)
+	if err != nil || len(l.template.Spec.Containers) == 0 {
+		return nil, l.Item.At.Errorf("%s has no container that can be read: %v", l.id, err)
 	}
 	l.template.Namespace = l.id.Namespace
-	_, certificate := w.Cluster.Certificates()
-	if p.Listener, err = proxy.Listen(l.nodes.Host(), w.Client.Config, certificate); err != nil {
+	_, certificate := l.world.Cluster.Certificates()
+	listener, err := proxy.Listen(l.world.Access.Nodes.Host(), l.world.Client.Config, certificate)
+	if err != nil {
 		return nil, fmt.Errorf("%w; a workload needs this machine on the kind network, as it is with rootful Docker on Linux", err)
 	}
-	if p.output, err = newOutput(w, name, options); err != nil {
-		p.Listener.Close()
-		return nil, err
-	}
-	pointAt(pod, p.Listener.Address())
+	pointAt(pod, listener.Address())
 	l.addMounts()
-	applyOnce := sync.OnceValue(func() error {
-		var refusal *apply.Refusal
-		if err := applier.Apply(w.Context(), []manifest.Item{item}, true); !errors.As(err, &refusal) {
-			return err
-		}
-		return refusal.Input()
-	})
-	p.prepare = func(ctx context.Context) error {
-		if err := applyOnce(); err != nil {
-			return err
-		}
-		return l.awaitContainer(ctx)
-	}
-	p.start = func() (Running, error) { return l.next.follow(), nil }
-	return p, nil
+	return listener, nil
 }
+
+// Prepare implements Launcher.
+func (l *Workload) Prepare(ctx context.Context) error {
+	if !l.applied {
+		l.applied = true
+		err := l.Applier.Apply(l.world.Context(), []manifest.Item{l.Item}, true)
+		if err != nil {
+			return apply.AsInput(err)
+		}
+	}
+	return l.awaitContainer(ctx)
+}
+
+// Start implements Launcher.
+func (l *Workload) Start() (Running, error) { return l.next.follow(), nil }
+
+// Close implements Launcher.
+func (*Workload) Close() {}
 
 // pointAt sets the variables by which clients in a pod find the API server. A container's own come before the kubelet's.
 func pointAt(pod *object.Object, address string) {
@@ -91,9 +96,9 @@ func pointAt(pod *object.Object, address string) {
 }
 
 // addMounts follows the volumes for the trace. The kubelet writes them, and does so at once when its pod changes.
-func (l *workload) addMounts() {
+func (l *Workload) addMounts() {
 	for _, spec := range manifest.Mounts(l.template) {
-		m := newMount(l.Program, spec, "")
+		m := newMount(l.program, spec, "")
 		m.write = func(before, _ map[string][]byte) error {
 			if before != nil {
 				l.world.Go(l.hurryKubelet)
@@ -106,8 +111,8 @@ func (l *workload) addMounts() {
 
 // hurryKubelet spares the trial the kubelet's period of a minute or more. It asks again, since the kubelet's own copy
 // of the object may still be the old one.
-func (l *workload) hurryKubelet(ctx context.Context) error {
-	for pause := 100 * time.Millisecond; pause < l.world.Plan.Scale(2*time.Second) && poll.Sleep(ctx, pause) == nil; pause *= 4 {
+func (l *Workload) hurryKubelet(ctx context.Context) error {
+	for pause := 100 * time.Millisecond; pause < l.world.Plan.Scale(2*time.Second) && l.world.Sleep(ctx, pause) == nil; pause *= 4 {
 		for _, pod := range l.world.Mirror.PodsOf(l.id) {
 			_ = l.world.Client.NudgeIn(ctx, object.Pods, pod.GetNamespace(), pod.GetName()) // the period remains
 		}
@@ -116,18 +121,14 @@ func (l *workload) hurryKubelet(ctx context.Context) error {
 }
 
 // awaitContainer returns once there is a run of the first container that has not been followed.
-func (l *workload) awaitContainer(ctx context.Context) error {
-	spec, namespace := l.template.Spec, l.id.Namespace
-	needs := []object.ID{object.Namespaces.ID("", namespace), object.ServiceAccounts.ID(namespace, cmp.Or(spec.ServiceAccountName, "default"))}
-	if spec.AutomountServiceAccountToken == nil || *spec.AutomountServiceAccountToken {
-		needs = append(needs, object.ConfigMaps.ID(namespace, plan.RootCA))
-	}
-	for _, id := range append(needs, manifest.Required(l.template)...) {
-		if len(l.seen) > 0 {
-			break
-		}
-		if err := l.awaitObject(ctx, id); err != nil {
-			return err
+func (l *Workload) awaitContainer(ctx context.Context) error {
+	spec := l.template.Spec
+	if len(l.seen) == 0 {
+		for _, source := range l.required() {
+			err := l.program.awaitObject(ctx, source)
+			if err != nil {
+				return err
+			}
 		}
 	}
 	for _, m := range l.mounts {
@@ -152,4 +153,16 @@ func (l *workload) awaitContainer(ctx context.Context) error {
 		return stuck != nil
 	})
 	return cmp.Or(stuck, err)
+}
+
+func (l *Workload) required() []manifest.Source {
+	spec := l.template.Spec
+	needs := []manifest.Source{
+		{Object: object.Namespaces.ID("", l.id.Namespace)},
+		{Object: object.ServiceAccounts.ID(l.id.Namespace, cmp.Or(spec.ServiceAccountName, "default"))},
+	}
+	if ptr.Deref(spec.AutomountServiceAccountToken, true) {
+		needs = append(needs, manifest.Source{Object: object.ConfigMaps.ID(l.id.Namespace, plan.RootCA)})
+	}
+	return append(needs, manifest.Required(l.template)...)
 }

@@ -1,14 +1,9 @@
 package route
 
 import (
-	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/pki"
@@ -29,14 +24,21 @@ func (r *Router) authority(secret object.ID, renew bool) *pki.Pair {
 }
 
 // issue returns the Secret's new data. The certificate is for the Services that use it and the hosts that it had.
+// A Secret that holds a CA, with its key, gets a new CA.
 func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
+	files := object.Files(r.world.Mirror.Get(secret))
+	old := pki.Leaf(files[corev1.TLSCertKey])
+	if old != nil && (old.IsCA || old.Equal(pki.Leaf(files[caKey]))) {
+		renewed := pki.RenewCA(old)
+		return r.dataOf(renewed, renewed)
+	}
 	var hosts []string
 	for service, b := range r.backends {
 		if b.secret == secret {
 			hosts = append(hosts, hostsOf(service)...)
 		}
 	}
-	if old := pki.Leaf(object.Files(r.world.Mirror.Get(secret))[corev1.TLSCertKey]); old != nil {
+	if old != nil {
 		hosts = append(hosts, old.DNSNames...)
 		for _, ip := range old.IPAddresses {
 			hosts = append(hosts, ip.String())
@@ -45,33 +47,12 @@ func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
 	slices.Sort(hosts)
 	ca := r.authority(secret, newCA)
 	pair := ca.Issue(append(slices.Compact(hosts), "localhost", "127.0.0.1")...)
-	r.world.Trace.Secrets.Add(pair.Key)
-	return map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key, "ca.crt": ca.Cert}
+	return r.dataOf(pair, ca)
 }
 
-// Rotate puts a new certificate into the Secret, and returns once mounts and caBundles have it.
-// Only a CA that the harness made can sign again, so any other Secret gets a new CA with its first rotation.
-func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
-	secrets, data := r.world.Client.Core.Secrets(id.Namespace), r.issue(id, newCA)
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		secret, err := secrets.Get(ctx, id.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			_, err = secrets.Create(ctx, &corev1.Secret{ObjectMeta: meta(id), Type: corev1.SecretTypeTLS, Data: data}, metav1.CreateOptions{})
-			return err
-		} else if err != nil {
-			return err
-		}
-		for key, value := range secret.Data {
-			if data[key] == nil {
-				data[key] = value
-			}
-		}
-		secret.Data = data
-		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("rotating %s: %w", id, err)
-	}
-	return r.Reconcile(ctx)
+const caKey = "ca.crt"
+
+func (r *Router) dataOf(pair, ca *pki.Pair) map[string][]byte {
+	r.world.Trace.Secrets.Add(pair.Key)
+	return map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key, caKey: ca.Cert}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,33 +14,49 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
-// keepUp reconciles after changes, and hurries the aggregator, which backs off for up to 30 s from a backend that was away.
+// keepUp reconciles after each change to a Service or to what points at one.
 func (r *Router) keepUp(ctx context.Context) error {
 	changes := r.world.Changes(append([]object.Resource{object.Services}, manifest.Referrers...)...)
-	tick := time.NewTicker(r.world.Plan.Scale(100 * time.Millisecond))
-	defer tick.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-changes:
-			if err := r.Reconcile(ctx); err != nil {
-				return err
+		}
+		err := r.Reconcile(ctx)
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// hurryAggregator makes it look again at a backend that is back, since it backs off for up to 30 s from one that was away.
+func (r *Router) hurryAggregator(ctx context.Context) error {
+	unavailable := func() []*object.Object {
+		return slices.DeleteFunc(r.world.Mirror.List(object.APIServices.ID("", "")), func(api *object.Object) bool { return object.Is(api, "Available") })
+	}
+	changes := r.world.Changes(object.APIServices)
+	for r.world.Sleep(ctx, r.world.Plan.Scale(100*time.Millisecond)) == nil {
+		for _, api := range unavailable() {
+			if r.Backed(ctx, api) {
+				_ = r.world.Client.Nudge(ctx, object.APIServices, api.GetName()) // the next round tries again
 			}
-		case <-tick.C:
-			for _, api := range r.world.Mirror.List(object.APIServices.ID("", "")) {
-				if !object.Is(api, "Available") && r.Backed(ctx, api) {
-					_ = r.world.Client.Nudge(ctx, object.APIServices, api.GetName()) // the next tick tries again
-				}
+		}
+		if len(unavailable()) == 0 {
+			select {
+			case <-changes:
+			case <-ctx.Done():
 			}
 		}
 	}
+	return nil
 }
 
 // Backed reports whether the APIService's Service exists and has a backend that listens and is not blocked.
@@ -88,26 +106,35 @@ func (r *Router) awaitListening(ctx context.Context, service object.ID) error {
 func (r *Router) Reconcile(ctx context.Context) error {
 	r.reconciling.Lock()
 	defer r.reconciling.Unlock()
-	for {
-		if err := r.world.Sync(ctx); err != nil || len(r.backends) == 0 {
-			return err
-		}
-		kinds := map[string]bool{}
-		var err error
-		for service, b := range r.backends {
-			if b.relay != 0 {
-				err = errors.Join(err, r.addEndpoints(ctx, service))
-			}
-		}
-		for _, resource := range manifest.Referrers {
-			for _, o := range r.world.Mirror.List(resource.ID("", "")) {
-				err = errors.Join(err, r.reconcile(ctx, resource, o, kinds))
-			}
-		}
-		if !apierrors.IsConflict(err) {
-			return errors.Join(cluster.IgnoreMissing(err), r.world.Client.Barrier(ctx, kinds))
+	// What one try has written needs its barrier too, though the next finds it up to date.
+	changed := map[string]bool{}
+	err := r.reconcileAll(ctx, changed)
+	for apierrors.IsConflict(err) {
+		err = r.reconcileAll(ctx, changed)
+	}
+	if cluster.IgnoreMissing(err) != nil {
+		return fmt.Errorf("filling in caBundles and endpoints: %w", err)
+	}
+	return r.world.Client.Barrier(ctx, changed)
+}
+
+func (r *Router) reconcileAll(ctx context.Context, changed map[string]bool) error {
+	err := r.world.Sync(ctx)
+	if err != nil || len(r.backends) == 0 {
+		return err
+	}
+	var problems []error
+	for service, b := range r.backends {
+		if b.relay != 0 {
+			problems = append(problems, r.addEndpoints(ctx, service))
 		}
 	}
+	for _, resource := range manifest.Referrers {
+		for _, o := range r.world.Mirror.List(resource.ID("", "")) {
+			problems = append(problems, r.reconcile(ctx, resource, o, changed))
+		}
+	}
+	return errors.Join(problems...)
 }
 
 func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *object.Object, changed map[string]bool) error {
@@ -156,8 +183,8 @@ func (r *Router) addEndpoints(ctx context.Context, id object.ID) error {
 		return err
 	}
 	host, number := cluster.PlaceholderIP, int32(443)
-	if nodes, ok := r.world.Cluster.(cluster.Nodes); ok {
-		host, number = nodes.Host(), r.backends[id].relay
+	if r.world.Plan.Can(capability.RealNodes) {
+		host, number = r.world.Access.Nodes.Host(), r.backends[id].relay
 	}
 	subset := corev1.EndpointSubset{Addresses: []corev1.EndpointAddress{{IP: host}}} //nolint:staticcheck // for older servers
 	slice := &discoveryv1.EndpointSlice{

@@ -15,14 +15,13 @@ import (
 	"k8s.io/client-go/transport/spdy"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/cluster"
 )
 
 // startRelays gives each backend a port on the nodes' network, which then is its Service's endpoint.
 func (r *Router) startRelays() error {
-	nodes, ok := r.world.Cluster.(cluster.Nodes)
+	nodes := r.world.Access.Nodes
 	for service, b := range r.backends {
-		if !ok {
+		if nodes == nil {
 			return errors.New("the API server of this cluster cannot reach this machine")
 		}
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.ParseIP(nodes.Host())})
@@ -35,6 +34,7 @@ func (r *Router) startRelays() error {
 			for {
 				server, err := listener.AcceptTCP()
 				if err != nil {
+					r.world.Abort(fmt.Errorf("accepting a connection for %s: %w", service, err)) // which does nothing once the trial is over
 					return
 				}
 				go r.relay(server, service)

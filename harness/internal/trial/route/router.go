@@ -3,15 +3,13 @@ package route
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"net"
 	"sync"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/pki"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
@@ -27,6 +25,8 @@ type Router struct {
 	authorities map[object.ID]*pki.Pair // by Secret
 	connections map[*connection]bool
 	blocks      map[*Block]bool
+	// probes holds the local addresses of the connections by which Tardy has looked at a certificate.
+	probes map[string]bool
 }
 
 type backend struct {
@@ -44,7 +44,7 @@ type backend struct {
 func New(w *world.World) *Router {
 	r := &Router{
 		world: w, backends: map[object.ID]*backend{}, authorities: map[object.ID]*pki.Pair{},
-		connections: map[*connection]bool{}, blocks: map[*Block]bool{},
+		connections: map[*connection]bool{}, blocks: map[*Block]bool{}, probes: map[string]bool{},
 	}
 	for _, operator := range w.Plan.Operators {
 		for _, serve := range operator.Serves {
@@ -65,21 +65,29 @@ func local(address string) func(context.Context) (net.Conn, error) {
 
 // Start routes the API server's connections, and keeps up what points at the Services until the trial ends.
 func (r *Router) Start() error {
-	if managed, ok := r.world.Cluster.(cluster.Managed); ok {
-		managed.RouteServices(r.dial)
-	} else if err := r.startRelays(); err != nil {
+	err := r.startRouting()
+	if err != nil {
 		return err
 	}
 	if len(r.backends) > 0 {
 		r.world.Go(r.keepUp)
+		r.world.Go(r.hurryAggregator)
 	}
+	return nil
+}
+
+func (r *Router) startRouting() error {
+	if !r.world.Plan.Can(capability.RoutesServices) {
+		return r.startRelays()
+	}
+	r.world.Access.RouteServices(r.dial)
 	return nil
 }
 
 // Stop cuts every connection, so that no request stays waiting for a webhook.
 func (r *Router) Stop() {
-	if managed, ok := r.world.Cluster.(cluster.Managed); ok {
-		managed.RouteServices(nil)
+	if r.world.Plan.Can(capability.RoutesServices) {
+		r.world.Access.RouteServices(nil)
 	}
 	r.Block(&Block{Covers: func(object.ID) bool { return true }})
 }
@@ -101,7 +109,11 @@ var errAway = errors.New("nothing serves that address")
 
 func (r *Router) dial(ctx context.Context, address string) (net.Conn, error) {
 	ip, _, err := net.SplitHostPort(address)
-	if err = errors.Join(err, r.world.Sync(r.world.Context())); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	err = r.world.Sync(r.world.Context())
+	if err != nil {
 		return nil, err
 	}
 	for service := range r.backends {
@@ -131,6 +143,7 @@ func (r *Router) connect(ctx context.Context, service object.ID) (net.Conn, erro
 	}
 	c := &connection{Conn: dialed, router: r, service: service}
 	r.connections[c] = true
+	delete(r.probes, dialed.LocalAddr().String()) // the port has been given out again
 	return c, nil
 }
 
@@ -161,8 +174,13 @@ func (r *Router) Block(block *Block) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.blocks[block] = true
+	r.cut(block.Covers)
+}
+
+// cut closes the API server's connections to some Services. The mutex is held.
+func (r *Router) cut(covers func(service object.ID) bool) {
 	for c := range r.connections {
-		if block.Covers(c.service) {
+		if covers(c.service) {
 			_ = c.Conn.Close()
 		}
 	}
@@ -180,32 +198,4 @@ func (r *Router) Refused(block *Block) int {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return block.refused
-}
-
-// Pace returns how long to leave between calls of Certificate, at least. It is not scaled.
-func (r *Router) Pace(service object.ID) time.Duration {
-	if b := r.backends[service]; b != nil {
-		return b.pace
-	}
-	return 0
-}
-
-// Certificate returns what the Service's backend presents. It finishes the handshake, so the backend logs no error.
-func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Certificate, error) {
-	b := r.backends[service]
-	if b == nil {
-		return nil, errAway
-	}
-	ctx, cancel := context.WithTimeout(ctx, r.world.Plan.Scale(5*time.Second))
-	defer cancel()
-	dialed, err := b.dial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	client := tls.Client(dialed, &tls.Config{ServerName: hostsOf(service)[0], InsecureSkipVerify: true}) // the point is to see whatever it presents
-	defer client.Close()
-	if err := client.HandshakeContext(ctx); err != nil {
-		return nil, err
-	}
-	return client.ConnectionState().PeerCertificates[0], nil
 }

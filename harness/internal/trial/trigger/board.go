@@ -3,15 +3,18 @@ package trigger
 import (
 	"context"
 	"regexp"
+	"sync"
 
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Board shows what happens in a trial to all its triggers. They are all added before any program starts.
+// Board shows what happens in a trial to all its triggers.
 type Board struct {
-	checks   *check.Set
+	checks *check.Set
+
+	mutex    sync.RWMutex
 	triggers []*Trigger
 }
 
@@ -37,8 +40,17 @@ func (b *Board) Add(spec *scenario.Trigger, holds bool) (t *Trigger, err error) 
 			}
 		})
 	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	b.triggers = append(b.triggers, t)
 	return t, err
+}
+
+// all returns the triggers so far. Those that are added later do not change it.
+func (b *Board) all() []*Trigger {
+	b.mutex.RLock()
+	defer b.mutex.RUnlock()
+	return b.triggers
 }
 
 // Request is called before the server sees the request, and returns when it may go on.
@@ -55,8 +67,8 @@ func (b *Board) Response(r *proxy.Request) {
 func (b *Board) observe(r *proxy.Request, patternOf func(scenario.Trigger) *scenario.Request) {
 	// Matching comes first, so that the request that begins a fault cannot also end it.
 	var matched []*Trigger
-	for _, t := range b.triggers {
-		if pattern := patternOf(t.spec); pattern != nil && t.armed.Load() && check.Matches(b.checks.World.Plan, pattern, r) {
+	for _, t := range b.all() {
+		if pattern := patternOf(t.spec); pattern != nil && t.armed.Load() && check.Matches(b.checks.World.Roles(), pattern, r) {
 			matched = append(matched, t)
 		}
 	}
@@ -67,7 +79,7 @@ func (b *Board) observe(r *proxy.Request, patternOf func(scenario.Trigger) *scen
 
 // Log is called with each line of a program's output.
 func (b *Board) Log(program, line string) {
-	if b.checks.World.Plan.Counts(program, "") {
+	if b.checks.World.Roles().Counts(program, "") {
 		b.fireWhere(func(t *Trigger) bool {
 			return t.log != nil && t.armed.Load() && (t.Program == "" || t.Program == program) && !t.Fired() && t.log.MatchString(line)
 		})
@@ -76,7 +88,7 @@ func (b *Board) Log(program, line string) {
 
 // StepFinished is called when a step has finished, well or not, and returns when the next may begin.
 func (b *Board) StepFinished(ctx context.Context, name string) {
-	for _, t := range b.triggers {
+	for _, t := range b.all() {
 		if t.spec.Step == name && t.armed.Load() {
 			t.occurred(ctx, scenario.Count{})
 		} else if t.spec.Step == name {
@@ -91,7 +103,7 @@ func (b *Board) FaultEnded(name string) {
 }
 
 func (b *Board) fireWhere(matches func(*Trigger) bool) {
-	for _, t := range b.triggers {
+	for _, t := range b.all() {
 		if matches(t) {
 			t.fire()
 		}

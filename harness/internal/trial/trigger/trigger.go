@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -67,15 +67,18 @@ func (t *Trigger) Certain() bool { return t.Fired() || t.spec.After != nil || !t
 
 // Wait returns once the trigger has fired and its then has passed. The caller then acts, and calls Release.
 func (t *Trigger) Wait(ctx context.Context) error {
+	w := t.board.checks.World
 	if !t.spec.AtMost.IsZero() {
-		defer time.AfterFunc(t.spec.AtMost.Min, t.giveUp).Stop()
+		stop := w.Clock.AfterFunc(t.spec.AtMost.Min, t.giveUp)
+		defer stop()
 	}
 	if t.spec.After != nil {
-		defer time.AfterFunc(t.spec.After.Min, t.fire).Stop()
+		stop := w.Clock.AfterFunc(t.spec.After.Min, t.fire)
+		defer stop()
 	}
 	if t.check != nil {
 		// What a step just did must be in the mirror, or the check would see the state before it.
-		if err := t.board.checks.World.Sync(ctx); err != nil {
+		if err := w.Sync(ctx); err != nil {
 			return err
 		}
 		t.check.Refresh()
@@ -85,7 +88,7 @@ func (t *Trigger) Wait(ctx context.Context) error {
 	}
 	select {
 	case <-t.fired:
-		return poll.Sleep(ctx, t.spec.Then.Min)
+		return w.Sleep(ctx, t.spec.Then.Min)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -123,12 +126,12 @@ func (t *Trigger) occurred(ctx context.Context, nth scenario.Count) {
 	t.fire()
 	// With a then the program goes on, or the trigger would be a delay.
 	if t.holds && t.spec.Then.IsZero() {
-		limit := time.NewTimer(t.board.checks.World.Plan.Scale(maxHold))
-		defer limit.Stop()
+		w := t.board.checks.World
+		limited, cancel := clock.WithTimeout(ctx, w.Clock, w.Plan.Scale(maxHold))
+		defer cancel()
 		select {
 		case <-t.released:
-		case <-limit.C:
-		case <-ctx.Done():
+		case <-limited.Done():
 		}
 	}
 }

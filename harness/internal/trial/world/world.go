@@ -1,15 +1,24 @@
-// Package world holds what all the parts of a running trial share: the cluster, its mirror, the trace and a lifetime.
+// Package world holds what all the parts of a running trial share: the cluster, its mirror, the clock, the trace
+// and a lifetime.
 package world
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/meter"
 )
 
 // World is one running trial.
@@ -17,9 +26,12 @@ type World struct {
 	// Plan has its names resolved, and ${work} and ports filled in.
 	Plan    *plan.Plan
 	Cluster cluster.Cluster
+	Access  cluster.Access
 	Client  *cluster.Client
 	Mirror  *object.Mirror
 	Trace   *trace.Recorder
+	Clock   clock.Clock
+	Meter   *meter.Meter
 	Needs   Needs
 	// Work is the path of ${work}.
 	Work string
@@ -28,12 +40,34 @@ type World struct {
 	abort   context.CancelCauseFunc
 	mutex   sync.Mutex
 	running sync.WaitGroup
+	roles   atomic.Pointer[plan.Roles]
 }
 
-// Begin starts the world's lifetime, and returns the context that ends with it.
-func (w *World) Begin(ctx context.Context) context.Context {
+// New returns the world of a trial that has just begun. Its plan and its mirror are still to be set.
+func New(ctx context.Context, c cluster.Cluster, trialClock clock.Clock, recorder *trace.Recorder) *World {
+	w := &World{Cluster: c, Access: c.Access(), Client: c.Client(), Clock: trialClock, Trace: recorder}
 	w.ctx, w.abort = context.WithCancelCause(ctx)
-	return w.ctx
+	w.Meter = meter.New(trialClock, func(event trace.Event) { recorder.Record(event) }, w.Access.ServerThreads)
+	w.roles.Store(&plan.Roles{})
+	return w
+}
+
+// Join records that a program is part of the trial from now on.
+func (w *World) Join(program string, role plan.Role) {
+	w.mutex.Lock()
+	roles := maps.Clone(w.Roles())
+	roles[program] = role
+	w.roles.Store(&roles)
+	w.mutex.Unlock()
+	w.Record(trace.Event{Type: trace.Join, Program: program, Role: role})
+}
+
+// Roles returns those of the programs that have joined. The map must not be changed.
+func (w *World) Roles() plan.Roles { return *w.roles.Load() }
+
+// Sleep waits on the trial's clock, or returns why ctx ended first.
+func (w *World) Sleep(ctx context.Context, duration time.Duration) error {
+	return clock.Sleep(ctx, w.Clock, duration)
 }
 
 // Context ends when the trial does.
@@ -68,13 +102,30 @@ func (w *World) Sync(ctx context.Context) error { return w.Mirror.Reach(ctx, w.C
 
 // Record writes the event, stamped with the cluster's revision unless it has one.
 func (w *World) Record(event trace.Event) int64 {
-	// Elsewhere it takes a request to know. Only an exit must not seem earlier than it was, or a guard could be misjudged.
-	if _, cheap := w.Cluster.(cluster.Managed); event.Revision == 0 && (cheap || event.Type == trace.Exit) {
+	switch {
+	case event.Revision != 0:
+	// Only an exit is worth a request: it must not seem earlier than it was, or a guard could be misjudged.
+	case event.Type == trace.Exit, w.Plan != nil && w.Plan.Can(capability.CheapRevisions):
 		event.Revision = w.Cluster.Revision()
-	} else if event.Revision == 0 && w.Mirror != nil {
+	case w.Mirror != nil:
 		event.Revision = w.Mirror.Revision()
 	}
 	return w.Trace.Record(event)
+}
+
+// Refused records that the server would not let Tardy do a kubelet's or a controller's work on the object.
+func (w *World) Refused(id object.ID, doing string, cause error) {
+	// A webhook that is down would have stopped the real one too.
+	ours := !strings.Contains(cause.Error(), "failed calling webhook")
+	w.Record(trace.Event{Type: trace.Refused, Object: id, Failed: ours, Message: fmt.Sprintf("Tardy could not %s: %v", doing, cause)})
+}
+
+// HasControllers reports whether anything puts the default objects into new namespaces, as far as the plan wants that.
+func (w *World) HasControllers() bool {
+	if w.Access.Shared != nil {
+		return w.Access.Shared.HasControllers()
+	}
+	return len(*w.Plan.Cluster.Controllers) > 0
 }
 
 // Subject returns the ways to name an object or a collection.
@@ -91,11 +142,16 @@ func (w *World) Changes(resources ...object.Resource) <-chan struct{} {
 	signal <- struct{}{}
 	w.Mirror.Listen(nil, func(update object.Update) {
 		if keys[update.ID.Resource] {
-			select {
-			case signal <- struct{}{}:
-			default:
-			}
+			Wake(signal)
 		}
 	})
 	return signal
+}
+
+// Wake signals a channel with room for one, unless that has been done already.
+func Wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
 }

@@ -1,12 +1,13 @@
-package explore
+// Package shrink finds the fewest faults and the shortest waits with which a plan still shows its findings.
+package shrink
 
 import (
 	"context"
 	"slices"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/scenario"
@@ -14,40 +15,68 @@ import (
 
 const shortestWait = 100 * time.Millisecond
 
+// Run carries out a job. A worker's Run is one.
+type Run func(context.Context, run.Job) (*run.Done, error)
+
 type shrinker struct {
-	worker *run.Worker
-	job    run.Job
-	cause  judge.Cause
-	best   *run.Done
+	run  Run
+	job  run.Job
+	ids  []string
+	best *run.Done
 }
 
-// Shrink returns the trial with the fewest faults and the shortest waits that fails as the given one did.
+func exactly(d time.Duration) scenario.Span { return scenario.Span{Min: d, Max: d} }
+
+// Smallest returns the smallest trial that has the findings with those ids, as the failed one does.
 // With an error it returns the smallest so far.
-func Shrink(ctx context.Context, worker *run.Worker, job run.Job, failed *run.Done) (*run.Done, error) {
+func Smallest(ctx context.Context, carryOut Run, job run.Job, failed *run.Done, ids []string) (*run.Done, error) {
 	job.Purpose = "shrink"
-	s := &shrinker{worker: worker, job: job, cause: judge.CauseOf(failed.Findings), best: failed}
+	s := &shrinker{run: carryOut, job: job, ids: ids, best: failed}
+	err := s.shrink(ctx)
+	return s.best, err
+}
+
+func (s *shrinker) shrink(ctx context.Context) error {
 	err := s.dropFaults(ctx)
-	for i := 0; err == nil && i < len(s.best.Plan.Faults); i++ {
-		if err = s.dropObjects(ctx, i); err == nil {
-			err = s.shorten(ctx, i)
+	if err != nil {
+		return err
+	}
+	for i := range s.best.Plan.Faults {
+		err = s.dropObjects(ctx, i)
+		if err != nil {
+			return err
+		}
+		err = s.shorten(ctx, i)
+		if err != nil {
+			return err
 		}
 	}
-	if err == nil && job.Baseline != nil {
-		// Without same-end the scenario needs no clean runs.
-		s.job.Baseline = nil
-		_, err = s.adopt(ctx, func(p *plan.Plan) { delete(p.Judges, "same-end") })
+	if s.job.Baseline == nil {
+		return nil
 	}
-	return s.best, err
+	// Without same-end the scenario needs no clean runs.
+	s.job.Baseline = nil
+	_, err = s.adopt(ctx, func(p *plan.Plan) { delete(p.Judges, "same-end") })
+	return err
 }
 
 // fails runs a changed plan, and returns the trial if it has all of the findings.
 func (s *shrinker) fails(ctx context.Context, change func(*plan.Plan)) (*run.Done, error) {
 	job := s.job
-	if job.Plan = s.best.Plan.Derive(change); job.Plan.Validate() != nil {
+	job.Plan = s.best.Plan.Derive(change)
+	if job.Plan.Validate() != nil {
 		return nil, nil //nolint:nilerr // a trigger needs what the change dropped, so it is no candidate
 	}
-	tried, err := s.worker.Run(ctx, job)
-	if err != nil || !s.cause.Within(judge.CauseOf(tried.Findings)) {
+	// The manifests of a fault's steps are known by the fault's place in the list, which may have changed.
+	if slices.ContainsFunc(job.Plan.Faults, func(f scenario.Fault) bool { return len(f.Do) > 0 }) {
+		inputs, err := preflight.Prepare(job.Plan)
+		if err != nil {
+			return nil, nil //nolint:nilerr // a step needs what the change dropped
+		}
+		job.Inputs = inputs
+	}
+	tried, err := s.run(ctx, job)
+	if err != nil || !tried.Shows(s.ids) {
 		return nil, err
 	}
 	return tried, nil

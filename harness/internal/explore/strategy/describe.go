@@ -1,4 +1,4 @@
-package explore
+package strategy
 
 import (
 	"fmt"
@@ -13,9 +13,13 @@ var group = regexp.MustCompile(`((?:late|reorder|,|create|update|patch|delete|wa
 
 // Describe puts faults in a few words.
 func Describe(faults []scenario.Fault) string {
+	return group.ReplaceAllString(describeInFull(faults), "$1")
+}
+
+func describeInFull(faults []scenario.Fault) string {
 	var parts []string
 	for _, f := range faults {
-		parts = append(parts, group.ReplaceAllString(describeOne(f), "$1"))
+		parts = append(parts, describeOne(f))
 	}
 	return strings.Join(parts, " and ")
 }

@@ -1,8 +1,8 @@
-package explore
+// Package learn reads from clean runs what the programs depend on.
+package learn
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,42 +16,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/scenario"
 )
-
-// Of many objects of one resource that are used alike, or many writes of one kind, a few stand for all.
-const maxAlike = 5
-
-// use is how the programs depend on an object.
-type use struct {
-	id object.ID
-	// byName says that a program asked for it, or mounts it. Otherwise it was only in a list.
-	byName bool
-	// gatesStart says that a program cannot start without it, and so cannot say that it is missing.
-	gatesStart bool
-	// work says that it is, or holds, what an operator works on. Without it the operator has nothing to do or to explain.
-	work bool
-}
-
-// learned is what the programs depend on, each in the order in which they first did.
-type learned struct {
-	plan     *plan.Plan
-	objects  []*use
-	crds     []string
-	apis     []string
-	webhooks []string
-	// certificates are Secrets, and podsIn the namespaces whose pods a program waits for.
-	certificates, podsIn []string
-	writes               []scenario.Request
-	watches              []scenario.Watches
-	// discovers says that a program reads discovery, and so may trip over any API.
-	discovers bool
-	// sources are the objects read last before a despiteFaults check came true, which that check cannot do without.
-	sources []object.ID
-	// readyAfter is how long the operators took to be ready, and took how long a clean run was.
-	readyAfter, took time.Duration
-}
 
 func add[T comparable](list *[]T, item T) {
 	if !slices.Contains(*list, item) {
@@ -59,34 +25,40 @@ func add[T comparable](list *[]T, item T) {
 	}
 }
 
-func study(p *plan.Plan, manifests manifest.Set, runs []*run.Done) *learned {
-	l := &learned{plan: p}
+type learner struct {
+	Profile
+	plan *plan.Plan
+}
+
+// From returns the profile of the plan's programs, given the traces of its clean runs.
+func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
+	l := &learner{plan: p}
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
 	everywhere := map[object.ID]int{}
-	for _, run := range runs {
-		for id := range creations(run.Events) {
+	for _, events := range runs {
+		for id := range creations(events) {
 			everywhere[id]++
 		}
 	}
-	for _, run := range runs {
-		made := creations(run.Events)
+	for _, events := range runs {
+		made := creations(events)
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return everywhere[id] < len(runs) })
-		l.studyTrace(run.Events, made, manifests)
+		l.studyTrace(events, made, manifests)
 	}
 	for item := range manifests.All() {
 		for _, hook := range manifest.References(item.Object) {
 			// One that only the scenario's own steps call holds up no program.
-			called := slices.Contains(l.crds, hook.Name) || slices.ContainsFunc(l.writes, func(write scenario.Request) bool { return hook.Sees(write.Resource) })
+			called := slices.Contains(l.CRDs, hook.Name) || slices.ContainsFunc(l.Writes, func(write scenario.Request) bool { return hook.Sees(write.Resource) })
 			if called && hook.Service.Name != "" {
-				add(&l.webhooks, item.GetName())
+				add(&l.Webhooks, item.GetName())
 			}
 		}
 	}
-	for _, u := range l.objects {
-		u.work = u.work || slices.ContainsFunc(l.objects, func(inner *use) bool { return inner.work && u.id == object.Namespaces.ID("", inner.id.Namespace) })
+	for _, u := range l.Objects {
+		u.Work = u.Work || slices.ContainsFunc(l.Objects, func(inner *Use) bool { return inner.Work && u.ID == object.Namespaces.ID("", inner.ID.Namespace) })
 	}
-	return l
+	return l.Profile
 }
 
 // creation is an object that came to be during a trial.
@@ -110,22 +82,22 @@ func creations(events []trace.Event) map[object.ID]creation {
 	return made
 }
 
-func (l *learned) use(id object.ID) *use {
-	i := slices.IndexFunc(l.objects, func(u *use) bool { return u.id == id })
+func (l *learner) use(id object.ID) *Use {
+	i := slices.IndexFunc(l.Objects, func(u *Use) bool { return u.ID == id })
 	if i < 0 {
-		i, l.objects = len(l.objects), append(l.objects, &use{id: id})
+		i, l.Objects = len(l.Objects), append(l.Objects, &Use{ID: id})
 	}
-	return l.objects[i]
+	return l.Objects[i]
 }
 
-func (l *learned) studyPlan(manifests manifest.Set) {
+func (l *learner) studyPlan(manifests manifest.Set) {
 	certificates := map[object.ID]bool{}
 	for item := range manifests.All() {
 		if _, has := object.Files(item.Object)["tls.crt"]; has {
 			certificates[object.Secrets.ID(cmp.Or(item.GetNamespace(), "default"), item.GetName())] = true
 		}
 		if item.GetKind() == object.APIServices.Kind && len(manifest.References(item.Object)) > 0 {
-			add(&l.apis, object.Text(item.Object, "spec", "group")+"/"+object.Text(item.Object, "spec", "version"))
+			add(&l.APIs, object.Text(item.Object, "spec", "group")+"/"+object.Text(item.Object, "spec", "version"))
 		}
 	}
 	for _, operator := range l.plan.Operators {
@@ -136,18 +108,18 @@ func (l *learned) studyPlan(manifests manifest.Set) {
 	l.plan.EachProgram(func(_, name string, program scenario.Program) {
 		for _, mount := range program.Mounts {
 			id := cmp.Or(object.Secrets.In(mount.Secret), object.ConfigMaps.In(mount.ConfigMap))
-			if mount.Optional || l.plan.IsOperator(name) {
+			if mount.Optional || l.plan.Roles().IsOperator(name) {
 				u := l.use(id)
-				u.byName, u.gatesStart = true, u.gatesStart || !mount.Optional
+				u.ByName, u.GatesStart = true, u.GatesStart || !mount.Optional
 			}
-			if certificates[id] && l.plan.IsOperator(name) {
-				add(&l.certificates, id.Namespace+"/"+id.Name)
+			if certificates[id] && l.plan.Roles().IsOperator(name) {
+				add(&l.Certificates, id.Namespace+"/"+id.Name)
 			}
 		}
 	})
 }
 
-func (l *learned) studyTrace(events []trace.Event, made map[object.ID]creation, manifests manifest.Set) {
+func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, manifests manifest.Set) {
 	custom := map[string]bool{}
 	for item := range manifests.All() {
 		custom[item.GetName()] = custom[item.GetName()] || item.GetKind() == object.CRDs.Kind
@@ -155,6 +127,7 @@ func (l *learned) studyTrace(events []trace.Event, made map[object.ID]creation, 
 	for id := range made {
 		custom[id.Name] = custom[id.Name] || id.Resource == object.CRDs.Key()
 	}
+	roles := trace.Roles(l.plan, events)
 	var lastRead object.ID
 	var began time.Duration
 	for _, e := range events {
@@ -162,19 +135,19 @@ func (l *learned) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		case e.Type == trace.Ready:
 			began = e.At
 		case e.Type == trace.End:
-			l.took = max(l.took, e.At-began)
+			l.Took = max(l.Took, e.At-began)
 		case e.Type == trace.StepsBegin:
-			l.readyAfter = max(l.readyAfter, e.At-began)
+			l.ReadyAfter = max(l.ReadyAfter, e.At-began)
 		case e.Type == trace.Check && !e.Failed && strings.HasPrefix(e.Check, "expect"):
-			add(&l.sources, lastRead)
-		case e.Program == scenario.ControllerManager && !l.plan.Counts(e.Program, ""):
+			add(&l.Sources, lastRead)
+		case !roles.Counts(e.Program, ""):
 		case e.Type == trace.Commit && !endstate.IsRoutine(e.Object.Resource):
 			l.wrote(e, made)
 		case e.Type == trace.Response && e.Object.Resource == "":
-			l.discovers = l.discovers || strings.HasPrefix(e.Path, "/apis")
+			l.Discovers = l.Discovers || strings.HasPrefix(e.Path, "/apis")
 		case e.Succeeded():
 			if custom[e.Object.Resource] {
-				add(&l.crds, e.Object.Resource)
+				add(&l.CRDs, e.Object.Resource)
 			}
 			if l.touched(e, made, custom[e.Object.Resource]); e.Verb == "get" {
 				lastRead = e.Object
@@ -184,29 +157,29 @@ func (l *learned) studyTrace(events []trace.Event, made map[object.ID]creation, 
 }
 
 // touched notes what a successful request needed, other than what the program made itself.
-func (l *learned) touched(e trace.Event, made map[object.ID]creation, custom bool) {
+func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom bool) {
 	needs := func(id object.ID) bool {
 		c, exists := made[id]
 		return exists && c.by != e.Program
 	}
 	reads := e.Verb == "list" || e.Verb == "watch"
 	if namespace := object.Namespaces.ID("", e.Object.Namespace); needs(namespace) {
-		l.use(namespace).byName = true
+		l.use(namespace).ByName = true
 	}
 	if account := object.ServiceAccounts.ID(e.Object.Namespace, "default"); e.Verb == "create" && e.Object.Resource == object.Pods.Key() && needs(account) {
-		l.use(account).byName = true
+		l.use(account).ByName = true
 	}
 	if endstate.IsRoutine(e.Object.Resource) {
 		return
 	}
 	if !reads && e.Verb != "create" && e.Verb != "delete" && needs(e.Object) {
-		l.use(e.Object).byName = true
+		l.use(e.Object).ByName = true
 	}
 	if e.Verb == "watch" {
-		add(&l.watches, scenario.Watches{Program: e.Program, Resource: e.Object.Resource})
+		add(&l.Watches, scenario.Watches{Program: e.Program, Resource: e.Object.Resource})
 	}
 	if (reads || e.Verb == "get") && slices.Contains([]string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps"}, e.Object.Resource) {
-		add(&l.podsIn, e.Object.Namespace)
+		add(&l.PodsIn, e.Object.Namespace)
 	}
 	selector, err := labels.Parse(e.Selector)
 	if !reads || err != nil {
@@ -214,22 +187,22 @@ func (l *learned) touched(e trace.Event, made map[object.ID]creation, custom boo
 	}
 	ids := slices.SortedFunc(maps.Keys(made), func(a, b object.ID) int { return cmp.Compare(a.String(), b.String()) })
 	ids = slices.DeleteFunc(ids, func(id object.ID) bool {
-		// Whoever lists every namespace's furniture has no use for most of it.
-		furniture := e.Object.Name == "" && slices.Contains(l.plan.Furniture(id.Namespace), id)
-		return !e.Object.Covers(id) || !needs(id) || !selector.Matches(made[id].labels) || furniture
+		// Whoever lists every namespace's default objects has no use for most of them.
+		isDefault := e.Object.Name == "" && slices.Contains(l.plan.NamespaceDefaults(id.Namespace), id)
+		return !e.Object.Covers(id) || !needs(id) || !selector.Matches(made[id].labels) || isDefault
 	})
-	for _, id := range ids[:min(len(ids), maxAlike)] {
+	for _, id := range ids[:min(len(ids), MaxAlike)] {
 		u := l.use(id)
 		// A ConfigMap or a Secret is an input even when it comes from an informer's cache.
 		isInput := !custom && (id.Resource == object.ConfigMaps.Key() || id.Resource == object.Secrets.Key())
-		u.byName, u.work = u.byName || e.Object.Name != "", u.work || l.plan.IsOperator(e.Program) && !isInput
+		u.ByName, u.Work = u.ByName || e.Object.Name != "", u.Work || l.plan.Roles().IsOperator(e.Program) && !isInput
 	}
 }
 
-func (l *learned) wrote(e trace.Event, made map[object.ID]creation) {
+func (l *learner) wrote(e trace.Event, made map[object.ID]creation) {
 	write := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace}
 	alike := 0
-	for _, other := range l.writes {
+	for _, other := range l.Writes {
 		if other.Name = ""; other == write {
 			alike++
 		}
@@ -237,30 +210,7 @@ func (l *learned) wrote(e trace.Event, made map[object.ID]creation) {
 	if _, named := made[e.Object]; named {
 		write.Name = e.Object.Name
 	}
-	if alike < maxAlike {
-		add(&l.writes, write)
+	if alike < MaxAlike {
+		add(&l.Writes, write)
 	}
-}
-
-// describe lists the dependencies for people.
-func (l *learned) describe() []string {
-	var all []string
-	for _, u := range l.objects {
-		all = append(all, u.id.String())
-	}
-	for _, kind := range []struct {
-		label string
-		names []string
-	}{{"CRD", l.crds}, {"API", l.apis}, {"webhook", l.webhooks}, {"certificate", l.certificates}} {
-		for _, name := range kind.names {
-			all = append(all, kind.label+" "+name)
-		}
-	}
-	for _, write := range l.writes {
-		all = append(all, write.String())
-	}
-	for _, watch := range l.watches {
-		all = append(all, fmt.Sprint(&watch))
-	}
-	return all
 }

@@ -1,0 +1,95 @@
+// Package faultkind is the table of the kinds of fault. Validation, defaults and the checks of what a cluster can
+// carry out all read it. What a fault does is its effect, in the package fault.
+package faultkind
+
+import "github.com/tardy/tardy/harness/internal/base/capability"
+
+// Traits is one row of the table. A value that is left out is the most cautious one.
+type Traits struct {
+	// Name is the fault's key in a scenario.
+	Name string
+	// Names says what the key's value stands for, if that is a plain string.
+	Names Referent
+	// Options are the other keys that only some kinds take.
+	Options []string
+	Ends    Ending
+	// Missed says that it fires when a program runs into it. Any other fault fires when it is carried out.
+	Missed bool
+	// OnRunning says that it acts on programs that run, so without a from it begins when the operators are ready.
+	OnRunning bool
+	// Needs is what a cluster must be capable of, beyond what the things that the fault names call for.
+	Needs capability.Set
+	Reach Reach
+}
+
+// Ending is how a fault ends when its scenario gives no until.
+type Ending int
+
+const (
+	// AtOnce is for a fault that is over when it has been carried out.
+	AtOnce Ending = iota
+	// AfterMiss is a moment after a program first runs into it.
+	AfterMiss
+	// AfterMoment is a moment after it began.
+	AfterMoment
+	// AfterRequest is when it has acted on one request, or on as many as its times says.
+	AfterRequest
+	// Never makes it a lasting fault.
+	Never
+)
+
+// Reach is whom a fault can affect.
+type Reach int
+
+const (
+	// WholeCluster may affect anybody, so the fault is refused on a cluster that has other users.
+	WholeCluster Reach = iota
+	// OwnPrograms affects only the trial's programs and their requests.
+	OwnPrograms
+	// NamedObjects affects the objects that it names, which on a shared cluster must be the trial's own.
+	NamedObjects
+)
+
+var table = []Traits{
+	{Name: "late", Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "reorder", Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "unready", Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
+	{Name: "unserved", Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "webhookDown", Names: Webhook, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "rotate", Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
+	{Name: "reject", Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
+	{Name: "hold", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "delay", Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "lose", Options: []string{"times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
+	{Name: "stale", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "expire", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "outage", Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "kill", Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
+	{Name: "pause", Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
+	{Name: "kubeconfig", Ends: Never, Reach: OwnPrograms},
+	{Name: "do", OnRunning: true, Reach: NamedObjects},
+}
+
+// All returns the table.
+func All() []Traits { return table }
+
+// Of returns the row of a kind, or the zero row.
+func Of(name string) Traits {
+	for _, traits := range table {
+		if traits.Name == name {
+			return traits
+		}
+	}
+	return Traits{}
+}
+
+// Taking returns the kinds that take each option.
+func Taking() map[string][]string {
+	kinds := map[string][]string{}
+	for _, traits := range table {
+		for _, option := range traits.Options {
+			kinds[option] = append(kinds[option], traits.Name)
+		}
+	}
+	return kinds
+}

@@ -1,0 +1,62 @@
+package learn
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// MaxAlike is how many objects of one resource that are used alike, or writes of one kind, stand for all.
+const MaxAlike = 5
+
+// Use is how the programs depend on an object.
+type Use struct {
+	ID object.ID
+	// ByName says that a program asked for it, or mounts it. Otherwise it was only in a list.
+	ByName bool
+	// GatesStart says that a program cannot start without it, and so cannot say that it is missing.
+	GatesStart bool
+	// Work says that it is, or holds, what an operator works on. Without it the operator has nothing to do or to explain.
+	Work bool
+}
+
+// Profile is what the programs depend on, each in the order in which they first did.
+type Profile struct {
+	Objects              []*Use
+	CRDs, APIs, Webhooks []string
+	// Certificates are Secrets, and PodsIn the namespaces whose pods a program waits for.
+	Certificates, PodsIn []string
+	Writes               []scenario.Request
+	Watches              []scenario.Watches
+	// Discovers says that a program reads discovery, and so may trip over any API.
+	Discovers bool
+	// Sources are the objects read last before a despiteFaults check came true, which that check cannot do without.
+	Sources []object.ID
+	// ReadyAfter is how long the operators took to be ready, and Took how long a clean run was.
+	ReadyAfter, Took time.Duration
+}
+
+// Describe lists the dependencies for people.
+func (p Profile) Describe() []string {
+	var all []string
+	for _, u := range p.Objects {
+		all = append(all, u.ID.String())
+	}
+	for _, kind := range []struct {
+		label string
+		names []string
+	}{{"CRD", p.CRDs}, {"API", p.APIs}, {"webhook", p.Webhooks}, {"certificate", p.Certificates}} {
+		for _, name := range kind.names {
+			all = append(all, kind.label+" "+name)
+		}
+	}
+	for _, write := range p.Writes {
+		all = append(all, write.String())
+	}
+	for _, watch := range p.Watches {
+		all = append(all, fmt.Sprint(&watch))
+	}
+	return all
+}

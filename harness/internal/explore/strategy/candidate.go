@@ -1,0 +1,119 @@
+// Package strategy chooses, from what was learned, the plans that explore tries.
+package strategy
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Wave orders the plans: those likeliest to find something come first.
+type Wave int
+
+const (
+	waveWhole Wave = iota
+	waveNamed
+	waveListed
+	waveWrites
+	waveLasting
+	waveRare
+	waveLong
+)
+
+// Candidate is a plan to try, as its difference from the scenario.
+type Candidate struct {
+	// Kind is its line in the coverage.
+	Kind   string
+	Wave   Wave
+	Faults []scenario.Fault
+	// Expect holds more expectations.
+	Expect []scenario.Expectation
+	// DefaultRecovery drops the scenario's recoverWithin, which was not written with such a fault in mind.
+	DefaultRecovery bool
+	// ReadyWithin and StepLimit, unless 0, shorten the waits for what a lasting fault keeps from ever happening.
+	ReadyWithin, StepLimit time.Duration
+	// NeededByChecks says that not even the despiteFaults checks can hold without what is absent.
+	NeededByChecks bool
+	// MustFail names a gate whose outcome is fails.
+	MustFail string
+	// Ambiguous says that another candidate's faults differ from these only by an API group.
+	Ambiguous bool
+}
+
+// String describes its faults, and is different for each candidate of an exploration.
+func (c Candidate) String() string {
+	if c.Ambiguous {
+		return describeInFull(c.Faults)
+	}
+	return Describe(c.Faults)
+}
+
+// Shard returns which of that many shards, counting from 1, runs the candidate. It depends on nothing that was measured,
+// nor on the other candidates, so shards agree although each learns by itself.
+func (c Candidate) Shard(shards int64) int64 {
+	digest := sha256.Sum256([]byte(describeInFull(c.Faults)))
+	return int64(binary.BigEndian.Uint32(digest[:]))%shards + 1
+}
+
+// Plan returns the base with the candidate's faults in place of its own.
+func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
+	return base.Derive(func(p *plan.Plan) {
+		p.WithoutFaults()
+		p.Faults = c.Faults
+		if p.Judges == nil {
+			p.Judges = map[string]bool{}
+		}
+		_, decided := p.Judges["same-end"]
+		if !decided {
+			p.Judges["same-end"] = true
+		}
+		if c.DefaultRecovery {
+			p.RecoverWithin = 0
+		}
+		c.adjustSteps(p)
+		c.adjustChecks(p)
+	})
+}
+
+func (c Candidate) adjustSteps(p *plan.Plan) {
+	for i, operator := range p.Operators {
+		if c.ReadyWithin > 0 && operator.Ready != nil {
+			p.Operators[i].ReadyWithin = c.ReadyWithin
+		}
+	}
+	for i, step := range p.Steps {
+		// An outcome is a promise about the scenario's own faults.
+		p.Steps[i].Outcome = ""
+		if step.Name == c.MustFail {
+			p.Steps[i].Outcome = scenario.Fails
+		}
+		if c.StepLimit > 0 && !step.IsGate() {
+			p.Steps[i].Timeout = min(step.Timeout, c.StepLimit)
+		}
+	}
+}
+
+func (c Candidate) adjustChecks(p *plan.Plan) {
+	for i := range p.Expect {
+		p.Expect[i].DespiteFaults = p.Expect[i].DespiteFaults && !c.NeededByChecks
+	}
+	for _, expectation := range c.Expect {
+		if !slices.Contains(p.Expect, expectation) {
+			p.Expect = append(p.Expect, expectation)
+		}
+	}
+}
+
+func markAmbiguous(candidates []Candidate) {
+	counts := map[string]int{}
+	for _, c := range candidates {
+		counts[Describe(c.Faults)]++
+	}
+	for i, c := range candidates {
+		candidates[i].Ambiguous = counts[Describe(c.Faults)] > 1
+	}
+}

@@ -1,0 +1,206 @@
+package strategy
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// A brief fault outlasts a few quick retries, and a long one the usual handful of slow ones.
+const (
+	brief = time.Second
+	long  = 8 * time.Second
+)
+
+// unrelatedAPI stands for any aggregated API that a cluster may have, and is the commonest.
+const unrelatedAPI = "metrics.k8s.io/v1beta1"
+
+// The endings of the coverage's kinds, for a fault that ends and for one that does not.
+const (
+	temporary = ", for a while"
+	permanent = ", for good"
+)
+
+type chooser struct {
+	learn.Profile
+	plan *plan.Plan
+}
+
+// strategies each return the candidates of some kinds of fault.
+var strategies = []func(chooser) []Candidate{
+	lateObjects, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
+}
+
+// Single returns every plan with one fault that could matter, in the order in which to try them.
+func Single(base *plan.Plan, profile learn.Profile) []Candidate {
+	var all []Candidate
+	for _, choose := range strategies {
+		all = append(all, choose(chooser{profile, base})...)
+	}
+	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(a.Wave, b.Wave) })
+	markAmbiguous(all)
+	return all
+}
+
+func exactly(d time.Duration) scenario.Span { return scenario.Span{Min: d, Max: d} }
+
+// patience is how long a fault waits to be missed: ample time for what a clean run does.
+func (c chooser) patience() time.Duration {
+	return max(10*time.Second, (3 * c.Took).Round(time.Second))
+}
+
+// ending returns a candidate whose fault ends that long after it is first missed.
+func (c chooser) ending(kind string, wave Wave, f scenario.Fault, length time.Duration) Candidate {
+	f.Until = &scenario.Trigger{Missed: scenario.Count{Min: 1, Max: 1}, Then: exactly(length), AtMost: exactly(c.patience())}
+	return Candidate{Kind: kind, Wave: wave, Faults: []scenario.Fault{f}}
+}
+
+// lasting returns a candidate whose fault never ends.
+func (c chooser) lasting(kind string, f scenario.Fault, neededByChecks bool) Candidate {
+	f.Until = &scenario.Trigger{Never: true}
+	return Candidate{
+		Kind: kind + permanent, Wave: waveLasting, Faults: []scenario.Fault{f}, NeededByChecks: neededByChecks,
+		ReadyWithin: (3*c.ReadyAfter + 3*time.Second).Round(time.Second), StepLimit: c.patience() / 2,
+	}
+}
+
+// everyLength returns the candidates for something whose absence a program can be expected to explain.
+func (c chooser) everyLength(kind string, wave Wave, f scenario.Fault, neededByChecks bool) []Candidate {
+	return []Candidate{c.ending(kind+temporary, wave, f, brief), c.lasting(kind, f, neededByChecks), c.ending(kind+temporary, waveLong, f, long)}
+}
+
+func lateObjects(c chooser) []Candidate {
+	const kind = "late object"
+	var all []Candidate
+	for _, u := range c.Objects {
+		wave := waveListed
+		if u.ByName && !u.GatesStart {
+			wave = waveNamed
+		}
+		if wave == waveNamed && u.ID.Resource == object.Namespaces.Key() {
+			wave = waveWhole // each stands for all that is in it
+		}
+		f := scenario.Fault{Late: &scenario.Target{Object: u.ID.Spelled()}}
+		if u.Work || u.GatesStart {
+			all = append(all, c.ending(kind+temporary, wave, f, brief))
+			continue
+		}
+		isSource := slices.ContainsFunc(c.Sources, func(id object.ID) bool { return u.ID == id || u.ID == object.Namespaces.ID("", id.Namespace) })
+		all = append(all, c.everyLength(kind, wave, f, isSource)...)
+	}
+	return all
+}
+
+func unservedAPIs(c chooser) []Candidate {
+	const kind = "unserved API"
+	var all []Candidate
+	for _, api := range c.APIs {
+		all = append(all, c.everyLength(kind, waveWhole, scenario.Fault{Unserved: api}, false)...)
+	}
+	for _, crd := range c.CRDs {
+		isSource := slices.ContainsFunc(c.Sources, func(id object.ID) bool { return id.Resource == crd })
+		all = append(all, c.everyLength(kind, waveListed, scenario.Fault{Unserved: "crd/" + crd}, isSource)...)
+	}
+	if !c.Discovers || slices.Contains(c.APIs, unrelatedAPI) {
+		return all
+	}
+	unrelated := scenario.Fault{Unserved: unrelatedAPI}
+	all = append(all, c.ending(kind+temporary, waveWrites, unrelated, brief))
+	// Only such a check says that anything must get done while an API is unavailable.
+	if slices.ContainsFunc(c.plan.Expect, func(e scenario.Expectation) bool { return e.DespiteFaults }) {
+		all = append(all, c.lasting(kind, unrelated, false))
+	}
+	return all
+}
+
+func webhooksDown(c chooser) []Candidate {
+	var all []Candidate
+	for _, webhook := range c.Webhooks {
+		all = append(all, c.everyLength("webhook down", waveListed, scenario.Fault{WebhookDown: webhook}, false)...)
+	}
+	return all
+}
+
+func unreadyPods(c chooser) []Candidate {
+	if !*c.plan.Cluster.Kubelet {
+		return nil
+	}
+	var all []Candidate
+	for _, namespace := range c.PodsIn {
+		f := scenario.Fault{Unready: &scenario.Target{Objects: object.Pods.ID(namespace, "").Spelled()}}
+		all = append(all, c.ending("unready pods"+temporary, waveWrites, f, brief))
+	}
+	return all
+}
+
+func rotations(c chooser) []Candidate {
+	var all []Candidate
+	for _, secret := range c.Certificates {
+		// Servers commonly look at their files every 10 s, which the default allows for.
+		candidate := Candidate{Kind: "rotated certificate", Wave: waveListed, Faults: []scenario.Fault{{Rotate: secret}}, DefaultRecovery: true}
+		for _, operator := range c.plan.Operators {
+			for _, serve := range operator.Serves {
+				if object.Secrets.In(serve.Secret) == object.Secrets.In(secret) {
+					candidate.Expect = append(candidate.Expect, scenario.Expectation{Check: scenario.Check{TLS: serve.Service, Secret: serve.Secret}})
+				}
+			}
+		}
+		all = append(all, candidate)
+	}
+	return all
+}
+
+func failedWrites(c chooser) []Candidate {
+	var all []Candidate
+	for _, write := range c.Writes {
+		code := http.StatusInternalServerError
+		if write.Verb == "update" {
+			code = http.StatusConflict
+		}
+		kill := scenario.Fault{Kill: write.Program, From: &scenario.Trigger{Response: &write}}
+		all = append(all,
+			Candidate{Kind: "rejected write", Wave: waveWrites, Faults: []scenario.Fault{{Reject: &write, Code: code}}},
+			// The default allows for a killed leader's lease.
+			Candidate{Kind: "kill after a write", Wave: waveWrites, Faults: []scenario.Fault{kill}, DefaultRecovery: true},
+			Candidate{Kind: "lost reply", Wave: waveRare, Faults: []scenario.Fault{{Lose: &write}}})
+	}
+	return all
+}
+
+func staleWatches(c chooser) []Candidate {
+	const kind = "stale watch"
+	var all []Candidate
+	for _, watch := range c.Watches {
+		all = append(all, c.ending(kind, waveRare, scenario.Fault{Stale: &watch}, 2*brief))
+		if !c.plan.Roles().IsOperator(watch.Program) {
+			continue
+		}
+		// Just before each later step too, since one from the start has caught up by then.
+		for i := 1; i < min(len(c.plan.Steps), learn.MaxAlike); i++ {
+			later := scenario.Fault{Stale: &watch, From: &scenario.Trigger{Step: c.plan.Steps[i-1].Name}}
+			all = append(all, c.ending(kind, waveRare, later, 2*brief))
+		}
+	}
+	return all
+}
+
+// brokenKubeconfigs are for the gates that the scenario holds to failing, which no gate can be held to otherwise.
+func brokenKubeconfigs(c chooser) []Candidate {
+	var all []Candidate
+	for _, step := range c.plan.Steps {
+		if step.Outcome != scenario.Fails {
+			continue
+		}
+		for _, broken := range []string{"missing", "malformed-ca", "wrong-ca", "unauthorized"} {
+			f := scenario.Fault{Kubeconfig: &scenario.Kubeconfig{Program: step.Name, Broken: broken}}
+			all = append(all, Candidate{Kind: "broken kubeconfig", Wave: waveNamed, Faults: []scenario.Fault{f}, MustFail: step.Name})
+		}
+	}
+	return all
+}

@@ -1,0 +1,88 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// demand is one thing that has to be explained, in any of the ways that name it.
+type demand struct {
+	fault    *faultHistory
+	subjects []mention.Subject
+	// asked is what the program asked for by name, if it did.
+	asked string
+}
+
+// unanswered returns what the program asked for by name in that time, and did not get later.
+func (h *history) unanswered(f *faultHistory, program string, from, to int64) []demand {
+	var demands []demand
+	for _, hit := range slices.Backward(f.hitsBy(program, to)) {
+		if !hit.ByName || hit.Seq < from || len(hit.Subjects) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(demands, func(d demand) bool { return d.subjects[0].Label == hit.Subjects[0].Label })
+		switch {
+		case i >= 0:
+			demands[i].subjects = append(demands[i].subjects, hit.Subjects[1:]...)
+			demands[i].asked = askedFor(hit)
+		case !h.needsNoWord(f, hit, to):
+			demands = append(demands, demand{fault: f, subjects: slices.Clone(hit.Subjects), asked: askedFor(hit)})
+		}
+	}
+	slices.Reverse(demands)
+	return demands
+}
+
+// needsNoWord reports whether the program had, before an event, any sign that what it missed was there after all.
+// It is more lenient than gotSince, since it decides whether a program is blamed.
+func (h *history) needsNoWord(f *faultHistory, hit *trace.Event, before int64) bool {
+	ended := f.endSeq() < before
+	if ended && hit.Verb != "get" && hit.Verb != "create" {
+		return true
+	}
+	return slices.ContainsFunc(h.between(hit.Seq, before), func(e trace.Event) bool {
+		switch {
+		case !e.Succeeded() || e.Program != hit.Program || !e.Object.Covers(hit.Object):
+			return false
+		case e.Request == hit.Request:
+			return hit.Verb == "create"
+		}
+		isList := e.Verb == "list" || e.Verb == "watch"
+		return (ended || !isList) && !slices.ContainsFunc(f.hits, func(other *trace.Event) bool { return other.Request == e.Request })
+	})
+}
+
+// unmet returns the demands that are not met: those of each, or if all of anyOf are unmet, these.
+func unmet(said []mention.Message, anyOf, each []demand) []demand {
+	met := func(d demand) bool { return d.fault.explainedBy(said, d.subjects) }
+	missing := slices.DeleteFunc(each, met)
+	if len(missing) > 0 || slices.ContainsFunc(anyOf, met) {
+		return missing
+	}
+	return anyOf
+}
+
+func complaint(said []mention.Message, missing []demand) string {
+	first := missing[0]
+	if pattern := first.fault.spec.Mentions; pattern != "" {
+		return fmt.Sprintf("which does not match /%s/, the mentions of the fault %q", pattern, first.fault.spec)
+	}
+	var labels []string
+	for _, d := range missing {
+		if len(d.subjects) > 0 && !slices.Contains(labels, d.subjects[0].Label) {
+			labels = append(labels, d.subjects[0].Label)
+		}
+	}
+	if len(first.subjects) == 0 {
+		return fmt.Sprintf("which does not name the fault %q", first.fault.spec)
+	}
+	lack := "does not name " + strings.Join(labels, " or ")
+	if slices.ContainsFunc(said, func(m mention.Message) bool { return m.Names(first.subjects...) }) {
+		lack = "does not say that anything is wrong with " + labels[0]
+	}
+	return fmt.Sprintf("which %s; %q would pass", lack, first.subjects[0].Example())
+}

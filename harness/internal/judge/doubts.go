@@ -1,0 +1,152 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// doubt is a reason why a suspicion may be no fault of the programs. It makes the trial inconclusive.
+type doubt struct {
+	name string
+	// isLoad says that the same plan may give a verdict on a quieter machine.
+	isLoad bool
+	// about returns the reason, or "".
+	about func(*history, suspicion) string
+}
+
+var doubts = []doubt{
+	{"starved", true, starved},
+	{"own-timeout", true, ownTimeout},
+	{"after-starved-step", true, afterStarvedStep},
+	{"dropped-output", false, droppedOutput},
+	{"refused", false, refused},
+	{"idle-pod", false, idlePod},
+}
+
+const tooBusy = "the machine was too busy, or the API server too slow, for that to mean anything"
+
+func starved(_ *history, s suspicion) string {
+	if s.starved || s.timing != nil && s.timing.Starved {
+		return tooBusy
+	}
+	return ""
+}
+
+// ownTimeout is for a program that gave up by a limit of its own, which Tardy cannot stretch.
+func ownTimeout(h *history, s suspicion) string {
+	if s.run == nil || s.timing == nil || !h.gaveUpStarved(*s.run) {
+		return ""
+	}
+	lost := h.losses.Between(s.run.start.At, s.run.exit.At)
+	took := s.run.exit.At - s.run.start.At
+	return fmt.Sprintf("it lost %s of its %s to a busy machine or a slow API server, so a timeout of its own may have run out", tenths(lost), tenths(took))
+}
+
+// gaveUpStarved reports whether the program failed while it was waiting for something, and had lost much of its time.
+func (h *history) gaveUpStarved(r run) bool {
+	if r.exit.Code == 0 || r.exit.TimedOut || h.operatorIsStuck() {
+		return false
+	}
+	took := r.exit.At - r.start.At
+	lost := h.losses.Between(r.start.At, r.exit.At)
+	lostLately := h.losses.Between(r.exit.At-took/2, r.exit.At)
+	lostMuch := lostLately >= max(took/6, 250*time.Millisecond) || lost >= max(took/2, 2*time.Second)
+	return lostMuch && h.wasWaiting(r)
+}
+
+// afterStarvedStep is for what a step would have brought about, had it been given the time.
+func afterStarvedStep(h *history, s suspicion) string {
+	if s.timing != h.end() || h.operatorIsStuck() {
+		return ""
+	}
+	for _, g := range h.gates {
+		if g.exit.Starved || h.gaveUpStarved(g.run) {
+			return g.step.Name + " had been cut short on a busy machine"
+		}
+	}
+	for end := range h.of(trace.StepEnd) {
+		if end.Starved {
+			return cmp.Or(end.Step, end.Program) + " had been cut short on a busy machine"
+		}
+	}
+	return ""
+}
+
+// operatorIsStuck reports whether an operator had all the time it needed, and never came back for what it had missed.
+// That accounts for a failure better than any load does.
+func (h *history) operatorIsStuck() bool {
+	end := h.end()
+	if len(end.Unmet) == 0 || end.Starved {
+		return false
+	}
+	return slices.ContainsFunc(h.openMisses(h.roles.IsOperator, 0, end.Seq), func(miss *trace.Event) bool {
+		return miss.ByName && h.faults[miss.Fault-1].end != nil
+	})
+}
+
+func droppedOutput(h *history, s suspicion) string {
+	// A gate's last lines are always kept.
+	if s.Judge != explains || !h.roles.IsOperator(s.Program) {
+		return ""
+	}
+	for dropped := range h.of(trace.Dropped) {
+		if dropped.Program == s.Program && dropped.Seq < s.timing.Seq {
+			return "it printed more than Tardy keeps, and the explanation may be among what was left out"
+		}
+	}
+	return ""
+}
+
+func refused(h *history, s suspicion) string {
+	if s.timing == nil {
+		return ""
+	}
+	refusals := h.refusalsAt(s.timing.Seq)
+	if len(refusals) == 0 {
+		return ""
+	}
+	return refusals[0].Message
+}
+
+// refusalsAt returns what the server had refused Tardy by then, of objects that had not changed since.
+func (h *history) refusalsAt(seq int64) []*trace.Event {
+	var open []*trace.Event
+	events := h.between(0, seq)
+	for i := range events {
+		e := &events[i]
+		if e.Type == trace.Refused || e.Type == trace.Change {
+			open = slices.DeleteFunc(open, func(refusal *trace.Event) bool {
+				return refusal.Object == e.Object && (e.Type == trace.Refused || e.Revision > refusal.Revision)
+			})
+		}
+		if e.Type == trace.Refused && e.Failed {
+			open = append(open, e)
+		}
+	}
+	return open
+}
+
+// idlePod is for a wait on a pod, or on its Job, that cannot end because nothing runs in it.
+func idlePod(h *history, s suspicion) string {
+	if s.timing == nil || s.awaited.Resource == "" {
+		return ""
+	}
+	var idle []trace.Event
+	for _, e := range h.between(0, s.timing.Seq) {
+		if e.Type == trace.IdlePod || e.Type == trace.Change && e.Verb == "delete" {
+			idle = slices.DeleteFunc(idle, func(pod trace.Event) bool { return pod.Object == e.Object })
+		}
+		if e.Type == trace.IdlePod && e.Failed && slices.ContainsFunc(e.Through, s.awaited.Covers) {
+			idle = append(idle, e)
+		}
+	}
+	if len(idle) == 0 {
+		return ""
+	}
+	outermost := idle[0].Through[len(idle[0].Through)-1]
+	return fmt.Sprintf("%s can never end, since nothing runs in a pod on this cluster; patch the pod's status in a step, or use --cluster kind", outermost)
+}

@@ -1,0 +1,61 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// doubtTrial adds why a trial without findings proves nothing. It reports whether a fault failed to fire.
+func (h *hearing) doubtTrial() (unfired bool) {
+	if h.end().TimedOut {
+		h.doubt("trial-timeout", fmt.Sprintf("the trial reached its timeout of %s; raise timeout, or shorten what it waits for", h.plan.Timeout))
+	}
+	for _, f := range h.faults {
+		rule, reason := h.whyUnfired(f)
+		if rule != "" {
+			h.doubt(rule, reason)
+			unfired = true
+		}
+	}
+	return unfired
+}
+
+func (h *history) whyUnfired(f *faultHistory) (rule, reason string) {
+	switch {
+	case slices.ContainsFunc(f.hits, h.concernsPrograms):
+		return "", ""
+	case len(f.hits) > 0:
+		return "unwatched-pod", fmt.Sprintf("the fault %q only held up %s, in which nothing runs and which no program or check looks at", f.spec, f.hits[0].Through[0])
+	case f.begin == nil:
+		return "never-began", fmt.Sprintf("the fault %q never began; check its from", f.spec)
+	case !faultkind.Of(f.spec.Kind()).Missed:
+		return "not-carried-out", fmt.Sprintf("the fault %q could not be carried out", f.spec)
+	}
+	return "never-missed", fmt.Sprintf("no program ran into the fault %q; check that it names something that a program uses while it is on", f.spec)
+}
+
+// concernsPrograms is false for a hit that held up a pod which is only an object, if nobody can have noticed that.
+func (h *history) concernsPrograms(hit *trace.Event) bool {
+	if len(hit.Through) == 0 || h.roles.OnlySystem() || !h.plan.Can(capability.StandInKubelet) {
+		return true
+	}
+	shows := func(looked object.ID) bool {
+		isEndpoints := strings.HasPrefix(looked.Resource, "endpoint") && (looked.Namespace == "" || looked.Namespace == hit.Through[0].Namespace)
+		return isEndpoints || slices.ContainsFunc(hit.Through, looked.Covers)
+	}
+	checked := false
+	h.plan.EachCheck(func(_ string, check *scenario.Check) { checked = checked || shows(objectsOf(*check)) })
+	for request := range h.of(trace.Request) {
+		if request.Reads() && h.roles.Counts(request.Program, "") && shows(request.Object) {
+			return true
+		}
+	}
+	return checked
+}

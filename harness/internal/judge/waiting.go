@@ -1,0 +1,144 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// A program has been waiting if it repeated a request for keptAsking, or if it kept one open or slept for keptOpen.
+// Time that was lost to the machine does not count, and the mere passing of time never does.
+const (
+	keptAsking = 150 * time.Millisecond
+	keptOpen   = 400 * time.Millisecond
+	// discoveryTries is more than client libraries read one discovery document for a single command.
+	discoveryTries = 8
+)
+
+// had returns the time that the programs had between two moments.
+func (h *history) had(from, to time.Duration) time.Duration {
+	return to - from - h.losses.Between(from, to)
+}
+
+// requestsOf returns those of a run that has ended.
+func (h *history) requestsOf(r run) []*trace.Event {
+	var requests []*trace.Event
+	events := h.between(r.start.Seq, r.exit.Seq)
+	for i := range events {
+		if events[i].Type == trace.Request && events[i].Program == r.start.Program {
+			requests = append(requests, &events[i])
+		}
+	}
+	return requests
+}
+
+// retried reports whether one of the requests, or of their misses, was made again after a pause.
+func (h *history) retried(r run, requests []*trace.Event) bool {
+	first := map[string]time.Duration{}
+	tries := map[string]int{}
+	for _, request := range requests {
+		asked := request.Asked()
+		if tries[asked] == 0 {
+			first[asked] = request.At
+		}
+		tries[asked]++
+		if h.had(first[asked], request.At) < keptAsking {
+			continue
+		}
+		if request.Object.Resource != "" || tries[asked] >= discoveryTries || h.slept(r, first[asked], request.At) >= keptAsking {
+			return true
+		}
+	}
+	return false
+}
+
+// isOpen reports whether the request was a watch, or was still without its answer, when the run ended.
+func (h *history) isOpen(request *trace.Event) bool {
+	reply := h.replies[request.Seq]
+	return reply == nil || reply.Code == 0 || reply.Succeeded() && request.Verb == "watch"
+}
+
+func (h *history) slept(r run, from, to time.Duration) time.Duration {
+	var total time.Duration
+	for sample := range h.of(trace.Load) {
+		if sample.Load != nil && sample.At > from && sample.At <= to {
+			total += sample.Load.Slept[r.start.Program]
+		}
+	}
+	return total
+}
+
+// wasWaiting reports whether the run shows any sign of waiting, for however short a time.
+func (h *history) wasWaiting(r run) bool {
+	return h.awaited(r) != nil || h.slept(r, r.start.At, r.exit.At) > 0
+}
+
+// awaited returns the request that shows what the run was waiting for when it ended, or nil: the last one that was
+// open, or that it had made before.
+func (h *history) awaited(r run) *trace.Event {
+	var last *trace.Event
+	made := map[string]bool{}
+	for _, request := range h.requestsOf(r) {
+		isDiscovery := request.Object.Resource == ""
+		// After a 404, kubectl looks at the namespace to word its error.
+		isAside := last != nil && request.Verb == "get" && request.Object == object.Namespaces.ID("", last.Object.Namespace)
+		if h.isOpen(request) || made[request.Asked()] && !isDiscovery && !isAside {
+			last = request
+		}
+		made[request.Asked()] = true
+	}
+	return last
+}
+
+// describeWait says what a run was doing when it ended, or is "".
+func (h *history) describeWait(r run) string {
+	request := h.awaited(r)
+	switch {
+	case request == nil:
+		return ""
+	case !h.isOpen(request):
+		return "repeating " + request.Asked()
+	case request.Verb == "watch":
+		return "watching " + request.Object.String()
+	}
+	return "waiting for the reply to " + request.Asked()
+}
+
+// wasPatient reports whether a gate waited for the fault to end, as opposed to being slow to give up.
+func (h *history) wasPatient(g gate, f *faultHistory) bool {
+	requests := h.requestsOf(g.run)
+	own := slices.DeleteFunc(f.hitsBy(g.step.Name, g.exit.Seq), func(hit *trace.Event) bool { return hit.Seq < g.start.Seq })
+	since := max(f.hits[0].At, g.start.At)
+	keptOpenFor := func(request *trace.Event) bool {
+		isMissed := len(own) == 0 || h.missed[request.Seq] || slices.ContainsFunc(own, func(hit *trace.Event) bool { return request.Object.Covers(hit.Object) })
+		return isMissed && h.isOpen(request) && h.had(max(since, request.At), g.exit.At) >= keptOpen
+	}
+	switch {
+	case slices.ContainsFunc(requests, keptOpenFor):
+		return true
+	case len(own) > 0:
+		return h.retried(g.run, own)
+	}
+	// The fault hit somebody whom the gate was waiting for.
+	return h.retried(g.run, requests) || h.slept(g.run, since, g.exit.At) >= keptOpen
+}
+
+// leaseWait says which Leases operators were waiting for at an event, as the end of a sentence.
+func (h *history) leaseWait(seq int64) string {
+	leases := trace.NewLeases()
+	for _, e := range h.between(0, seq) {
+		leases.Observe(e)
+	}
+	var text string
+	for _, operator := range h.roles.With(plan.Operator) {
+		lease := leases.Waiting(operator)
+		if lease != "" {
+			text += fmt.Sprintf("; %s is waiting for %s", operator, lease)
+		}
+	}
+	return text
+}

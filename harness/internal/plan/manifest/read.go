@@ -1,0 +1,152 @@
+package manifest
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+func read(p *plan.Plan, path string, m scenario.Manifest) ([]Item, error) {
+	if plan.IsReference(m.Path) {
+		var err error
+		m.Object, err = p.Referenced(m.Path)
+		if err != nil {
+			return nil, p.Errorf(path, "%v", err)
+		}
+	}
+	if m.Object != nil {
+		return flatten(Item{Object: &object.Object{Object: m.Object}, At: p.At(path), Inline: true})
+	}
+	file := p.Path(m.Path)
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, p.Errorf(path, "cannot read %s: %s (paths are relative to the scenario file)", file, input.Reason(err))
+	}
+	var items []Item
+	switch {
+	case info.IsDir() && isKustomization(file):
+		items, err = kustomize(file, p.At(path))
+	case info.IsDir():
+		items, err = readFolder(file)
+	case slices.Contains(konfig.RecognizedKustomizationFileNames(), info.Name()):
+		items, err = kustomize(filepath.Dir(file), p.At(path))
+	default:
+		items, err = readFile(file)
+	}
+	if err == nil && len(items) == 0 {
+		err = p.Errorf(path, "there are no objects in %s", file)
+	}
+	return items, err
+}
+
+func isKustomization(folder string) bool {
+	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+		return err == nil
+	})
+}
+
+func kustomize(folder string, at input.Position) ([]Item, error) {
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+	if err != nil {
+		return nil, at.Errorf("the kustomization %s does not build: %v", folder, err)
+	}
+	var items []Item
+	for _, resource := range resources.Resources() {
+		data, err := resource.MarshalJSON()
+		if err != nil {
+			return nil, at.Errorf("the kustomization %s gives an object that is not JSON: %v", folder, err)
+		}
+		built, err := fromJSON(data, at)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, built...)
+	}
+	return items, nil
+}
+
+// readFolder takes the folder's manifests by name and those of its subfolders, so that none is left out unnoticed.
+func readFolder(folder string) ([]Item, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, input.Position{File: folder}.Errorf("%s", input.Reason(err))
+	}
+	var items []Item
+	var problems []error
+	for _, entry := range entries {
+		var found []Item
+		var err error
+		switch path := filepath.Join(folder, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir() && isKustomization(path):
+			found, err = kustomize(path, input.Position{File: path})
+		case entry.IsDir():
+			found, err = readFolder(path)
+		case input.IsDocumentName(path):
+			found, err = readFile(path)
+		}
+		items, problems = append(items, found...), append(problems, err)
+	}
+	return items, errors.Join(problems...)
+}
+
+func readFile(path string) ([]Item, error) {
+	documents, err := input.ReadManifest(path)
+	var items []Item
+	problems := []error{err}
+	for _, document := range documents {
+		found, err := fromJSON(document.JSON, document.At)
+		items = append(items, found...)
+		problems = append(problems, err)
+	}
+	return items, errors.Join(problems...)
+}
+
+func fromJSON(data []byte, at input.Position) ([]Item, error) {
+	o := &object.Object{}
+	err := utiljson.Unmarshal(data, &o.Object)
+	if err != nil {
+		return nil, at.Errorf("this is not a Kubernetes object; want a mapping with apiVersion, kind and metadata")
+	}
+	return flatten(Item{Object: o, At: at})
+}
+
+// flatten unpacks lists, and checks what every object needs.
+func flatten(item Item) ([]Item, error) {
+	members, hasItems := item.Object.Object["items"]
+	if strings.HasSuffix(item.GetKind(), "List") && hasItems && (members == nil || item.IsList()) {
+		var items []Item
+		for _, member := range object.Items(item.Object, "items") {
+			// The server leaves the type out of the members of a list such as a ConfigMapList.
+			if member.GetKind() == "" && member.GetAPIVersion() == "" {
+				member.SetKind(strings.TrimSuffix(item.GetKind(), "List"))
+				member.SetAPIVersion(item.GetAPIVersion())
+			}
+			found, err := flatten(Item{Object: member, At: item.At, Inline: item.Inline})
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, found...)
+		}
+		return items, nil
+	}
+	for _, path := range []string{"apiVersion", "kind", "metadata.name"} {
+		if object.Text(item.Object, strings.Split(path, ".")...) == "" {
+			return nil, item.At.Errorf("the object needs %s, as a string", path)
+		}
+	}
+	return []Item{item}, nil
+}

@@ -1,0 +1,106 @@
+package preflight
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// leadingPath matches a shell line that starts with a plain path.
+var leadingPath = regexp.MustCompile(`^\s*(\.{0,2}/[\w./-]+)(\s|$)`)
+
+func checkCommands(p *plan.Plan) error {
+	var problems []error
+	p.EachProgram(func(path, _ string, spec scenario.Program) {
+		if spec.InCluster && process.CanRemap() != nil {
+			problems = append(problems, p.Errorf(path+".inCluster", "%v. Remove inCluster, give each mount a relative at, and pass the program "+
+				"flags for those folders under ${mounts} and for its leader election's namespace; tardy init writes them", process.CanRemap()))
+		}
+		if spec.Run.Shell == input.InProcess {
+			problems = append(problems, p.Errorf(path+".run", "this program was a function in a Go test; run that test again, with the same seed"))
+		}
+		problems = append(problems, checkScripts(p, spec.Run))
+		var name string
+		if match := leadingPath.FindStringSubmatch(spec.Run.Shell); match != nil {
+			name = match[1]
+		} else if len(spec.Run.Argv) > 0 {
+			name = spec.Run.Argv[0]
+		}
+		if _, ownPath := spec.Env["PATH"]; name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
+			return
+		}
+		if _, err := process.Find(name, p.Folder, os.Getenv("PATH")); err != nil {
+			problems = append(problems, p.Errorf(path+".run", "%v", err))
+		}
+	})
+	return errors.Join(problems...)
+}
+
+// A script is run by its path at the start of a command, or by a shell.
+const commandStart = `(?m)(?:^|[;&|(]|\b(?:if|then|else|do|until|while|exec)\s|!\s)\s*`
+
+var (
+	runDirectly = regexp.MustCompile(commandStart + `["']?(\.{0,2}[\w.-]*/[\w./-]+)`)
+	runByShell  = regexp.MustCompile(commandStart + `(?:\.|source|(?:\S*/)?(?:ba|da|k|z)?sh)\s+(?:-[a-bd-z]+\s+)*["']?([\w./][\w./-]*)`)
+)
+
+// checkScripts refuses a script that cannot run because of its line endings, which would look like a finding.
+func checkScripts(p *plan.Plan, command scenario.Command) error {
+	line := command.Shell
+	if isShell(command.Argv) && slices.Contains(command.Argv, "-c") {
+		line = command.Argv[len(command.Argv)-1]
+	}
+	var problems []error
+	check := func(path string, byShell bool) { problems = append(problems, checkLineEndings(p.Path(path), byShell)) }
+	for _, match := range runDirectly.FindAllStringSubmatch(line, -1) {
+		check(match[1], false)
+	}
+	for _, match := range runByShell.FindAllStringSubmatch(line, -1) {
+		check(match[1], true)
+	}
+	if line == "" && len(command.Argv) > 0 && strings.Contains(command.Argv[0], "/") {
+		check(command.Argv[0], false)
+	}
+	if line == "" && isShell(command.Argv) {
+		script := slices.IndexFunc(command.Argv[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+		if script >= 0 {
+			check(command.Argv[1+script], true)
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func isShell(argv []string) bool {
+	return len(argv) > 0 && slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, filepath.Base(argv[0]))
+}
+
+func checkLineEndings(path string, byShell bool) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // the command may make the file before it runs it
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil //nolint:nilerr // a binary need not be readable
+	}
+	defer file.Close()
+	first, _ := bufio.NewReader(file).ReadSlice('\n')
+	// Without a #! line an executable text file goes to the shell too.
+	isScript := byShell || info.Mode()&0o111 != 0 && utf8.Valid(first)
+	if isScript && bytes.HasSuffix(first, []byte("\r\n")) {
+		return input.Position{File: path, Line: 1}.Errorf("the script has Windows line endings (CRLF), with which it cannot run; save it with LF")
+	}
+	return nil
+}

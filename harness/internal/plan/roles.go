@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Role is the part that a program plays in a trial.
+type Role string
+
+const (
+	// Operator runs until the trial ends, and is restarted when it exits.
+	Operator Role = "operator"
+	// Gate runs to its end, and its exit status is a claim.
+	Gate Role = "gate"
+	// System is part of the cluster. It is under test only when the scenario names it, or has no other program.
+	System Role = "system"
+)
+
+// Roles holds the role of each program, by its name.
+type Roles map[string]Role
+
+// Roles returns those of the programs that the plan itself brings. More may join during a trial.
+func (p *Plan) Roles() Roles {
+	roles := Roles{scenario.ControllerManager: System}
+	for _, operator := range p.Operators {
+		roles[operator.Name] = Operator
+	}
+	for _, step := range p.Steps {
+		if step.IsGate() {
+			roles[step.Name] = Gate
+		}
+	}
+	return roles
+}
+
+// IsOperator reports whether the program is an operator.
+func (r Roles) IsOperator(program string) bool { return r[program] == Operator }
+
+// OnlySystem reports whether the cluster's own programs are the only ones, and so are what is being tested.
+func (r Roles) OnlySystem() bool {
+	for _, role := range r {
+		if role != System {
+			return false
+		}
+	}
+	return true
+}
+
+// Counts reports whether a program is meant by a fault, a trigger or a check that names one program, or none.
+func (r Roles) Counts(program, named string) bool {
+	if named != "" {
+		return program == named
+	}
+	return r[program] != System || r.OnlySystem()
+}
+
+// With returns the names of the programs that have the role, in order.
+func (r Roles) With(role Role) []string {
+	names := slices.Sorted(maps.Keys(r))
+	return slices.DeleteFunc(names, func(name string) bool { return r[name] != role })
+}
+
+// ProgramOf returns the program that the fault names, or "".
+func ProgramOf(f scenario.Fault) string {
+	for _, ref := range f.Refs() {
+		if ref.To == faultkind.Program {
+			return *ref.Text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,56 @@
+package result
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Finding is one thing that a judge holds against the programs.
+type Finding struct {
+	// ID is the same for the same flaw in every trial, whatever the seed, the times and the program's words.
+	// It is made of all the fields below but Message.
+	ID    string `json:"id"`
+	Judge string `json:"judge"`
+	// Rule is which of the judge's rules was broken.
+	Rule    string `json:"rule,omitempty"`
+	Program string `json:"program,omitempty"`
+	// Object, and Field within it, are what ended up wrong. For a check, Field is its condition or its expression.
+	Object string `json:"object,omitempty"`
+	Field  string `json:"field,omitempty"`
+	// Cause is what a fault kept from the programs, if the trace shows that.
+	Cause string `json:"cause,omitempty"`
+	// Message is for people. Nothing depends on its words.
+	Message string `json:"message"`
+}
+
+// WithID returns the finding with the ID that its fields give.
+func (f Finding) WithID() Finding {
+	f.ID = idOf(f.Judge, f.Rule, f.Program, f.Object, f.Field, f.Cause)
+	return f
+}
+
+func idOf(judge string, fields ...string) string {
+	digest := sha256.Sum256([]byte(strings.Join(fields, "\x00")))
+	return fmt.Sprintf("%s-%x", judge, digest[:4])
+}
+
+// IDs returns those of the findings, sorted and each once.
+func IDs(findings []Finding) []string {
+	var ids []string
+	for _, finding := range findings {
+		ids = append(ids, finding.ID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// Among returns those of the ids that the trial has a finding with.
+func (t Trial) Among(ids []string) []string {
+	own := IDs(t.Findings)
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !slices.Contains(own, id) })
+}
+
+// Shows reports whether the trial has a finding with each of the ids.
+func (t Trial) Shows(ids []string) bool { return len(t.Among(ids)) == len(ids) }

@@ -1,0 +1,113 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+)
+
+// usualRetry is how often a candidate asks for a Lease at client-go's usual settings.
+const usualRetry = 2 * time.Second
+
+// Leases follows a trace to learn which operators have to wait for a leader's lease, and for how long.
+type Leases struct {
+	// changes holds the latest change of each Lease.
+	changes     map[object.ID]Event
+	candidates  map[candidacy]*candidate
+	interrupted map[string]bool
+}
+
+type candidacy struct {
+	program string
+	lease   object.ID
+}
+
+type candidate struct {
+	// led says that it has written the Lease, and leads that it has done so since it last started.
+	led, leads bool
+	// waited says that it has found the Lease held by another, and waits that this is the last that it did.
+	waited, waits bool
+	// lastAsked is 0 until it has asked in this run.
+	lastAsked, longestPause time.Duration
+}
+
+// NewLeases returns one that has seen nothing.
+func NewLeases() *Leases {
+	return &Leases{changes: map[object.ID]Event{}, candidates: map[candidacy]*candidate{}, interrupted: map[string]bool{}}
+}
+
+// Observe takes the next event.
+func (l *Leases) Observe(e Event) {
+	switch {
+	case e.Type == FaultBegin:
+		l.interrupted[e.Program] = true
+	case e.Type == Exit:
+		l.interrupted[e.Program] = true
+		for key, c := range l.candidates {
+			if key.program == e.Program {
+				c.leads = false
+				c.waits = false
+				c.lastAsked = 0
+			}
+		}
+	case e.Object.Resource != object.Leases.Key():
+	case e.Type == Change:
+		l.changes[e.Object] = e
+	case e.Wrote():
+		c := l.candidate(e)
+		c.led = true
+		c.leads = true
+		c.waits = false
+		c.asked(e.At)
+	case e.Succeeded() && e.Verb == "get":
+		c := l.candidate(e)
+		c.waits = !c.leads && l.changes[e.Object].Holder != ""
+		c.waited = c.waited || c.waits
+		c.asked(e.At)
+	}
+}
+
+func (l *Leases) candidate(e Event) *candidate {
+	key := candidacy{e.Program, e.Object}
+	if l.candidates[key] == nil {
+		l.candidates[key] = &candidate{}
+	}
+	return l.candidates[key]
+}
+
+func (c *candidate) asked(at time.Duration) {
+	if c.lastAsked > 0 {
+		c.longestPause = max(c.longestPause, at-c.lastAsked)
+	}
+	c.lastAsked = at
+}
+
+// Allowance returns the longest that a correct program may have to wait to become the leader: until the Lease runs out,
+// and then until it next asks, which client-go does after up to 2.2 times its retry period.
+func (l *Leases) Allowance() time.Duration {
+	var longest time.Duration
+	for key, c := range l.candidates {
+		if c.waited || c.led && l.interrupted[key.program] {
+			length := l.changes[key.lease].Lease
+			retry := max(usualRetry, min(c.longestPause, length))
+			longest = max(longest, length+retry*22/10)
+		}
+	}
+	return longest
+}
+
+// Waiting says which Lease the program is waiting for, or is "".
+func (l *Leases) Waiting(program string) string {
+	var awaited []string
+	for key, c := range l.candidates {
+		if key.program == program && c.waits {
+			change := l.changes[key.lease]
+			awaited = append(awaited, fmt.Sprintf("%s, which %s holds for %s at a time", key.lease, change.Holder, change.Lease))
+		}
+	}
+	slices.Sort(awaited)
+	return strings.Join(awaited, " and ")
+}

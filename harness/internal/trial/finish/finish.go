@@ -1,0 +1,180 @@
+// Package finish decides, after the steps, whether a trial has anything more to show. The decision is a pure function
+// of a snapshot and the time, and it says when to look again if nothing happens before then.
+package finish
+
+import (
+	"math"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// Snapshot is all that the decision depends on. Its times are on the trial's clock.
+type Snapshot struct {
+	// Plan has its limits scaled.
+	Plan   *plan.Plan
+	Faults Faults
+	Steps  Steps
+	// HasOperators says that some program keeps running, and HasGates that some ran to an end.
+	HasOperators, HasGates bool
+	// Checks holds the state of each expectation by its path, and of the comparison with the clean runs by trace.SameEnd.
+	Checks map[string]Check
+	// Compares says that the objects must end up as after a clean run.
+	Compares bool
+	// Learning says that this is a clean run, and Activity is when anything new last happened in it.
+	Learning bool
+	Activity time.Duration
+	// Lingering says that a condition still reports a fault that has ended.
+	Lingering bool
+	// Unavoidable is the sum of the waits that even a correct program has to sit out, before scaling.
+	Unavoidable time.Duration
+	Losses      trace.Losses
+}
+
+// Faults sums up the trial's faults.
+type Faults struct {
+	// Busy says that a fault is on and will end, or is certain to begin.
+	Busy bool
+	// Lasting says that a fault is on and never ends, and Unfired that no program has run into such a one.
+	Lasting, Unfired bool
+	// LastChange is when a fault last ended or was first run into.
+	LastChange time.Duration
+	// Length is for how long programs were held up by the faults that have ended.
+	Length time.Duration
+}
+
+// Steps is how far the steps got. A failed step skips the rest.
+type Steps struct {
+	AllRan, AllSucceeded bool
+	Ended                time.Duration
+}
+
+// Check is the state of a check.
+type Check struct {
+	// Found says what is wrong. It is empty while the check holds.
+	Found string
+	Since time.Duration
+}
+
+// End is how a trial ends.
+type End struct {
+	// Unmet holds what each expectation that was given up on had found, and Differs says the same of the comparison.
+	Unmet   []string
+	Differs bool
+	// Allowed is the time that they had, and Starved says that the machine took much of it.
+	Allowed time.Duration
+	Starved bool
+}
+
+// Never is the time to look again when only an event can change the decision.
+const Never = time.Duration(math.MaxInt64)
+
+// A clean run has ended when nothing new has happened for quietFor, or at the latest quietLimit after its steps.
+const (
+	quietFor   = 1500 * time.Millisecond
+	quietLimit = 15 * time.Second
+)
+
+// Decide returns the trial's end, or else nil and when to decide again.
+func Decide(s Snapshot, now time.Duration) (end *End, wakeAt time.Duration) {
+	if s.nothingToWaitFor() {
+		return &End{}, 0
+	}
+	if s.Faults.Busy {
+		return nil, Never
+	}
+	d := decision{Snapshot: s, now: now, quiet: max(s.Steps.Ended, s.Faults.LastChange)}
+	d.readChecks()
+	wait := max(d.learningLeft(), d.left())
+	if wait > 0 {
+		return nil, now + wait
+	}
+	return &d.end, 0
+}
+
+func (s Snapshot) nothingToWaitFor() bool {
+	onlyGates := s.HasGates && !s.HasOperators
+	return onlyGates && len(s.Plan.Expect)+len(s.Plan.Always) == 0 && *s.Plan.Settle == 0 && !s.Compares && !s.Learning
+}
+
+type decision struct {
+	Snapshot
+	now time.Duration
+	// quiet is since when faults and steps have done nothing, and holding since when the checks that must hold have too.
+	quiet, holding time.Duration
+	// excused says that a check is false which need not hold.
+	excused bool
+	end     End
+}
+
+func (d *decision) readChecks() {
+	d.holding = d.quiet
+	for i, expectation := range d.Plan.Expect {
+		required := expectation.DespiteFaults || !d.Faults.Lasting && d.Steps.AllRan
+		check := d.Checks[plan.Index("expect", i)]
+		if d.isUnmet(check, required) {
+			d.end.Unmet = append(d.end.Unmet, check.Found)
+		}
+	}
+	d.end.Differs = d.isUnmet(d.Checks[trace.SameEnd], d.Compares && !d.Faults.Lasting)
+	if d.failing() {
+		d.end.Allowed = d.recoverWithin()
+	}
+	if d.failing() || d.Lingering {
+		d.end.Starved = d.Losses.Starved(d.recoverWithin(), d.quiet, d.now)
+	}
+}
+
+func (d *decision) isUnmet(check Check, required bool) bool {
+	switch {
+	case !required:
+		d.excused = d.excused || check.Found != ""
+	case check.Found == "":
+		d.holding = max(d.holding, check.Since)
+	}
+	return required && check.Found != ""
+}
+
+func (d *decision) failing() bool { return len(d.end.Unmet) > 0 || d.end.Differs }
+
+// recoverWithin is the plan's, or by default 10 s, twice the faults' length for back-offs, and the unavoidable waits.
+func (d *decision) recoverWithin() time.Duration {
+	if d.Plan.RecoverWithin > 0 {
+		return d.Plan.RecoverWithin
+	}
+	return d.Plan.Scale(10*time.Second + 2*d.Faults.Length + d.Unavoidable)
+}
+
+// explainMargin ends a trial just after an operator's time to explain, so that the trace shows it to have run out.
+const explainMargin = 5 * time.Millisecond
+
+// left returns how much longer the trial has to go on as things stand.
+func (d *decision) left() time.Duration {
+	toRecover := d.Losses.Left(d.recoverWithin(), d.quiet, d.now)
+	toExplain := d.Losses.Left(d.Plan.ExplainWithin+explainMargin, d.quiet, d.now)
+	toSettle := d.holding + *d.Plan.Settle - d.now
+	switch {
+	case d.failing() && d.Faults.Lasting:
+		return max(toRecover, toExplain)
+	case d.failing():
+		return toRecover
+	case toSettle > 0:
+		return toSettle
+	case d.Faults.Lasting && d.excused && d.HasOperators && d.Faults.Unfired:
+		return max(toRecover, toExplain) // the operators get time to run into the fault
+	case d.Faults.Lasting && d.excused && d.HasOperators:
+		return toExplain
+	case d.Lingering:
+		return toRecover
+	}
+	return 0
+}
+
+// learningLeft keeps a clean run going while its programs may not have finished.
+func (d *decision) learningLeft() time.Duration {
+	if !d.Learning {
+		return 0
+	}
+	return min(d.Losses.Left(d.Plan.Scale(quietFor), d.Activity, d.now), d.Losses.Left(d.Plan.Scale(quietLimit), d.Steps.Ended, d.now))
+}

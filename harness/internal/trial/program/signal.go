@@ -1,0 +1,60 @@
+package program
+
+import (
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// sent is a signal that a fault has sent.
+type sent struct {
+	signal syscall.Signal
+	fault  int
+	at     time.Duration
+}
+
+// A program that is asked to stop has the kubelet's grace period to do so. SIGHUP asks for no such thing, so only an
+// exit that follows it at once is put down to it.
+const (
+	stopGrace   = 30 * time.Second
+	hangUpGrace = time.Second
+)
+
+// killer returns the number of the fault whose signal ended a run, or 0 if the run survived them all.
+func killer(signals []sent, exit process.Exit, now time.Duration, losses trace.Losses) int {
+	for _, s := range slices.Backward(signals) {
+		grace := stopGrace
+		if s.signal == syscall.SIGHUP {
+			grace = hangUpGrace
+		}
+		if exit.Code == 128+int(s.signal) || losses.Left(grace, s.at, now) > 0 {
+			return s.fault
+		}
+	}
+	return 0
+}
+
+// Signal sends a fault's signal to the program and its children, and calls onSent before any exit can be recorded.
+// It returns the process, or nil if none runs. After any signal but SIGSTOP the program stays down until LetRestart.
+func (p *Program) Signal(signal syscall.Signal, fault int, onSent func()) Running {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.running == nil || !p.running.Signal(signal) {
+		return nil
+	}
+	if signal == syscall.SIGKILL {
+		p.kills.Add(1)
+	}
+	onSent()
+	if signal != syscall.SIGSTOP {
+		p.signalled = append(p.signalled, sent{signal: signal, fault: fault, at: p.world.Clock.Now()})
+		p.down++
+	}
+	return p.running
+}
+
+// LetRestart follows each Signal that keeps the program down.
+func (p *Program) LetRestart() { p.update(func() { p.down-- }) }
