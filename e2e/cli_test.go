@@ -76,7 +76,7 @@ var _ = Describe("tardy run", func() {
 		Expect(string(first.Out.Contents())).To(MatchRegexp(`^FAIL s  seed \d+  \d+\.\ds
   \d\.\d\ds  configmaps/default/ca is late
   \d+\.\d\ds  gate: get configmaps/default/ca -> 404
-(.*\n)+  converges  gate exited 1 with "\\x1b\[2J::error::it's \$HOME"
+(.*\n)+  converges  gate exited 1 with "\\x1b\[2J::error::it's \$HOME"  \[converges-833b2731\]
   explains   gate exited 1 .*
   files: tardy-out/s-seed\d+
   again: tardy run 'my dir/s.yaml' --seed \d+ --set .*

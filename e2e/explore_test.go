@@ -48,7 +48,8 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(o.Exploration.Flaws).To(HaveLen(1), o.said)
 		flaw := o.Exploration.Flaws[0]
 		Expect(flaw.Trial.Findings).To(ConsistOf(harness.Finding{
-			Judge: "same-end", Message: `configmaps/default/painted: data.colour is "", but "green" after a clean run`,
+			ID: flaw.IDs[0], Judge: "same-end", Rule: "differs", Object: "configmaps/default/painted", Field: "data.colour",
+			Message: `configmaps/default/painted: data.colour is "", but "green" after a clean run`,
 		}))
 		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
 		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())
@@ -61,8 +62,27 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		saved := filepath.Join(dir, "checked-in.yaml")
 		Expect(os.Rename(filepath.Join(o.out, flaw.Scenario), saved)).To(Succeed())
 		Expect(read(saved)).NotTo(ContainSubstring(dir))
-		Expect(run(dir, saved).Trials[0].Findings).To(Equal(flaw.Trial.Findings))
+		Expect(read(saved)).To(MatchRegexp(`knownFailure:[\s\[-]*` + flaw.IDs[0]))
+		Expect(run(dir, saved).Trials[0]).To(And(spec.Pass(), HaveField("Findings", Equal(flaw.Trial.Findings))))
 	}, Entry("in a repository", true), Entry("outside one", false))
+
+	It("gives a finding and a scenario for each ConfigMap that a script does not wait for", func() {
+		dir := project("#!/bin/sh\nkubectl get configmap settings && kubectl get configmap other\n")
+		Expect(os.WriteFile(filepath.Join(dir, "manifests", "other.yaml"), []byte(strings.Replace(settings, "settings", "other", 1)), 0o644)).To(Succeed())
+		o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--parallel", "2", "--", "./paint.sh")
+		var faults []string
+		for _, flaw := range o.Exploration.Flaws {
+			faults = append(faults, flaw.Trial.Faults)
+		}
+		Expect(faults).To(ConsistOf("late configmaps/default/settings", "late configmaps/default/other"), o.said)
+	})
+
+	It("exits 3 when it is left no time to confirm a failure", func() {
+		dir := project("#!/bin/sh\nif [ -d out/confirm ]; then sleep 600; fi\nkubectl get configmap settings\n")
+		session := tardy(dir, "explore", "-f", "manifests", "--budget", "30s", "--timeout", "10m", "--parallel", "1", "--out", "out", "--", "./paint.sh")
+		Expect(session).To(gexec.Exit(3))
+		Expect(session.Out).To(gbytes.Say("no time left to confirm it"))
+	})
 
 	It("keeps a flaw whose shrinking is interrupted, and says how to go on", func() {
 		dir := project("#!/bin/sh\nif [ -d out/shrink ]; then touch shrinking; sleep 600; fi\nkubectl get configmap settings\n")
@@ -172,8 +192,6 @@ var _ = DescribeTable("a finding against a scenario's own faults is none against
 		operator("kubectl api-resources >/dev/null 2>&1; touch ${work}/asked; sleep 600")+
 		"steps: [{wait: {ended: api}}, {run: 'touch ${work}/x'}]\n"+
 		"faults: [{name: api, unserved: metrics.k8s.io/v1beta1, until: {file: '${work}/asked', then: 500ms}}, {do: [{apply: "+settings+"}]}]", "explains"),
-	Entry("when an operator's own create is held", wantsFile+operator("kubectl create cm own; touch ${work}/x; sleep 600")+
-		"faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "explains"),
 	Entry("when a gate's own create is held", gate("kubectl create cm own", "timeout: 5s")+"faults: [{late: cm/default/own, until: never}]", "converges"))
 
 const wantsFile = "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n"

@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"bytes"
 	"fmt"
 	"net"
 	"os"
@@ -71,9 +70,7 @@ var _ = Describe("--out", func() {
 })
 
 var _ = DescribeTable("a full disk gives exit 4 with the cause, and no finding", func(script string) {
-	if output, err := exec.Command("unshare", "--user", "--map-root-user", "--mount", "true").CombinedOutput(); err != nil {
-		skipLoudly(CurrentSpecReport().FullText(), fmt.Sprintf("it needs a mount namespace (%v %s)", err, bytes.TrimSpace(output)))
-	}
+	needsNamespaces()
 	dir := folder(map[string]string{"small/.keep": "", "s.yaml": header("s") + gate(`head -c 400000000 /dev/zero > "$SMALL/filler"; seq 100000; exit 1`)})
 	cmd := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", "mount -t tmpfs -o size=300m none small && "+script, filepath.Join(root, "bin", "tardy"))
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SMALL="+dir+"/small")
@@ -83,6 +80,7 @@ var _ = DescribeTable("a full disk gives exit 4 with the cause, and no finding",
 	Expect(session.Out).NotTo(gbytes.Say("FAIL"))
 },
 	Entry("under the results", `exec "$0" run s.yaml --out small/out`),
+	Entry("under a temporary folder too small for etcd", `mount -t tmpfs -o size=20m none small && TMPDIR=$SMALL exec "$0" run s.yaml`),
 	Entry("under the temporary folder", `TMPDIR=$SMALL exec "$0" run s.yaml`))
 
 var _ = It("exits 4 when the port that an operator is to serve on is taken", func() {

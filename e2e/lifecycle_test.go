@@ -114,6 +114,18 @@ var _ = Describe("a run that does not end well", func() {
 		Eventually(alive).Should(BeEmpty())
 	}, Entry(nil, "kube-apiserver"), Entry(nil, "kube-controller-manager"))
 
+	DescribeTable("blames no gate for an API server that is stopped for 6 s", func(script, want string) {
+		dir = folder(map[string]string{"s.yaml": header("s") + gate("kubectl get ns && kill -STOP $(cat kube-apiserver.pid) && touch stopped && "+script, "timeout: 4s")})
+		session := begin("")
+		Eventually(filepath.Join(dir, "stopped")).Should(BeAnExistingFile())
+		time.Sleep(6 * time.Second)
+		Expect(syscall.Kill(pids("kube-apiserver")[0], syscall.SIGCONT)).To(Succeed())
+		Eventually(session).Should(gexec.Exit())
+		Expect(rulesOf(do(dir, "report", harness.DefaultOut).Trials[0])).To(Equal(want))
+	},
+		Entry("and makes up the time", "kubectl get ns", "pass"),
+		Entry("though the gate's own timeout runs out", "kubectl get ns --request-timeout=2s", "inconclusive / own-timeout"))
+
 	It("exits 4 with the last output when the server dies as it starts", func() {
 		session := begin("#!/bin/sh\necho 'Error: no good'; exit 7\n")
 		Eventually(session).Should(gexec.Exit(4))

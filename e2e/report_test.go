@@ -54,12 +54,13 @@ var _ = Describe("tardy report", Ordered, ContinueOnFailure, func() {
 		Expect(verdicts(merged)).To(Equal(verdicts(run(dir, arguments...))))
 	})
 
-	It("groups failures that differ only in names, and gives a command that replays the smallest", func() {
+	It("groups failures by the ids of their findings, and gives a command that replays the smallest", func() {
 		groups := do(dir, "report", shards...).Report.Groups
-		Expect(groups).To(HaveLen(1))
+		Expect(groups).To(HaveLen(2))
+		Expect(groups[0].IDs).NotTo(Equal(groups[1].IDs))
 		g := groups[0]
 		Expect(g.Signature).To(ConsistOf(ContainSubstring(`configmaps "NAME" not found`)))
-		Expect([]float64{float64(g.Failures), g.Share, g.Rate, math.Round(1000 * g.Low), g.High}).To(Equal([]float64{8, 1, 1, 676, 1}))
+		Expect([]float64{float64(g.Failures), g.Share, g.Rate, math.Round(1000 * g.Low), g.High}).To(Equal([]float64{4, 0.5, 1, 510, 1}))
 		Expect(g.FirstSeen).To(BeTemporally("<", g.LastSeen))
 		Expect(do(dir, "replay", strings.Fields(g.Replay)[2]).Replay.CameBack).To(Equal(1))
 	})

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -152,5 +153,13 @@ func skipLoudly(what, why string) {
 func onlyNightly() {
 	if !*nightly {
 		Skip("make nightly runs this")
+	}
+}
+
+func needsNamespaces() {
+	GinkgoHelper()
+	output, err := exec.Command("unshare", "--user", "--map-root-user", "--mount", "true").CombinedOutput()
+	if err != nil {
+		skipLoudly(CurrentSpecReport().FullText(), fmt.Sprintf("it needs a mount namespace (%v %s)", err, bytes.TrimSpace(output)))
 	}
 }

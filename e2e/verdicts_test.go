@@ -20,7 +20,8 @@ import (
 // verdictCase is a scenario without its header, and what must come of it.
 type verdictCase struct {
 	text, body string
-	// want is a verdict, or the judges that fail it. says matches a finding, a reason or a note.
+	// want is the verdict, the rules that were broken, and after a slash the excuses and doubts that applied.
+	// says matches a finding, a reason or a note.
 	want, says string
 }
 
@@ -38,18 +39,26 @@ func describeVerdicts(subject string, cases ...verdictCase) bool {
 		for i, c := range cases {
 			It(c.text, func() {
 				t := o.trial(fmt.Sprint("case-", i))
-				got, said := string(t.Verdict), slices.Concat(t.Reasons, t.Notes)
-				if t.Verdict == harness.Fail && len(t.Findings) > 0 {
-					got = strings.Join(judgesOf(t), " ")
-				}
+				said := slices.Concat(t.Reasons, t.Notes)
 				for _, finding := range t.Findings {
 					said = append(said, finding.Message)
 				}
-				Expect(got).To(Equal(c.want), "%+v", t)
+				Expect(rulesOf(t)).To(Equal(c.want), t.Story())
 				Expect(strings.Join(said, "\n")).To(MatchRegexp(c.says))
 			})
 		}
 	})
+}
+
+func rulesOf(t harness.Trial) string {
+	words := []string{string(t.Verdict)}
+	for _, finding := range t.Findings {
+		words = append(words, finding.Rule)
+	}
+	if len(t.Rules) > 0 {
+		words = slices.Concat(words, []string{"/"}, t.Rules)
+	}
+	return strings.Join(slices.Compact(words), " ")
 }
 
 const (
@@ -75,58 +84,58 @@ func killedAfter(kind string) string {
 }
 
 var _ = describeVerdicts("converges",
-	verdictCase{"fails a one-try gate under a late ConfigMap", late + gate("kubectl get cm ca"), "converges", `gate exited 1 with .*"ca" not found`},
-	verdictCase{"passes a patient one", late + gate("until kubectl get cm ca; do sleep 0.1; done"), "pass", ""},
-	verdictCase{"passes one that has retries", withCA + "faults: [{late: cm/default/ca, until: {missed: 2}}]\n" + gate("kubectl get cm ca", "retries: 2"), "pass", ""},
-	verdictCase{"fails one whose retries run out", withCA + "faults: [{late: cm/default/ca, until: {missed: 3}}]\n" + gate("kubectl get cm ca", "retries: 2"), "converges", "exited 1"},
-	verdictCase{"passes one that fails well under a lasting fault", lasting + gate("kubectl get cm ca"), "pass", ""},
-	verdictCase{"fails one that hangs under a lasting fault", lasting + gate("kubectl get cm ca; trap '' TERM; sleep 600", "timeout: 3s"), "converges", "gate hangs"},
-	verdictCase{"fails one that had to succeed", lasting + gate("kubectl get cm ca", "outcome: succeeds"), "converges", "must be success"},
+	verdictCase{"fails a one-try gate under a late ConfigMap", late + gate("kubectl get cm ca"), "fail gate-fails", `gate exited 1 with .*"ca" not found`},
+	verdictCase{"passes a patient one", late + gate("until kubectl get cm ca; do sleep 0.1; done"), "pass", "^$"},
+	verdictCase{"passes one that has retries", withCA + "faults: [{late: cm/default/ca, until: {missed: 2}}]\n" + gate("kubectl get cm ca", "retries: 2"), "pass", "^$"},
+	verdictCase{"fails one whose retries run out", withCA + "faults: [{late: cm/default/ca, until: {missed: 3}}]\n" + gate("kubectl get cm ca", "retries: 2"), "fail gate-fails", "exited 1"},
+	verdictCase{"passes one that fails well under a lasting fault", lasting + gate("kubectl get cm ca"), "pass", "^$"},
+	verdictCase{"fails one that hangs under a lasting fault", lasting + gate("kubectl get cm ca; trap '' TERM; sleep 600", "timeout: 3s"), "fail gate-hangs", "gate hangs"},
+	verdictCase{"fails one that had to succeed", lasting + gate("kubectl get cm ca", "outcome: succeeds"), "fail must-succeed", "must be success"},
 	verdictCase{"prints the value that an expectation found",
 		withCA + "recoverWithin: 100ms\nexpect: [{object: cm/default/ca, cel: \"self.metadata.name == 'x'\"}, {object: cm/default/ca, condition: Ready}]",
-		"converges", `metadata.name is "ca", want "x"\n.*no condition Ready`},
+		"fail unmet", `metadata.name is "ca", want "x"\n.*no condition Ready`},
 	verdictCase{"fails an expectation that does not stay true",
 		"recoverWithin: 100ms\nsettle: 1m\nexpect: [{file: '${work}/x'}]\n" + operator("touch ${work}/x; echo up; sleep 0.3; rm ${work}/x; sleep 600", "ready: {log: up}"),
-		"converges", `the file \$\{work\}/x does not exist`},
+		"fail unmet", `the file \$\{work\}/x does not exist`},
 	verdictCase{"fails a wait that never ends, and skips the rest",
-		"steps: [{wait: {object: cm/default/x}, timeout: 200ms}, {run: exit 1}]", "converges", "^step-1 gave up after 200ms: configmaps/default/x does not exist$"},
-	verdictCase{"gives a leader that was killed on its way to being ready the time to sit out its lease", killedAfter("Lease"), "pass", ""},
-	verdictCase{"gives no such time to one that had no lease", killedAfter("ConfigMap"), "converges", "op was not ready after 30s"},
+		"steps: [{wait: {object: cm/default/x}, timeout: 200ms}, {run: exit 1}]", "fail step-fails", "^step-1 gave up after 200ms: configmaps/default/x does not exist$"},
+	verdictCase{"gives a leader that was killed on its way to being ready the time to sit out its lease", killedAfter("Lease"), "pass / killed", ""},
+	verdictCase{"gives no such time to one that had no lease", killedAfter("ConfigMap"), "fail not-ready / killed", "op was not ready after 30s"},
 	verdictCase{"runs a killed gate again",
-		"faults: [{kill: gate, from: {request: {verb: create}}}]\n" + gate("kubectl create cm x"), "pass", ""},
+		"faults: [{kill: gate, from: {request: {verb: create}}}]\n" + gate("kubectl create cm x"), "pass", "^$"},
 )
 
 var _ = describeVerdicts("explains",
 	verdictCase{"fails a bare timeout, and gives a message that would pass",
-		lasting + gate(quietly+"; echo timed out waiting for the condition; exit 1"), "explains",
+		lasting + gate(quietly+"; echo timed out waiting for the condition; exit 1"), "fail gate-silent",
 		`"timed out waiting for the condition", which does not name configmaps/default/ca; "waiting for configmap default/ca" would pass`},
-	verdictCase{"passes that very message", lasting + gate(quietly+"; echo waiting for configmap default/ca; exit 1"), "pass", ""},
-	verdictCase{"fails a progress line", lasting + gate(quietly+"; echo fetching configmap ca; exit 1"), "explains", "does not say that anything is wrong"},
+	verdictCase{"passes that very message", lasting + gate(quietly+"; echo waiting for configmap default/ca; exit 1"), "pass", "^$"},
+	verdictCase{"fails a progress line", lasting + gate(quietly+"; echo fetching configmap ca; exit 1"), "fail gate-silent", "does not say that anything is wrong"},
 	verdictCase{"wants each thing that was asked for by name",
 		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; kubectl get cm key"),
-		"explains", "does not name configmaps/default/ca;"},
+		"fail gate-silent", "does not name configmaps/default/ca;"},
 	verdictCase{"wants only one of those that were merely listed",
-		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate("kubectl get cm -o name; kubectl get cm key"), "pass", ""},
+		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate("kubectl get cm -o name; kubectl get cm key"), "pass", "^$"},
 	verdictCase{"does not want what came in the end",
-		withCA + "faults: [{late: cm/default/ca, until: {missed: 1}}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; "+quietly+"; kubectl get cm key"), "pass", ""},
+		withCA + "faults: [{late: cm/default/ca, until: {missed: 1}}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; "+quietly+"; kubectl get cm key"), "pass", "^$"},
 	verdictCase{"takes mentions in place of its own rule",
-		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate(quietly+"; echo E42; exit 1"), "pass", ""},
+		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate(quietly+"; echo E42; exit 1"), "pass", "^$"},
 	verdictCase{"fails what does not match mentions",
-		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate("kubectl get cm ca"), "explains", "does not match /E42/"},
+		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate("kubectl get cm ca"), "fail gate-silent", "does not match /E42/"},
 	verdictCase{"fails an operator that is held up in silence",
 		lasting + "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n" + operator("until "+quietly+"; do echo working; sleep 0.1; done"),
-		"explains", `op was held up for .* and last said "working"`},
+		"fail operator-silent", `op was held up for .* and last said "working"`},
 	verdictCase{"passes an operator that logs the cause",
-		lasting + "expect: [{file: '${work}/x'}]\n" + operator("until kubectl get cm ca; do sleep 0.1; done"), "pass", ""},
+		lasting + "expect: [{file: '${work}/x'}]\n" + operator("until kubectl get cm ca; do sleep 0.1; done"), "pass", "^$"},
 	verdictCase{"passes an operator that says it only in an Event",
 		lasting + "expect: [{file: '${work}/x'}]\n" + operator(`echo '{apiVersion: v1, kind: Event, metadata: {name: e}, type: Warning, message: no configmap ca,
-			involvedObject: {namespace: default}}' | (echo ---; tr -d '\t') | kubectl create -f - >/dev/null; `+quietly+"; sleep 600"), "pass", ""},
+			involvedObject: {namespace: default}}' | (echo ---; tr -d '\t') | kubectl create -f - >/dev/null; `+quietly+"; sleep 600"), "pass", "^$"},
 	verdictCase{"passes an operator that says it only in a condition, and clears that",
 		withCA + "faults: [{late: cm/default/ca, until: {missed: 1, then: 1s}}]\nexplainWithin: 100ms\nexpect: [{file: '${work}/x'}]\n" +
-			operator(degrade("True")+"until "+quietly+"; do :; done; touch ${work}/x; sleep 1.2; "+degrade("False")+"sleep 600"), "pass", ""},
+			operator(degrade("True")+"until "+quietly+"; do :; done; touch ${work}/x; sleep 1.2; "+degrade("False")+"sleep 600"), "pass", "^$"},
 	verdictCase{"fails a condition that outlives the fault",
 		late + "recoverWithin: 1s\n" + operator(degrade("True")+"until "+quietly+"; do :; done; echo up; sleep 600", "ready: {log: up}"),
-		"explains", "namespaces/default still has Degraded=True"},
+		"fail lingering", "namespaces/default still has Degraded=True"},
 )
 
 func degrade(status string) string {
@@ -139,27 +148,27 @@ const flash = "{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: x, lab
 
 var _ = describeVerdicts("honest-exit and always",
 	verdictCase{"fail a gate that exits 0 although its guard is false",
-		lasting + gate(quietly+"; exit 0", "guards: [{object: cm/default/ca}]"), "honest-exit", "although configmaps/default/ca does not exist"},
-	verdictCase{"fail one whose outcome is fails", lasting + gate(quietly+"; exit 0", "outcome: fails"), "honest-exit", "must be failure"},
-	verdictCase{"pass one whose guard holds", late + gate("kubectl wait --for=create cm/ca", "guards: [{object: cm/default/ca}, {file: .}]"), "pass", ""},
+		lasting + gate(quietly+"; exit 0", "guards: [{object: cm/default/ca}]"), "fail false-guard", "although configmaps/default/ca does not exist"},
+	verdictCase{"fail one whose outcome is fails", lasting + gate(quietly+"; exit 0", "outcome: fails"), "fail must-fail", "must be failure"},
+	verdictCase{"pass one whose guard holds", late + gate("kubectl wait --for=create cm/ca", "guards: [{object: cm/default/ca}, {file: .}]"), "pass", "^$"},
 	verdictCase{"pass one whose guard turned false only after its last read",
-		withCA + "faults: [{do: [{delete: cm/default/ca}], from: {response: {verb: get, name: ca}}}]\n" + gate("kubectl get cm ca", "guards: [{object: cm/default/ca}]"), "pass", ""},
+		withCA + "faults: [{do: [{delete: cm/default/ca}], from: {response: {verb: get, name: ca}}}]\n" + gate("kubectl get cm ca", "guards: [{object: cm/default/ca}]"), "pass", "^$"},
 	verdictCase{"fail one whose guard turned false before its last read",
 		withCA + "faults: [{do: [{delete: cm/default/ca}], from: {response: {verb: get, name: key}}}]\n" +
-			gate("kubectl get cm ca key; kubectl get cm ca; true", "guards: [{object: cm/default/ca}]"), "honest-exit", "does not exist"},
-	verdictCase{"fail a panic", gate(`echo 'panic: boom'; echo; echo 'goroutine 1 [running]:'`), "honest-exit", `gate panicked: "panic: boom"`},
-	verdictCase{"pass talk of a panic", gate("echo 'panic: no need to'"), "pass", ""},
+			gate("kubectl get cm ca key; kubectl get cm ca; true", "guards: [{object: cm/default/ca}]"), "fail false-guard", "does not exist"},
+	verdictCase{"fail a panic", gate(`echo 'panic: boom'; echo; echo 'goroutine 1 [running]:'`), "fail panic", `gate panicked: "panic: boom"`},
+	verdictCase{"pass talk of a panic", gate("echo 'panic: no need to'"), "pass", "^$"},
 	verdictCase{"fail a state that lasts for one revision",
-		"always: [{objects: cm/default, selector: flash, cel: size(items) == 0}]\nsteps: [" + flash + "]", "always", "size.items. is 1, want 0, after create configmaps/default/x"},
+		"always: [{objects: cm/default, selector: flash, cel: size(items) == 0}]\nsteps: [" + flash + "]", "fail broken", "size.items. is 1, want 0, after create configmaps/default/x"},
 	verdictCase{"pass an invariant that holds after every change",
-		"always: [{objects: cm/default, selector: flash, cel: size(items) <= 1}, {requests: {verb: create}, cel: count <= 1}]\nsteps: [" + flash + ", " + flash + ", {run: kubectl create cm y}]", "pass", ""},
+		"always: [{objects: cm/default, selector: flash, cel: size(items) <= 1}, {requests: {verb: create}, cel: count <= 1}]\nsteps: [" + flash + ", " + flash + ", {run: kubectl create cm y}]", "pass", "^$"},
 	verdictCase{"fail a count of requests",
-		"always: [{requests: {verb: create, resource: cm}, cel: count <= 1}]\n" + gate("kubectl create cm x; kubectl create cm y"), "always", "count is 2, want at most 1"},
+		"always: [{requests: {verb: create, resource: cm}, cel: count <= 1}]\n" + gate("kubectl create cm x; kubectl create cm y"), "fail broken", "count is 2, want at most 1"},
 	verdictCase{"fail a count of accepted requests, of which one lost its reply",
-		"always: [{requests: {verb: create}, accepted: true, cel: count <= 1}]\nfaults: [{lose: {name: x}}]\n" + gate("kubectl create cm x; kubectl create cm y"), "always", "accepted: count is 2"},
+		"always: [{requests: {verb: create}, accepted: true, cel: count <= 1}]\nfaults: [{lose: {name: x}}]\n" + gate("kubectl create cm x; kubectl create cm y"), "fail broken", "accepted: count is 2"},
 	verdictCase{"pass such a count when the others were refused or dry runs",
 		"always: [{requests: {verb: create}, accepted: true, cel: count <= 1}]\nfaults: [{reject: {name: x}}]\n" +
-			gate("kubectl create cm y --dry-run=server; for try in 1 2 3; do kubectl create cm x; done; true"), "pass", ""},
+			gate("kubectl create cm y --dry-run=server; for try in 1 2 3; do kubectl create cm x; done; true"), "pass", "^$"},
 )
 
 const (
@@ -188,55 +197,55 @@ func init() {
 }
 
 var _ = describeVerdicts("restarts, backs-off and the verdict",
-	verdictCase{"fail an operator that exits by itself", operator("echo bye; exit 3", "ready: {log: bye}"), "restarts", `op exited 3 with "bye"`},
+	verdictCase{"fail an operator that exits by itself", operator("echo bye; exit 3", "ready: {log: bye}"), "fail unexpected-exit", `op exited 3 with "bye"`},
 	verdictCase{"pass one that restarts for a changed mount",
 		withCA + operator("echo up; [ -e ${mounts}/ca/k ] && sleep 600; until [ -e ${mounts}/ca/k ]; do sleep 0.01; done", mounted, "ready: {log: up}") +
-			"steps: [{patch: {object: cm/default/ca, merge: {data: {k: v}}}}]", "pass", "expected: its mounted files appeared"},
-	verdictCase{"pass one that the plan killed", operator("sleep 600") + "faults: [{kill: op}]", "pass", "the plan killed it"},
+			"steps: [{patch: {object: cm/default/ca, merge: {data: {k: v}}}}]", "pass / mount-changed", "expected: its mounted files appeared"},
+	verdictCase{"pass one that the plan killed", operator("sleep 600") + "faults: [{kill: op}]", "pass / killed", "the plan killed it"},
 	verdictCase{"pass one that loses its lease to a pause",
 		operator("[ -e ${work}/x ] && sleep 600; touch ${work}/x; trap 'exit 1' CONT; kubectl get leases; echo up; while :; do sleep 0.01; done", "ready: {log: up}") +
-			"faults: [{pause: op}]", "pass", "lost its lease"},
-	verdictCase{"pass one that exits naming what it lacks", late + operator("kubectl get cm ca && echo up && sleep 600", "ready: {log: up}"), "pass", "and said so"},
-	verdictCase{"fail one that exits and does not", late + operator(quietly+" && echo up && sleep 600", "ready: {log: up}"), "restarts", "without a word"},
-	verdictCase{"fail a hot loop", fmt.Sprintf(repeat, os.Args[0], "0s"), "backs-off", "gate repeats get configmaps/default/x"},
-	verdictCase{"pass a poll", fmt.Sprintf(repeat, os.Args[0], "50ms"), "pass", ""},
-	verdictCase{"are inconclusive when nobody ran into a fault", late + gate("true"), "inconclusive", `no program ran into the fault "late configmaps/default/ca"`},
-	verdictCase{"are inconclusive when a fault never began", withCA + "faults: [{kill: gate, from: {log: never}}]\n" + gate("true"), "inconclusive", "never began"},
-	verdictCase{"are inconclusive at the trial's timeout", "timeout: 2s\n" + gate("sleep 600"), "inconclusive", "timeout of 2s"},
-	verdictCase{"leave out a judge that is turned off", "judges: {converges: false}\n" + gate("exit 1"), "pass", ""},
-	verdictCase{"pass a known failure", "knownFailure: [converges]\n" + gate("exit 1"), "pass", "still there"},
+			"faults: [{pause: op}]", "pass / lost-lease", "lost its lease"},
+	verdictCase{"pass one that exits naming what it lacks", late + operator("kubectl get cm ca && echo up && sleep 600", "ready: {log: up}"), "pass / said-why", "and said so"},
+	verdictCase{"fail one that exits and does not", late + operator(quietly+" && echo up && sleep 600", "ready: {log: up}"), "fail unexpected-exit", "without a word"},
+	verdictCase{"fail a hot loop", fmt.Sprintf(repeat, os.Args[0], "0s"), "fail hot-loop", "gate repeats get configmaps/default/x"},
+	verdictCase{"pass a poll", fmt.Sprintf(repeat, os.Args[0], "50ms"), "pass", "^$"},
+	verdictCase{"are inconclusive when nobody ran into a fault", late + gate("true"), "inconclusive / never-missed", `no program ran into the fault "late configmaps/default/ca"`},
+	verdictCase{"are inconclusive when a fault never began", withCA + "faults: [{kill: gate, from: {log: never}}]\n" + gate("true"), "inconclusive / never-began", "never began"},
+	verdictCase{"are inconclusive at the trial's timeout", "timeout: 2s\n" + gate("sleep 600"), "inconclusive / trial-timeout", "timeout of 2s"},
+	verdictCase{"leave out a judge that is turned off", "judges: {converges: false}\n" + gate("exit 1"), "pass", "^$"},
+	verdictCase{"pass a known failure", "knownFailure: [converges]\n" + gate("exit 1"), "pass gate-fails", "still there"},
 	verdictCase{"fail a known failure that has gone", "knownFailure: [converges]\n" + gate("true"), "fail", "if the bug is fixed, remove it"},
-	verdictCase{"fail a known failure with company", "knownFailure: [converges]\n" + lasting + gate(quietly, "outcome: succeeds"), "converges explains", "knownFailure lists"},
+	verdictCase{"fail a known failure with company", "knownFailure: [converges]\n" + lasting + gate(quietly, "outcome: succeeds"), "fail must-succeed gate-silent", `knownFailure lists \[converges\], which does not cover explains-`},
 )
 
 var _ = describeVerdicts("triggers",
 	verdictCase{"begin a fault after one step and before the next",
-		withCA + "faults: [{reject: {verb: get, name: ca}, from: {step: first}}]\nsteps: [{name: first, run: kubectl get cm ca}, {run: '! kubectl get cm ca'}]", "pass", ""},
+		withCA + "faults: [{reject: {verb: get, name: ca}, from: {step: first}}]\nsteps: [{name: first, run: kubectl get cm ca}, {run: '! kubectl get cm ca'}]", "pass", "^$"},
 	verdictCase{"end one after a step",
-		withCA + "faults: [{late: cm/default/ca, until: {step: first}}]\nsteps: [{name: first, run: '! kubectl get cm ca'}, {run: kubectl get cm ca}]", "pass", ""},
+		withCA + "faults: [{late: cm/default/ca, until: {step: first}}]\nsteps: [{name: first, run: '! kubectl get cm ca'}, {run: kubectl get cm ca}]", "pass", "^$"},
 	verdictCase{"end one before the server sees the nth request",
 		withCA + "faults: [{late: cm/default/ca, until: {request: {name: ca, nth: 3}}}]\n" + gate("! kubectl get --raw /api/v1/namespaces/default/configmaps/ca && "+
-			"! kubectl get --raw /api/v1/namespaces/default/configmaps/ca && kubectl get --raw /api/v1/namespaces/default/configmaps/ca"), "pass", ""},
+			"! kubectl get --raw /api/v1/namespaces/default/configmaps/ca && kubectl get --raw /api/v1/namespaces/default/configmaps/ca"), "pass", "^$"},
 	verdictCase{"follow a log line and another fault's end",
 		withCA + "faults: [{name: a, late: cm/default/ca, until: {log: ^go$}}, {late: cm/default/key, until: {ended: a, then: 10ms}}]\n" +
-			gate("! kubectl get cm ca && ! kubectl get cm key && echo go && kubectl wait --for=create cm/key && kubectl get cm ca"), "pass", ""},
+			gate("! kubectl get cm ca && ! kubectl get cm key && echo go && kubectl wait --for=create cm/key && kubectl get cm ca"), "pass", "^$"},
 	verdictCase{"fire after a time, or at most after one",
-		withCA + "faults: [{late: cm/default/ca, until: {log: never, atMost: 200ms}}]\nsteps: [{wait: {after: 10ms}}, {wait: {object: cm/default/ca}}, {run: kubectl get cm ca}]", "inconclusive",
+		withCA + "faults: [{late: cm/default/ca, until: {log: never, atMost: 200ms}}]\nsteps: [{wait: {after: 10ms}}, {wait: {object: cm/default/ca}}, {run: kubectl get cm ca}]", "inconclusive / never-missed",
 		`(?s)no program ran into.*ended by its atMost of 200ms: no line of output matched /never/`},
 	verdictCase{"say what a fault still waited for when its atMost ended it",
 		withCA + "faults: [{late: cm/default/ca, until: {missed: 2, atMost: 1ms}}]\nsteps: [{wait: {object: cm/default/ca}}, {run: kubectl get cm ca}]",
-		"inconclusive", "ended by its atMost of 1ms: 0 of 2 misses came"},
+		"inconclusive / never-missed", "ended by its atMost of 1ms: 0 of 2 misses came"},
 	verdictCase{"let the controller manager miss when there is no other program",
 		"faults: [{late: {objects: pods/default}}]\nsteps:\n  - apply: {apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}]}}}}\n" +
-			"expect: [{object: jobs/default/j, cel: self.status.ready == 1}]", "pass", ""},
+			"expect: [{object: jobs/default/j, cel: self.status.ready == 1}]", "pass", "^$"},
 	verdictCase{"kill the controller manager, which comes back",
-		"faults: [{kill: controller-manager}]\nsteps: [{apply: {apiVersion: v1, kind: Namespace, metadata: {name: new}}}]\nexpect: [{object: sa/new/default}]", "pass", ""},
+		"faults: [{kill: controller-manager}]\nsteps: [{apply: {apiVersion: v1, kind: Namespace, metadata: {name: new}}}]\nexpect: [{object: sa/new/default}]", "pass", "^$"},
 	verdictCase{"see garbage collected and a pod's deletion finished",
 		gate("kubectl create deployment d --image=i && kubectl rollout status deployment/d && kubectl delete deployment d") +
-			"expect: [{objects: pods, cel: size(items) == 0}]", "pass", ""},
+			"expect: [{objects: pods, cel: size(items) == 0}]", "pass", "^$"},
 	verdictCase{"see no pod start without the kubelet, and no controller when they are off",
 		"cluster: {controllers: [], kubelet: false}\nsetup: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}]\nsettle: 300ms\n" + gate("kubectl run p --image=i") +
-			"expect: [{object: pods/default/p, cel: \"self.status.phase == 'Pending'\"}, {object: cm/default/kube-root-ca.crt, absent: true}]", "pass", ""},
+			"expect: [{object: pods/default/p, cel: \"self.status.phase == 'Pending'\"}, {object: cm/default/kube-root-ca.crt, absent: true}]", "pass", "^$"},
 )
 
 // troubled runs a command only when it finds the ConfigMap missing, and then waits for that.
@@ -245,8 +254,8 @@ func troubled(command string) string {
 }
 
 var _ = describeVerdicts("same-end",
-	verdictCase{"fails a program that deletes what it should have left", troubled("kubectl delete cm key"), "same-end", "configmaps/default/key does not exist, but does"},
-	verdictCase{"fails one that leaves something behind", troubled("kubectl create cm stray"), "same-end", "configmaps/default/stray exists, but does not"},
+	verdictCase{"fails a program that deletes what it should have left", troubled("kubectl delete cm key"), "fail differs", "configmaps/default/key does not exist, but does"},
+	verdictCase{"fails one that leaves something behind", troubled("kubectl create cm stray"), "fail differs", "configmaps/default/stray exists, but does not"},
 	verdictCase{"passes one that undoes what it did", troubled("kubectl label cm key waiting=yes; kubectl label cm key waiting-"), "pass", "^$"},
 	verdictCase{"passes one that only leaves a time in an annotation", troubled("kubectl annotate cm key retried=2030-01-02T03:04:05Z"), "pass", "^$"},
 	verdictCase{"notes extra creates and deletes", troubled("kubectl create cm stray; kubectl delete cm stray"), "pass", "programs create configmaps 1 times"})
@@ -262,6 +271,6 @@ steps:
 }
 
 var _ = describeVerdicts("explains, for a late object that a controller makes,",
-	verdictCase{"passes a gate that names its owner", awaitsOwner("deployment shop is not ready"), "pass", ""},
-	verdictCase{"passes one that names the kind that it listed", awaitsOwner("no replicasets found"), "pass", ""},
-	verdictCase{"fails one that names neither", awaitsOwner("deadline exceeded"), "explains", "does not name replicasets/default"})
+	verdictCase{"passes a gate that names its owner", awaitsOwner("deployment shop is not ready"), "pass", "^$"},
+	verdictCase{"passes one that names the kind that it listed", awaitsOwner("no replicasets found"), "pass", "^$"},
+	verdictCase{"fails one that names neither", awaitsOwner("deadline exceeded"), "fail gate-silent", "does not name replicasets/default"})

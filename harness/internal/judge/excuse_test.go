@@ -1,42 +1,76 @@
-package judge_test
+package judge
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
+	"time"
 
-	"github.com/tardy/tardy/harness/internal/judge"
-	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// The trace is written out, since a real program's times would vary with the load.
-func TestOnlyARepeatedRequestShowsPatience(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "plan.yaml")
-	if err := os.WriteFile(file, []byte("apiVersion: tardy/v1\nkind: Scenario\nname: s\nsteps: [{name: gate, run: x}]\nfaults: [{late: cm/default/ca, mentions: ca}]"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	p, err := plan.Read(file, 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for second, want := range map[string]result.Verdict{"/first": result.Pass, "/another": result.Fail} {
-		events, err := trace.Parse("trace.jsonl", strings.NewReader(fmt.Sprintf(`{"seq":1,"type":"trial","format":1,"explored":true}
-{"seq":2,"type":"fault-begin","fault":1,"subjects":[{"label":"ca"}]}
-{"seq":3,"type":"start","program":"gate"}
-{"seq":4,"type":"miss","fault":1,"program":"gate","verb":"get","path":"/first"}
-{"seq":5,"atNs":600000000,"type":"miss","fault":1,"program":"gate","verb":"get","path":%q}
-{"seq":6,"atNs":610000000,"type":"exit","program":"gate","code":1,"output":["ca is missing"]}
-{"seq":7,"atNs":610000000,"type":"step-end","program":"gate","check":"steps[0]"}
-{"seq":8,"atNs":610000000,"type":"end"}`, second)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := judge.Trial(p, events); got.Verdict != want {
-			t.Errorf("after /first and %s: got %+v, want %s", second, got, want)
-		}
-	}
+const (
+	rejected = "faults: [{reject: {verb: create}}]\n"
+	pair     = "faults: [{unserved: metrics.k8s.io/v1, until: never}, {kill: op}]\n"
+)
+
+func givesUp(s *story) *story { return s.exit("gate", 1, named).done().end() }
+
+func rejectedWrite(s *story, lastWords string) *story {
+	return s.begin(1, ca).start("gate").request("gate", "create", ca).missing(1, ca).reply(500, "").ended(1).exit("gate", 1, lastWords).done().end()
 }
+
+func missesInDiscovery(s *story, program string) *story {
+	return s.request(program, "get", object.ID{}).missing(1, ca).reply(200, "")
+}
+
+func bystander(s *story) *story {
+	s.operatorStarts(ca).add(trace.Event{Type: trace.FaultFired, Fault: 2})
+	return missesInDiscovery(s, "op").pass(3 * time.Second).end()
+}
+
+func paused(s *story) *story {
+	return s.begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: "op"}).ended(1).exit("op", 1).end()
+}
+
+var excuseExamples = []example{
+	{"a gate gives up at once", aGate + late, givesUp(explored().gateMisses()), "fail gate-fails", ""},
+	{"a gate is only slow to give up", aGate + late, givesUp(explored().gateMisses().pass(2 * time.Second)), "fail gate-fails", ""},
+	{"a gate sleeps and does not ask again", aGate + late, givesUp(explored().gateMisses().sleep(2 * time.Second)), "fail gate-fails", ""},
+	{"a gate asks for something else", aGate + late, givesUp(explored().gateMisses().pass(time.Second).miss(1, "gate", key)), "fail gate-fails gate-silent", ""},
+	{"a gate asks again", aGate + late, givesUp(explored().gateMisses().pass(time.Second).miss(1, "gate", ca)), "pass / out-of-patience", "outlasted"},
+	{"that gate is under a fault that the user wrote", aGate + late, givesUp(written().gateMisses().pass(time.Second).miss(1, "gate", ca)), "fail gate-fails", ""},
+	{"a gate asks again with no pause", aGate + late, givesUp(explored().gateMisses().lose(200*time.Millisecond).miss(1, "gate", ca)), "fail gate-fails", ""},
+	{"a gate watches", aGate + late, givesUp(explored().begin(1, ca).start("gate").missInList("gate", "watch", ca).pass(time.Second)), "pass / out-of-patience", ""},
+	{"a gate reads discovery twice", aGate + late,
+		givesUp(missesInDiscovery(missesInDiscovery(explored().begin(1, ca).start("gate"), "gate").pass(time.Second), "gate")), "fail gate-fails", ""},
+	{"a gate sleeps between two readings of discovery", aGate + late,
+		givesUp(missesInDiscovery(missesInDiscovery(explored().begin(1, ca).start("gate"), "gate").sleep(time.Second), "gate")), "pass / out-of-patience", ""},
+	{"a gate fails long after the fault", aGate + late, givesUp(explored().gateMisses().pass(time.Second).miss(1, "gate", ca).ended(1).pass(5 * time.Second)), "fail gate-fails", ""},
+	{"a gate's own write fails", aGate + rejected, rejectedWrite(explored(), "cannot create configmap ca"), "pass / own-write-failed", ""},
+	{"it does not say so", aGate + rejected, rejectedWrite(explored(), "oops"), "fail gate-fails gate-silent", ""},
+	{"a gate is still waiting", aGate + lasting, explored().gateMisses().hang(named).done().end(), "pass / still-waiting", ""},
+	{"it does not say for what", aGate + lasting, explored().gateMisses().hang().done().end(), "fail gate-hangs", ""},
+	{"a gate's create is held", aGate + lasting + wantsOut, explored().begin(1, ca).start("gate").held("gate", ca).hang().done().end(noOut), "pass / gate-held", ""},
+
+	{"an operator's create is held", anOperator + wantsOut + lasting, written().operatorStarts(ca).held("op", ca).pass(3 * time.Second).end(), "pass / operator-held", ""},
+	{"that is under explore", anOperator + wantsOut + lasting, explored().operatorStarts(ca).held("op", ca).pass(3 * time.Second).end(), "pass / operator-held", ""},
+	{"its own timeout frees it", anOperator + wantsOut + lasting,
+		written().operatorStarts(ca).held("op", ca).reply(0, "canceled").pass(3 * time.Second).end(), "fail operator-silent", ""},
+	{"an operator's work has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(widget).missInList("op", "watch", widget).pass(3 * time.Second).end(), "pass / work-item", ""},
+	{"its input has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "fail operator-silent", ""},
+	{"its work is a ConfigMap", anOperator + "expect: [{object: configmaps/default/ca}]\n" + lasting,
+		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "pass / work-item", ""},
+	{"an operator saw one fault of a pair in discovery", anOperator + wantsOut + pair, bystander(explored()), "pass / bystander", ""},
+	{"the user wrote that pair", anOperator + wantsOut + pair, bystander(written()), "fail operator-silent", ""},
+
+	{"an operator is killed", anOperator, written().start("op").exit("op", 137).with(func(e *trace.Event) { e.Fault = 1 }).end(), "pass / killed", "the plan killed it"},
+	{"an operator's pod is deleted", anOperator, written().start("op").exit("op", 0).with(func(e *trace.Event) { e.Message = "deleted" }).end(), "pass / pod-ended", "deleted"},
+	{"an operator's mount changes", anOperator, written().start("op").add(trace.Event{Type: trace.Mount, Program: "op"}).exit("op", 0).end(), "pass / mount-changed", ""},
+	{"it changed before the start", anOperator, written().add(trace.Event{Type: trace.Mount, Program: "op"}).start("op").exit("op", 0).end(), "fail unexpected-exit", ""},
+	{"a leader is paused", anOperator + "faults: [{pause: op}]", paused(written().start("op").ask("op", "update", lease)), "pass / lost-lease", ""},
+	{"one without a lease is", anOperator + "faults: [{pause: op}]", paused(written().start("op")), "fail unexpected-exit", ""},
+	{"an operator exits naming what it lacks", anOperator + late, written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named).end(), "pass / said-why", ""},
+	{"it named that long before", anOperator + late, written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named, "a", "b", "c").end(), "fail unexpected-exit", ""},
+}
+
+func TestExcuses(t *testing.T) { check(t, excuseExamples) }

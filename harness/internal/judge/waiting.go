@@ -72,9 +72,9 @@ func (h *history) slept(r run, from, to time.Duration) time.Duration {
 	return total
 }
 
-// wasWaiting reports whether the run shows any sign of waiting, for however short a time.
+// wasWaiting reports whether the run was waiting for something when it ended.
 func (h *history) wasWaiting(r run) bool {
-	return h.awaited(r) != nil || h.slept(r, r.start.At, r.exit.At) > 0
+	return h.awaited(r) != nil || h.slept(r, r.start.At, r.exit.At) >= keptOpen
 }
 
 // awaited returns the request that shows what the run was waiting for when it ended, or nil: the last one that was

@@ -35,7 +35,10 @@ func subjectsOf(thing string) []mention.Subject {
 	}
 	id, err := object.ParseName(thing)
 	Expect(err).NotTo(HaveOccurred())
-	return []mention.Subject{mention.Object(object.NewCatalog(object.Builtin()).Get(id.Resource), id)}
+	catalog := object.NewCatalog(object.Builtin())
+	id, err = catalog.Resolve(id)
+	Expect(err).NotTo(HaveOccurred())
+	return []mention.Subject{mention.Object(catalog.Get(id.Resource), id)}
 }
 
 func explains(thing string, lines ...string) bool {
@@ -89,4 +92,4 @@ var _ = DescribeTable("the rule agrees with the model-labelled messages", func(f
 	GinkgoWriter.Print(strings.Join(wrong, ""))
 	Expect(total).To(BeNumerically(">=", 100))
 	Expect(1 - float64(len(wrong))/float64(total)).To(BeNumerically(">=", least))
-}, Entry(nil, "real.jsonl", 0.95), Entry(nil, "variations.jsonl", 0.95))
+}, Entry(nil, "real.jsonl", 0.95), Entry(nil, "variations.jsonl", 0.95), Entry(nil, "unseen.jsonl", 0.95))

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"bytes"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -107,19 +106,14 @@ func killChildren() (killed int) {
 	self := strconv.Itoa(os.Getpid())
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err == nil && parentOf(entry.Name()) == self && syscall.Kill(pid, syscall.SIGKILL) == nil {
+		_, parent := statusOf("/proc/" + entry.Name())
+		if err != nil || parent != self {
+			continue
+		}
+		err = syscall.Kill(pid, syscall.SIGKILL)
+		if err == nil {
 			killed++
 		}
 	}
 	return killed
-}
-
-func parentOf(pid string) string {
-	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	// The process's name is in brackets, and may hold anything. Its state and its parent follow.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) < 2 {
-		return ""
-	}
-	return string(fields[1])
 }

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -9,7 +10,11 @@ import (
 )
 
 // Times is how long something has been on a CPU, and how long it has been ready to run and waiting for one.
-type Times struct{ Ran, Waited time.Duration }
+type Times struct {
+	Ran, Waited time.Duration
+	// Awake says that it is running, or waiting for a CPU or the disk. Linux counts a wait only once that is over.
+	Awake bool
+}
 
 // Threads holds the times of some threads since they began, by their ids. It is empty where there is no /proc.
 type Threads map[string]Times
@@ -19,6 +24,7 @@ func (t Threads) Since(earlier Threads) Times {
 	var sum Times
 	for id, times := range t {
 		sum.Ran += max(0, times.Ran-earlier[id].Ran)
+		sum.Awake = sum.Awake || times.Awake
 		sum.Waited += max(0, times.Waited-earlier[id].Waited)
 	}
 	return sum
@@ -48,6 +54,10 @@ func (t Threads) add(pid string, descendants bool) {
 		if err != nil {
 			continue
 		}
+		if descendants {
+			state, _ := statusOf(folder + entry.Name())
+			times.Awake = state == "R" || state == "D"
+		}
 		t[entry.Name()] = times
 		if descendants {
 			children, _ := os.ReadFile(folder + entry.Name() + "/children")
@@ -56,4 +66,15 @@ func (t Threads) add(pid string, descendants bool) {
 			}
 		}
 	}
+}
+
+// statusOf returns the state and the parent of a process or a thread, given its folder under /proc.
+func statusOf(folder string) (state, parent string) {
+	stat, _ := os.ReadFile(folder + "/stat")
+	// The name before them is in brackets, and may hold anything.
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if len(fields) < 2 {
+		return "", ""
+	}
+	return string(fields[0]), string(fields[1])
 }

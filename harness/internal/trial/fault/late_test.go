@@ -90,7 +90,7 @@ var _ = Describe("late", func() {
 
 	It("keeps a pod from starting without its volume", func() {
 		t := trialtest.Start(demo + `  - {apiVersion: v1, kind: Pod, metadata: {namespace: demo, name: p},
-     spec: {containers: [{name: c, image: c}], volumes: [{name: ca, configMap: {name: ca}}]}}
+     spec: {containers: [{name: c, image: c, volumeMounts: [{name: ca, mountPath: /ca}]}], volumes: [{name: ca, configMap: {name: ca}}]}}
 faults: [{late: cm/demo/ca, until: END}]`)
 		pod := func() (*corev1.Pod, error) { return t.Typed.CoreV1().Pods("demo").Get(ctx, "p", get) }
 		Eventually(pod).Should(HaveField("Status.ContainerStatuses", ConsistOf(HaveField("State.Waiting.Reason", "ContainerCreating"))))

@@ -4,6 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
@@ -35,4 +36,14 @@ var _ = Describe("reject", func() {
 		Expect(getConfigMap(t, "ca")).To(Succeed())
 		Expect(verbs(t)).To(Equal([]string{"get", "get"}))
 	})
+})
+
+var _ = It("takes a watch that streams the initial objects for a list", func() {
+	t := trialtest.Start(demo + "faults: [{reject: {verb: list, resource: cm}}]")
+	configMaps := t.Typed.CoreV1().ConfigMaps("demo")
+	plain, err := configMaps.Watch(ctx, metav1.ListOptions{})
+	Expect(err).NotTo(HaveOccurred())
+	plain.Stop()
+	streaming := metav1.ListOptions{SendInitialEvents: new(true), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan, AllowWatchBookmarks: true}
+	Expect(configMaps.Watch(ctx, streaming)).Error().To(MatchError(apierrors.IsInternalError, "IsInternalError"))
 })

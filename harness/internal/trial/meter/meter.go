@@ -156,7 +156,7 @@ func (m *Meter) measure(span time.Duration) trace.Sample {
 			sample.Waited[name] = times.Waited
 		}
 		slept := span - times.Ran - times.Waited - work
-		if program.isGate && len(program.last) > 0 && slept > span/2 {
+		if program.isGate && len(program.last) > 0 && !times.Awake && slept > span/2 {
 			sample.Slept[name] = slept
 		}
 	}

@@ -1,0 +1,51 @@
+package manifest_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/plan/plantest"
+)
+
+func configMap(name string) string {
+	return `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "` + name + `"}}`
+}
+
+const inYAML = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+
+func TestWhateverKubectlReads(t *testing.T) {
+	for content, want := range map[string]string{
+		"# intro\n\n" + inYAML + "--- # next\n\n" + configMap("b"):                              "a:3 b:8",
+		configMap("a") + "\n" + configMap("b"):                                                  "a:1 b:2",
+		configMap(`a\/\ud83d\ude00`):                                                            "a/😀:1",
+		"\ufeff" + inYAML + "---\n\ufeff" + inYAML:                                              "a:1 a:5",
+		strings.ReplaceAll(inYAML+"---\n"+inYAML, "\n", "\r\n"):                                 "a:1 a:5",
+		`{"apiVersion": "v1", "kind": "ConfigMapList", "items": [{"metadata": {"name": "a"}}]}`: "a:1",
+		inYAML + "---\n# nothing\n---\n":                                                        "a:1",
+	} {
+		set, err := manifest.Load(plantest.Draw(t, "setup: [m.yaml]", map[string]string{"m.yaml": content}))
+		var got []string
+		for item := range set.All() {
+			got = append(got, fmt.Sprint(item.GetName(), ":", item.At.Line))
+		}
+		if err != nil || strings.Join(got, " ") != want {
+			t.Errorf("%q gives %q, %v; want %s", content, got, err, want)
+		}
+	}
+}
+
+func TestMistakesKeepTheirLine(t *testing.T) {
+	for content, want := range map[string]string{
+		inYAML + "---\nkind: ConfigMap\ndata:\n\ta: b\n": "m.yaml:7: ",
+		inYAML + "---\n\nkind: ConfigMap\n":              "m.yaml:6: the object needs apiVersion",
+		inYAML + "---\n- a\n":                            "m.yaml:5: this is not a Kubernetes object",
+	} {
+		_, err := manifest.Load(plantest.Draw(t, "setup: [m.yaml]", map[string]string{"m.yaml": content}))
+		if !input.IsError(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v; want %s", content, err, want)
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package preflight_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
+)
+
+func TestWarnings(t *testing.T) {
+	for step, want := range map[string]string{
+		`run: "echo ${biuld}"`:                    "s.yaml:4: steps[0]: ${biuld} is not replaced, since no such variable is declared; did you mean ${build}?",
+		`run: "echo ${prot:hook}"`:                "did you mean ${port:hook}?",
+		`run: [echo, "--in=$(POD_NAMESPACE)"]`:    "$(POD_NAMESPACE) reaches the program as it is",
+		`run: "built=1; echo ${built} ${HOME}"`:   "",
+		`run: "echo ${builds}", env: {builds: x}`: "",
+		`run: [sh, -c, "echo $(date)"]`:           "",
+	} {
+		got := strings.Join(preflight.Warnings(plantest.Draw(t, "steps: [{"+step+"}]", nil), []string{"build"}), "\n")
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s gives %q; want %q", step, got, want)
+		}
+	}
+}
+
+func TestAScriptWithWindowsLineEndingsIsBadInput(t *testing.T) {
+	files := map[string]string{"dos.sh": "#!/bin/sh\r\ntrue\r\n", "unix.sh": "#!/bin/sh\ntrue\n"}
+	for command, refused := range map[string]bool{"./dos.sh": true, "[./dos.sh]": true, "[sh, dos.sh]": true, "./unix.sh": false} {
+		_, err := preflight.Prepare(plantest.Draw(t, "steps: [{run: "+command+"}]", files))
+		if refused != (input.IsError(err) && strings.Contains(err.Error(), "line endings")) {
+			t.Errorf("%s gives %v", command, err)
+		}
+	}
+}
+
+func TestAClusterRefusesWhatItCannotDo(t *testing.T) {
+	const body = "steps: [{run: 'true'}]\nfaults: [{unready: {objects: pods/default}}]\ncluster: {type: %s}"
+	for clusterType, refused := range map[string]bool{"embedded": false, "kind": true, "existing": true} {
+		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, clusterType), nil))
+		if refused != (err != nil && strings.Contains(err.Error(), "kubelets are real")) {
+			t.Errorf("%s gives %v", clusterType, err)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package finish_test
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/finish"
+)
+
+func TestDecide(t *testing.T) {
+	const second = time.Second
+	failing := map[string]finish.Check{"expect[0]": {Found: "not yet"}}
+	lasting := finish.Faults{Lasting: true}
+	for _, c := range []struct {
+		name     string
+		snapshot finish.Snapshot
+		now      time.Duration
+		// wakeAt is 0 for a trial that is over.
+		wakeAt time.Duration
+		end    finish.End
+	}{
+		{name: "a fault is still on", snapshot: finish.Snapshot{Faults: finish.Faults{Busy: true}}, now: time.Hour, wakeAt: finish.Never},
+		{name: "checks must stay true", snapshot: finish.Snapshot{Checks: map[string]finish.Check{"expect[0]": {Since: 5 * second}}}, now: 5 * second, wakeAt: 6 * second},
+		{name: "they have", now: second},
+		{name: "a check has time left", snapshot: finish.Snapshot{Checks: failing}, now: second, wakeAt: 10 * second},
+		{name: "it has none", snapshot: finish.Snapshot{Checks: failing}, now: 10 * second, end: finish.End{Unmet: []string{"not yet"}, Allowed: 10 * second}},
+		{name: "back-offs and a lease add to it", wakeAt: 79 * second,
+			snapshot: finish.Snapshot{Checks: failing, Faults: finish.Faults{LastChange: 3 * second, Length: 3 * second}, Unavoidable: 60 * second}},
+		{name: "lost time is made up", now: 10 * second, wakeAt: 16 * second,
+			snapshot: finish.Snapshot{Checks: failing, Losses: trace.Losses{}.Add(6*second, trace.Sample{Span: 6 * second, Lost: 6 * second})}},
+		{name: "not for ever", now: 50 * second, end: finish.End{Unmet: []string{"not yet"}, Allowed: 10 * second, Starved: true},
+			snapshot: finish.Snapshot{Checks: failing, Losses: trace.Losses{}.Add(50*second, trace.Sample{Span: 50 * second, Lost: 48 * second})}},
+		{name: "a lasting fault leaves time to explain", snapshot: finish.Snapshot{Checks: failing, Faults: lasting}, now: second, wakeAt: 2005 * time.Millisecond},
+		{name: "and excuses the check", snapshot: finish.Snapshot{Checks: failing, Faults: lasting}, now: 3 * second},
+		{name: "a condition may yet clear", snapshot: finish.Snapshot{Lingering: true}, now: 2 * second, wakeAt: 10 * second},
+		{name: "a clean run is still active", snapshot: finish.Snapshot{Learning: true, Activity: 2 * second}, now: 2 * second, wakeAt: 3500 * time.Millisecond},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := c.snapshot
+			s.Plan = plantest.Draw(t, "operators: [{name: op, run: x}]\nexpect: [{file: x}]", nil)
+			s.HasOperators = true
+			s.Steps = finish.Steps{AllRan: true, AllSucceeded: true}
+			end, wakeAt := finish.Decide(s, c.now)
+			if wakeAt != c.wakeAt || (end == nil) != (c.wakeAt > 0) || end != nil && !reflect.DeepEqual(*end, c.end) {
+				t.Errorf("got %+v and %s; want %+v and %s", end, wakeAt, c.end, c.wakeAt)
+			}
+		})
+	}
+}
+
+func TestGatesAloneLeaveNothingToWaitFor(t *testing.T) {
+	s := finish.Snapshot{Plan: plantest.Draw(t, "steps: [{run: x}]", nil), HasGates: true, Faults: finish.Faults{Busy: true}}
+	end, _ := finish.Decide(s, 0)
+	if end == nil {
+		t.Error("the trial goes on")
+	}
+}
