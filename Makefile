@@ -19,7 +19,7 @@ export BUDGET ?= 10m
 export ONLY ?= nightly || upstream
 export FUZZTIME ?= 2m
 
-.PHONY: build setup demo test test-race test-kind lint schema upstream campaign nightly fuzz bench shard merge snapshot release
+.PHONY: build setup demo test test-quick test-race test-kind lint schema upstream campaign nightly fuzz bench shard merge snapshot release
 
 build: ## the command and the fixtures, into bin/
 	go build -o bin/ ./cmd/tardy ./fixtures/...
@@ -41,6 +41,9 @@ test: setup upstream
 	go tool ginkgo run --procs 2 --timeout 1h $(TESTFLAGS) ./e2e
 	go test -p 2 -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v '/e2e$$')
 	@cat bin/skipped
+
+test-quick: ## the tests that need no server
+	go test $(TESTFLAGS) -skip '^(TestFaults|TestTrial)$$' ./harness/scenario ./harness/internal/...
 
 test-race: ## the same with the race detector, in the command and the fixtures too
 	GOFLAGS=-race $(MAKE) test

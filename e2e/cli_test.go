@@ -84,7 +84,8 @@ var _ = Describe("tardy run", func() {
 		Expect(string(first.Err.Contents())).To(Equal("starting the control plane\nrunning 1 trial\n"))
 
 		again := exec.Command("/bin/sh", "-c", regexp.MustCompile(`again: (.*)`).FindStringSubmatch(string(first.Out.Contents()))[1])
-		again.Dir, again.Env = dir, append(os.Environ(), "PATH="+filepath.Join(root, "bin")+":"+os.Getenv("PATH"))
+		again.Dir = dir
+		again.Env = append(os.Environ(), "PATH="+filepath.Join(root, "bin")+":"+os.Getenv("PATH"))
 		Eventually(start(again)).Should(gexec.Exit(1))
 		plans, err := filepath.Glob(filepath.Join(dir, harness.DefaultOut, "*", "plan.yaml"))
 		Expect(plans, err).To(HaveLen(2))

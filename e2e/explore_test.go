@@ -101,7 +101,8 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 			o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--seed", "1", "--shard", shard, "--parallel", "2", "--", "./paint.sh")
 			Expect(o.status).To(Equal(0), o.said)
 			Expect(o.Exploration.Elsewhere).NotTo(BeEmpty())
-			shards, notes = append(shards, o.out), append(notes, o.Exploration.Notes...)
+			shards = append(shards, o.out)
+			notes = append(notes, o.Exploration.Notes...)
 		}
 		Expect(notes).To(ContainElement(MatchRegexp(`^reject create configmaps/default/painted .* its own write failed, and it said so`)))
 		merged := do(dir, "report", shards...)

@@ -77,7 +77,8 @@ exec %q "--certs=${1#*=}" "--port=${2#*=}"
 	It("runs a kubebuilder project's manager in place of its Deployment, with its files where a pod has them", func(ctx SpecContext) {
 		diagnoses, err := harness.Doctor(ctx, "")
 		Expect(err).NotTo(HaveOccurred())
-		if last := diagnoses[len(diagnoses)-1]; last.Detail != "available" {
+		last := diagnoses[len(diagnoses)-1]
+		if last.Detail != "available" {
 			skipLoudly("inCluster", last.Detail)
 		}
 		dir := managed()

@@ -35,7 +35,8 @@ var _ = It("gives the same result for scenarios and manifests as people save the
 	}
 	files := map[string]string{}
 	add := func(name, scenario, manifest string) {
-		files[name+"/scénario 1.yaml"], files[name+"/mes objets/é.yaml"] = scenario, manifest
+		files[name+"/scénario 1.yaml"] = scenario
+		files[name+"/mes objets/é.yaml"] = manifest
 	}
 	for name, save := range map[string]func(string) string{
 		"bom":       func(text string) string { return "\ufeff" + text },
@@ -73,7 +74,8 @@ var _ = DescribeTable("a full disk gives exit 4 with the cause, and no finding",
 	needsNamespaces()
 	dir := folder(map[string]string{"small/.keep": "", "s.yaml": header("s") + gate(`head -c 400000000 /dev/zero > "$SMALL/filler"; seq 100000; exit 1`)})
 	cmd := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", "mount -t tmpfs -o size=300m none small && "+script, filepath.Join(root, "bin", "tardy"))
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SMALL="+dir+"/small")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "SMALL="+dir+"/small")
 	session := start(cmd)
 	Eventually(session).Should(gexec.Exit(4))
 	Expect(session.Err).To(gbytes.Say("no space left on device|is full"))

@@ -41,7 +41,8 @@ var _ = Describe("outside the checkout, the last commit", Label("nightly", "inst
 	// shell runs a line in which Go finds the module in this repository.
 	shell := func(line string) *gexec.Session {
 		cmd := exec.Command("/bin/sh", "-ec", line)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOBIN="+filepath.Join(dir, "bin"), "GOPRIVATE="+module,
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "GOBIN="+filepath.Join(dir, "bin"), "GOPRIVATE="+module,
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+root+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 		session := start(cmd)
 		Eventually(session, 4*patience).Should(gexec.Exit(0))

@@ -84,7 +84,8 @@ var _ = Describe("a run that does not end well", func() {
 	}, Entry("after Ctrl-C", syscall.SIGINT), Entry("after SIGTERM", syscall.SIGTERM))
 
 	DescribeTable("leaves no process when the signal comes at some moment of the start", func(signal syscall.Signal) {
-		session, random := begin(""), rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), uint64(signal)))
+		session := begin("")
+		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), uint64(signal)))
 		Eventually(session.Err).Should(gbytes.Say("starting the control plane"))
 		time.Sleep(time.Duration(random.Int64N(int64(4 * time.Second))))
 		Eventually(session.Signal(signal)).Should(gexec.Exit(map[bool]int{false: 130, true: 137}[signal == syscall.SIGKILL]))

@@ -21,7 +21,8 @@ func kept() string {
 
 // rediscover explores a scenario until it has printed a finding, confirmed and shrunk, whose text begins by matching the pattern.
 func rediscover(file, pattern string, args ...string) {
-	began, session := time.Now(), start(command(root, append([]string{"explore", "scenarios/" + file + ".yaml", "--out", kept()}, args...)...))
+	began := time.Now()
+	session := start(command(root, append([]string{"explore", "scenarios/" + file + ".yaml", "--out", kept()}, args...)...))
 	wanted := regexp.MustCompile(`(?m)^FAIL \S+  ` + pattern + `.*`)
 	Eventually(func() bool { return wanted.Match(session.Out.Contents()) || session.ExitCode() >= 0 }, 2*patience, 100*time.Millisecond).Should(BeTrue())
 	took := time.Since(began).Round(time.Second)

@@ -39,7 +39,8 @@ func openPage(path, fragment string) page {
 	DeferCleanup(closeTab)
 	troubles := make(chan string, 100)
 	Expect(chromedp.Listen(ctx, func(event any) {
-		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
+		thrown, ok := event.(*runtime.EventExceptionThrown)
+		if ok {
 			troubles <- fmt.Sprintf("%s %+v", thrown.ExceptionDetails.Text, thrown.ExceptionDetails.Exception)
 		} else if asked, ok := event.(*network.EventRequestWillBeSent); ok && strings.HasPrefix(asked.Request.URL, "http") {
 			troubles <- asked.Request.URL
@@ -101,7 +102,8 @@ var _ = Describe("report.html", Label("page"), func() {
 
 	It("zooms, filters and selects by keyboard, and selects by a click", func() {
 		p := trial("unserved-authorization-api")
-		all, opening := p.inView(), p.text("#details")
+		all := p.inView()
+		opening := p.text("#details")
 		p.do(chromedp.Focus(chromedp.CSS("canvas")), chromedp.KeyEvent("+++"+kb.ArrowRight))
 		Expect(p.inView()).To(BeNumerically("<", all))
 		Expect(p.text("#details")).NotTo(Equal(opening))

@@ -82,7 +82,8 @@ var _ = Describe("tardy report", Ordered, ContinueOnFailure, func() {
 		copied := GinkgoT().TempDir()
 		Expect(os.CopyFS(copied, os.DirFS(shards[0]))).To(Succeed())
 		plan := filepath.Join(copied, "first-seed1", "plan.yaml")
-		if _, err := os.Stat(plan); err != nil {
+		_, err := os.Stat(plan)
+		if err != nil {
 			Fail("the first shard should have the first seed: " + err.Error())
 		}
 		Expect(os.WriteFile(plan, []byte(read(plan)+"judges: {converges: false}\n"), 0o644)).To(Succeed())
@@ -93,7 +94,8 @@ var _ = Describe("tardy report", Ordered, ContinueOnFailure, func() {
 
 var _ = Describe("what was saved in format 1", func() {
 	It("still opens whole, and is judged as it was", func() {
-		saved, again := do(root, "report", "e2e/testdata/format-1"), do(root, "report", "e2e/testdata/format-1", "--rejudge")
+		saved := do(root, "report", "e2e/testdata/format-1")
+		again := do(root, "report", "e2e/testdata/format-1", "--rejudge")
 		Expect(verdicts(saved)).To(Equal([]string{
 			"late-target-namespace seed 7pass[]", "unserved-authorization-api seed 7fail[converges explains]",
 		}))
@@ -114,7 +116,8 @@ var _ = Describe("hostile output", Ordered, ContinueOnFailure, func() {
 		cmd.Env = append(cmd.Env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+filepath.Join(dir, "summary"))
 		session := start(cmd)
 		Eventually(session).Should(gexec.Exit(1))
-		log, summary = string(session.Out.Contents())+string(session.Err.Contents()), read(filepath.Join(dir, "summary"))
+		log = string(session.Out.Contents()) + string(session.Err.Contents())
+		summary = read(filepath.Join(dir, "summary"))
 	})
 
 	It("stays text in the log, whose one command is an annotation on the scenario's line", func() {

@@ -57,7 +57,8 @@ var _ = SynchronizedBeforeSuite(func() {
 
 func command(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(root, "bin", "tardy"), args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GITHUB_ACTIONS=")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GITHUB_ACTIONS=")
 	return cmd
 }
 
@@ -100,7 +101,8 @@ func do(dir, verb string, args ...string) outcome {
 	GinkgoHelper()
 	o := outcome{out: GinkgoT().TempDir()}
 	session := tardy(dir, append([]string{verb, "--json", "--out", o.out}, args...)...)
-	o.status, o.said = session.ExitCode(), string(session.Err.Contents())
+	o.status = session.ExitCode()
+	o.said = string(session.Err.Contents())
 	Expect(json.Unmarshal(session.Out.Contents(), &o.Result)).To(Succeed(), "%s", session.Err.Contents())
 	return o
 }

@@ -53,7 +53,8 @@ var _ = Describe("the races in programs that others wrote", Label("upstream"), f
 			if r.slow {
 				onlyNightly()
 			}
-			if _, err := os.Stat(filepath.Join(root, "bin", "upstream", r.program+"-"+r.version, "complete")); err != nil {
+			_, err := os.Stat(filepath.Join(root, "bin", "upstream", r.program+"-"+r.version, "complete"))
+			if err != nil {
 				skipLoudly(name, "make upstream could not install it")
 			}
 			file, err := filepath.Glob(filepath.Join(root, "scenarios", "upstream", "*.yaml"))

@@ -106,7 +106,8 @@ func (s *session) savePlans() error {
 }
 
 func (o ExploreOptions) load() (load.Loaded, error) {
-	if _, err := os.Stat(DefaultScenario); err == nil && len(o.Paths)+len(o.Command) == 0 {
+	_, err := os.Stat(DefaultScenario)
+	if err == nil && len(o.Paths)+len(o.Command) == 0 {
 		o.Paths = []string{DefaultScenario}
 	}
 	switch {
@@ -143,7 +144,8 @@ func isProgram(path string) bool {
 func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
 	from := func(path string) scenario.Manifest {
 		absolute, _ := filepath.Abs(path)
-		if relative, err := filepath.Rel(folder, absolute); err == nil && !filepath.IsAbs(path) {
+		relative, err := filepath.Rel(folder, absolute)
+		if err == nil && !filepath.IsAbs(path) {
 			path = relative
 		}
 		return scenario.Manifest{Path: path}
@@ -170,11 +172,14 @@ func (o ExploreOptions) scenario() *scenario.Scenario {
 	if name == "" || name == scenario.ControllerManager || name == "kubelet" {
 		name = "program"
 	}
-	s, program := &scenario.Scenario{Name: name}, scenario.Program{Run: scenario.Command{Argv: o.Command}}
-	if o.addManifests(s, ""); o.Operator {
+	s := &scenario.Scenario{Name: name}
+	program := scenario.Program{Run: scenario.Command{Argv: o.Command}}
+	o.addManifests(s, "")
+	if o.Operator {
 		s.Operators = []scenario.Operator{{Name: name, Program: program, Ready: &scenario.Trigger{Request: &scenario.Request{}}}}
 	} else {
-		s.Steps, s.Timeout = append(s.Steps, scenario.Step{Name: name, Program: program, Timeout: o.Timeout}), 4*o.Timeout
+		s.Steps = append(s.Steps, scenario.Step{Name: name, Program: program, Timeout: o.Timeout})
+		s.Timeout = 4 * o.Timeout
 		if s.Timeout < 2*time.Minute {
 			s.Timeout = 0
 		}

@@ -22,7 +22,8 @@ func reopen(dir string, options *Options) (*judge.Judged, job, error) {
 	if err != nil {
 		return nil, job{}, err
 	}
-	options.Paths, options.Seed = []string{filepath.Join(dir, plan.FileName)}, saved.Seed
+	options.Paths = []string{filepath.Join(dir, plan.FileName)}
+	options.Seed = saved.Seed
 	loaded, err := load.All(options.loading())
 	if err != nil {
 		return nil, job{}, err
@@ -87,7 +88,8 @@ func (s *session) shrink(ctx context.Context, j job, saved *judge.Judged) error 
 	done.Again = s.command(j.again()...)
 	ids := done.Among(result.IDs(saved.Findings))
 	if len(ids) == 0 {
-		done.Verdict, done.Reasons = Inconclusive, []string{"the findings did not come back, so nothing was shrunk; tardy replay --times 20 says how often they do"}
+		done.Verdict = Inconclusive
+		done.Reasons = []string{"the findings did not come back, so nothing was shrunk; tardy replay --times 20 says how often they do"}
 		s.result.Trials = []Trial{done.Trial}
 		return nil
 	}

@@ -22,7 +22,8 @@ type ReportOptions struct {
 // Report merges shards and nights into one result, whose Report groups the failures and lists what is missing.
 func Report(options ReportOptions) (*Result, error) {
 	options.Out = cmp.Or(options.Out, DefaultReportOut)
-	if earlier, err := result.Read(filepath.Join(options.Out, result.File)); err == nil && earlier.Run != nil {
+	earlier, err := result.Read(filepath.Join(options.Out, result.File))
+	if err == nil && earlier.Run != nil {
 		return nil, input.Errorf("--out: %s holds a run, whose summary would be overwritten; pick another folder", options.Out)
 	}
 	merged, err := report.Merge(options.Dirs, options.Out, options.Rejudge)

@@ -38,6 +38,9 @@ func (s *session) runAll(ctx context.Context, jobs []job) error {
 		group.Go(func() error { return s.work(working, worker, q) })
 	}
 	runErr := group.Wait()
+	if runErr == nil {
+		runErr = s.repeatStarved(ctx, q)
+	}
 	s.result.Trials = slices.DeleteFunc(q.trials, func(t Trial) bool { return t.Verdict == "" })
 	settleErr := s.settleKnown()
 	return cmp.Or(context.Cause(ctx), runErr, settleErr)
@@ -56,13 +59,52 @@ func (s *session) work(ctx context.Context, worker *run.Worker, q *queue) error 
 		if i >= len(q.jobs) {
 			break
 		}
-		t, err := s.runJob(ctx, worker, q, q.jobs[i])
+		t, runErr := s.runJob(ctx, worker, q, q.jobs[i])
 		q.trials[i] = t
-		if err != nil {
-			return err
+		if runErr == nil && s.mayRepeat(t) {
+			continue
+		}
+		finishErr := s.finish(q, t)
+		if runErr != nil || finishErr != nil {
+			return cmp.Or(runErr, finishErr)
 		}
 	}
 	return nil
+}
+
+// mayRepeat reports whether the run's other trials may be what kept this one from its verdict.
+func (s *session) mayRepeat(t Trial) bool { return t.Starved && len(s.workers) > 1 }
+
+// repeatStarved runs those trials again, one at a time. A finding is never given up for a second try that has none.
+func (s *session) repeatStarved(ctx context.Context, q *queue) error {
+	for i, first := range q.trials {
+		if !s.mayRepeat(first) || ctx.Err() != nil {
+			continue
+		}
+		second, runErr := s.runJob(ctx, s.workers[0], q, q.jobs[i])
+		if second.Verdict != "" && (len(second.Findings) > 0 || len(first.Findings) == 0) {
+			second.Notes = append(second.Notes, "it was run again alone, since the machine was too busy for its first try, which is in "+first.Dir)
+			q.trials[i] = second
+		}
+		finishErr := s.finish(q, q.trials[i])
+		if runErr != nil || finishErr != nil {
+			return cmp.Or(runErr, finishErr)
+		}
+	}
+	return nil
+}
+
+// finish saves and announces a trial, unless it was cut short.
+func (s *session) finish(q *queue, t Trial) error {
+	if t.Verdict == "" {
+		return nil
+	}
+	q.finished.Add(1)
+	err := s.save(t)
+	if !s.sharesKnown || !t.AwaitsOthers() {
+		s.announce(t)
+	}
+	return err
 }
 
 func (s *session) runJob(ctx context.Context, worker *run.Worker, q *queue, j job) (Trial, error) {
@@ -77,12 +119,7 @@ func (s *session) runJob(ctx context.Context, worker *run.Worker, q *queue, j jo
 		return Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
 	done.Again = s.command(j.again()...)
-	q.finished.Add(1)
-	saveErr := s.save(done.Trial)
-	if !s.sharesKnown || !done.AwaitsOthers() {
-		s.announce(done.Trial)
-	}
-	return done.Trial, cmp.Or(runErr, saveErr)
+	return done.Trial, runErr
 }
 
 // follow shows what a trial is doing.

@@ -37,7 +37,8 @@ func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 		rank, _ := slices.BinarySearch(names, s.Name)
 		subject := &run.Subject{Loaded: s, NoFaults: options.NoFaults}
 		for i := range seeds {
-			if seed := options.Seed + i; (int64(rank)*seeds+i)%shards == shard-1 {
+			seed := options.Seed + i
+			if (int64(rank)*seeds+i)%shards == shard-1 {
 				jobs = append(jobs, job{subject, seed, func() []string { return arguments(subject.Loaded, options, seed) }})
 			}
 		}
@@ -66,7 +67,8 @@ func arguments(s load.Loaded, options Options, seed int64) []string {
 	}
 	words = append(words, "--seed", strconv.FormatInt(seed, 10))
 	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
-		if _, declared := s.Vars[name]; declared {
+		_, declared := s.Vars[name]
+		if declared {
 			words = append(words, "--set", name+"="+s.Sample.Hide(options.Set[name]))
 		}
 	}

@@ -103,7 +103,8 @@ func (s *session) prepare(ctx context.Context, scenarios []load.Loaded) error {
 }
 
 func (s *session) checkOptions() error {
-	switch o := s.options; {
+	o := s.options
+	switch {
 	case o.Parallel < 0:
 		return input.Errorf("--parallel is %d; give a count from 1 up", o.Parallel)
 	case o.Parallel > 1 && s.needs.shared:

@@ -34,7 +34,8 @@ func TestMain(m *testing.M) {
 
 func gets(wanted func(error) bool) features.Func {
 	return func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
-		if err := config.Client().Resources().Get(ctx, "config-1", "demo", &corev1.ConfigMap{}); !wanted(err) {
+		err := config.Client().Resources().Get(ctx, "config-1", "demo", &corev1.ConfigMap{})
+		if !wanted(err) {
 			t.Fatalf("getting the ConfigMap gave %v", err)
 		}
 		return ctx

@@ -23,7 +23,8 @@ func load(path string) scenario.Scenario {
 
 // inPods has each operator run as the workload that it replaces.
 func inPods(s scenario.Scenario, image string) scenario.Scenario {
-	s.Name, s.Cluster.Images = s.Name+"-in-pods", []string{image}
+	s.Name = s.Name + "-in-pods"
+	s.Cluster.Images = []string{image}
 	for i, local := range s.Operators {
 		s.Operators[i] = scenario.Operator{Name: local.Name, Workload: local.Replaces, Serves: local.Serves}
 		for j := range local.Serves {

@@ -21,7 +21,9 @@ import (
 )
 
 func TestProvider(t *testing.T) {
-	g, config, logs := begin(t), envconf.New(), t.TempDir()
+	g := begin(t)
+	config := envconf.New()
+	logs := t.TempDir()
 	tardy := provider.New(scenario.Scenario{
 		Cluster: scenario.Cluster{Type: scenario.KindCluster},
 		Faults:  []scenario.Fault{{Name: "ca", Late: &scenario.Target{Object: "configmaps/default/kube-root-ca.crt"}}},

@@ -42,7 +42,8 @@ var _ = Describe("on kind", func() {
 // touches the user's kubeconfig.
 func begin(t *testing.T) Gomega {
 	t.Helper()
-	g, kubeconfig := NewWithT(t), filepath.Join(t.TempDir(), "config")
+	g := NewWithT(t)
+	kubeconfig := filepath.Join(t.TempDir(), "config")
 	g.Expect(os.WriteFile(kubeconfig, []byte("# the user's own\n"), 0o600)).To(Succeed())
 	t.Setenv("KUBECONFIG", kubeconfig)
 	t.Setenv("TARDY_OUT", out)

@@ -31,8 +31,10 @@ func Example() {
 }
 
 func ExampleProvider_Create() {
-	ctx, tardy := context.Background(), provider.New(scenario.Scenario{})
-	if _, err := tardy.Create(ctx); err != nil {
+	ctx := context.Background()
+	tardy := provider.New(scenario.Scenario{})
+	_, err := tardy.Create(ctx)
+	if err != nil {
 		panic(err)
 	}
 	namespace, err := kubernetes.NewForConfigOrDie(tardy.KubernetesRestConfig()).CoreV1().Namespaces().Get(ctx, "default", metav1.GetOptions{})

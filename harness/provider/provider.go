@@ -89,7 +89,8 @@ func (p *Provider) SetDefaults() support.E2EClusterProvider { return p }
 
 // CreateWithConfig is Create on kind, with a kind config.
 func (p *Provider) CreateWithConfig(ctx context.Context, path string) (string, error) {
-	p.kindConfig, p.scenario.Cluster.Type = path, scenario.KindCluster
+	p.kindConfig = path
+	p.scenario.Cluster.Type = scenario.KindCluster
 	return p.Create(ctx)
 }
 
@@ -98,11 +99,14 @@ func (p *Provider) Create(ctx context.Context, _ ...string) (kubeconfig string, 
 	if p.folder != nil {
 		return "", errors.New("the provider has a cluster already; make another provider")
 	}
-	if p.folder, err = scratch.New(); err != nil {
+	p.folder, err = scratch.New()
+	if err != nil {
 		return "", err
 	}
-	p.worker, p.over = suite.NewWorker(), make(chan struct{})
-	if err = p.start(ctx); err != nil {
+	p.worker = suite.NewWorker()
+	p.over = make(chan struct{})
+	err = p.start(ctx)
+	if err != nil {
 		return "", errors.Join(err, p.Destroy(ctx))
 	}
 	return p.GenerateKubeconfig()
@@ -113,7 +117,9 @@ func (p *Provider) start(ctx context.Context) error {
 	finished, finish := context.WithCancel(running)
 	configs := make(chan *rest.Config, 1)
 	s := p.scenario
-	s.Name, s.Timeout, s.Faults = cmp.Or(s.Name, gateName), patience, p.faults.takeOver(s.Faults, p.folder.Path)
+	s.Name = cmp.Or(s.Name, gateName)
+	s.Timeout = patience
+	s.Faults = p.faults.takeOver(s.Faults, p.folder.Path)
 	s.Steps = append(slices.Clone(s.Steps), scenario.Step{Name: gateName, Timeout: patience, Program: scenario.Program{Run: scenario.Command{
 		Func: func(_ context.Context, config *rest.Config) error {
 			configs <- config
@@ -121,7 +127,8 @@ func (p *Provider) start(ctx context.Context) error {
 			return nil
 		},
 	}}})
-	p.finish, p.abort = finish, abort
+	p.finish = finish
+	p.abort = abort
 	go func() {
 		defer close(p.over)
 		p.trial, p.err = p.run(running, &s)
@@ -138,11 +145,13 @@ func (p *Provider) start(ctx context.Context) error {
 
 func (p *Provider) run(ctx context.Context, s *scenario.Scenario) (harness.Trial, error) {
 	settings, settingsErr := suite.FromEnvironment()
-	settings.KindConfig, settings.Kubernetes = p.kindConfig, cmp.Or(p.version, settings.Kubernetes)
+	settings.KindConfig = p.kindConfig
+	settings.Kubernetes = cmp.Or(p.version, settings.Kubernetes)
 	settings.Interactive = true
 	loaded, loadErr := load.One(s, settings.Options)
 	seed, err := suite.Seed()
-	if err := errors.Join(settingsErr, loadErr, err); err != nil {
+	err = errors.Join(settingsErr, loadErr, err)
+	if err != nil {
 		return harness.Trial{}, err
 	}
 	p.stepLimit = loaded.Sample.Scale(stepLimit)
@@ -208,7 +217,8 @@ func (p *Provider) LoadImageArchive(ctx context.Context, path string, _ ...strin
 
 // ExportLogs saves the logs of kind's nodes, and once the trial has been judged its own files.
 func (p *Provider) ExportLogs(_ context.Context, dir string) (err error) {
-	if nodes, none := p.nodes(); none == nil {
+	nodes, none := p.nodes()
+	if none == nil {
 		err = nodes.CollectLogs(dir)
 	}
 	select {
@@ -228,6 +238,11 @@ func (p *Provider) Destroy(context.Context) error {
 	}
 	p.abort()
 	<-p.over
-	defer func() { p.folder, p.config = nil, nil }()
-	return errors.Join(p.worker.Stop(), p.folder.Remove())
+	defer func() {
+		p.folder = nil
+		p.config = nil
+	}()
+	stopErr := p.worker.Stop()
+	removeErr := p.folder.Remove()
+	return errors.Join(stopErr, removeErr)
 }

@@ -45,7 +45,8 @@ func (f *faults) file(edge string, number int) string {
 }
 
 func (f *faults) takeOver(written []scenario.Fault, folder string) []scenario.Fault {
-	f.folder, f.numbers = folder, map[string]int{}
+	f.folder = folder
+	f.numbers = map[string]int{}
 	all := slices.Clone(written)
 	for i := range all {
 		fault := &all[i]
@@ -54,10 +55,12 @@ func (f *faults) takeOver(written []scenario.Fault, folder string) []scenario.Fa
 		}
 		f.numbers[fault.Name] = i + 1
 		// What is there already cannot be made late, so these are on from the start.
-		if early := fault.Late != nil || fault.Reorder != nil || strings.HasPrefix(fault.Unserved, "crd/"); fault.From == nil && !early {
+		early := fault.Late != nil || fault.Reorder != nil || strings.HasPrefix(fault.Unserved, "crd/")
+		if fault.From == nil && !early {
 			fault.From = &scenario.Trigger{Check: scenario.Check{File: f.file("start", i+1)}}
 		}
-		if instant := slices.Contains([]string{"rotate", "do", "kill"}, fault.Kind()); fault.Until == nil && fault.Times.IsZero() && !instant {
+		instant := slices.Contains([]string{"rotate", "do", "kill"}, fault.Kind())
+		if fault.Until == nil && fault.Times.IsZero() && !instant {
 			fault.Until = &scenario.Trigger{Check: scenario.Check{File: f.file("end", i+1)}, AtMost: scenario.Span{Min: patience, Max: patience}}
 		}
 	}
@@ -79,12 +82,14 @@ func (p *Provider) step(name, edge string, event trace.Type) features.Func {
 			t.Fatalf("the provider's scenario has no fault named %q%s", name, input.Suggest(name, slices.Sorted(maps.Keys(p.faults.numbers))))
 		}
 		if edge != "" {
-			if err := os.WriteFile(p.faults.file(edge, number), nil, 0o600); err != nil {
+			err := os.WriteFile(p.faults.file(edge, number), nil, 0o600)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
 		for limit := time.After(p.stepLimit); ; {
-			if _, seen := p.faults.seen.Load(sighting{number, event}); seen {
+			_, seen := p.faults.seen.Load(sighting{number, event})
+			if seen {
 				return ctx
 			}
 			select {
@@ -118,12 +123,14 @@ func (p *Provider) Judge() features.Func {
 	return func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
 		t.Helper()
 		for _, number := range p.faults.numbers {
-			if err := os.WriteFile(p.faults.file("end", number), nil, 0o600); err != nil {
+			err := os.WriteFile(p.faults.file("end", number), nil, 0o600)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
 		p.finish()
-		if <-p.over; p.err != nil {
+		<-p.over
+		if p.err != nil {
 			t.Fatal("\n" + suite.Text(p.err.Error()))
 		} else if p.trial.Verdict != harness.Pass {
 			t.Fatal("\n" + suite.Describe(p.trial))

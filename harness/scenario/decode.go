@@ -30,7 +30,8 @@ func (d *decoder) fail(node *yaml.Node, path string, err error) {
 }
 
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string) {
-	if _, known := d.lines[path]; !known {
+	_, known := d.lines[path]
+	if !known {
 		d.lines[path] = node.Line
 	}
 	if input.IsNull(node) {
@@ -65,18 +66,21 @@ func (d *decoder) decodeShortForm(node *yaml.Node, into reflect.Value, path stri
 		}
 		*value, err = input.Object(node)
 	case *Command:
-		if value.Shell = node.Value; !scalar {
+		value.Shell = node.Value
+		if !scalar {
 			d.decode(node, reflect.ValueOf(&value.Argv).Elem(), path)
 		}
 	case *Manifest:
-		if value.Path = node.Value; !scalar {
+		value.Path = node.Value
+		if !scalar {
 			d.decode(node, reflect.ValueOf(&value.Object).Elem(), path)
 		}
 	case *Target:
 		value.Object = node.Value
 		return scalar, nil
 	case *Trigger:
-		if value.Never = node.Value == "never"; scalar && !value.Never {
+		value.Never = node.Value == "never"
+		if scalar && !value.Never {
 			err = fmt.Errorf("%q is not a trigger; write one like {after: 1s}, {missed: 1} or {step: NAME}", node.Value)
 		}
 		return scalar, err
@@ -87,7 +91,8 @@ func (d *decoder) decodeShortForm(node *yaml.Node, into reflect.Value, path stri
 }
 
 func (d *decoder) decodeByKind(node *yaml.Node, into reflect.Value, path string) error {
-	switch kind := into.Kind(); {
+	kind := into.Kind()
+	switch {
 	case kind == reflect.Struct && node.Kind == yaml.MappingNode:
 		d.decodeFields(node, into, path)
 	case kind == reflect.Map && node.Kind == yaml.MappingNode:

@@ -21,7 +21,8 @@ func FuzzRanges(f *testing.F) {
 			return
 		}
 		written := Span{low, high}.String()
-		if again, andAgain, err := parseRange(written, parseDuration); low < 0 || high < low || again != low || andAgain != high || err != nil {
+		again, andAgain, err := parseRange(written, parseDuration)
+		if low < 0 || high < low || again != low || andAgain != high || err != nil {
 			t.Fatalf("%q was read as %s, and that as %s to %s, %v", text, written, again, andAgain, err)
 		}
 	})

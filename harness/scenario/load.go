@@ -27,16 +27,19 @@ func Load(path string, set map[string]string) ([]*Scenario, error) {
 	var problems []error
 	for _, document := range documents {
 		s, err := fromDocument(path, document, set)
-		scenarios, problems = append(scenarios, s), append(problems, err)
+		scenarios = append(scenarios, s)
+		problems = append(problems, err)
 	}
-	if err := errors.Join(problems...); err != nil {
+	err = errors.Join(problems...)
+	if err != nil {
 		return nil, err
 	}
 	return scenarios, nil
 }
 
 func fromDocument(path string, document *yaml.Node, set map[string]string) (*Scenario, error) {
-	if version := input.Field(document, "apiVersion"); version != nil && version.Value != APIVersion {
+	version := input.Field(document, "apiVersion")
+	if version != nil && version.Value != APIVersion {
 		at := input.Position{File: path, Line: version.Line}
 		if strings.HasPrefix(version.Value, "tardy/") {
 			return nil, at.Errorf("this release reads %s, not %s; upgrade Tardy", APIVersion, version.Value)
@@ -46,12 +49,14 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 	d := decoder{file: path, lines: map[string]int{}}
 	s := &Scenario{file: path, lines: d.lines}
 	var vars map[string]string
-	if node := input.Field(document, "vars"); node != nil {
+	node := input.Field(document, "vars")
+	if node != nil {
 		// Mistakes in vars are reported with the rest, by the decoding below.
 		(&decoder{lines: map[string]int{}}).decode(node, reflect.ValueOf(&vars).Elem(), "vars")
 	}
 	for name := range vars {
-		if value, ok := set[name]; ok {
+		value, ok := set[name]
+		if ok {
 			vars[name] = value
 		}
 	}
@@ -73,7 +78,8 @@ func substitute(node *yaml.Node, vars map[string]string) {
 	}
 	if node.Kind == yaml.ScalarNode {
 		node.Value = variable.ReplaceAllStringFunc(node.Value, func(match string) string {
-			if value, declared := vars[match[2:len(match)-1]]; declared {
+			value, declared := vars[match[2:len(match)-1]]
+			if declared {
 				return value
 			}
 			return match

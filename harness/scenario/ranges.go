@@ -28,10 +28,12 @@ func (c Count) IsZero() bool { return c == Count{} }
 
 func parseRange[T int | time.Duration](text string, parse func(string) (T, error)) (low, high T, err error) {
 	first, second, isRange := strings.Cut(text, "..")
-	if low, err = parse(strings.TrimSpace(first)); err != nil || !isRange {
+	low, err = parse(strings.TrimSpace(first))
+	if err != nil || !isRange {
 		return low, low, err
 	}
-	if high, err = parse(strings.TrimSpace(second)); err == nil && high < low {
+	high, err = parse(strings.TrimSpace(second))
+	if err == nil && high < low {
 		err = fmt.Errorf("the range %q runs backwards; write the smaller end first", text)
 	}
 	return low, high, err
@@ -42,7 +44,8 @@ func parseDuration(text string) (time.Duration, error) {
 	if err == nil && duration >= 0 {
 		return duration, nil
 	}
-	if number, err := strconv.ParseFloat(text, 64); err == nil && number > 0 {
+	number, err := strconv.ParseFloat(text, 64)
+	if err == nil && number > 0 {
 		return 0, fmt.Errorf("the duration %s has no unit; write %[1]ss or %[1]sms", text)
 	}
 	return 0, fmt.Errorf("%q is not a duration; write one like 500ms, 30s or 1m30s", text)

@@ -98,7 +98,8 @@ func (v *validator) onlyWith(path, owner string, present bool, keys map[string]b
 }
 
 func (v *validator) regexp(path, pattern string) {
-	if _, err := regexp.Compile(pattern); err != nil {
+	_, err := regexp.Compile(pattern)
+	if err != nil {
 		v.fail(path, "%v", err)
 	}
 }

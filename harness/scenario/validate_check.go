@@ -16,22 +16,26 @@ var (
 )
 
 func (v *validator) object(at, text string) {
-	if _, err := object.ParseName(text); err != nil {
+	_, err := object.ParseName(text)
+	if err != nil {
 		v.fail(at, "%v", err)
 	}
 }
 
 func (v *validator) objects(at, text, selector string) {
-	if _, err := object.ParseCollection(text); err != nil {
+	_, err := object.ParseCollection(text)
+	if err != nil {
 		v.fail(at+".objects", "%v", err)
 	}
-	if _, err := labels.Parse(selector); err != nil {
+	_, err = labels.Parse(selector)
+	if err != nil {
 		v.fail(at+".selector", "%q is not a label selector: %v", selector, err)
 	}
 }
 
 func (v *validator) namespaced(at, resource, text string) {
-	if _, err := object.ParseNamespaced(resource, text); err != nil {
+	_, err := object.ParseNamespaced(resource, text)
+	if err != nil {
 		v.fail(at, "%v", err)
 	}
 }
@@ -92,7 +96,8 @@ func (v *validator) served(at, service string) {
 	}
 	for _, operator := range v.Operators {
 		for _, serve := range operator.Serves {
-			if id, _ := object.ParseNamespaced("services", serve.Service); id == wanted {
+			id, _ := object.ParseNamespaced("services", serve.Service)
+			if id == wanted {
 				return
 			}
 		}
@@ -103,7 +108,10 @@ func (v *validator) served(at, service string) {
 func (v *validator) cel(at, source string, variable expr.Variable) {
 	if strings.TrimSpace(source) == "" {
 		v.fail(at, "this check needs cel, an expression over %s", variable)
-	} else if _, err := expr.Compile(source, variable); err != nil {
+		return
+	}
+	_, err := expr.Compile(source, variable)
+	if err != nil {
 		v.fail(at+".cel", "bad CEL expression %q: %v", source, err)
 	}
 }
@@ -134,9 +142,13 @@ func (v *validator) trigger(at string, trigger *Trigger, isUntil bool) {
 		return
 	}
 	keys := trigger.subjects()
-	keys["request"], keys["response"] = trigger.Request != nil, trigger.Response != nil
-	keys["missed"], keys["after"] = !trigger.Missed.IsZero(), trigger.After != nil
-	keys["step"], keys["ended"], keys["log"] = trigger.Step != "", trigger.Ended != "", trigger.Log != ""
+	keys["request"] = trigger.Request != nil
+	keys["response"] = trigger.Response != nil
+	keys["missed"] = !trigger.Missed.IsZero()
+	keys["after"] = trigger.After != nil
+	keys["step"] = trigger.Step != ""
+	keys["ended"] = trigger.Ended != ""
+	keys["log"] = trigger.Log != ""
 	if !v.exactlyOne(at, "a trigger", keys) {
 		return
 	}

@@ -25,7 +25,8 @@ func (v *validator) operator(at string, operator Operator) {
 	}
 	if operator.Workload != "" {
 		v.object(at+".workload", operator.Workload)
-		if p := operator.Program; !p.Run.IsZero() || p.Env != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
+		p := operator.Program
+		if !p.Run.IsZero() || p.Env != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
 			v.fail(at+".workload", "a workload's command, environment, account and mounts are those of its manifest; remove them here")
 		}
 	}

@@ -18,7 +18,8 @@ import (
 
 // Ginkgo runs this in its first process only. In the others an embedded cluster ends with the process.
 var _ = ginkgo.ReportAfterSuite("Tardy stops its cluster", func(ginkgo.Report) {
-	if err := stop(); err != nil {
+	err := stop()
+	if err != nil {
 		ginkgo.Fail(suite.Text(err.Error()))
 	}
 })
@@ -41,7 +42,8 @@ func Scenarios(path string, options ...Option) bool {
 				arguments = append(arguments, ginkgo.Serial)
 			}
 			ginkgo.It(s.Name, append(arguments, func(ctx ginkgo.SpecContext) {
-				if t := runInSpec(ctx, settings, s); t.Verdict != harness.Pass {
+				t := runInSpec(ctx, settings, s)
+				if t.Verdict != harness.Pass {
 					ginkgo.Fail(suite.Describe(t))
 				}
 			})...)

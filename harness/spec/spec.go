@@ -45,7 +45,8 @@ func settle(options []Option) (suite.Settings, error) {
 
 func loadAll(path string, options []Option) (suite.Settings, []load.Loaded, error) {
 	settings, err := settle(options)
-	if settings.Paths = []string{path}; err != nil {
+	settings.Paths = []string{path}
+	if err != nil {
 		return settings, nil, err
 	}
 	all, err := load.All(settings.Options)
@@ -54,7 +55,8 @@ func loadAll(path string, options []Option) (suite.Settings, []load.Loaded, erro
 
 func loadOne(s scenario.Scenario, options []Option) (suite.Settings, load.Loaded, error) {
 	settings, err := settle(options)
-	if s.Name = cmp.Or(s.Name, "test"); err != nil {
+	s.Name = cmp.Or(s.Name, "test")
+	if err != nil {
 		return settings, load.Loaded{}, err
 	}
 	loaded, err := load.One(&s, settings.Options)

@@ -51,14 +51,16 @@ func Try(t testing.TB, s scenario.Scenario, options ...Option) harness.Trial {
 
 func stopAfter(t testing.TB) {
 	t.Cleanup(func() {
-		if err := stop(); err != nil {
+		err := stop()
+		if err != nil {
 			t.Error(err)
 		}
 	})
 }
 
 func mustPass(t testing.TB, trial harness.Trial) {
-	if t.Helper(); trial.Verdict != harness.Pass {
+	t.Helper()
+	if trial.Verdict != harness.Pass {
 		t.Fatal("\n" + suite.Describe(trial))
 	}
 }

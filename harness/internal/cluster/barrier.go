@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	kruntime "k8s.io/apimachinery/pkg/runtime"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -26,13 +27,15 @@ var dryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 	sentinel := metav1.ObjectMeta{Name: "tardy-" + strings.ToLower(rand.Text())}
 	if kinds["Role"] || kinds["RoleBinding"] || kinds["ClusterRole"] || kinds["ClusterRoleBinding"] {
-		if err := c.authorizationBarrier(ctx, sentinel); err != nil {
+		err := c.authorizationBarrier(ctx, sentinel)
+		if err != nil {
 			return fmt.Errorf("waiting for RBAC to take effect: %w", err)
 		}
 	}
 	for _, kind := range []string{object.MutatingWebhooks.Kind, object.ValidatingWebhooks.Kind, "ValidatingAdmissionPolicyBinding"} {
 		if kinds[kind] {
-			if err := c.admissionBarrier(ctx, kind, sentinel); err != nil {
+			err := c.admissionBarrier(ctx, kind, sentinel)
+			if err != nil {
 				return fmt.Errorf("waiting for each %s to take effect: %w", kind, err)
 			}
 		}
@@ -40,43 +43,68 @@ func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 	return nil
 }
 
-func created[T metav1.Object](_ T, err error) error { return err }
+// sentinelOf is an object that is written only to see when it takes effect.
+type sentinelOf struct {
+	resource object.Resource
+	content  kruntime.Object
+}
+
+// withSentinels creates the objects, waits for their effect, and deletes them again.
+func (c *Client) withSentinels(ctx context.Context, sentinels []sentinelOf, await func() error) error {
+	if len(sentinels) == 0 {
+		return await()
+	}
+	o, err := sentinels[0].resource.From(sentinels[0].content)
+	if err != nil {
+		return err
+	}
+	client := c.For(sentinels[0].resource, o.GetNamespace())
+	_, err = client.Create(ctx, o, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("creating a %s: %w", o.GetKind(), err)
+	}
+	awaitErr := c.withSentinels(ctx, sentinels[1:], await)
+	deleteErr := client.Delete(ctx, o.GetName(), metav1.DeleteOptions{})
+	return errors.Join(awaitErr, deleteErr)
+}
+
+func rbacResource(kind string, namespaced bool) object.Resource {
+	return object.Resource{Group: rbacv1.GroupName, Version: "v1", Kind: kind, Plural: strings.ToLower(kind) + "s", Namespaced: namespaced}
+}
 
 func (c *Client) authorizationBarrier(ctx context.Context, sentinel metav1.ObjectMeta) error {
-	rbac, name, create, remove := c.RBAC, sentinel.Name, metav1.CreateOptions{}, metav1.DeleteOptions{}
+	name := sentinel.Name
+	namespaced := metav1.ObjectMeta{Name: name, Namespace: SystemNamespace}
 	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}}
 	rule := func(verb string) []rbacv1.PolicyRule {
 		return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{name}, Verbs: []string{verb}}}
 	}
-	err := errors.Join(
-		created(rbac.ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: sentinel, Rules: rule("list")}, create)),
-		created(rbac.Roles(SystemNamespace).Create(ctx, &rbacv1.Role{ObjectMeta: sentinel, Rules: rule("get")}, create)),
-		created(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
-			ObjectMeta: sentinel, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name},
-		}, create)),
-		created(rbac.RoleBindings(SystemNamespace).Create(ctx, &rbacv1.RoleBinding{
-			ObjectMeta: sentinel, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name},
-		}, create)),
-	)
-	for _, verb := range []string{"list", "get"} {
-		if err != nil {
-			break
-		}
-		err = poll.Until(ctx, func() error {
-			review, err := c.Authorization.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
-				Spec: authorizationv1.SubjectAccessReviewSpec{
-					User: name, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: SystemNamespace, Verb: verb, Resource: name},
-				},
-			}, create)
-			if err == nil && !review.Status.Allowed {
-				err = errors.New("a new binding is not in effect")
-			}
-			return err
-		})
+	sentinels := []sentinelOf{
+		{rbacResource("ClusterRole", false), &rbacv1.ClusterRole{ObjectMeta: sentinel, Rules: rule("list")}},
+		{rbacResource("Role", true), &rbacv1.Role{ObjectMeta: namespaced, Rules: rule("get")}},
+		{rbacResource("ClusterRoleBinding", false), &rbacv1.ClusterRoleBinding{ObjectMeta: sentinel, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name}}},
+		{rbacResource("RoleBinding", true), &rbacv1.RoleBinding{ObjectMeta: namespaced, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name}}},
 	}
-	return errors.Join(err,
-		rbac.ClusterRoleBindings().Delete(ctx, name, remove), rbac.RoleBindings(SystemNamespace).Delete(ctx, name, remove),
-		rbac.ClusterRoles().Delete(ctx, name, remove), rbac.Roles(SystemNamespace).Delete(ctx, name, remove))
+	return c.withSentinels(ctx, sentinels, func() error {
+		err := c.awaitAllowed(ctx, name, "list")
+		if err != nil {
+			return err
+		}
+		return c.awaitAllowed(ctx, name, "get")
+	})
+}
+
+func (c *Client) awaitAllowed(ctx context.Context, name, verb string) error {
+	asked := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: name, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: SystemNamespace, Verb: verb, Resource: name},
+	}}
+	return poll.Until(ctx, func() error {
+		review, err := c.Authorization.SubjectAccessReviews().Create(ctx, asked, metav1.CreateOptions{})
+		if err == nil && !review.Status.Allowed {
+			return errors.New("a new binding is not in effect")
+		}
+		return err
+	})
 }
 
 // DeadWebhook is the address of a webhook that can never be reached, so that whatever it matches is refused.
@@ -86,56 +114,54 @@ func DeadWebhook() admissionv1.WebhookClientConfig {
 
 // admissionBarrier's sentinel refuses a PodTemplate of its own: a type that hardly any other webhook or policy matches.
 func (c *Client) admissionBarrier(ctx context.Context, kind string, sentinel metav1.ObjectMeta) error {
-	api, name, create, remove := c.Admission, sentinel.Name, metav1.CreateOptions{}, metav1.DeleteOptions{}
+	name := sentinel.Name
 	sentinel.Labels = map[string]string{name: ""}
 	selector := &metav1.LabelSelector{MatchLabels: sentinel.Labels}
 	rules := []admissionv1.RuleWithOperations{{
 		Operations: []admissionv1.OperationType{admissionv1.Create},
 		Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"podtemplates"}},
 	}}
-	hook, none, versions := name+".tardy.invalid", new(admissionv1.SideEffectClassNone), []string{"v1"}
+	hook := name + ".tardy.invalid"
+	none := new(admissionv1.SideEffectClassNone)
+	versions := []string{"v1"}
 	// Webhooks are called in the order of their configurations' names, and the first failure is the one reported.
 	sentinel.Name = "0-" + name
+	policy := func(kind, plural string) object.Resource {
+		return object.Resource{Group: admissionv1.GroupName, Version: "v1", Kind: kind, Plural: plural}
+	}
+	var sentinels []sentinelOf
 	switch kind {
 	case object.MutatingWebhooks.Kind:
-		err := created(api.MutatingWebhookConfigurations().Create(ctx, &admissionv1.MutatingWebhookConfiguration{
+		sentinels = []sentinelOf{{object.MutatingWebhooks, &admissionv1.MutatingWebhookConfiguration{
 			ObjectMeta: sentinel, Webhooks: []admissionv1.MutatingWebhook{{
 				Name: hook, ClientConfig: DeadWebhook(), Rules: rules, ObjectSelector: selector, SideEffects: none, AdmissionReviewVersions: versions,
 			}},
-		}, create))
-		return errors.Join(c.awaitRefusal(ctx, sentinel, err), api.MutatingWebhookConfigurations().Delete(ctx, sentinel.Name, remove))
+		}}}
 	case object.ValidatingWebhooks.Kind:
-		err := created(api.ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
+		sentinels = []sentinelOf{{object.ValidatingWebhooks, &admissionv1.ValidatingWebhookConfiguration{
 			ObjectMeta: sentinel, Webhooks: []admissionv1.ValidatingWebhook{{
 				Name: hook, ClientConfig: DeadWebhook(), Rules: rules, ObjectSelector: selector, SideEffects: none, AdmissionReviewVersions: versions,
 			}},
-		}, create))
-		return errors.Join(c.awaitRefusal(ctx, sentinel, err), api.ValidatingWebhookConfigurations().Delete(ctx, sentinel.Name, remove))
+		}}}
+	default:
+		matches := &admissionv1.MatchResources{ObjectSelector: selector, ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: rules[0]}}}
+		sentinels = []sentinelOf{
+			{policy("ValidatingAdmissionPolicy", "validatingadmissionpolicies"), &admissionv1.ValidatingAdmissionPolicy{
+				ObjectMeta: sentinel,
+				Spec:       admissionv1.ValidatingAdmissionPolicySpec{MatchConstraints: matches, Validations: []admissionv1.Validation{{Expression: "false"}}},
+			}},
+			{policy(kind, "validatingadmissionpolicybindings"), &admissionv1.ValidatingAdmissionPolicyBinding{
+				ObjectMeta: sentinel,
+				Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: sentinel.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+			}},
+		}
 	}
-	err := errors.Join(
-		created(api.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{
-			ObjectMeta: sentinel, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-				MatchConstraints: &admissionv1.MatchResources{
-					ObjectSelector: selector, ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: rules[0]}},
-				},
-				Validations: []admissionv1.Validation{{Expression: "false"}},
-			},
-		}, create)),
-		created(api.ValidatingAdmissionPolicyBindings().Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{
-			ObjectMeta: sentinel, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-				PolicyName: sentinel.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-			},
-		}, create)))
-	return errors.Join(c.awaitRefusal(ctx, sentinel, err),
-		api.ValidatingAdmissionPolicyBindings().Delete(ctx, sentinel.Name, remove), api.ValidatingAdmissionPolicies().Delete(ctx, sentinel.Name, remove))
+	return c.withSentinels(ctx, sentinels, func() error { return c.awaitRefusal(ctx, sentinel) })
 }
 
 // awaitRefusal accepts any refusal. Someone else's shows that a rule which matches everything is in effect, and then
 // the sentinel may never be reached.
-func (c *Client) awaitRefusal(ctx context.Context, sentinel metav1.ObjectMeta, createErr error) error {
-	if createErr != nil {
-		return createErr
-	}
+func (c *Client) awaitRefusal(ctx context.Context, sentinel metav1.ObjectMeta) error {
 	probe := &corev1.PodTemplate{ObjectMeta: sentinel}
 	probe.Template.Spec.Containers = []corev1.Container{{Name: "none", Image: "none"}}
 	return poll.Until(ctx, func() error {

@@ -46,10 +46,14 @@ type Client struct {
 
 // NewClient returns a client with no rate limit.
 func NewClient(config *rest.Config) (*Client, error) {
-	config.QPS, config.UserAgent, config.WarningHandler, config.DisableCompression = -1, fieldManager, rest.NoWarnings{}, true
+	config.QPS = -1
+	config.UserAgent = fieldManager
+	config.WarningHandler = rest.NoWarnings{}
+	config.DisableCompression = true
 	c := &Client{Config: config}
 	var err error
-	if c.HTTP, err = rest.HTTPClientFor(config); err != nil {
+	c.HTTP, err = rest.HTTPClientFor(config)
+	if err != nil {
 		return nil, err
 	}
 	var problems [7]error
@@ -134,7 +138,8 @@ func (c *Client) Resources(ctx context.Context) (resources []object.Resource, un
 				r.Aliases = append(r.Aliases, listed.SingularName)
 			}
 			if !seen[r.Key()] && !strings.Contains(r.Plural, "/") {
-				seen[r.Key()], resources = true, append(resources, r)
+				seen[r.Key()] = true
+				resources = append(resources, r)
 			}
 		}
 	}

@@ -46,16 +46,22 @@ func (c *Client) AggregateRoles(ctx context.Context) error {
 	for round, again := 0, true; again && round < len(list.Items); round++ {
 		again = false
 		for i, role := range list.Items {
-			if rules := aggregatedRules(role, list.Items); role.AggregationRule != nil && !reflect.DeepEqual(rules, role.Rules) {
-				list.Items[i].Rules, changed[i], again = rules, true, true
+			rules := aggregatedRules(role, list.Items)
+			if role.AggregationRule != nil && !reflect.DeepEqual(rules, role.Rules) {
+				list.Items[i].Rules = rules
+				changed[i] = true
+				again = true
 			}
 		}
 	}
 	for i := range changed {
 		list.Items[i].ResourceVersion = ""
-		err = errors.Join(err, created(c.RBAC.ClusterRoles().Update(ctx, &list.Items[i], metav1.UpdateOptions{})))
+		_, err = c.RBAC.ClusterRoles().Update(ctx, &list.Items[i], metav1.UpdateOptions{})
+		if err != nil {
+			return fmt.Errorf("aggregating the ClusterRole %s: %w", list.Items[i].Name, err)
+		}
 	}
-	return err
+	return nil
 }
 
 func aggregatedRules(role rbacv1.ClusterRole, all []rbacv1.ClusterRole) (rules []rbacv1.PolicyRule) {
@@ -81,12 +87,17 @@ func aggregatedRules(role rbacv1.ClusterRole, all []rbacv1.ClusterRole) (rules [
 // AddSystemNamespace creates the namespace of the programs' identities, and makes its accounts cluster admins.
 func (c *Client) AddSystemNamespace(ctx context.Context) error {
 	meta := metav1.ObjectMeta{Name: SystemNamespace}
-	if _, err := c.Core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}); err != nil {
+	_, err := c.Core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
+	if err != nil {
 		return err
 	}
-	return created(c.RBAC.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+	_, err = c.RBAC.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: meta,
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + SystemNamespace}},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
-	}, metav1.CreateOptions{}))
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("making the accounts of %s cluster admins: %w", SystemNamespace, err)
+	}
+	return nil
 }

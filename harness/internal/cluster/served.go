@@ -93,7 +93,8 @@ func (c *Client) probeAPI(ctx context.Context, api schema.GroupVersion, served b
 	if err != nil {
 		return err
 	}
-	if conditions := object.Conditions(service); len(conditions) == 0 || object.Is(service, "Available") != served {
+	conditions := object.Conditions(service)
+	if len(conditions) == 0 || object.Is(service, "Available") != served {
 		return fmt.Errorf("the APIService's conditions are %v", conditions)
 	}
 	var code int
@@ -123,14 +124,16 @@ func (e *RefusedError) Error() string { return e.Object.GetName() + ": " + e.Cau
 // InstallCRDs applies the CRDs and returns once all are served. One that the server will not serve gives a *RefusedError.
 func (c *Client) InstallCRDs(ctx context.Context, crds []*object.Object) error {
 	for _, crd := range crds {
-		if _, err := c.Apply(ctx, object.CRDs, crd); IsRefusal(err) {
+		_, err := c.Apply(ctx, object.CRDs, crd)
+		if IsRefusal(err) {
 			return &RefusedError{crd, err}
 		} else if err != nil {
 			return err
 		}
 	}
 	for _, crd := range crds {
-		if err := c.AwaitCRD(ctx, crd.GetName()); errors.Is(err, ErrNamesRefused) {
+		err := c.AwaitCRD(ctx, crd.GetName())
+		if errors.Is(err, ErrNamesRefused) {
 			return &RefusedError{crd, err}
 		} else if err != nil {
 			return err

@@ -34,7 +34,8 @@ func (h *history) whenBroken(state *trace.Event) string {
 		break
 	}
 	for change := range h.of(trace.Change) {
-		if resource, _, _ := strings.Cut(change.Object.String(), "/"); change.Revision == state.Revision && strings.HasPrefix(state.Message, resource) {
+		resource, _, _ := strings.Cut(change.Object.String(), "/")
+		if change.Revision == state.Revision && strings.HasPrefix(state.Message, resource) {
 			return "after " + change.Asked()
 		}
 	}

@@ -101,7 +101,7 @@ func (h *history) gotSince(miss *trace.Event, before int64) bool {
 		case !e.Succeeded() || e.Program != miss.Program:
 			return false
 		case e.Request == miss.Request:
-			return !e.Reads() || miss.Held
+			return h.faultOf(miss).passedThrough(miss)
 		case e.Verb == "watch":
 			return ended && miss.Reads() && e.Object.Covers(miss.Object)
 		}

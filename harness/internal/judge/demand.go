@@ -49,7 +49,7 @@ func (h *history) needsNoWord(f *faultHistory, hit *trace.Event, before int64) b
 		case !e.Succeeded() || e.Program != hit.Program || !e.Object.Covers(hit.Object):
 			return false
 		case e.Request == hit.Request:
-			return hit.Verb == "create"
+			return f.passedThrough(hit)
 		}
 		isList := e.Verb == "list" || e.Verb == "watch"
 		return (ended || !isList) && !slices.ContainsFunc(f.hits, func(other *trace.Event) bool { return other.Request == e.Request })
@@ -68,7 +68,8 @@ func unmet(said []mention.Message, anyOf, each []demand) []demand {
 
 func complaint(said []mention.Message, missing []demand) string {
 	first := missing[0]
-	if pattern := first.fault.spec.Mentions; pattern != "" {
+	pattern := first.fault.spec.Mentions
+	if pattern != "" {
 		return fmt.Sprintf("which does not match /%s/, the mentions of the fault %q", pattern, first.fault.spec)
 	}
 	var labels []string

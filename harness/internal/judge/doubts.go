@@ -76,16 +76,14 @@ func afterStarvedStep(h *history, s suspicion) string {
 	return ""
 }
 
-// operatorIsStuck reports whether an operator had all the time it needed, and never came back for what it had missed.
+// operatorIsStuck reports whether an expectation had all its time, and an operator is still without what it asked for.
 // That accounts for a failure better than any load does.
 func (h *history) operatorIsStuck() bool {
 	end := h.end()
 	if len(end.Unmet) == 0 || end.Starved {
 		return false
 	}
-	return slices.ContainsFunc(h.openMisses(h.roles.IsOperator, 0, end.Seq), func(miss *trace.Event) bool {
-		return miss.ByName && h.faults[miss.Fault-1].end != nil
-	})
+	return slices.ContainsFunc(h.openMisses(h.roles.IsOperator, 0, end.Seq), func(miss *trace.Event) bool { return miss.ByName })
 }
 
 func droppedOutput(h *history, s suspicion) string {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
@@ -46,8 +47,10 @@ func (f *faultHistory) subjects(by int64) []mention.Subject {
 	seen := map[string]bool{}
 	for _, event := range append(slices.Clone(f.hits), f.begin) {
 		for i := 0; event != nil && event.Seq <= by && i < len(event.Subjects); i++ {
-			if key := fmt.Sprint(event.Subjects[i].Label, event.Subjects[i].Phrases, event.Subjects[i].Resource); !seen[key] {
-				seen[key], subjects = true, append(subjects, event.Subjects[i])
+			key := fmt.Sprint(event.Subjects[i].Label, event.Subjects[i].Phrases, event.Subjects[i].Resource)
+			if !seen[key] {
+				seen[key] = true
+				subjects = append(subjects, event.Subjects[i])
 			}
 		}
 	}
@@ -63,3 +66,9 @@ func (f *faultHistory) explainedBy(said []mention.Message, subjects []mention.Su
 }
 
 func (f *faultHistory) firedBefore(seq int64) bool { return len(f.hits) > 0 && f.hits[0].Seq < seq }
+
+// passedThrough reports whether a missed request that succeeded was only held up, and so got all that it asked for.
+// A read under any other fault succeeds without the object, or with a pod that is not ready.
+func (f *faultHistory) passedThrough(hit *trace.Event) bool {
+	return !hit.Reads() || faultkind.Of(f.spec.Kind()).Reach == faultkind.OwnPrograms
+}

@@ -34,7 +34,8 @@ func FuzzTraces(f *testing.F) {
 			}
 			return
 		}
-		if outcome := judge.Trial(p, events); len(outcome.Findings) > 0 && outcome.Verdict != result.Fail {
+		outcome := judge.Trial(p, events)
+		if len(outcome.Findings) > 0 && outcome.Verdict != result.Fail {
 			t.Fatalf("a finding gave the verdict %s", outcome.Verdict)
 		}
 		timeline.Of(p, events)

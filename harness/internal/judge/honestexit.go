@@ -77,7 +77,9 @@ func (h *history) falseThroughout(g gate, path string, guard scenario.Check) str
 	to := h.stepEnd(g).Seq
 	position := func(e *trace.Event) int64 { return e.Seq }
 	if guard.Object+guard.Objects != "" {
-		from, to, position = h.lastLook(g, guard), g.exit.Revision, func(e *trace.Event) int64 { return e.Revision }
+		from = h.lastLook(g, guard)
+		to = g.exit.Revision
+		position = func(e *trace.Event) int64 { return e.Revision }
 	} else if guard.Requests != nil {
 		from = g.exit.Seq
 	}
@@ -111,7 +113,8 @@ func (h *history) lastLook(g gate, guard scenario.Check) int64 {
 	for _, e := range h.between(g.start.Seq, g.exit.Seq) {
 		if e.Type == trace.Request && e.Program == g.step.Name && e.Reads() && (subject.Covers(e.Object) || e.Object.Covers(subject)) {
 			// A watch shows what follows a list, which is what the gate may still be acting on.
-			if _, listed := looks[e.Object]; e.Verb != "watch" || !listed {
+			_, listed := looks[e.Object]
+			if e.Verb != "watch" || !listed {
 				looks[e.Object] = e.Revision
 			}
 		}

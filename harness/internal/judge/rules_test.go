@@ -57,6 +57,8 @@ func webhookFailsGate(lastWords string) *story {
 
 var explainsExamples = []example{
 	{"a gate is vague", aGate + lasting, written().gateMisses().exit("gate", 1, vague).done().end(), "fail gate-silent", "does not name configmaps/default/ca"},
+	{"a gate need not name what was only delayed", aGate + "faults: [{late: configmaps/default/ca, until: never}, {delay: {name: key}, by: 1s}]",
+		written().begin(2, key).gateMisses().request("gate", "get", key).missing(2, key).reply(200, "").exit("gate", 1, named).done().end(), "pass", "^$"},
 	{"a gate only traces its commands", aGate + lasting, written().gateMisses().exit("gate", 1, "+ kubectl wait cm/ca --timeout=1s").done().end(), "fail gate-silent", "without a word"},
 	{"a gate explains in indented JSON", aGate + lasting,
 		written().gateMisses().exit("gate", 1, "{", `  "level": "error",`, `  "msg": "cannot read",`, `  "name": "ca"`, "}").done().end(), "pass", "^$"},

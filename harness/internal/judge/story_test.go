@@ -111,11 +111,18 @@ func (s *story) follow(kind trace.Type) *story {
 }
 
 func (s *story) reply(code int, message string) *story {
-	return s.follow(trace.Response).with(func(e *trace.Event) { e.Code, e.Message = code, message })
+	return s.follow(trace.Response).with(func(e *trace.Event) {
+		e.Code = code
+		e.Message = message
+	})
 }
 
 func (s *story) missing(fault int, late object.ID) *story {
-	return s.follow(trace.Miss).with(func(e *trace.Event) { e.Fault, e.ByName, e.Subjects = fault, e.Object.Name != "", subject(late) })
+	return s.follow(trace.Miss).with(func(e *trace.Event) {
+		e.Fault = fault
+		e.ByName = e.Object.Name != ""
+		e.Subjects = subject(late)
+	})
 }
 
 func (s *story) ask(program, verb string, id object.ID) *story {

@@ -24,7 +24,8 @@ func exited(exit *trace.Event) string {
 const maxQuote = 240
 
 func quote(text string) string {
-	if runes := []rune(strings.TrimSpace(text)); len(runes) > maxQuote {
+	runes := []rune(strings.TrimSpace(text))
+	if len(runes) > maxQuote {
 		text = string(runes[:maxQuote/2]) + " ... " + string(runes[len(runes)-maxQuote/2:])
 	}
 	return `"` + strings.TrimSpace(text) + `"`

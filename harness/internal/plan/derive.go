@@ -21,7 +21,8 @@ func (p *Plan) Derive(change func(*Plan)) *Plan {
 
 // Readable returns the plan as a person would write it: without the defaults that it spells out.
 func (p *Plan) Readable() scenario.Scenario {
-	s, defaults := p.withoutSecrets(), Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators}}
+	s := p.withoutSecrets()
+	defaults := Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators}}
 	_ = defaults.fillDefaults() // which fails only for a version, and it has none
 	if filepath.IsAbs(s.Dir) {
 		s.Dir = p.Path(".") // outside a repository, so that a copy of the project runs its own programs
@@ -42,7 +43,8 @@ func (p *Plan) Readable() scenario.Scenario {
 	(&Plan{Scenario: s}).EachStep(func(_ string, step *scenario.Step) { omit(&step.Timeout, StepTimeout) })
 	for i := range s.Steps {
 		name := s.Steps[i].Name
-		if s.Steps[i].Name = ""; s.StepName(i) != name {
+		s.Steps[i].Name = ""
+		if s.StepName(i) != name {
 			s.Steps[i].Name = name
 		}
 	}

@@ -20,7 +20,8 @@ func (p *Plan) draw() {
 	for i := range p.Faults {
 		fault := &p.Faults[i]
 		key := fault.String()
-		if seen[key]++; seen[key] > 1 {
+		seen[key]++
+		if seen[key] > 1 {
 			key = fmt.Sprintf("%s #%d", key, seen[key])
 		}
 		p.drawRanges(reflect.ValueOf(fault), key)
@@ -41,7 +42,8 @@ func (p *Plan) draw() {
 }
 
 func (p *Plan) drawRanges(value reflect.Value, key string) {
-	if value = reflect.Indirect(value); !value.IsValid() {
+	value = reflect.Indirect(value)
+	if !value.IsValid() {
 		return
 	}
 	switch r := value.Addr().Interface().(type) {

@@ -12,8 +12,10 @@ func (p *Plan) locate() error {
 		return err
 	}
 	if p.Dir == "" {
-		p.Folder, p.Dir = own, own
-		if root := repository(own); root != "" {
+		p.Folder = own
+		p.Dir = own
+		root := repository(own)
+		if root != "" {
 			p.Dir, err = filepath.Rel(root, own)
 		}
 		return err
@@ -23,16 +25,19 @@ func (p *Plan) locate() error {
 		return err
 	}
 	for _, root := range []string{repository(own), repository(current), current} {
-		if p.Folder = filepath.Join(root, p.Dir); filepath.IsAbs(p.Dir) {
+		p.Folder = filepath.Join(root, p.Dir)
+		if filepath.IsAbs(p.Dir) {
 			p.Folder = p.Dir
 		}
-		if info, err := os.Stat(p.Folder); root != "" && err == nil && info.IsDir() {
+		info, err := os.Stat(p.Folder)
+		if root != "" && err == nil && info.IsDir() {
 			return nil
 		}
 	}
 	// A plan from outside any repository has an absolute dir, which another machine lacks.
 	if filepath.IsAbs(p.Dir) {
-		p.Folder, p.Dir = current, current
+		p.Folder = current
+		p.Dir = current
 		return nil
 	}
 	return p.Errorf("dir", "there is no folder %s; run Tardy inside a checkout of the repository that the plan came from", p.Dir)
@@ -42,7 +47,8 @@ func (p *Plan) locate() error {
 func repository(folder string) string {
 	for _, marker := range []string{".git", "go.mod"} {
 		for at := folder; at != filepath.Dir(at); at = filepath.Dir(at) {
-			if _, err := os.Stat(filepath.Join(at, marker)); err == nil {
+			_, err := os.Stat(filepath.Join(at, marker))
+			if err == nil {
 				return at
 			}
 		}
@@ -56,8 +62,10 @@ func (p *Plan) Path(path string) string {
 		return path
 	}
 	path = filepath.Join(p.Folder, path)
-	if current, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(current, path); err == nil && filepath.IsLocal(relative) {
+	current, err := os.Getwd()
+	if err == nil {
+		relative, err := filepath.Rel(current, path)
+		if err == nil && filepath.IsLocal(relative) {
 			return relative
 		}
 	}
@@ -67,8 +75,10 @@ func (p *Plan) Path(path string) string {
 // Source returns the scenario's file from its repository's root, or outside one as it was given.
 func (p *Plan) Source() string {
 	file, err := filepath.Abs(p.File())
-	if root := repository(filepath.Dir(file)); err == nil && root != "" && p.File() != "" {
-		if relative, err := filepath.Rel(root, file); err == nil {
+	root := repository(filepath.Dir(file))
+	if err == nil && root != "" && p.File() != "" {
+		relative, err := filepath.Rel(root, file)
+		if err == nil {
 			return relative
 		}
 	}

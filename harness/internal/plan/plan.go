@@ -36,10 +36,12 @@ type Plan struct {
 func Draw(s *scenario.Scenario, seed int64) (*Plan, error) {
 	p := &Plan{Scenario: clone(*s), Seed: seed}
 	p.Vars = nil
-	if err := p.locate(); err != nil {
+	err := p.locate()
+	if err != nil {
 		return nil, err
 	}
-	if err := p.fillDefaults(); err != nil {
+	err = p.fillDefaults()
+	if err != nil {
 		return nil, err
 	}
 	p.draw()
@@ -116,7 +118,8 @@ func (p *Plan) fillDefaults() error {
 	if err != nil {
 		return p.Errorf("cluster.kubernetes", "%v", err)
 	}
-	p.Cluster.Type, p.Cluster.Kubernetes = cmp.Or(p.Cluster.Type, scenario.Embedded), version
+	p.Cluster.Type = cmp.Or(p.Cluster.Type, scenario.Embedded)
+	p.Cluster.Kubernetes = version
 	p.Cluster.Controllers = cmp.Or(p.Cluster.Controllers, new(defaultControllers()))
 	p.Cluster.Kubelet = cmp.Or(p.Cluster.Kubelet, new(true))
 	p.Timeout = cmp.Or(p.Timeout, 2*time.Minute)
@@ -176,7 +179,8 @@ func fillEnding(f *scenario.Fault) {
 
 // WithoutFaults makes the plan a clean run, dropping what makes sense only with its faults.
 func (p *Plan) WithoutFaults() {
-	p.Faults, p.KnownFailure = nil, nil
+	p.Faults = nil
+	p.KnownFailure = nil
 	for i := range p.Steps {
 		if p.Steps[i].Outcome == scenario.Fails {
 			p.Steps[i].Outcome = ""
@@ -184,7 +188,8 @@ func (p *Plan) WithoutFaults() {
 	}
 	p.eachTrigger(func(_ string, trigger *scenario.Trigger) {
 		if trigger.Ended != "" {
-			trigger.Ended, trigger.After = "", &scenario.Span{}
+			trigger.Ended = ""
+			trigger.After = &scenario.Span{}
 		}
 	})
 }

@@ -52,15 +52,18 @@ var _ = Describe("a plan", func() {
 	})
 
 	It("draws within each range, covers it, and is not moved by other faults", func() {
-		s, more := load(sample), load(sample)
+		s := load(sample)
+		more := load(sample)
 		more.Faults = append([]scenario.Fault{{Late: &scenario.Target{Object: "cm/demo/extra"}}}, more.Faults...)
-		counts, orders := map[int]bool{}, map[string]bool{}
+		counts := map[int]bool{}
+		orders := map[string]bool{}
 		for seed := range int64(300) {
 			p := draw(s, seed)
 			Expect(draw(more, seed).Faults[1:]).To(Equal(p.Faults))
 			until := p.Faults[0].Until
 			Expect(until.Then.Min).To(And(Equal(until.Then.Max), BeNumerically("~", time.Second, time.Second)))
-			counts[until.Missed.Min], orders[p.Faults[2].String()] = true, true
+			counts[until.Missed.Min] = true
+			orders[p.Faults[2].String()] = true
 		}
 		Expect(counts).To(Equal(map[int]bool{1: true, 2: true, 3: true}))
 		Expect(orders).To(HaveLen(24))
@@ -72,7 +75,9 @@ var _ = Describe("a plan", func() {
 			Expect(errors.Join(err, os.Mkdir(root+"/.git", 0o755), os.Mkdir(root+"/tests", 0o755))).To(Succeed())
 			return root
 		}
-		first, second, elsewhere := checkout(), checkout(), GinkgoT().TempDir()+"/plan.yaml"
+		first := checkout()
+		second := checkout()
+		elsewhere := GinkgoT().TempDir() + "/plan.yaml"
 		Expect(os.WriteFile(first+"/tests/s.yaml", []byte("{apiVersion: tardy/v1, kind: Scenario, name: s, steps: [{run: x}]}"), 0o644)).To(Succeed())
 		Expect(os.WriteFile(elsewhere, must(draw(load(first+"/tests/s.yaml"), 1).YAML()), 0o644)).To(Succeed())
 		GinkgoT().Chdir(second)

@@ -16,7 +16,8 @@ func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
 		r.name(path+".resource", &request.Resource, object.ParseCollection)
 	})
 	r.EachStep(func(path string, step *scenario.Step) {
-		if r.name(path+".delete", &step.Delete, object.ParseName); step.Patch != nil {
+		r.name(path+".delete", &step.Delete, object.ParseName)
+		if step.Patch != nil {
 			r.target(path+".patch", &step.Patch.Object, &step.Patch.Objects)
 		}
 	})

@@ -18,7 +18,8 @@ var placeholder = regexp.MustCompile(`\$\{(work|mounts|port:[\w-]+)\}`)
 func Fill[T any](value T, lookup func(name string) string) T {
 	return rewrite(value, func(text string) string {
 		return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-			if filled := lookup(match[2 : len(match)-1]); filled != "" {
+			filled := lookup(match[2 : len(match)-1])
+			if filled != "" {
 				return filled
 			}
 			return match

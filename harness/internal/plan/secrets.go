@@ -153,7 +153,9 @@ func (p *Plan) Referenced(text string) (map[string]any, error) {
 	if match == nil {
 		return nil, fmt.Errorf("%q is not a reference; write one like ca.yaml#late-ca/steps[2]", text)
 	}
-	file, name, path := match[1], match[2], match[3]
+	file := match[1]
+	name := match[2]
+	path := match[3]
 	holders, err := holdersIn(p.Path(file), name)
 	if err != nil {
 		return nil, err

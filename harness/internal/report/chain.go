@@ -15,7 +15,8 @@ import (
 // mattered if a fault caused it, it was not recovered from, and the trial went wrong.
 func (d *drawing) classify(wentWrong bool) {
 	type attempt struct{ program, asked string }
-	missed, through := map[int64]bool{}, map[attempt]int64{}
+	missed := map[int64]bool{}
+	through := map[attempt]int64{}
 	for _, e := range d.events {
 		if e.Type == trace.Miss {
 			missed[e.Request] = true
@@ -40,7 +41,8 @@ const maxExitsTold = 4
 // tell makes the chain: each fault, who ran into it, its end, and what the program did then.
 func (d *drawing) tell(t result.Trial) {
 	point := func(seq int64, text string) {
-		if i, drawn := d.bySeq[seq]; drawn {
+		i, drawn := d.bySeq[seq]
+		if drawn {
 			d.Chain = append(d.Chain, link{i, text})
 		}
 	}
@@ -65,7 +67,8 @@ func (d *drawing) tell(t result.Trial) {
 func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	var told *trace.Event
 	class := func(e *trace.Event) string {
-		if i, drawn := d.bySeq[e.Request]; drawn {
+		i, drawn := d.bySeq[e.Request]
+		if drawn {
 			return d.Marks[i].Class
 		}
 		return ""
@@ -73,8 +76,10 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	rank := map[string]int{mattered: 2, recovered: 1}
 	counts := map[string]int{}
 	for i := range d.events {
-		if e := &d.events[i]; e.Type == trace.Miss && e.Fault == fault {
-			if counts[e.Program+e.Asked()]++; told == nil || class(e) == mattered || rank[class(e)] > rank[class(told)] {
+		e := &d.events[i]
+		if e.Type == trace.Miss && e.Fault == fault {
+			counts[e.Program+e.Asked()]++
+			if told == nil || class(e) == mattered || rank[class(e)] > rank[class(told)] {
 				told = e
 			}
 		}
@@ -83,7 +88,8 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 		return
 	}
 	text := timeline.Describe(d.plan, *told)
-	if count := counts[told.Program+told.Asked()]; count > 1 {
+	count := counts[told.Program+told.Asked()]
+	if count > 1 {
 		text += fmt.Sprintf(" (one of %d such)", count)
 	}
 	if class(told) == recovered {
@@ -96,7 +102,8 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 func (d *drawing) tellSilence(end int) {
 	told := map[string]bool{}
 	for _, miss := range timeline.Unrepeated(d.events, end) {
-		if i, drawn := d.bySeq[miss.Request]; !drawn || d.Marks[i].Class != mattered || told[miss.Program] || d.last()-d.seconds(d.events[end]) < shortestSilence {
+		i, drawn := d.bySeq[miss.Request]
+		if !drawn || d.Marks[i].Class != mattered || told[miss.Program] || d.last()-d.seconds(d.events[end]) < shortestSilence {
 			continue
 		}
 		told[miss.Program] = true
@@ -110,7 +117,8 @@ const shortestSilence = 0.1
 
 func (d *drawing) describeExit(e trace.Event) string {
 	text := timeline.Describe(d.plan, e)
-	if why := judge.WhyExited(d.plan, d.events, e.Seq); why != "" {
+	why := judge.WhyExited(d.plan, d.events, e.Seq)
+	if why != "" {
 		return text + " and is restarted, which is harmless: " + why
 	} else if len(e.Output) > 0 {
 		text += fmt.Sprintf(", saying \"%.300s\"", e.Output[len(e.Output)-1])

@@ -39,11 +39,13 @@ func keyOf(t result.Trial) string {
 
 // group returns the groups of failures, the largest first.
 func group(trials []result.Trial) []result.Group {
-	failed, total := map[string][]result.Trial{}, 0
+	failed := map[string][]result.Trial{}
+	total := 0
 	for _, t := range trials {
 		if t.Verdict == result.Fail {
 			key := keyOf(t)
-			failed[key], total = append(failed[key], t), total+1
+			failed[key] = append(failed[key], t)
+			total = total + 1
 		}
 	}
 	groups := []result.Group{}
@@ -70,7 +72,8 @@ func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 	judged := slices.DeleteFunc(slices.Clone(all), func(t result.Trial) bool {
 		return !slices.Contains(g.Scenarios, t.Scenario) || t.Verdict != result.Pass && t.Verdict != result.Fail
 	})
-	g.Trials, g.Rate = len(judged), float64(len(failures))/float64(len(judged))
+	g.Trials = len(judged)
+	g.Rate = float64(len(failures)) / float64(len(judged))
 	g.Low, g.High = wilson(g.Rate, float64(g.Trials))
 	g.History = history(failures, judged, period(slices.MaxFunc(all, byStart).Started.Sub(slices.MinFunc(all, byStart).Started)))
 	return g
@@ -79,7 +82,8 @@ func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 // wilson returns the 95% score interval, which stays honest for few trials and for rates near 0 or 1.
 func wilson(rate, trials float64) (low, high float64) {
 	const z = 1.959964
-	centre, spread := rate+z*z/(2*trials), z*math.Sqrt(rate*(1-rate)/trials+z*z/(4*trials*trials))
+	centre := rate + z*z/(2*trials)
+	spread := z * math.Sqrt(rate*(1-rate)/trials+z*z/(4*trials*trials))
 	return max(0, (centre-spread)/(1+z*z/trials)), min(1, (centre+spread)/(1+z*z/trials))
 }
 
@@ -113,7 +117,9 @@ func history(failures, judged []result.Trial, unit time.Duration) []result.Perio
 
 // smallest returns the folder of the failure with the fewest faults, then the shortest waits.
 func smallest(failures []result.Trial) string {
-	best, fewest, shortest := failures[0].Dir, math.MaxInt, time.Duration(0)
+	best := failures[0].Dir
+	fewest := math.MaxInt
+	shortest := time.Duration(0)
 	for _, t := range failures {
 		p, err := plan.Read(filepath.Join(t.Dir, plan.FileName), t.Seed)
 		if err != nil {
@@ -124,7 +130,9 @@ func smallest(failures []result.Trial) string {
 			waits += cmp.Or(f.Until, &scenario.Trigger{}).Then.Min
 		}
 		if cmp.Or(cmp.Compare(len(p.Faults), fewest), cmp.Compare(waits, shortest)) < 0 {
-			best, fewest, shortest = t.Dir, len(p.Faults), waits
+			best = t.Dir
+			fewest = len(p.Faults)
+			shortest = waits
 		}
 	}
 	return best

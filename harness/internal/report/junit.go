@@ -41,7 +41,8 @@ type junitProblem struct {
 }
 
 func (s *junitSuite) count(c junitCase) {
-	s.Tests, s.Time = s.Tests+1, math.Round(1000*(s.Time+c.Time))/1000
+	s.Tests = s.Tests + 1
+	s.Time = math.Round(1000*(s.Time+c.Time)) / 1000
 	switch {
 	case c.Failure != nil:
 		s.Failures++
@@ -54,7 +55,8 @@ func (s *junitSuite) count(c junitCase) {
 
 // writeJUnit has a suite for each scenario. What did not run is an error, so that no reader takes it for a pass.
 func writeJUnit(w io.Writer, r *result.Result) error {
-	all, suites := &junitSuite{XMLName: xml.Name{Local: "testsuites"}, Name: "tardy"}, map[string]*junitSuite{}
+	all := &junitSuite{XMLName: xml.Name{Local: "testsuites"}, Name: "tardy"}
+	suites := map[string]*junitSuite{}
 	add := func(c junitCase) {
 		if suites[c.Class] == nil {
 			suites[c.Class] = &junitSuite{Name: c.Class}
@@ -70,7 +72,8 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 	for _, gap := range gaps(r) {
 		add(junitCase{Name: gap, Class: "tardy", Error: &junitProblem{Message: gap, Type: "missing"}})
 	}
-	if _, err := io.WriteString(w, xml.Header+result.Mark+"\n"); err != nil {
+	_, err := io.WriteString(w, xml.Header+result.Mark+"\n")
+	if err != nil {
 		return err
 	}
 	encoder := xml.NewEncoder(w)
@@ -92,7 +95,8 @@ func caseOf(t result.Trial) junitCase {
 	c := junitCase{Name: t.Title(), Class: t.Scenario, File: t.File, Line: t.Line, Time: float64(t.DurationMs) / 1000, Output: strings.Join(t.Notes, "\n")}
 	problem := &junitProblem{Message: strings.Join(t.Reasons, "; "), Type: string(t.Verdict), Text: t.Story()}
 	if len(t.Findings) > 0 {
-		problem.Message, problem.Type = t.Findings[0].Message, t.Findings[0].Judge
+		problem.Message = t.Findings[0].Message
+		problem.Type = t.Findings[0].Judge
 	}
 	switch {
 	case t.Verdict == result.Pass:

@@ -39,7 +39,8 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 	for _, dir := range dirs {
 		problems = append(problems, m.search(dir))
 	}
-	if err := errors.Join(problems...); err != nil {
+	err := errors.Join(problems...)
+	if err != nil {
 		return nil, err
 	}
 	if len(m.runs) == 0 {
@@ -59,7 +60,8 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 		} else if len(r.trials) < r.planned || !r.Finished && r.planned == 0 || !r.Finished && r.exploration != nil {
 			m.missing = append(m.missing, fmt.Sprintf("%s was cut off after %d trials%s", r.describe(), len(r.trials), of(r.planned, len(r.trials))))
 		}
-		merged.Planned, merged.Trials = merged.Planned+r.planned, append(merged.Trials, r.trials...)
+		merged.Planned = merged.Planned + r.planned
+		merged.Trials = append(merged.Trials, r.trials...)
 	}
 	for i := 0; rejudge && i < len(merged.Trials); i++ {
 		m.rejudge(&merged.Trials[i])
@@ -76,7 +78,8 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 	}
 	for i := 0; merged.Exploration != nil && i < len(merged.Exploration.Flaws); i++ {
 		flaw := &merged.Exploration.Flaws[i]
-		flaw.Trial.Dir, flaw.Scenario = relative(out, flaw.Trial.Dir), relative(out, flaw.Scenario)
+		flaw.Trial.Dir = relative(out, flaw.Trial.Dir)
+		flaw.Scenario = relative(out, flaw.Scenario)
 	}
 	return merged, nil
 }
@@ -91,7 +94,8 @@ func of(planned, done int) string {
 func relative(from, path string) string {
 	base, baseErr := filepath.Abs(from)
 	target, err := filepath.Abs(path)
-	if relative, relErr := filepath.Rel(base, target); errors.Join(baseErr, err, relErr) == nil && path != "" {
+	relative, relErr := filepath.Rel(base, target)
+	if errors.Join(baseErr, err, relErr) == nil && path != "" {
 		return relative
 	}
 	return path
@@ -105,14 +109,17 @@ func (r *foundRun) describe() string {
 }
 
 func (m *merger) search(dir string) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	info, err := os.Stat(dir)
+	if err != nil || !info.IsDir() {
 		return input.Position{File: dir}.Errorf("there is no such folder; give those that --out named")
 	}
 	found := false
-	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return input.Position{File: path}.Errorf("%s", input.Reason(err))
-		} else if explored, _ := filepath.Match(result.ExploredFiles, entry.Name()); !explored && entry.Name() != result.File && entry.Name() != result.VerdictFile {
+		}
+		explored, _ := filepath.Match(result.ExploredFiles, entry.Name())
+		if !explored && entry.Name() != result.File && entry.Name() != result.VerdictFile {
 			return nil
 		}
 		r, err := result.Read(path)
@@ -131,7 +138,8 @@ func (m *merger) search(dir string) error {
 		return err
 	}
 	// The trials by which explore learns, confirms and shrinks have no verdict of their own.
-	if done, openErr := judge.Open(dir); openErr == nil {
+	done, openErr := judge.Open(dir)
+	if openErr == nil {
 		m.add(filepath.Join(dir, result.VerdictFile), &result.Result{Trials: []result.Trial{done.Trial}}, true)
 	} else {
 		m.missing = append(m.missing, "there is no result in "+dir)
@@ -141,16 +149,21 @@ func (m *merger) search(dir string) error {
 
 // add takes each trial once, though it is in its run's result and its own, and though a folder may be given twice.
 func (m *merger) add(path string, r *result.Result, atTop bool) {
-	dir, alone := filepath.Dir(path), filepath.Base(path) == result.VerdictFile
+	dir := filepath.Dir(path)
+	alone := filepath.Base(path) == result.VerdictFile
 	header := *cmp.Or(r.Run, &result.Run{ID: path, Finished: true})
 	i := slices.IndexFunc(m.runs, func(known *foundRun) bool { return known.ID == header.ID })
 	if i < 0 {
-		i, m.runs = len(m.runs), append(m.runs, &foundRun{Run: header, dir: filepath.Dir(dir), seen: map[string]bool{}})
+		i = len(m.runs)
+		m.runs = append(m.runs, &foundRun{Run: header, dir: filepath.Dir(dir), seen: map[string]bool{}})
 	}
 	into := m.runs[i]
-	into.Finished, into.planned, into.whole = into.Finished || header.Finished, max(into.planned, r.Planned), into.whole || !alone || !atTop
+	into.Finished = into.Finished || header.Finished
+	into.planned = max(into.planned, r.Planned)
+	into.whole = into.whole || !alone || !atTop
 	if !alone {
-		into.dir, into.exploration = dir, r.Exploration
+		into.dir = dir
+		into.exploration = r.Exploration
 	}
 	for _, t := range r.Trials {
 		key := cmp.Or(t.Dir, t.Title())
@@ -160,7 +173,8 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 			t.Dir = filepath.Join(dir, t.Dir)
 		}
 		if !into.seen[key] {
-			into.seen[key], into.trials = true, append(into.trials, t)
+			into.seen[key] = true
+			into.trials = append(into.trials, t)
 		}
 	}
 }
@@ -171,16 +185,26 @@ func (m *merger) rejudge(t *result.Trial) {
 	}
 	done, err := judge.Open(t.Dir)
 	if err != nil {
-		t.Verdict, t.Findings, t.Reasons = result.Inconclusive, []result.Finding{}, []string{"it cannot be judged again: " + err.Error()}
+		t.Verdict = result.Inconclusive
+		t.Findings = []result.Finding{}
+		t.Reasons = []string{"it cannot be judged again: " + err.Error()}
 		m.missing = append(m.missing, err.Error())
 		return
 	}
 	if done.Verdict != t.Verdict && !done.AwaitsOthers() {
 		done.Notes = append(done.Notes, "its saved verdict was "+string(t.Verdict))
 	}
-	t.Verdict, t.Findings, t.Reasons, t.Notes, t.Timeline = done.Verdict, done.Findings, done.Reasons, done.Notes, done.Timeline
-	t.Doubts, t.Explained, t.Restarts = done.Doubts, done.Explained, done.Restarts
-	t.Known, t.Starved, t.Rules = done.Known, done.Starved, done.Rules
+	t.Verdict = done.Verdict
+	t.Findings = done.Findings
+	t.Reasons = done.Reasons
+	t.Notes = done.Notes
+	t.Timeline = done.Timeline
+	t.Doubts = done.Doubts
+	t.Explained = done.Explained
+	t.Restarts = done.Restarts
+	t.Known = done.Known
+	t.Starved = done.Starved
+	t.Rules = done.Rules
 }
 
 func settleKnown(trials []result.Trial, indexes []int) {

@@ -43,7 +43,8 @@ func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
 			break
 		}
 		// One whose folder is gone or cut off keeps its timeline.
-		if done, err := saved.Read(out.Path(t.Dir)); err == nil && data.Waterfalls[t.Dir] == "" {
+		done, err := saved.Read(out.Path(t.Dir))
+		if err == nil && data.Waterfalls[t.Dir] == "" {
 			data.Waterfalls[t.Dir] = pack(draw(done.Plan, done.Events, t))
 			size += len(data.Waterfalls[t.Dir])
 		}
@@ -72,7 +73,8 @@ func worthDrawing(r *result.Result) []result.Trial {
 	}
 	seen := map[string]bool{}
 	for _, t := range r.Trials {
-		rank, key := 1, fmt.Sprint(t.Scenario, t.Verdict, signature(t))
+		rank := 1
+		key := fmt.Sprint(t.Scenario, t.Verdict, signature(t))
 		if t.Verdict == result.Pass {
 			rank++
 		}
@@ -82,7 +84,8 @@ func worthDrawing(r *result.Result) []result.Trial {
 		if r.Report != nil && slices.ContainsFunc(r.Report.Groups, func(g result.Group) bool { return g.Smallest == t.Dir }) {
 			rank = 0
 		}
-		if seen[key] = true; t.Dir != "" {
+		seen[key] = true
+		if t.Dir != "" {
 			ranks[rank] = append(ranks[rank], t)
 		}
 	}
@@ -92,6 +95,7 @@ func worthDrawing(r *result.Result) []result.Trial {
 func pack(w waterfall) string {
 	var packed bytes.Buffer
 	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid, and a buffer takes any write
-	_, _ = json.NewEncoder(zipper).Encode(w), zipper.Close()
+	_ = json.NewEncoder(zipper).Encode(w)
+	_ = zipper.Close()
 	return base64.StdEncoding.EncodeToString(packed.Bytes())
 }

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"cmp"
 	"io"
 
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -10,10 +9,15 @@ import (
 
 // Save writes result.json, junit.xml and report.html.
 func Save(out *result.Folder, r *result.Result) error {
-	return cmp.Or(
-		out.Replace(result.File, r.WriteJSON),
-		out.Replace(result.JUnitFile, func(w io.Writer) error { return writeJUnit(w, r) }),
-		out.Replace(result.PageFile, func(w io.Writer) error { return writePage(w, out, r) }))
+	err := out.Replace(result.File, r.WriteJSON)
+	if err != nil {
+		return err
+	}
+	err = out.Replace(result.JUnitFile, func(w io.Writer) error { return writeJUnit(w, r) })
+	if err != nil {
+		return err
+	}
+	return out.Replace(result.PageFile, func(w io.Writer) error { return writePage(w, out, r) })
 }
 
 // SaveTrialPage writes the page of one trial into its own folder, which is its Dir.

@@ -18,23 +18,28 @@ func absentShards(runs []*foundRun) []string {
 		shards int
 		seed   int64
 	}
-	counts, first := map[family]map[int]int{}, map[family]*foundRun{}
+	counts := map[family]map[int]int{}
+	first := map[family]*foundRun{}
 	var families []family
 	note := func(f family, shard int, r *foundRun) {
 		if counts[f] == nil {
-			counts[f], first[f], families = map[int]int{}, r, append(families, f)
+			counts[f] = map[int]int{}
+			first[f] = r
+			families = append(families, f)
 		}
 		counts[f][shard]++
 	}
 	for _, r := range runs {
 		var shard, shards int
-		if _, err := fmt.Sscanf(r.Shard, "%d/%d", &shard, &shards); err == nil && r.whole {
+		_, err := fmt.Sscanf(r.Shard, "%d/%d", &shard, &shards)
+		if err == nil && r.whole {
 			note(family{r.Batch, shards, r.Seed}, shard, r)
 		}
 	}
 	// Shards that each picked a seed of their own stand alone, and can complete only each other.
 	for _, f := range slices.Clone(families) {
-		if pooled := (family{f.batch, f.shards, math.MinInt64}); len(counts[f]) == 1 && f.shards > 1 {
+		pooled := (family{f.batch, f.shards, math.MinInt64})
+		if len(counts[f]) == 1 && f.shards > 1 {
 			for shard := range counts[f] {
 				note(pooled, shard, first[f])
 			}
@@ -69,29 +74,36 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 			continue
 		}
 		all = cmp.Or(all, &result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}})
-		all.Dependencies, all.Notes = append(all.Dependencies, e.Dependencies...), append(all.Notes, e.Notes...)
+		all.Dependencies = append(all.Dependencies, e.Dependencies...)
+		all.Notes = append(all.Notes, e.Notes...)
 		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)
 		all.Unconfirmed = append(all.Unconfirmed, e.Unconfirmed...)
 		for _, t := range r.trials {
 			tried[t.Faults] = true
 		}
 		for _, flaw := range e.Flaws {
-			flaw.Trial.Dir, flaw.Scenario = filepath.Join(r.dir, flaw.Trial.Dir), filepath.Join(r.dir, flaw.Scenario)
+			flaw.Trial.Dir = filepath.Join(r.dir, flaw.Trial.Dir)
+			flaw.Scenario = filepath.Join(r.dir, flaw.Scenario)
 			all.Flaws = append(all.Flaws, flaw)
 		}
 		for _, line := range e.Coverage {
-			if i := slices.IndexFunc(all.Coverage, func(sum result.Coverage) bool { return sum.Kind == line.Kind }); i < 0 {
+			i := slices.IndexFunc(all.Coverage, func(sum result.Coverage) bool { return sum.Kind == line.Kind })
+			if i < 0 {
 				all.Coverage = append(all.Coverage, line)
 			} else {
 				sum := &all.Coverage[i]
-				sum.Planned, sum.Passed, sum.Failed, sum.Inconclusive = sum.Planned+line.Planned, sum.Passed+line.Passed, sum.Failed+line.Failed, sum.Inconclusive+line.Inconclusive
+				sum.Planned = sum.Planned + line.Planned
+				sum.Passed = sum.Passed + line.Passed
+				sum.Failed = sum.Failed + line.Failed
+				sum.Inconclusive = sum.Inconclusive + line.Inconclusive
 			}
 		}
 	}
 	if all != nil {
 		slices.Sort(all.Dependencies)
 		slices.Sort(all.Untried)
-		all.Dependencies, all.Untried = slices.Compact(all.Dependencies), slices.DeleteFunc(slices.Compact(all.Untried), func(plan string) bool { return tried[plan] })
+		all.Dependencies = slices.Compact(all.Dependencies)
+		all.Untried = slices.DeleteFunc(slices.Compact(all.Untried), func(plan string) bool { return tried[plan] })
 	}
 	return all
 }

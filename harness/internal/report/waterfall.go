@@ -65,7 +65,8 @@ type drawing struct {
 
 func draw(p *plan.Plan, events []trace.Event, t result.Trial) waterfall {
 	d := &drawing{plan: p, roles: trace.Roles(p, events), events: events, zero: timeline.Zero(events), lanes: map[string]int{}, bySeq: map[int64]int{}, open: map[string]int{}}
-	d.Marks, d.Chain = []mark{}, []link{}
+	d.Marks = []mark{}
+	d.Chain = []link{}
 	for i := range p.Faults {
 		d.lane(d.faultLane(i + 1))
 	}
@@ -92,7 +93,8 @@ func (d *drawing) faultLane(number int) string {
 }
 
 func (d *drawing) lane(name string) int {
-	if _, known := d.lanes[name]; !known {
+	_, known := d.lanes[name]
+	if !known {
 		d.lanes[name] = len(d.Lanes)
 		d.Lanes = append(d.Lanes, lane{name, name == changesLane || !d.roles.Counts(name, "") && !d.plan.Names(name)})
 	}
@@ -118,7 +120,8 @@ func (d *drawing) span(e trace.Event, lane, class, text string) {
 }
 
 func (d *drawing) close(e trace.Event, lane string) {
-	if i, begun := d.open[lane]; begun {
+	i, begun := d.open[lane]
+	if begun {
 		d.Marks[i].To = d.seconds(e)
 	}
 }
@@ -128,9 +131,12 @@ func (d *drawing) take(e trace.Event) {
 	case trace.Request:
 		d.add(e, e.Program, unrelated, e.Asked()+" -> no reply").To = d.last()
 	case trace.Response:
-		if i, asked := d.bySeq[e.Request]; asked {
+		i, asked := d.bySeq[e.Request]
+		if asked {
 			m := &d.Marks[i]
-			if m.To, m.Text = d.seconds(e), strings.TrimSpace(fmt.Sprintf("%s -> %d %s", e.Asked(), e.Code, e.Message)); e.Succeeded() {
+			m.To = d.seconds(e)
+			m.Text = strings.TrimSpace(fmt.Sprintf("%s -> %d %s", e.Asked(), e.Code, e.Message))
+			if e.Succeeded() {
 				m.Class = map[bool]string{true: watch, false: ok}[e.Verb == "watch"]
 			}
 		}

@@ -43,7 +43,8 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, workers 
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
+	err := group.Wait()
+	if err != nil {
 		return nil, nil, err
 	}
 	var states []endstate.State
@@ -68,7 +69,8 @@ func unclean(run *Done) error {
 		lines = append(lines, fmt.Sprintf("%s | %s", line.Program, line.Message))
 	}
 	hint := "Give it what it needs as setup (-f), or fix it first"
-	switch exits := slices.DeleteFunc(slices.Clone(run.Events), func(e trace.Event) bool { return e.Type != trace.Exit }); {
+	exits := slices.DeleteFunc(slices.Clone(run.Events), func(e trace.Event) bool { return e.Type != trace.Exit })
+	switch {
 	case len(exits) == 0:
 	case exits[0].TimedOut:
 		hint = "If it runs until it is stopped, it is an operator (--operator); if it is only slow, raise its timeout (--timeout)"

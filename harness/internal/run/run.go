@@ -75,11 +75,13 @@ func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
 	done := &Done{Judged: judge.Judged{Plan: p, Trial: result.Trial{Scenario: p.Name, Seed: p.Seed, File: p.Source(), Line: p.Line("name"), Findings: []result.Finding{}}}}
 	err := w.run(ctx, job, done)
 	if err != nil {
-		done.Verdict, done.Reasons = result.Error, []string{err.Error()}
+		done.Verdict = result.Error
+		done.Reasons = []string{err.Error()}
 	}
 	nodes := w.Nodes()
 	if nodes != nil && done.Verdict != result.Pass && done.Dir != "" && job.Purpose == "" && ctx.Err() == nil {
-		if err := nodes.CollectLogs(filepath.Join(done.Path, "nodes")); err != nil {
+		err := nodes.CollectLogs(filepath.Join(done.Path, "nodes"))
+		if err != nil {
 			done.Notes = append(done.Notes, "warning: not all of the nodes' logs could be saved: "+err.Error())
 		}
 	}

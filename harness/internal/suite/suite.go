@@ -33,10 +33,14 @@ type Settings struct {
 // FromEnvironment returns the settings that the variables give, so that one suite serves a laptop and a kind job.
 func FromEnvironment() (Settings, error) {
 	s := Settings{KindImage: os.Getenv("TARDY_KIND_IMAGE"), Context: os.Getenv("TARDY_CONTEXT"), Out: os.Getenv("TARDY_OUT")}
-	s.Set, s.Cluster, s.Kubernetes = map[string]string{}, os.Getenv("TARDY_CLUSTER"), os.Getenv("TARDY_KUBERNETES")
+	s.Set = map[string]string{}
+	s.Cluster = os.Getenv("TARDY_CLUSTER")
+	s.Kubernetes = os.Getenv("TARDY_KUBERNETES")
 	var err error
-	if scale := os.Getenv("TARDY_TIME_SCALE"); scale != "" {
-		if s.TimeScale, err = strconv.Atoi(scale); err != nil || s.TimeScale < 1 {
+	scale := os.Getenv("TARDY_TIME_SCALE")
+	if scale != "" {
+		s.TimeScale, err = strconv.Atoi(scale)
+		if err != nil || s.TimeScale < 1 {
 			return s, input.Errorf("TARDY_TIME_SCALE is %q; give a whole number from 1 up", scale)
 		}
 	}
@@ -68,7 +72,9 @@ func NewWorker() *run.Worker {
 // Run runs the scenario, and writes the trial's verdict and page into its folder. The trial's Dir is absolute.
 func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
 	out, err := filepath.Abs(cmp.Or(s.Out, result.DefaultOut))
-	if worker.KindImage, worker.Context = s.KindImage, s.Context; err == nil {
+	worker.KindImage = s.KindImage
+	worker.Context = s.Context
+	if err == nil {
 		worker.Out, err = result.Open(out)
 	}
 	if err != nil {
@@ -87,10 +93,12 @@ func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loade
 	if err != nil {
 		return done.Trial, err
 	}
-	t, run := done.Trial, &result.Run{ID: done.Path + done.Started.String(), Started: done.Started, Seed: seed, Finished: true}
+	t := done.Trial
+	run := &result.Run{ID: done.Path + done.Started.String(), Started: done.Started, Seed: seed, Finished: true}
 	t.Again = shellescape.QuoteCommand([]string{"tardy", "replay", done.Path})
 	err = worker.Out.SaveTrial(run, 1, t)
-	if t.Dir = done.Path; err == nil && t.Verdict != result.Pass {
+	t.Dir = done.Path
+	if err == nil && t.Verdict != result.Pass {
 		err = report.SaveTrialPage(t)
 	}
 	return t, err

@@ -161,8 +161,10 @@ func (t *trial) addTriggers() (err error) {
 	t.triggers = map[string]*trigger.Trigger{}
 	add := func(path, program string, spec *scenario.Trigger) {
 		added, problem := t.board.Add(spec, false)
-		if err = errors.Join(err, problem); added != nil {
-			added.Program, t.triggers[path] = program, added
+		err = errors.Join(err, problem)
+		if added != nil {
+			added.Program = program
+			t.triggers[path] = added
 			added.Arm()
 		}
 	}

@@ -57,7 +57,8 @@ func (t *trial) patchEach(ctx context.Context, step scenario.Step) error {
 	}
 	for _, o := range found {
 		one := *step.Patch
-		one.Object, one.Objects = path.Join(in.Resource, o.GetNamespace(), o.GetName()), ""
+		one.Object = path.Join(in.Resource, o.GetNamespace(), o.GetName())
+		one.Objects = ""
 		err = errors.Join(err, t.change(ctx, scenario.Step{Patch: &one}))
 	}
 	return err

@@ -18,10 +18,12 @@ func (t *trial) notePorts(ctx context.Context) error {
 	t.takenPorts = map[string]string{}
 	for _, operator := range t.options.Plan.Operators {
 		for _, serve := range operator.Serves {
-			if _, err := strconv.Atoi(serve.Port); err != nil || operator.Workload != "" {
+			_, err := strconv.Atoi(serve.Port)
+			if err != nil || operator.Workload != "" {
 				continue
 			}
-			if taken, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(proxy.Loopback, serve.Port)); err == nil {
+			taken, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(proxy.Loopback, serve.Port))
+			if err == nil {
 				t.takenPorts[operator.Name] = serve.Port
 				_ = taken.Close()
 			}
@@ -33,7 +35,8 @@ func (t *trial) notePorts(ctx context.Context) error {
 // takenPort reports the cause of an operator's exit. One that stays up may only stand for a server that runs already.
 func (t *trial) takenPort() error {
 	for name, port := range t.takenPorts {
-		if p := t.programs.Get(name); p != nil && p.HasExited() {
+		p := t.programs.Get(name)
+		if p != nil && p.HasExited() {
 			return fmt.Errorf(`the port %s, which %s is to serve on, is taken; free it, or use "${port:NAME}"`, port, name)
 		}
 	}
@@ -59,7 +62,8 @@ func (t *trial) controlPlaneFailure() error {
 	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
 	defer cancel()
 	err := poll.Until(ctx, func() error { return t.Client.Ping(ctx) })
-	if cause := context.Cause(failure); cause != nil || err == nil {
+	cause := context.Cause(failure)
+	if cause != nil || err == nil {
 		return cause
 	}
 	return fmt.Errorf("the API server does not answer: %w", err)

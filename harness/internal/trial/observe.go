@@ -88,7 +88,8 @@ func (t *trial) followChecks(ctx context.Context) error {
 		followed, problem := t.checks.Follow(*spec, func(state check.State) {
 			t.Record(trace.Event{Type: trace.Check, Check: path, Revision: state.Revision, Failed: !state.Holds(), Message: state.Found})
 		})
-		t.judged[path], err = followed, errors.Join(err, problem)
+		t.judged[path] = followed
+		err = errors.Join(err, problem)
 	})
 	return err
 }

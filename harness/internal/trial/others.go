@@ -28,7 +28,8 @@ func (t *trial) refuseOthers(ctx context.Context) error {
 			return
 		}
 		// The mirror lacks the objects of aggregated APIs.
-		if _, err := t.Client.For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{}); err == nil {
+		_, err := t.Client.For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+		if err == nil {
 			problems = append(problems, at.Errorf("%s is in the cluster already, and Tardy changes only what it created; use another name, or leave it out", id))
 		} else {
 			problems = append(problems, cluster.IgnoreMissing(err))

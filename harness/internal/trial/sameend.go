@@ -72,7 +72,8 @@ func (t *trial) reportEnding() {
 	if t.options.OnEnding != nil {
 		t.options.OnEnding(t.ending.Final(t.Mirror))
 	}
-	if baseline := t.options.Baseline; baseline != nil {
+	baseline := t.options.Baseline
+	if baseline != nil {
 		for _, extra := range baseline.Extras(t.ending.State(t.Mirror, nil)) {
 			t.Trace.Notef("%s", extra)
 		}

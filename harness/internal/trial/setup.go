@@ -27,7 +27,8 @@ func (t *trial) resetCluster(ctx context.Context) error {
 	t.manifests[manifest.Setup] = slices.DeleteFunc(t.manifests[manifest.Setup], func(item manifest.Item) bool {
 		kept := t.Plan.Can(capability.Exclusive) && isCRD(item) && !slices.ContainsFunc(t.Plan.Faults, func(f scenario.Fault) bool { return concernsCRD(f, item.GetName()) })
 		if kept {
-			installed, crds = append(installed, item), append(crds, manifest.Portable(item.Object))
+			installed = append(installed, item)
+			crds = append(crds, manifest.Portable(item.Object))
 		}
 		return kept
 	})

@@ -57,7 +57,8 @@ func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (o
 }
 
 func (t *trial) describe(path string, step scenario.Step) string {
-	switch items := t.manifests[path]; {
+	items := t.manifests[path]
+	switch {
 	case len(items) == 1:
 		return "apply " + items[0].GetKind() + " " + items[0].GetName()
 	case step.Apply != nil:
@@ -128,8 +129,10 @@ func (t *trial) runOwnStep(ctx context.Context, path string, step scenario.Step,
 	end.Failed = true
 	end.TimedOut = limited.Err() != nil
 	end.Starved = end.TimedOut && t.Meter.Starved(step.Timeout, began)
-	name, cause := cmp.Or(step.Name, path), strings.TrimPrefix(err.Error(), context.DeadlineExceeded.Error()+": ")
-	if end.Message = fmt.Sprintf("%s failed: %s", name, cause); end.TimedOut {
+	name := cmp.Or(step.Name, path)
+	cause := strings.TrimPrefix(err.Error(), context.DeadlineExceeded.Error()+": ")
+	end.Message = fmt.Sprintf("%s failed: %s", name, cause)
+	if end.TimedOut {
 		end.Message = fmt.Sprintf("%s gave up after %s: %s", name, step.Timeout, cause)
 	}
 	return nil

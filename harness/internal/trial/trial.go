@@ -144,7 +144,8 @@ func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup,
 		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startOperators,
 	} {
-		if err := phase(ctx); err != nil {
+		err := phase(ctx)
+		if err != nil {
 			return end, err
 		}
 	}

@@ -72,7 +72,8 @@ func annotate(log io.Writer, t harness.Trial) {
 	if t.File != "" {
 		place = fmt.Sprintf("file=%s,line=%d,", property(t.File), max(1, t.Line))
 	}
-	t.Timeline, t.Notes = nil, nil
+	t.Timeline = nil
+	t.Notes = nil
 	fmt.Fprintf(log, "::error %stitle=%s::%s\n", place, property(string(t.Verdict)+" "+t.Title()), message(t.Story()))
 }
 
@@ -83,7 +84,8 @@ func block(text string) string {
 
 func summary(result *harness.Result, trials []harness.Trial) string {
 	text := fmt.Sprintf("### Tardy: %s\n\n%s", result.Verdict(), block(screen.Totals(result)))
-	if report := result.Report; report != nil {
+	report := result.Report
+	if report != nil {
 		if len(report.Missing) > 0 {
 			text += "**Missing**\n\n" + block(strings.Join(report.Missing, "\n"))
 		}

@@ -12,7 +12,8 @@ func addCompletion(root *cobra.Command) {
 	for _, command := range root.Commands() {
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			var values []string
-			switch value, _ := pflag.UnquoteUsage(flag); value {
+			value, _ := pflag.UnquoteUsage(flag)
+			switch value {
 			case "PATH", "FILE", "DIR":
 				return
 			case new(clusterType).Type():
@@ -24,6 +25,7 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	// Cobra would print its help and exit 0, and a redirect would save that as the script.
-	completion.Args, completion.Example = cobra.ArbitraryArgs, "  source <(tardy completion bash)"
+	completion.Args = cobra.ArbitraryArgs
+	completion.Example = "  source <(tardy completion bash)"
 	completion.RunE = func(*cobra.Command, []string) error { return errors.New("give one of bash, zsh, fish, powershell") }
 }

@@ -23,8 +23,10 @@ confirmed on a new control plane, shrunk, and written as a scenario. With no arg
   tardy explore -f config/crd --apply sample.yaml --operator -- ./bin/operator
   tardy explore late-ca.yaml --budget 10m`,
 		Args: func(command *cobra.Command, args []string) error {
-			if options.Paths = args; command.ArgsLenAtDash() >= 0 {
-				options.Paths, options.Command = args[:command.ArgsLenAtDash()], args[command.ArgsLenAtDash():]
+			options.Paths = args
+			if command.ArgsLenAtDash() >= 0 {
+				options.Paths = args[:command.ArgsLenAtDash()]
+				options.Command = args[command.ArgsLenAtDash():]
 			}
 			if len(options.Paths) > 1 {
 				return errors.New("give one scenario, or put -- before the command")
@@ -34,7 +36,8 @@ confirmed on a new control plane, shrunk, and written as a scenario. With no arg
 	}
 	scenarioFlags(command, &options.Options)
 	s.trialFlags(command, &options.Options)
-	pickSeed, flags := seedFlags(command, &options.Options, "the seed `N`, which picks the pairs and orders"), command.Flags()
+	pickSeed := seedFlags(command, &options.Options, "the seed `N`, which picks the pairs and orders")
+	flags := command.Flags()
 	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
 	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, or after an operator's first request; may be repeated")
 	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")

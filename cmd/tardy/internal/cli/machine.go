@@ -20,7 +20,8 @@ func (s *session) setupCommand() *cobra.Command {
 		RunE: s.action(func(ctx context.Context, _ []string) error {
 			display := screen.New(s.stdout, s.stderr)
 			folder, err := harness.Setup(ctx, kubernetes, display.Progress)
-			if display.Close(); err == nil {
+			display.Close()
+			if err == nil {
 				fmt.Fprintln(s.stdout, folder)
 			}
 			return err
@@ -43,7 +44,8 @@ func (s *session) doctorCommand() *cobra.Command {
 			for _, diagnosis := range diagnoses {
 				mark := "ok"
 				if !diagnosis.OK {
-					mark, s.status = "PROBLEM", exitBroken
+					mark = "PROBLEM"
+					s.status = exitBroken
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\n", mark, diagnosis.Subject, screen.Text(diagnosis.Detail))
 			}
@@ -88,7 +90,8 @@ func version() string {
 	if release != "" {
 		return release
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	info, ok := debug.ReadBuildInfo()
+	if ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"

@@ -30,14 +30,16 @@ func (s *session) runCommand() *cobra.Command {
 	}
 	scenarioFlags(command, &options)
 	s.trialFlags(command, &options)
-	pickSeed, flags := seedFlags(command, &options, "the first seed, `N`"), command.Flags()
+	pickSeed := seedFlags(command, &options, "the first seed, `N`")
+	flags := command.Flags()
 	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1)")
 	flags.BoolVar(&options.NoFaults, "no-faults", false, "leave the faults out, to see that the programs pass without them")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the timelines of passing trials too")
 	command.RunE = s.action(func(ctx context.Context, paths []string) error {
 		pickSeed()
 		return s.show(&options, func(display *screen.Screen) (*harness.Result, error) {
-			options.Paths, options.OnTrial = paths, func(t harness.Trial) { display.Trial(t, options.Out, verbose) }
+			options.Paths = paths
+			options.OnTrial = func(t harness.Trial) { display.Trial(t, options.Out, verbose) }
 			return harness.Run(ctx, options)
 		})
 	})
@@ -50,20 +52,24 @@ func (s *session) show(options *harness.Options, work func(*screen.Screen) (*har
 	if s.asJSON {
 		results = s.stderr
 	}
-	began, display := time.Now(), screen.New(results, s.stderr)
+	began := time.Now()
+	display := screen.New(results, s.stderr)
 	options.OnProgress = display.Progress
 	options.OnWarning = s.warn
 	result, err := work(display)
-	if display.Close(); result == nil {
+	display.Close()
+	if result == nil {
 		return err
 	}
 	if err == nil || len(result.Trials) > 0 {
 		display.Summary(result, options.Out, time.Since(began))
 	}
-	if s.status = exitStatuses[result.Verdict()]; s.asJSON {
+	s.status = exitStatuses[result.Verdict()]
+	if s.asJSON {
 		err = errors.Join(err, result.WriteJSON(s.stdout))
 	}
-	if summaryErr := actions.Tell(results, result); summaryErr != nil {
+	summaryErr := actions.Tell(results, result)
+	if summaryErr != nil {
 		s.warn(summaryErr.Error())
 	}
 	return err

@@ -53,15 +53,18 @@ func terminal(w io.Writer) (descriptor int, ok bool) {
 func New(results, status io.Writer) *Screen {
 	_, colour := terminal(results)
 	s := &Screen{results: results, status: status, colour: colour && os.Getenv("NO_COLOR") == ""}
-	if descriptor, ok := terminal(status); ok {
+	descriptor, ok := terminal(status)
+	if ok {
 		s.width = func() int {
-			if width, _, err := term.GetSize(descriptor); err == nil && width > 0 {
+			width, _, err := term.GetSize(descriptor)
+			if err == nil && width > 0 {
 				return width
 			}
 			return 80
 		}
 	}
-	ticker, done := time.NewTicker(100*time.Millisecond), make(chan struct{})
+	ticker := time.NewTicker(100 * time.Millisecond)
+	done := make(chan struct{})
 	s.stop = func() { ticker.Stop(); close(done) }
 	go func() {
 		for {
@@ -87,7 +90,8 @@ func (s *Screen) Progress(progress harness.Progress) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	previous := s.progress.Phase
-	if s.progress = progress; progress.Phase == previous {
+	s.progress = progress
+	if progress.Phase == previous {
 		return
 	}
 	switch {
@@ -96,7 +100,8 @@ func (s *Screen) Progress(progress harness.Progress) {
 	case previous != "":
 		fmt.Fprintf(s.status, "%s%s (%.1fs)\n", eraseLine, Text(previous), time.Since(s.since).Seconds())
 	}
-	s.since, s.printed = time.Now(), time.Now()
+	s.since = time.Now()
+	s.printed = time.Now()
 }
 
 // print runs write with the live line out of the way, and then draws it.
@@ -106,7 +111,8 @@ func (s *Screen) print(write func()) {
 	if s.width != nil && s.progress.Phase != "" {
 		fmt.Fprint(s.status, eraseLine)
 	}
-	if write(); s.progress.Phase == "" {
+	write()
+	if s.progress.Phase == "" {
 		return
 	}
 	line := strings.TrimSuffix(fmt.Sprintf("%s, %.0fs: %s", s.progress.Phase, time.Since(s.since).Seconds(), s.progress.Detail), ": ")

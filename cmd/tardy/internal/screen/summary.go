@@ -45,10 +45,12 @@ func Totals(result *harness.Result) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[style.verdict], style.count))
 		}
 	}
-	if left := result.Planned - len(result.Trials); left > 0 {
+	left := result.Planned - len(result.Trials)
+	if left > 0 {
 		parts = append(parts, fmt.Sprintf("%d not run", left))
 	}
-	switch totals := strings.Join(parts, ", "); {
+	totals := strings.Join(parts, ", ")
+	switch {
 	case result.Report != nil:
 		return fmt.Sprintf("%s merged: %s", counted(result.Report.Runs, "run"), totals)
 	case result.Exploration != nil:

@@ -39,12 +39,14 @@ func (e description) describe(node ast.Expr, value any) string {
 		call := node.AsCall()
 		if call.FunctionName() == operators.LogicalAnd {
 			for _, side := range call.Args() {
-				if out, err := e.part(side).evaluate(value); err != nil || out != types.True {
+				out, err := e.part(side).evaluate(value)
+				if err != nil || out != types.True {
 					return e.describe(side, value)
 				}
 			}
 		}
-		if wanted, ok := comparisons[call.FunctionName()]; ok && call.Args()[0].Kind() != ast.LiteralKind {
+		wanted, ok := comparisons[call.FunctionName()]
+		if ok && call.Args()[0].Kind() != ast.LiteralKind {
 			return fmt.Sprintf("%s, want %s%s", e.found(call.Args()[0], value), wanted, e.show(call.Args()[1], value))
 		}
 	}
@@ -57,7 +59,8 @@ func (e description) describe(node ast.Expr, value any) string {
 	}
 	var found []string
 	for _, field := range e.fields(node) {
-		if text := e.found(field, value); !slices.Contains(found, text) && field != node {
+		text := e.found(field, value)
+		if !slices.Contains(found, text) && field != node {
 			found = append(found, text)
 		}
 	}
@@ -115,7 +118,8 @@ func (e *Expression) text(node ast.Expr) string {
 // part compiles a subexpression by itself. It is nil when that cannot be done.
 func (e *Expression) part(node ast.Expr) *Expression {
 	source := e.text(node)
-	if cached, ok := e.parts.Load(source); ok {
+	cached, ok := e.parts.Load(source)
+	if ok {
 		part, _ := cached.(*Expression)
 		return part
 	}

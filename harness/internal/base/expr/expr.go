@@ -51,7 +51,8 @@ func Compile(source string, variable Variable) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out := e.ast.OutputType(); !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
+	out := e.ast.OutputType()
+	if !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("it gives a value of type %s, not true or false", out)
 	}
 	return e, nil

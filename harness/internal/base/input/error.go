@@ -53,12 +53,14 @@ func IsError(err error) bool {
 
 // Suggest returns the tail of a message about an unknown word: the nearest known one, or else a short list of them.
 func Suggest(word string, known []string) string {
-	best, distance := "", max(2, len(word)/3)+1
+	best := ""
+	distance := max(2, len(word)/3) + 1
 	for _, candidate := range known {
 		// Swapped letters count twice, so of two equally near words the one of the same length is the likelier.
 		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
 		if d < len(word) && (d < distance || d == distance && best != "" && len(candidate) == len(word)) {
-			best, distance = candidate, d
+			best = candidate
+			distance = d
 		}
 	}
 	switch {

@@ -24,7 +24,8 @@ func (e *expander) expand(node *yaml.Node, depth int, aliased bool) (*yaml.Node,
 		return nil, at.Errorf("nested deeper than the limit of %d levels, or an alias contains itself", maxDepth)
 	}
 	if aliased {
-		if e.aliasNodes++; e.aliasNodes > maxAliasNodes {
+		e.aliasNodes++
+		if e.aliasNodes > maxAliasNodes {
 			return nil, at.Errorf("aliases expand to more than the limit of %d values", maxAliasNodes)
 		}
 	}
@@ -53,7 +54,8 @@ func (e *expander) merge(pairs []*yaml.Node, aliased bool) []*yaml.Node {
 	var own, inherited []*yaml.Node
 	lines := map[string]int{}
 	for pair := range slices.Chunk(pairs, 2) {
-		key, value := pair[0], pair[1]
+		key := pair[0]
+		value := pair[1]
 		first, twice := lines[key.Value]
 		switch {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.MappingNode:
@@ -70,7 +72,8 @@ func (e *expander) merge(pairs []*yaml.Node, aliased bool) []*yaml.Node {
 		}
 	}
 	for pair := range slices.Chunk(inherited, 2) {
-		if _, set := lines[pair[0].Value]; !set {
+		_, set := lines[pair[0].Value]
+		if !set {
 			lines[pair[0].Value] = pair[0].Line
 			own = append(own, pair...)
 		}

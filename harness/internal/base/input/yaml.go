@@ -66,7 +66,8 @@ func Parse(file string, data []byte) ([]*yaml.Node, error) {
 	expansion := expander{file: file}
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return documents, errors.Join(expansion.problems...)
 		} else if err != nil {
 			return nil, syntaxError(file, data, 0, err)
@@ -93,8 +94,10 @@ var (
 func syntaxError(file string, data []byte, skipped int, err error) error {
 	at := Position{File: file, Line: skipped + 1}
 	cause := quotedValue.ReplaceAllString(err.Error(), "$1$2$3$4")
-	if match := syntaxLine.FindStringSubmatch(cause); match != nil {
-		if line, err := strconv.Atoi(match[1]); err == nil {
+	match := syntaxLine.FindStringSubmatch(cause)
+	if match != nil {
+		line, err := strconv.Atoi(match[1])
+		if err == nil {
 			at.Line = skipped + line
 		}
 		cause = cause[len(match[0]):]

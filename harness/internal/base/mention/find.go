@@ -12,7 +12,8 @@ import (
 var kindWords = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{"cm": true, "svc": true, "ns": true, "sa": true}
 	for _, r := range object.Builtin() {
-		words[r.Plural], words[strings.ToLower(r.Kind)] = true, true
+		words[r.Plural] = true
+		words[strings.ToLower(r.Kind)] = true
 	}
 	return words
 })
@@ -55,7 +56,8 @@ func (s sentence) saysLongName(subject Subject, i int) bool {
 
 // isAPI takes the group, a resource or a version in front of it, and its first word as in "Metrics API" or "PodMetrics".
 func (s sentence) isAPI(group string, i int) bool {
-	text, next := s[i].text, s.at(i+1)
+	text := s[i].text
+	next := s.at(i + 1)
 	word, _, _ := strings.Cut(group, ".")
 	prefix, inside := strings.CutSuffix(text, "."+group)
 	_, version, versioned := strings.Cut(prefix, ".")
@@ -70,7 +72,8 @@ func isVersion(text string) bool {
 
 func spells(r object.Resource, text string) bool {
 	word, rest, _ := strings.Cut(text, ".")
-	if version, group, _ := strings.Cut(rest, "."); isVersion(version) {
+	version, group, _ := strings.Cut(rest, ".")
+	if isVersion(version) {
 		rest = group
 	}
 	return slices.Contains(r.Words(), word) && (rest == "" || rest == r.Group)
@@ -100,7 +103,8 @@ func (s sentence) isObject(subject Subject, i int) bool {
 		return false
 	}
 	kind := i - 1
-	if previous := s.at(i - 1); s[i].joined() && !isKind(previous.text) && !spells(r, previous.text) {
+	previous := s.at(i - 1)
+	if s[i].joined() && !isKind(previous.text) && !spells(r, previous.text) {
 		isFilePath := strings.HasSuffix(previous.before, "/") && !isKind(s.at(i-2).text)
 		if previous.text != subject.Namespace && subject.Namespace != "" && !isFilePath && !isVersion(previous.text) {
 			return false
@@ -111,19 +115,22 @@ func (s sentence) isObject(subject Subject, i int) bool {
 	}
 	for j := i + 1; j < i+6 && subject.Namespace != ""; j++ {
 		if (s.says(j, "in namespace") || s.says(j, "in the namespace")) && s.at(j).clause == s[i].clause {
-			if named := s.at(j + 2); named.text != subject.Namespace && s.at(j+3).text != subject.Namespace && named.text != "" {
+			named := s.at(j + 2)
+			if named.text != subject.Namespace && s.at(j+3).text != subject.Namespace && named.text != "" {
 				return false
 			}
 		}
 	}
-	if before := s.at(kind); (s.at(kind+1).joined() || s.at(kind+1).adjacent()) && (isKind(before.text) || spells(r, before.text)) {
+	before := s.at(kind)
+	if (s.at(kind+1).joined() || s.at(kind+1).adjacent()) && (isKind(before.text) || spells(r, before.text)) {
 		return spells(r, before.text)
 	}
 	if strings.HasSuffix(s[i].before, ` "`) && strings.Count(s.at(i-1).text, ".") >= 2 {
 		return false // the server's way to name an object of some custom resource
 	}
-	if kind, namespace := s.field("kind"), s.field("namespace"); s.at(i-1).text == "name" && isKind(kind) {
-		return spells(r, kind) && (namespace == "" || namespace == subject.Namespace)
+	if s.at(i-1).text == "name" && isKind(s.field("kind")) {
+		namespace := s.field("namespace")
+		return spells(r, s.field("kind")) && (namespace == "" || namespace == subject.Namespace)
 	}
 	after := s.at(i + 1)
 	if subject.Name == "default" && !s[i].joined() {
@@ -134,7 +141,8 @@ func (s sentence) isObject(subject Subject, i int) bool {
 
 // isNamespace tells a namespace that is spoken of from one that only says where something else is.
 func (s sentence) isNamespace(i int) bool {
-	previous, next := s.at(i-1), s.at(i+1)
+	previous := s.at(i - 1)
+	next := s.at(i + 1)
 	labelled := spells(object.Namespaces, previous.text)
 	switch {
 	case next.joined():

@@ -23,7 +23,8 @@ func TestMention(t *testing.T) {
 
 // subjectsOf returns the subjects that a fault on the thing has.
 func subjectsOf(thing string) []mention.Subject {
-	switch kind, name, _ := strings.Cut(thing, ":"); kind {
+	kind, name, _ := strings.Cut(thing, ":")
+	switch kind {
 	case "api":
 		group, _, _ := strings.Cut(name, "/")
 		return []mention.Subject{{Label: name, Group: group}}
@@ -84,7 +85,8 @@ var _ = DescribeTable("the rule agrees with the model-labelled messages", func(f
 			Explains bool
 		}
 		Expect(json.Unmarshal([]byte(line), &sample)).To(Succeed())
-		if total++; explains(sample.Subject, sample.Lines...) != sample.Explains {
+		total++
+		if explains(sample.Subject, sample.Lines...) != sample.Explains {
 			wrong = append(wrong, line)
 		}
 	}

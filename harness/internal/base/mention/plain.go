@@ -29,11 +29,14 @@ var (
 // plain returns what a plain, klog, logfmt or JSON line says, and whether its level marks it as a problem.
 func plain(line string) (text string, alarming bool) {
 	line = escapes.ReplaceAllString(line, "")
-	if header := klogHeader.FindStringSubmatch(line); header != nil {
-		line, alarming = line[len(header[0]):], header[1] != "I"
+	header := klogHeader.FindStringSubmatch(line)
+	if header != nil {
+		line = line[len(header[0]):]
+		alarming = header[1] != "I"
 	}
 	keep := func(key, value string) string {
-		key, bare := strings.ToLower(key), strings.ToLower(strings.Trim(value, `"`))
+		key = strings.ToLower(key)
+		bare := strings.ToLower(strings.Trim(value, `"`))
 		switch {
 		case slices.Contains(levelKeys, key):
 			alarming = alarming || slices.Contains(alarmLevels, bare)
@@ -47,7 +50,8 @@ func plain(line string) (text string, alarming bool) {
 	}
 	// A JSON object may be the whole line, or its tail as in zap's console format.
 	var fields map[string]json.RawMessage
-	if open := strings.Index(line, `{"`); open >= 0 && json.Unmarshal([]byte(line[open:]), &fields) == nil {
+	open := strings.Index(line, `{"`)
+	if open >= 0 && json.Unmarshal([]byte(line[open:]), &fields) == nil {
 		line = line[:open] + flatten(fields, keep)
 	} else {
 		line = field.ReplaceAllStringFunc(line, func(match string) string {
@@ -64,7 +68,8 @@ func flatten(fields map[string]json.RawMessage, keep func(key, value string) str
 		var text string
 		var nested map[string]json.RawMessage
 		var reference struct{ Namespace, Name string }
-		switch value := fields[key]; {
+		value := fields[key]
+		switch {
 		case json.Unmarshal(value, &text) == nil:
 			out.WriteString(keep(key, text))
 		case json.Unmarshal(value, &nested) != nil:

@@ -27,7 +27,8 @@ func sentences(text string) []sentence {
 	text = twoWordKinds.Replace(strings.ToLower(text))
 	var all []sentence
 	var current sentence
-	clause, end := 0, 0
+	clause := 0
+	end := 0
 	structured := strings.Count(text, fieldBreak) > 2
 	for _, span := range tokenPattern.FindAllStringIndex(text, -1) {
 		t := token{text: strings.TrimSuffix(text[span[0]:span[1]], "'s"), before: text[end:span[0]]}
@@ -36,7 +37,8 @@ func sentences(text string) []sentence {
 		continues := t.text == "it" || t.text == "not" || strings.Contains(t.before, "...") || structured && strings.Contains(t.before, fieldBreak)
 		ends := sentenceEnd.MatchString(t.before)
 		if ends && !continues && len(current) > 0 {
-			all, current = append(all, current), nil
+			all = append(all, current)
+			current = nil
 		}
 		if ends || clauseEnd.MatchString(t.before) || t.text == "but" || t.text == "and" || t.text == "while" {
 			clause++

@@ -40,7 +40,9 @@ func isTrouble(word string) bool {
 
 // complains reports whether the token says that something is wrong, in the light of its neighbours.
 func (s sentence) complains(i int) bool {
-	t, previous, next := s[i], s.at(i-1), s.at(i+1)
+	t := s[i]
+	previous := s.at(i - 1)
+	next := s.at(i + 1)
 	sameClause := func(other token) bool { return other.clause == t.clause }
 	switch {
 	case !isTrouble(t.text), strings.HasSuffix(t.before, "--"), t.joined() || next.joined() && t.before != " ":
@@ -64,7 +66,8 @@ func (s sentence) faults(subject Subject, at int, alarming bool) bool {
 	own := s[at].clause
 	// In "ca: ok" the verdict is the clause after the colon.
 	verdict := own
-	if next := slices.IndexFunc(s, func(t token) bool { return t.clause == own+1 }); next >= 0 && strings.ContainsAny(s[next].before, ":.") {
+	next := slices.IndexFunc(s, func(t token) bool { return t.clause == own+1 })
+	if next >= 0 && strings.ContainsAny(s[next].before, ":.") {
 		verdict++
 	}
 	var complaint, ownComplaint, ownAbsence, praise bool
@@ -74,7 +77,8 @@ func (s sentence) faults(subject Subject, at int, alarming bool) bool {
 		}
 		near := t.clause == own || t.clause == verdict
 		if s.complains(i) {
-			complaint, ownComplaint = true, ownComplaint || near
+			complaint = true
+			ownComplaint = ownComplaint || near
 			ownAbsence = ownAbsence || t.clause == own && absence[t.text]
 		}
 		praise = praise || near && success[t.text]
@@ -89,7 +93,8 @@ func (s sentence) faults(subject Subject, at int, alarming bool) bool {
 func (s sentence) blamesAnother(subject Subject, at int) bool {
 	for i := range s {
 		absent := slices.ContainsFunc([]string{"not found", "does not exist", "is missing"}, func(phrase string) bool { return s.says(i, phrase) })
-		name, kind := i-1, i-2
+		name := i - 1
+		kind := i - 2
 		if s.at(name).joined() && !isKind(s.at(kind).text) {
 			kind--
 		}

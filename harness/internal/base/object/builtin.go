@@ -54,7 +54,8 @@ var Builtin = sync.OnceValue(func() []Resource {
 })
 
 func plural(kind string) string {
-	switch word := strings.ToLower(kind); {
+	word := strings.ToLower(kind)
+	switch {
 	case word == "endpoints":
 		return word
 	case strings.HasSuffix(word, "s"):

@@ -33,7 +33,8 @@ func (c *Catalog) Add(r Resource) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	kind := schema.GroupKind{Group: r.Group, Kind: r.Kind}
-	if i, known := c.byKind[kind]; known {
+	i, known := c.byKind[kind]
+	if known {
 		c.resources[i] = r
 		return
 	}
@@ -68,7 +69,8 @@ func (c *Catalog) ByKind(kind schema.GroupKind) (Resource, bool) {
 // Get returns the resource with that key. Of an unknown one it returns what the key tells.
 func (c *Catalog) Get(key string) Resource {
 	plural, group, _ := strings.Cut(key, ".")
-	if found := c.All(func(r Resource) bool { return r.Plural == plural && r.Group == group }); len(found) > 0 {
+	found := c.All(func(r Resource) bool { return r.Plural == plural && r.Group == group })
+	if len(found) > 0 {
 		return found[0]
 	}
 	return Resource{Group: group, Plural: plural}
@@ -112,7 +114,8 @@ func (c *Catalog) unknown(spelling string) error {
 		words = append(words, r.Words()...)
 	}
 	slices.Sort(words)
-	if hint := input.Suggest(spelling, words); hint != "" {
+	hint := input.Suggest(spelling, words)
+	if hint != "" {
 		return fmt.Errorf("there is no resource %q%s", spelling, hint)
 	}
 	return fmt.Errorf("there is no resource %q; add its CRD to the setup, or if a program installs it write it in full, like widgets.example.com", spelling)

@@ -26,7 +26,8 @@ func Part(o *Object, path ...string) *Object {
 		return nil
 	}
 	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
-	if fields, ok := value.(map[string]any); ok {
+	fields, ok := value.(map[string]any)
+	if ok {
 		return &Object{Object: fields}
 	}
 	return nil
@@ -41,7 +42,8 @@ func Items(o *Object, path ...string) []*Object {
 	list, _ := value.([]any)
 	var items []*Object
 	for _, item := range list {
-		if fields, ok := item.(map[string]any); ok {
+		fields, ok := item.(map[string]any)
+		if ok {
 			items = append(items, &Object{Object: fields})
 		}
 	}

@@ -19,11 +19,14 @@ func FuzzNames(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			if parts := slices.DeleteFunc([]string{id.Resource, id.Namespace, id.Name}, func(part string) bool { return part == "" }); strings.Join(parts, "/") != text {
+			parts := slices.DeleteFunc([]string{id.Resource, id.Namespace, id.Name}, func(part string) bool { return part == "" })
+			if strings.Join(parts, "/") != text {
 				t.Fatalf("%q was read as %#v", text, id)
 			}
-			if resolved, err := catalog.Resolve(id); err == nil {
-				if again, err := catalog.Resolve(resolved); again != resolved || err != nil {
+			resolved, err := catalog.Resolve(id)
+			if err == nil {
+				again, err := catalog.Resolve(resolved)
+				if again != resolved || err != nil {
 					t.Fatalf("%q resolves to %#v, and that to %#v, %v", text, resolved, again, err)
 				}
 			}

@@ -44,7 +44,8 @@ func split(text string) []string {
 
 // ParseName reads resource/namespace/name or resource/name.
 func ParseName(text string) (ID, error) {
-	switch parts := split(text); len(parts) {
+	parts := split(text)
+	switch len(parts) {
 	case 2:
 		return ID{Resource: parts[0], Name: parts[1]}, nil
 	case 3:
@@ -55,7 +56,8 @@ func ParseName(text string) (ID, error) {
 
 // ParseCollection reads resource or resource/namespace.
 func ParseCollection(text string) (ID, error) {
-	switch parts := split(text); len(parts) {
+	parts := split(text)
+	switch len(parts) {
 	case 1:
 		return ID{Resource: parts[0]}, nil
 	case 2:

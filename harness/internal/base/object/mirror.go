@@ -54,7 +54,8 @@ func (m *Mirror) Listen(start func(revision int64), listen func(Update)) {
 func (m *Mirror) Apply(change Change) {
 	m.order.Lock()
 	defer m.order.Unlock()
-	if update, ok := m.store(change); ok {
+	update, ok := m.store(change)
+	if ok {
 		for _, listen := range m.listeners {
 			listen(update)
 		}
@@ -86,7 +87,8 @@ func (m *Mirror) store(change Change) (Update, bool) {
 	if change.Deleted {
 		delete(m.objects[id.Resource], id)
 	} else {
-		m.objects[id.Resource][id], update.New = change.Object, change.Object
+		m.objects[id.Resource][id] = change.Object
+		update.New = change.Object
 	}
 	return update, true
 }
@@ -124,7 +126,8 @@ func (m *Mirror) Owners(o *Object) []ID {
 		if !known || slices.Contains(owners, id) {
 			break
 		}
-		owners, o = append(owners, id), m.Get(id)
+		owners = append(owners, id)
+		o = m.Get(id)
 	}
 	return owners
 }

@@ -77,7 +77,8 @@ func DefinedBy(crd *unstructured.Unstructured) Resource {
 		Namespaced: Text(crd, "spec", "scope") != "Cluster",
 	}
 	r.Aliases, _, _ = unstructured.NestedStringSlice(crd.Object, "spec", "names", "shortNames")
-	if singular := Text(crd, "spec", "names", "singular"); singular != "" {
+	singular := Text(crd, "spec", "names", "singular")
+	if singular != "" {
 		r.Aliases = append(r.Aliases, singular)
 	}
 	for _, version := range Items(crd, "spec", "versions") {

@@ -27,7 +27,8 @@ func until(ctx context.Context, shortest, longest time.Duration, probe func() er
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		if ended := Sleep(ctx, pause); ended != nil {
+		ended := Sleep(ctx, pause)
+		if ended != nil {
 			return fmt.Errorf("%w: %w", ended, last)
 		}
 	}

@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -54,7 +53,8 @@ func (c *Cluster) startServer(ctx context.Context) error {
 	server := &apiServer{process: started}
 	c.server = server
 	go func() {
-		if failure := started.Failure(assets.APIServer); !server.stopped.Load() {
+		failure := started.Failure(assets.APIServer)
+		if !server.stopped.Load() {
 			c.fail(failure)
 		}
 	}()
@@ -72,8 +72,18 @@ func (s *apiServer) stop() {
 
 // addDefaults adds what every trial starts with, and waits for what the server adds by itself after it is ready.
 func (c *Cluster) addDefaults(ctx context.Context) error {
-	core, create := c.client.Core, metav1.CreateOptions{}
-	if err := errors.Join(c.client.AddSystemNamespace(ctx), c.addNode(ctx), c.client.AggregateRoles(ctx)); err != nil {
+	core := c.client.Core
+	create := metav1.CreateOptions{}
+	err := c.client.AddSystemNamespace(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.addNode(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.client.AggregateRoles(ctx)
+	if err != nil {
 		return err
 	}
 	for id, r := range map[object.ID]object.Resource{

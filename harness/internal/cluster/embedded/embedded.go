@@ -61,7 +61,8 @@ func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
 	c := &Cluster{binaries: binaries, ca: pki.NewCA("tardy-ca"), token: rand.Text(), managerToken: rand.Text()}
 	c.failure, c.fail = context.WithCancelCause(context.Background())
 	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc")
-	if err := c.within(ctx, "the control plane did not start", c.start); err != nil {
+	err := c.within(ctx, "the control plane did not start", c.start)
+	if err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
@@ -73,36 +74,45 @@ func (c *Cluster) within(ctx context.Context, otherwise string, work func(contex
 	defer cancel()
 	defer context.AfterFunc(c.failure, cancel)()
 	err := work(ctx)
-	if cause := context.Cause(c.failure); cause != nil {
+	cause := context.Cause(c.failure)
+	if cause != nil {
 		return cause
 	}
 	return err
 }
 
 func (c *Cluster) start(ctx context.Context) (err error) {
-	if c.folder, err = scratch.New(); err != nil {
+	c.folder, err = scratch.New()
+	if err != nil {
 		return err
 	}
-	if c.port, err = port.Reserve(); err != nil {
+	c.port, err = port.Reserve()
+	if err != nil {
 		return err
 	}
-	if err = c.writeFiles(); err != nil {
+	err = c.writeFiles()
+	if err != nil {
 		return err
 	}
-	if c.network, err = startNetwork(c.path("network.sock")); err != nil {
+	c.network, err = startNetwork(c.path("network.sock"))
+	if err != nil {
 		return err
 	}
-	if c.etcd, err = startEtcd(ctx, c.folder.Path, c.fail); err != nil {
+	c.etcd, err = startEtcd(ctx, c.folder.Path, c.fail)
+	if err != nil {
 		return err
 	}
 	config := &rest.Config{Host: "https://" + c.port.Address(), BearerToken: c.token, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca.Cert}}
-	if c.client, err = cluster.NewClient(config); err != nil {
+	c.client, err = cluster.NewClient(config)
+	if err != nil {
 		return err
 	}
-	if err = c.startServer(ctx); err != nil {
+	err = c.startServer(ctx)
+	if err != nil {
 		return err
 	}
-	if err = c.addDefaults(ctx); err != nil {
+	err = c.addDefaults(ctx)
+	if err != nil {
 		return fmt.Errorf("preparing the control plane: %w", err)
 	}
 	c.store = &store.Store{Etcd: c.etcd.client, Client: c.client, Fail: c.fail, Forget: func(ctx context.Context) error {
@@ -116,7 +126,8 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 // Reset implements cluster.Cluster.
 func (c *Cluster) Reset(ctx context.Context, crds []*object.Object) (resources []object.Resource, err error) {
 	err = c.within(ctx, "the control plane was not restored", func(ctx context.Context) error {
-		if resources, err = c.store.Reset(ctx, crds); err != nil {
+		resources, err = c.store.Reset(ctx, crds)
+		if err != nil {
 			return err
 		}
 		return c.etcd.compact(ctx)

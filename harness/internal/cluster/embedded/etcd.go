@@ -29,12 +29,16 @@ func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc)
 	socket := func(name string) []url.URL { return []url.URL{{Scheme: "unix", Path: filepath.Join(folder, name)}} }
 	config := embed.NewConfig()
 	config.Dir = filepath.Join(folder, "etcd")
-	config.ListenClientUrls, config.AdvertiseClientUrls = socket("etcd.sock"), socket("etcd.sock")
+	config.ListenClientUrls = socket("etcd.sock")
+	config.AdvertiseClientUrls = socket("etcd.sock")
 	config.ListenPeerUrls = nil
-	config.UnsafeNoFsync, config.EnableGRPCGateway = true, false
-	config.TickMs, config.ElectionMs = 10, 50
+	config.UnsafeNoFsync = true
+	config.EnableGRPCGateway = false
+	config.TickMs = 10
+	config.ElectionMs = 50
 	// Raft keeps this many entries in memory for other members, of which there are none.
-	config.SnapshotCount, config.SnapshotCatchUpEntries = 2000, 100
+	config.SnapshotCount = 2000
+	config.SnapshotCatchUpEntries = 100
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.New(zapcore.NewNopCore(),
 		zap.WithFatalHook(stall{fail}), zap.WithPanicHook(stall{fail})))
 	server, err := startServerOrGiveUp(ctx, config)
@@ -101,10 +105,12 @@ func (s *etcd) compact(ctx context.Context) error {
 	if s.revision() < upTo+keptRevisions {
 		return nil
 	}
-	if s.mark = s.revision(); upTo == 0 {
+	s.mark = s.revision()
+	if upTo == 0 {
 		return nil
 	}
-	if _, err := s.client.Compact(ctx, upTo); err != nil && !errors.Is(err, rpctypes.ErrCompacted) {
+	_, err := s.client.Compact(ctx, upTo)
+	if err != nil && !errors.Is(err, rpctypes.ErrCompacted) {
 		return fmt.Errorf("compacting etcd: %w", err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -51,7 +50,8 @@ func (s *spareManager) fits(controllers []string) bool {
 // ControllerManager implements cluster.Controllers.
 func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerManager, error) {
 	if !c.spare.fits(controllers) {
-		if err := c.Prepare(controllers); err != nil {
+		err := c.Prepare(controllers)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,8 @@ func (c *Cluster) Prepare(controllers []string) error {
 	kubeconfig := c.path("manager-" + strings.ReplaceAll(listener.Address(), ":", "-"))
 	manager := &cluster.ControllerManager{Listener: listener}
 	onLine := func(line string) {
-		if take := manager.OnLine.Load(); take != nil {
+		take := manager.OnLine.Load()
+		if take != nil {
 			(*take)(line)
 		}
 	}
@@ -84,7 +85,10 @@ func (c *Cluster) Prepare(controllers []string) error {
 		}})
 	}
 	content, err := cluster.Kubeconfig{Address: listener.Address(), CA: c.ca.Cert, Token: c.managerToken}.YAML()
-	if err = errors.Join(err, os.WriteFile(kubeconfig, content, 0o600)); err == nil {
+	if err == nil {
+		err = os.WriteFile(kubeconfig, content, 0o600)
+	}
+	if err == nil {
 		manager.Process, err = manager.Restart()
 	}
 	if err != nil {

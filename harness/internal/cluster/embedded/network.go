@@ -51,7 +51,8 @@ func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer server.Close()
 	var backend net.Conn
-	if dial := *n.dial.Load(); dial != nil {
+	dial := *n.dial.Load()
+	if dial != nil {
 		backend, _ = dial(r.Context(), r.URL.Host)
 	}
 	if backend == nil {
@@ -60,7 +61,8 @@ func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer backend.Close()
-	if _, err := io.WriteString(server, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
+	_, err = io.WriteString(server, "HTTP/1.1 200 OK\r\n\r\n")
+	if err != nil {
 		return
 	}
 	go func() {

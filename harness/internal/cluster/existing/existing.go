@@ -69,7 +69,8 @@ func Config(name string) (*rest.Config, error) {
 	if err != nil {
 		return nil, input.Errorf("--context %s: %v", name, err)
 	}
-	if server, err := url.Parse(config.Host); err == nil && strings.Trim(server.Path, "/") != "" {
+	server, err := url.Parse(config.Host)
+	if err == nil && strings.Trim(server.Path, "/") != "" {
 		return nil, input.Errorf("--context %s: its server is behind a gateway, at %s; use a context for the API server itself", name, server.Path)
 	}
 	return config, nil
@@ -85,14 +86,16 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	c.serving = c.ca.Issue("localhost", proxy.Loopback)
 	c.failure, c.fail = context.WithCancelCause(context.Background())
 	c.Observe(config)
-	if c.client, err = cluster.NewClient(config); err != nil {
+	c.client, err = cluster.NewClient(config)
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Patience)
 	defer cancel()
 	_, err = c.client.Core.ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
 	c.controllers = err == nil
-	if err = cluster.IgnoreMissing(err); err == nil {
+	err = cluster.IgnoreMissing(err)
+	if err == nil {
 		err = c.client.AddSystemNamespace(ctx)
 	}
 	if apierrors.IsAlreadyExists(err) {
@@ -101,7 +104,8 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	if err == nil {
 		err = c.client.Barrier(ctx, map[string]bool{"ClusterRoleBinding": true})
 	}
-	if c.own = c.Take(); err != nil {
+	c.own = c.Take()
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot use the cluster of the context %s: %w", options.Context, err), c.Stop())
 	}
 	return c, nil
@@ -124,7 +128,8 @@ func (c *Cluster) HasControllers() bool { return c.controllers }
 
 // Reset implements cluster.Cluster. The trial applies the CRDs itself, once it has seen that they are nobody else's.
 func (c *Cluster) Reset(ctx context.Context, _ []*object.Object) ([]object.Resource, error) {
-	if err := c.remove(c.Take()); err != nil {
+	err := c.remove(c.Take())
+	if err != nil {
 		return nil, err
 	}
 	resources, _, err := c.client.Resources(ctx)
@@ -134,5 +139,7 @@ func (c *Cluster) Reset(ctx context.Context, _ []*object.Object) ([]object.Resou
 // Stop implements cluster.Cluster.
 func (c *Cluster) Stop() error {
 	c.fail(errors.New("the run is over"))
-	return errors.Join(c.remove(c.Take()), c.remove(c.own))
+	trialErr := c.remove(c.Take())
+	ownErr := c.remove(c.own)
+	return errors.Join(trialErr, ownErr)
 }

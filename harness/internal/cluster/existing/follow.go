@@ -45,7 +45,8 @@ func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func()
 	limited, cancelWait := context.WithTimeout(ctx, c.options.Patience)
 	defer cancelWait()
 	err = poll.Until(limited, func() error {
-		if i := slices.IndexFunc(synced, func(synced cache.InformerSynced) bool { return !synced() }); i >= 0 {
+		i := slices.IndexFunc(synced, func(synced cache.InformerSynced) bool { return !synced() })
+		if i >= 0 {
 			return fmt.Errorf("cannot list and watch %s; the context must be a cluster admin's", resources[i].Key())
 		}
 		return nil
@@ -63,7 +64,8 @@ func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func()
 func (c *Cluster) stored(ctx context.Context) ([]object.Resource, error) {
 	resources, _, err := c.client.Resources(ctx)
 	services, listErr := c.client.For(object.APIServices, "").List(ctx, metav1.ListOptions{})
-	if err := errors.Join(err, listErr); err != nil {
+	err = errors.Join(err, listErr)
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(resources, func(r object.Resource) bool {
@@ -102,7 +104,8 @@ func (w *watches) start(ctx context.Context, r object.Resource) cache.InformerSy
 }
 
 func (w *watches) take(ctx context.Context, item any, deleted bool) {
-	if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
+	missed, ok := item.(cache.DeletedFinalStateUnknown)
+	if ok {
 		item = missed.Obj
 	}
 	o, ok := item.(*object.Object)
@@ -130,7 +133,9 @@ func (c *Cluster) Revision() int64 {
 	})
 	if err != nil {
 		c.fail(fmt.Errorf("the cluster does not answer: %w", err))
-	} else if order := c.order.Load(); order != nil {
+	}
+	order := c.order.Load()
+	if err == nil && order != nil {
 		order.add(object.Change{Revision: revision})
 	}
 	return revision

@@ -73,10 +73,12 @@ func (o *order) flush() {
 	slices.SortStableFunc(o.waiting, func(a, b arrival) int { return cmp.Or(cmp.Compare(a.Revision, b.Revision), isNews(a)-isNews(b)) })
 	for len(o.waiting) > 0 {
 		next := o.waiting[0]
-		if follows := next.Revision <= o.last || next.Revision == o.last+1 && next.Object != nil; !follows && time.Since(next.at) < grace {
+		follows := next.Revision <= o.last || next.Revision == o.last+1 && next.Object != nil
+		if !follows && time.Since(next.at) < grace {
 			return
 		}
-		o.last, o.waiting = max(o.last, next.Revision), o.waiting[1:]
+		o.last = max(o.last, next.Revision)
+		o.waiting = o.waiting[1:]
 		next.Revision = o.last
 		o.apply(next.Change)
 	}

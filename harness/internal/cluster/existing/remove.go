@@ -47,7 +47,8 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 			return last
 		})
 	}
-	if c.Take(); err != nil {
+	c.Take()
+	if err != nil {
 		return fmt.Errorf("cannot remove what the trial created, %v: %w", left, err)
 	}
 	return nil

@@ -51,7 +51,8 @@ func ReadConfig(path string) (*v1alpha4.Cluster, error) {
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(config); err != nil && len(documents) > 0 {
+	err = decoder.Decode(config)
+	if err != nil && len(documents) > 0 {
 		return nil, input.Position{File: path}.Errorf("this is not a kind config: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	if config.Kind != "Cluster" || config.APIVersion != "kind.x-k8s.io/v1alpha4" {
@@ -80,7 +81,8 @@ func configure(options Options, etcdPort int) (*v1alpha4.Cluster, error) {
 		}
 	}
 	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, serverPatch)
-	if wait := options.Patience; wait > kubeadmWait {
+	wait := options.Patience
+	if wait > kubeadmWait {
 		// First, so that a user's own patch wins.
 		config.KubeadmConfigPatches = slices.Insert(config.KubeadmConfigPatches, 0, fmt.Sprintf(olderWait, wait), fmt.Sprintf(newerWait, wait))
 	}

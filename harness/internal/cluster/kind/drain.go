@@ -44,7 +44,8 @@ func (c *Cluster) drain(ctx context.Context) error {
 		if len(gone) == 0 {
 			continue
 		}
-		if err := node.CommandContext(ctx, "sh", append([]string{"-c", stopPods, "sh"}, gone...)...).Run(); err != nil {
+		err = node.CommandContext(ctx, "sh", append([]string{"-c", stopPods, "sh"}, gone...)...).Run()
+		if err != nil {
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}

@@ -40,7 +40,8 @@ func findEngine(ctx context.Context, onProgress func(string)) (*engine, error) {
 		command string
 		option  kindcluster.ProviderOption
 	}{{"docker", kindcluster.ProviderWithDocker()}, {"podman", kindcluster.ProviderWithPodman()}} {
-		if wanted := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); wanted != "" && wanted != candidate.command {
+		wanted := os.Getenv("KIND_EXPERIMENTAL_PROVIDER")
+		if wanted != "" && wanted != candidate.command {
 			continue
 		}
 		output, err := exec.CommandContext(ctx, candidate.command, "ps", "--quiet").CombinedOutput()
@@ -95,7 +96,8 @@ func withOutput(err error) error {
 type progress func(string)
 
 func (p progress) Info(message string) {
-	if step, begins := strings.CutPrefix(strings.TrimSpace(message), "• "); begins {
+	step, begins := strings.CutPrefix(strings.TrimSpace(message), "• ")
+	if begins {
 		p(strings.TrimRightFunc(step, func(r rune) bool { return r > unicode.MaxASCII || r == '.' || r == ' ' }))
 	}
 }

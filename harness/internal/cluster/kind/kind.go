@@ -73,13 +73,16 @@ func (c *Cluster) Access() cluster.Access { return cluster.Access{Nodes: c} }
 func Start(ctx context.Context, options Options) (c *Cluster, err error) {
 	c = &Cluster{options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]bool{}}
 	c.failure, c.fail = context.WithCancelCause(context.Background())
-	if c.engine, err = findEngine(ctx, options.OnProgress); err != nil {
+	c.engine, err = findEngine(ctx, options.OnProgress)
+	if err != nil {
 		return nil, err
 	}
-	if c.folder, err = scratch.New(); err != nil {
+	c.folder, err = scratch.New()
+	if err != nil {
 		return nil, err
 	}
-	if err := c.start(ctx); err != nil {
+	err = c.start(ctx)
+	if err != nil {
 		c.options.OnKeep = nil
 		return nil, errors.Join(fmt.Errorf("the kind cluster did not start: %w", err), c.Stop())
 	}
@@ -92,22 +95,31 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 	defer etcdPort.Release()
-	if err := c.create(ctx, etcdPort.Number); err != nil {
+	err = c.create(ctx, etcdPort.Number)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Patience)
 	defer cancel()
 	c.options.OnProgress("waiting for the nodes and the controllers")
-	if err := c.connect(ctx, etcdPort.Address()); err != nil {
+	err = c.connect(ctx, etcdPort.Address())
+	if err != nil {
 		return err
 	}
-	if err := c.client.AddSystemNamespace(ctx); err != nil {
+	err = c.client.AddSystemNamespace(ctx)
+	if err != nil {
 		return err
 	}
-	if err := poll.Until(ctx, func() error { return c.settled(ctx) }); err != nil {
+	err = poll.Until(ctx, func() error { return c.settled(ctx) })
+	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.client.AggregateRoles(ctx), c.client.Barrier(ctx, map[string]bool{"ClusterRole": true})); err != nil {
+	err = c.client.AggregateRoles(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.client.Barrier(ctx, map[string]bool{"ClusterRole": true})
+	if err != nil {
 		return err
 	}
 	c.Take()
@@ -120,10 +132,12 @@ func (c *Cluster) create(ctx context.Context, etcdPort int) error {
 		return err
 	}
 	// Only a cluster that is noted here is ever deleted.
-	if existing, err := c.engine.ListNodes(c.name); err != nil || len(existing) > 0 {
+	existing, err := c.engine.ListNodes(c.name)
+	if err != nil || len(existing) > 0 {
 		return cmp.Or(err, fmt.Errorf("there already is a cluster named %s", c.name))
 	}
-	if err := os.WriteFile(filepath.Join(c.folder.Path, nameFile), []byte(c.name), 0o600); err != nil {
+	err = os.WriteFile(filepath.Join(c.folder.Path, nameFile), []byte(c.name), 0o600)
+	if err != nil {
 		return err
 	}
 	done := make(chan error, 1)
@@ -150,10 +164,12 @@ func (c *Cluster) connect(ctx context.Context, etcdAddress string) error {
 		return err
 	}
 	c.Observe(config)
-	if c.client, err = cluster.NewClient(config); err != nil {
+	c.client, err = cluster.NewClient(config)
+	if err != nil {
 		return err
 	}
-	if c.nodes, err = c.engine.ListInternalNodes(c.name); err != nil {
+	c.nodes, err = c.engine.ListInternalNodes(c.name)
+	if err != nil {
 		return err
 	}
 	first, err := nodeutils.BootstrapControlPlaneNode(c.nodes)
@@ -164,7 +180,8 @@ func (c *Cluster) connect(ctx context.Context, etcdAddress string) error {
 	c.host, hostErr = gateway(ctx, first)
 	c.ca, caErr = readPair(ctx, first, "ca")
 	etcdCA, err := readPair(ctx, first, "etcd/ca")
-	if err := errors.Join(hostErr, caErr, err); err != nil {
+	err = errors.Join(hostErr, caErr, err)
+	if err != nil {
 		return err
 	}
 	// Pods trust the cluster's own CA, so that signs the proxy's certificate.
@@ -204,7 +221,8 @@ func (c *Cluster) Stop() error {
 		return nil
 	}
 	c.options.OnProgress("deleting it")
-	if _, err := Release(c.folder.Path); err != nil {
+	_, err := Release(c.folder.Path)
+	if err != nil {
 		return err
 	}
 	return c.folder.Remove()

@@ -28,7 +28,8 @@ func readPair(ctx context.Context, node nodes.Node, name string) (*pki.Pair, err
 	path := "/etc/kubernetes/pki/" + name
 	cert, certErr := kindexec.Output(node.CommandContext(ctx, "cat", path+".crt"))
 	key, keyErr := kindexec.Output(node.CommandContext(ctx, "cat", path+".key"))
-	if err := errors.Join(certErr, keyErr); err != nil {
+	err := errors.Join(certErr, keyErr)
+	if err != nil {
 		return nil, err
 	}
 	return pki.Load(cert, key)
@@ -38,7 +39,8 @@ func readPair(ctx context.Context, node nodes.Node, name string) (*pki.Pair, err
 func gateway(ctx context.Context, node nodes.Node) (string, error) {
 	routes, err := kindexec.OutputLines(node.CommandContext(ctx, "cat", "/proc/net/route"))
 	for _, route := range routes {
-		if fields := strings.Fields(route); len(fields) > 2 && fields[1] == "00000000" {
+		fields := strings.Fields(route)
+		if len(fields) > 2 && fields[1] == "00000000" {
 			address, err := hex.DecodeString(fields[2])
 			slices.Reverse(address)
 			return net.IP(address).String(), err
@@ -59,7 +61,8 @@ func (c *Cluster) LoadImage(ctx context.Context, image string) error {
 	if !strings.HasSuffix(image, ".tar") {
 		archive = filepath.Join(c.folder.Path, "image.tar")
 		defer os.Remove(archive)
-		if output, err := exec.CommandContext(ctx, c.engine.command, "save", "--output", archive, "--", image).CombinedOutput(); err != nil {
+		output, err := exec.CommandContext(ctx, c.engine.command, "save", "--output", archive, "--", image).CombinedOutput()
+		if err != nil {
 			return input.Errorf("%s; build or pull the image first", bytes.TrimSpace(output))
 		}
 	}
@@ -68,7 +71,9 @@ func (c *Cluster) LoadImage(ctx context.Context, image string) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(withOutput(nodeutils.LoadImageArchive(node, file)), file.Close()); err != nil {
+		err = withOutput(nodeutils.LoadImageArchive(node, file))
+		_ = file.Close() // it was only read
+		if err != nil {
 			return fmt.Errorf("loading %s into %s: %w", image, node, err)
 		}
 	}

@@ -46,7 +46,8 @@ func (c *Cluster) settled(ctx context.Context) error {
 	for _, namespace := range []string{"default", cluster.SystemNamespace} {
 		_, accountErr := core.ServiceAccounts(namespace).Get(ctx, "default", metav1.GetOptions{})
 		_, caErr := core.ConfigMaps(namespace).Get(ctx, plan.RootCA, metav1.GetOptions{})
-		if err := errors.Join(accountErr, caErr); err != nil {
+		err := errors.Join(accountErr, caErr)
+		if err != nil {
 			return err
 		}
 	}

@@ -43,16 +43,25 @@ func ReadFrames(body io.Reader, contentType string) *Frames {
 // Next returns the next frame, or io.EOF.
 func (f *Frames) Next() (Frame, error) {
 	var event metav1.WatchEvent
-	var raw json.RawMessage
-	var err error
-	if f.decoder != nil {
-		if err = f.decoder.Decode(&raw); err == nil {
-			raw, err = append(raw, '\n'), json.Unmarshal(raw, &event)
-		}
-	} else if raw, err = f.nextProtobuf(); err == nil {
-		err = event.Unmarshal(raw[4:])
-	}
+	raw, err := f.decode(&event)
 	return Frame{Raw: raw, Type: watch.EventType(event.Type), Meta: readMetadata(event.Object.Raw)}, err
+}
+
+// decode also returns the frame as it came.
+func (f *Frames) decode(event *metav1.WatchEvent) ([]byte, error) {
+	if f.decoder == nil {
+		raw, err := f.nextProtobuf()
+		if err != nil {
+			return raw, err
+		}
+		return raw, event.Unmarshal(raw[4:])
+	}
+	var raw json.RawMessage
+	err := f.decoder.Decode(&raw)
+	if err != nil {
+		return raw, err
+	}
+	return append(raw, '\n'), json.Unmarshal(raw, event)
 }
 
 func (f *Frames) nextProtobuf() ([]byte, error) {

@@ -16,10 +16,12 @@ func FuzzFrames(f *testing.F) {
 		for frame, err := frames.Next(); err == nil; frame, err = frames.Next() {
 			raw := frame.Raw
 			if !protobuf {
-				raw, data = bytes.TrimSuffix(raw, []byte("\n")), bytes.TrimLeft(data, " \t\r\n")
+				raw = bytes.TrimSuffix(raw, []byte("\n"))
+				data = bytes.TrimLeft(data, " \t\r\n")
 			}
 			var isNext bool
-			if data, isNext = bytes.CutPrefix(data, raw); !isNext || len(raw) == 0 {
+			data, isNext = bytes.CutPrefix(data, raw)
+			if !isNext || len(raw) == 0 {
 				t.Fatalf("the frame %q is not what comes next in %q", frame.Raw, data)
 			}
 		}

@@ -52,10 +52,12 @@ func Listen(host string, server *rest.Config, certificate tls.Certificate) (*Lis
 	}
 	l := &Listener{attached: make(chan struct{})}
 	l.closing, l.close = context.WithCancel(context.Background())
-	if l.upstream, err = newUpstream(server); err != nil {
+	l.upstream, err = newUpstream(server)
+	if err != nil {
 		return nil, err
 	}
-	if l.socket, err = openSocket(host); err != nil {
+	l.socket, err = openSocket(host)
+	if err != nil {
 		return nil, fmt.Errorf("cannot open a listener for the proxy: %w", err)
 	}
 	quiet := log.New(io.Discard, "", 0)

@@ -19,7 +19,8 @@ func ObserveWrites(next http.RoundTripper, wrote func(id object.ID, created bool
 		// An interrupt must not leave an object behind that nobody knows of.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(out.Context()), writeLimit)
 		defer cancel()
-		if err := out.Context().Err(); err != nil {
+		err := out.Context().Err()
+		if err != nil {
 			return nil, err
 		}
 		reply, err := next.RoundTrip(out.WithContext(ctx))
@@ -30,7 +31,8 @@ func ObserveWrites(next http.RoundTripper, wrote func(id object.ID, created bool
 		if err != nil {
 			return nil, err
 		}
-		if r.Object.Name = cmp.Or(r.Object.Name, response.Name()); reply.StatusCode < http.StatusBadRequest && r.Object.Name != "" {
+		r.Object.Name = cmp.Or(r.Object.Name, response.Name())
+		if reply.StatusCode < http.StatusBadRequest && r.Object.Name != "" {
 			wrote(r.Object, reply.StatusCode == http.StatusCreated && r.Subresource == "")
 		}
 		return reply, nil

@@ -43,8 +43,10 @@ type Request struct {
 // parse reads the request's URL.
 func parse(program string, out *http.Request) *Request {
 	r := &Request{HTTP: out, Program: program, Verb: strings.ToLower(out.Method)}
-	if info, err := parser.NewRequestInfo(out); err == nil && info.IsResourceRequest {
-		r.Verb, r.Subresource = info.Verb, info.Subresource
+	info, err := parser.NewRequestInfo(out)
+	if err == nil && info.IsResourceRequest {
+		r.Verb = info.Verb
+		r.Subresource = info.Subresource
 		r.Object = object.Resource{Group: info.APIGroup, Plural: info.Resource}.ID(info.Namespace, info.Name)
 		if r.Object.Resource == object.Namespaces.Key() {
 			r.Object.Namespace = ""
@@ -55,15 +57,18 @@ func parse(program string, out *http.Request) *Request {
 
 func newRequest(program string, out *http.Request, to *upstream) (*Request, error) {
 	r := parse(program, out)
-	if r.upstream = to; r.Writes() && out.Body != nil {
+	r.upstream = to
+	if r.Writes() && out.Body != nil {
 		var err error
-		if r.body, err = io.ReadAll(io.LimitReader(out.Body, maxBody)); err != nil {
+		r.body, err = io.ReadAll(io.LimitReader(out.Body, maxBody))
+		if err != nil {
 			return nil, err
 		}
 	}
 	if r.MayCreate() {
 		meta := readMetadata(r.body)
-		r.Labels, r.Owners = meta.Labels, meta.OwnerReferences
+		r.Labels = meta.Labels
+		r.Owners = meta.OwnerReferences
 		if r.Verb == "create" {
 			r.Object.Name = meta.Name
 		}

@@ -19,7 +19,8 @@ type Response struct {
 }
 
 func (r *Response) setBody() {
-	r.HTTP.Body, r.HTTP.ContentLength = io.NopCloser(bytes.NewReader(r.body)), int64(len(r.body))
+	r.HTTP.Body = io.NopCloser(bytes.NewReader(r.body))
+	r.HTTP.ContentLength = int64(len(r.body))
 }
 
 // Code returns the HTTP status.
@@ -31,7 +32,8 @@ func (r *Response) Message() string {
 		return ""
 	}
 	var status metav1.Status
-	if raw, ok := unwrap(r.body); ok {
+	raw, ok := unwrap(r.body)
+	if ok {
 		_ = status.Unmarshal(raw)
 	} else if json.Unmarshal(r.body, &status) != nil {
 		status.Message = strings.TrimSpace(string(r.body[:min(len(r.body), 1024)]))
@@ -70,7 +72,9 @@ func unwrap(data []byte) ([]byte, bool) {
 }
 
 func encodeStatus(status metav1.Status, protobuf bool) []byte {
-	status.APIVersion, status.Kind, status.Status = "v1", "Status", metav1.StatusFailure
+	status.APIVersion = "v1"
+	status.Kind = "Status"
+	status.Status = metav1.StatusFailure
 	if !protobuf {
 		data, _ := json.Marshal(status) // plain fields, which always encode
 		return append(data, '\n')

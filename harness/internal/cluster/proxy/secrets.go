@@ -31,7 +31,8 @@ func (r *Request) Secrets(response *Response) (values [][]byte) {
 
 // decode reads protobuf, JSON or YAML, and leaves alone what it cannot.
 func decode(data []byte, into interface{ Unmarshal([]byte) error }) {
-	if raw, ok := unwrap(data); ok {
+	raw, ok := unwrap(data)
+	if ok {
 		_ = into.Unmarshal(raw)
 	} else if json.Unmarshal(data, into) != nil {
 		_ = yaml.Unmarshal(data, into)

@@ -54,7 +54,8 @@ func openSocket(host string) (*socket, error) {
 		return nil, err
 	}
 	s := &socket{host: host, port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}}
-	if err := s.listen(); err != nil {
+	err = s.listen()
+	if err != nil {
 		reserved.Release()
 		return nil, err
 	}
@@ -189,7 +190,8 @@ func rememberConnection(ctx context.Context, c net.Conn) context.Context {
 
 // cut ends a request that gets no reply. On HTTP/2 only its own stream ends, so the program's watches are left alone.
 func cut(_ http.ResponseWriter, r *http.Request, _ error) {
-	if c, ok := r.Context().Value(connectionKey{}).(*tls.Conn); ok && r.ProtoMajor == 1 {
+	c, ok := r.Context().Value(connectionKey{}).(*tls.Conn)
+	if ok && r.ProtoMajor == 1 {
 		_ = c.NetConn().Close()
 	}
 	panic(http.ErrAbortHandler)

@@ -37,7 +37,8 @@ func (u *upstream) close() {
 }
 
 func (u *upstream) forward(request *Request) (*Response, error) {
-	out, transport := request.HTTP, u.streams
+	out := request.HTTP
+	transport := u.streams
 	if request.upgrade() {
 		transport = u.upgrades
 	}
@@ -47,7 +48,8 @@ func (u *upstream) forward(request *Request) (*Response, error) {
 		defer cancel()
 		out = out.WithContext(ctx)
 		out.Body = io.NopCloser(bytes.NewReader(request.body))
-		out.ContentLength, out.TransferEncoding = int64(len(request.body)), nil
+		out.ContentLength = int64(len(request.body))
+		out.TransferEncoding = nil
 		if len(request.body) == 0 {
 			out.Body = nil
 		}
@@ -65,7 +67,8 @@ func (u *upstream) forward(request *Request) (*Response, error) {
 func readWhole(reply *http.Response) (response *Response, err error) {
 	defer reply.Body.Close()
 	response = &Response{HTTP: reply}
-	if response.body, err = io.ReadAll(reply.Body); err != nil {
+	response.body, err = io.ReadAll(reply.Body)
+	if err != nil {
 		return nil, err
 	}
 	response.setBody()

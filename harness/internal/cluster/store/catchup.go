@@ -16,14 +16,16 @@ import (
 // catchUp returns once the server's caches, discovery, authorization and admission have seen the writes.
 func (s *Store) catchUp(ctx context.Context, touched []write) error {
 	catalog := object.NewCatalog(s.current.resources)
-	kinds, latest := map[string]bool{}, map[string]int64{}
+	kinds := map[string]bool{}
+	latest := map[string]int64{}
 	var namespaces []string
 	for _, w := range touched {
 		if w.object == nil {
 			continue
 		}
 		kinds[w.object.GetKind()] = true
-		if id, known := catalog.Identify(w.object); known {
+		id, known := catalog.Identify(w.object)
+		if known {
 			latest[id.Resource] = w.revision
 			if id.Resource == object.Namespaces.Key() {
 				namespaces = append(namespaces, id.Name)
@@ -31,13 +33,15 @@ func (s *Store) catchUp(ctx context.Context, touched []write) error {
 		}
 	}
 	if slices.ContainsFunc(cachedBeyondReach, func(kind string) bool { return kinds[kind] }) {
-		if err := s.Forget(ctx); err != nil {
+		err := s.Forget(ctx)
+		if err != nil {
 			return err
 		}
 		return s.awaitDiscovery(ctx)
 	}
 	if kinds[object.CRDs.Kind] || kinds[object.APIServices.Kind] {
-		if err := s.awaitDiscovery(ctx); err != nil {
+		err := s.awaitDiscovery(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -54,14 +58,17 @@ func (s *Store) catchUp(ctx context.Context, touched []write) error {
 			return err
 		}
 	}
-	if err := s.Client.AwaitNamespace(ctx, cluster.SystemNamespace, true); err != nil {
+	err := s.Client.AwaitNamespace(ctx, cluster.SystemNamespace, true)
+	if err != nil {
 		return err
 	}
-	if err := s.Client.Barrier(ctx, kinds); err != nil {
+	err = s.Client.Barrier(ctx, kinds)
+	if err != nil {
 		return err
 	}
 	for _, name := range namespaces {
-		if err := s.Client.AwaitNamespace(ctx, name, s.current.entries[registry+"namespaces/"+name] != nil); err != nil {
+		err := s.Client.AwaitNamespace(ctx, name, s.current.entries[registry+"namespaces/"+name] != nil)
+		if err != nil {
 			return err
 		}
 	}

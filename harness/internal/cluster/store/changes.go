@@ -35,7 +35,8 @@ func (s *Store) Follow(ctx context.Context, apply func(object.Change)) (func(), 
 	}
 	for _, kv := range all.Kvs {
 		var o *object.Object
-		if kept := s.current.entries[string(kv.Key)]; kept != nil && kept.revision == kv.ModRevision {
+		kept := s.current.entries[string(kv.Key)]
+		if kept != nil && kept.revision == kv.ModRevision {
 			o = kept.object
 		} else {
 			o = decode(kv)

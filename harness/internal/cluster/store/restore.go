@@ -95,10 +95,12 @@ func (s *Store) Reset(ctx context.Context, crds []*object.Object) ([]object.Reso
 	if s.current.key != key {
 		s.current = s.base
 	}
-	if err := s.clean(ctx); err != nil || s.current.key == key {
+	err := s.clean(ctx)
+	if err != nil || s.current.key == key {
 		return s.current.resources, err
 	}
-	if err := s.Client.InstallCRDs(ctx, crds); err != nil {
+	err = s.Client.InstallCRDs(ctx, crds)
+	if err != nil {
 		return nil, err
 	}
 	point, err := s.checkpoint(ctx, key)
@@ -111,10 +113,12 @@ func (s *Store) Reset(ctx context.Context, crds []*object.Object) ([]object.Reso
 
 // clean restores a second time after a drain, for what was written meanwhile.
 func (s *Store) clean(ctx context.Context) error {
-	if err := s.restore(ctx); err != nil || s.Drain == nil {
+	err := s.restore(ctx)
+	if err != nil || s.Drain == nil {
 		return err
 	}
-	if err := s.Drain(ctx); err != nil {
+	err = s.Drain(ctx)
+	if err != nil {
 		return err
 	}
 	return s.restore(ctx)
@@ -125,13 +129,15 @@ func (s *Store) restore(ctx context.Context) error {
 	var touched []write
 	for range maxPasses {
 		var err error
-		if touched, err = s.rewind(ctx); err != nil {
+		touched, err = s.rewind(ctx)
+		if err != nil {
 			return fmt.Errorf("restoring etcd: %w", err)
 		}
 		if len(touched) == 0 || s.Spared != nil && !slices.ContainsFunc(touched, write.matters) {
 			return nil
 		}
-		if err := s.catchUp(ctx, touched); err != nil {
+		err = s.catchUp(ctx, touched)
+		if err != nil {
 			return err
 		}
 	}

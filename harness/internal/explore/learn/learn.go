@@ -68,7 +68,8 @@ type creation struct {
 }
 
 func creations(events []trace.Event) map[object.ID]creation {
-	made, creators := map[object.ID]creation{}, map[object.ID]string{}
+	made := map[object.ID]creation{}
+	creators := map[object.ID]string{}
 	for _, e := range events {
 		if e.Type == trace.Commit && e.Code == 201 && e.Subresource == "" {
 			creators[e.Object] = e.Program
@@ -85,7 +86,8 @@ func creations(events []trace.Event) map[object.ID]creation {
 func (l *learner) use(id object.ID) *Use {
 	i := slices.IndexFunc(l.Objects, func(u *Use) bool { return u.ID == id })
 	if i < 0 {
-		i, l.Objects = len(l.Objects), append(l.Objects, &Use{ID: id})
+		i = len(l.Objects)
+		l.Objects = append(l.Objects, &Use{ID: id})
 	}
 	return l.Objects[i]
 }
@@ -93,7 +95,8 @@ func (l *learner) use(id object.ID) *Use {
 func (l *learner) studyPlan(manifests manifest.Set) {
 	certificates := map[object.ID]bool{}
 	for item := range manifests.All() {
-		if _, has := object.Files(item.Object)["tls.crt"]; has {
+		_, has := object.Files(item.Object)["tls.crt"]
+		if has {
 			certificates[object.Secrets.ID(cmp.Or(item.GetNamespace(), "default"), item.GetName())] = true
 		}
 		if item.GetKind() == object.APIServices.Kind && len(manifest.References(item.Object)) > 0 {
@@ -110,7 +113,8 @@ func (l *learner) studyPlan(manifests manifest.Set) {
 			id := cmp.Or(object.Secrets.In(mount.Secret), object.ConfigMaps.In(mount.ConfigMap))
 			if mount.Optional || l.plan.Roles().IsOperator(name) {
 				u := l.use(id)
-				u.ByName, u.GatesStart = true, u.GatesStart || !mount.Optional
+				u.ByName = true
+				u.GatesStart = u.GatesStart || !mount.Optional
 			}
 			if certificates[id] && l.plan.Roles().IsOperator(name) {
 				add(&l.Certificates, id.Namespace+"/"+id.Name)
@@ -149,7 +153,8 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 			if custom[e.Object.Resource] {
 				add(&l.CRDs, e.Object.Resource)
 			}
-			if l.touched(e, made, custom[e.Object.Resource]); e.Verb == "get" {
+			l.touched(e, made, custom[e.Object.Resource])
+			if e.Verb == "get" {
 				lastRead = e.Object
 			}
 		}
@@ -163,10 +168,12 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 		return exists && c.by != e.Program
 	}
 	reads := e.Verb == "list" || e.Verb == "watch"
-	if namespace := object.Namespaces.ID("", e.Object.Namespace); needs(namespace) {
+	namespace := object.Namespaces.ID("", e.Object.Namespace)
+	if needs(namespace) {
 		l.use(namespace).ByName = true
 	}
-	if account := object.ServiceAccounts.ID(e.Object.Namespace, "default"); e.Verb == "create" && e.Object.Resource == object.Pods.Key() && needs(account) {
+	account := object.ServiceAccounts.ID(e.Object.Namespace, "default")
+	if e.Verb == "create" && e.Object.Resource == object.Pods.Key() && needs(account) {
 		l.use(account).ByName = true
 	}
 	if endstate.IsRoutine(e.Object.Resource) {
@@ -195,7 +202,8 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 		u := l.use(id)
 		// A ConfigMap or a Secret is an input even when it comes from an informer's cache.
 		isInput := !custom && (id.Resource == object.ConfigMaps.Key() || id.Resource == object.Secrets.Key())
-		u.ByName, u.Work = u.ByName || e.Object.Name != "", u.Work || l.plan.Roles().IsOperator(e.Program) && !isInput
+		u.ByName = u.ByName || e.Object.Name != ""
+		u.Work = u.Work || l.plan.Roles().IsOperator(e.Program) && !isInput
 	}
 }
 
@@ -203,11 +211,13 @@ func (l *learner) wrote(e trace.Event, made map[object.ID]creation) {
 	write := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace}
 	alike := 0
 	for _, other := range l.Writes {
-		if other.Name = ""; other == write {
+		other.Name = ""
+		if other == write {
 			alike++
 		}
 	}
-	if _, named := made[e.Object]; named {
+	_, named := made[e.Object]
+	if named {
 		write.Name = e.Object.Name
 	}
 	if alike < MaxAlike {

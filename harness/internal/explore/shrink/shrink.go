@@ -112,7 +112,8 @@ func (s *shrinker) dropFaults(ctx context.Context) error {
 			return false, nil // the clean runs have shown that already
 		}
 		return s.adopt(ctx, func(p *plan.Plan) {
-			if p.Faults = slices.Delete(p.Faults, from, to); len(p.Faults) == 0 {
+			p.Faults = slices.Delete(p.Faults, from, to)
+			if len(p.Faults) == 0 {
 				p.WithoutFaults()
 			}
 		})
@@ -128,8 +129,12 @@ func (s *shrinker) dropObjects(ctx context.Context, i int) error {
 		}
 		return s.adopt(ctx, func(p *plan.Plan) {
 			f := &p.Faults[i]
-			if f.Reorder = slices.Delete(f.Reorder, from, to); len(f.Reorder) == 1 {
-				f.Late, f.Reorder, f.Ordered, f.Gap = &scenario.Target{Object: f.Reorder[0]}, nil, false, nil
+			f.Reorder = slices.Delete(f.Reorder, from, to)
+			if len(f.Reorder) == 1 {
+				f.Late = &scenario.Target{Object: f.Reorder[0]}
+				f.Reorder = nil
+				f.Ordered = false
+				f.Gap = nil
 			}
 		})
 	})
@@ -151,7 +156,8 @@ func (s *shrinker) shorten(ctx context.Context, i int) error {
 		return nil
 	}
 	for wait := shortestWait; err == nil && 2*wait < until.Then.Min; wait *= 2 {
-		if tried, err = s.fails(ctx, waiting(wait)); tried != nil {
+		tried, err = s.fails(ctx, waiting(wait))
+		if tried != nil {
 			_, err = s.adopt(ctx, waiting(2*wait))
 			break
 		}

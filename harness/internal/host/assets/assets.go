@@ -53,7 +53,8 @@ var sources = []source{condaForge, officialRelease, goModule}
 
 // CacheDir returns the folder of Tardy's cache, which may not exist yet.
 func CacheDir() (string, error) {
-	if dir := os.Getenv("TARDY_CACHE"); dir != "" {
+	dir := os.Getenv("TARDY_CACHE")
+	if dir != "" {
 		return filepath.Abs(dir)
 	}
 	dir, err := os.UserCacheDir()
@@ -72,7 +73,8 @@ func cached(version string) (Set, error) {
 func missingFrom(dir string) []string {
 	var missing []string
 	for _, binary := range binaries {
-		if _, err := exec.LookPath(filepath.Join(dir, binary)); err != nil {
+		_, err := exec.LookPath(filepath.Join(dir, binary))
+		if err != nil {
 			missing = append(missing, binary)
 		}
 	}
@@ -134,7 +136,8 @@ func Ensure(ctx context.Context, version string, progress Progress) (Set, error)
 }
 
 func lockEntry(ctx context.Context, dir string, progress Progress) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+	err = os.MkdirAll(filepath.Dir(dir), 0o755)
+	if err != nil {
 		return nil, err
 	}
 	lock := flock.New(dir + ".lock")
@@ -147,25 +150,43 @@ func lockEntry(ctx context.Context, dir string, progress Progress) (unlock func(
 }
 
 // install fills a folder beside the cache's entry and renames it, so that the entry is whole or absent.
-func install(ctx context.Context, s source, version, dir string, detail func(string)) (err error) {
+func install(ctx context.Context, s source, version, dir string, detail func(string)) error {
 	work := dir + partial
+	err := scratch.RemoveAll(work)
+	if err != nil {
+		return fmt.Errorf("removing an earlier try: %w", err)
+	}
+	installErr := installIn(ctx, s, version, dir, work, detail)
+	removeErr := scratch.RemoveAll(work)
+	return errors.Join(installErr, removeErr)
+}
+
+func installIn(ctx context.Context, s source, version, dir, work string, detail func(string)) error {
 	bin := filepath.Join(work, "bin")
-	defer func() { err = errors.Join(err, scratch.RemoveAll(work)) }()
-	if err := errors.Join(scratch.RemoveAll(work), os.MkdirAll(bin, 0o755)); err != nil {
+	err := os.MkdirAll(bin, 0o755)
+	if err != nil {
 		return err
 	}
-	if err := s.install(ctx, version, bin, work, detail); err != nil {
+	err = s.install(ctx, version, bin, work, detail)
+	if err != nil {
 		return err
 	}
-	if got, err := Version(ctx, Set{Dir: bin}); err != nil {
+	got, err := Version(ctx, Set{Dir: bin})
+	if err != nil {
 		return err
-	} else if got != version {
+	}
+	if got != version {
 		return fmt.Errorf("it gave version %s", got)
 	}
-	if missing := missingFrom(bin); len(missing) > 0 {
+	missing := missingFrom(bin)
+	if len(missing) > 0 {
 		return fmt.Errorf("it gave no %s", strings.Join(missing, ", "))
 	}
-	return errors.Join(os.RemoveAll(dir), os.Rename(bin, dir))
+	err = os.RemoveAll(dir)
+	if err != nil {
+		return fmt.Errorf("removing an incomplete entry of the cache: %w", err)
+	}
+	return os.Rename(bin, dir)
 }
 
 // Version runs the API server to ask for its version, which also shows that it runs on this machine.
@@ -195,7 +216,8 @@ func Sources() []Source {
 
 func needs(program string) func() string {
 	return func() string {
-		if _, err := exec.LookPath(program); err != nil {
+		_, err := exec.LookPath(program)
+		if err != nil {
 			return program + " is not on PATH"
 		}
 		return ""

@@ -57,7 +57,8 @@ var _ = Describe("Ensure", func() {
 		cache = GinkgoT().TempDir()
 		downloads.Store(0)
 		serve = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, binary(version)) }
-		routes, prefix := http.NewServeMux(), fmt.Sprintf("/v%s/bin/%s/%s/", version, runtime.GOOS, runtime.GOARCH)
+		routes := http.NewServeMux()
+		prefix := fmt.Sprintf("/v%s/bin/%s/%s/", version, runtime.GOOS, runtime.GOARCH)
 		for _, name := range names {
 			routes.HandleFunc(prefix+name+".sha256", func(w http.ResponseWriter, _ *http.Request) {
 				fmt.Fprintf(w, "%x", sha256.Sum256([]byte(binary(version))))

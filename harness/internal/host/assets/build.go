@@ -28,18 +28,21 @@ func build(ctx context.Context, version, bin, work string, detail func(string)) 
 		return process.Run(ctx, "go "+args[0], process.Spec{Path: goTool, Args: args, Dir: work, Env: env, OnLine: onLine})
 	}
 	goMod := filepath.Join(work, "go.mod")
-	if err := os.WriteFile(goMod, []byte("module scratch\n"), 0o644); err != nil {
+	err = os.WriteFile(goMod, []byte("module scratch\n"), 0o644)
+	if err != nil {
 		return err
 	}
 	var theirs string
-	if err := run(func(line string) { theirs = line }, "list", "-m", "-f", "{{.GoMod}}", kubernetesModule+"@v"+version); err != nil {
+	err = run(func(line string) { theirs = line }, "list", "-m", "-f", "{{.GoMod}}", kubernetesModule+"@v"+version)
+	if err != nil {
 		return err
 	}
 	ours, err := scratchModule(theirs, version)
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(goMod, ours, 0o644); err != nil {
+	err = os.WriteFile(goMod, ours, 0o644)
+	if err != nil {
 		return err
 	}
 	args := []string{"build", "-v", "-trimpath", "-buildvcs=false", "-ldflags", versionFlags(version), "-o", bin + "/"}
@@ -71,19 +74,24 @@ func scratchModule(theirsPath, version string) ([]byte, error) {
 		return nil, fmt.Errorf("%s names no Go version", theirsPath)
 	}
 	ours := &modfile.File{}
-	err = errors.Join(ours.AddModuleStmt("scratch"), ours.AddGoStmt(theirs.Go.Version), ours.AddRequire(kubernetesModule, "v"+version))
+	var problems []error
+	problems = append(problems, ours.AddModuleStmt("scratch"))
+	problems = append(problems, ours.AddGoStmt(theirs.Go.Version))
+	problems = append(problems, ours.AddRequire(kubernetesModule, "v"+version))
 	for _, setting := range theirs.Godebug {
-		err = errors.Join(err, ours.AddGodebug(setting.Key, setting.Value))
+		problems = append(problems, ours.AddGodebug(setting.Key, setting.Value))
 	}
 	for _, replace := range theirs.Replace {
 		to := replace.New
 		if to.Version == "" {
-			to.Path, to.Version = replace.Old.Path, "v0"+strings.TrimPrefix(version, "1")
+			to.Path = replace.Old.Path
+			to.Version = "v0" + strings.TrimPrefix(version, "1")
 		}
-		err = errors.Join(err, ours.AddReplace(replace.Old.Path, "", to.Path, to.Version))
+		problems = append(problems, ours.AddReplace(replace.Old.Path, "", to.Path, to.Version))
 	}
+	err = errors.Join(problems...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("writing a go.mod that builds Kubernetes: %w", err)
 	}
 	return ours.Format()
 }

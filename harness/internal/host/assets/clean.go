@@ -34,8 +34,11 @@ func Clean(all bool) ([]string, error) {
 			continue
 		}
 		lock := flock.New(strings.TrimSuffix(path, partial) + ".lock")
-		if free, _ := lock.TryLock(); free {
-			if err := errors.Join(scratch.RemoveAll(path), lock.Unlock()); err != nil {
+		free, _ := lock.TryLock()
+		if free {
+			err := scratch.RemoveAll(path)
+			_ = lock.Unlock() // which the end of the process does too
+			if err != nil {
 				return removed, err
 			}
 			removed = append(removed, path)

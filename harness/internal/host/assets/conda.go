@@ -50,5 +50,9 @@ func writeBinary(path string, content io.Reader) error {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Sync(), file.Close())
+	if err == nil {
+		err = file.Sync()
+	}
+	closeErr := file.Close()
+	return errors.Join(err, closeErr)
 }

@@ -50,7 +50,8 @@ func download(ctx context.Context, version, bin, _ string, detail func(string)) 
 			return err
 		}
 		want, _, _ := strings.Cut(strings.TrimSpace(published.String()), " ")
-		if got := hex.EncodeToString(digest.Sum(nil)); got != want {
+		got := hex.EncodeToString(digest.Sum(nil))
+		if got != want {
 			return fmt.Errorf("the checksum of %s is %s, not the published %.64q", url, got, want)
 		}
 	}
@@ -77,7 +78,8 @@ func fetch(ctx context.Context, url string, detail func(string), consume func(io
 	var received int
 	err = consume(io.TeeReader(response.Body, meter(func(n int) {
 		stalled.Reset(stallLimit)
-		if received += n; received>>20 != (received-n)>>20 {
+		received += n
+		if received>>20 != (received-n)>>20 {
 			detail(fmt.Sprintf("%d of %d MiB", received>>20, max(response.ContentLength, int64(received))>>20))
 		}
 	})))

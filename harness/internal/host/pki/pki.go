@@ -57,7 +57,8 @@ func (p *Pair) Issue(hosts ...string) *Pair {
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}
 	for _, host := range hosts {
-		if ip := net.ParseIP(host); ip != nil {
+		ip := net.ParseIP(host)
+		if ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
 		} else if isASCII(host) {
 			template.DNSNames = append(template.DNSNames, host)
@@ -80,7 +81,8 @@ func sign(template *x509.Certificate, ca *Pair) *Pair {
 		ca = p
 	}
 	template.BasicConstraintsValid = true
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	template.NotBefore = time.Now().Add(-time.Hour)
+	template.NotAfter = time.Now().AddDate(1, 0, 0)
 	der := must(x509.CreateCertificate(rand.Reader, template, ca.parsed, &key.PublicKey, ca.signer))
 	p.parsed = must(x509.ParseCertificate(der))
 	p.Cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})

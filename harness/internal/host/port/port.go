@@ -21,7 +21,8 @@ func Reserve() (*Port, error) {
 	var last error
 	for range 200 {
 		p := &Port{Number: first + rand.IntN(count)}
-		if p.lock, last = net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: p.Number}); last != nil {
+		p.lock, last = net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: p.Number})
+		if last != nil {
 			continue
 		}
 		// Probing by a connection, because a listening socket could linger in a child that is being forked right now.

@@ -29,7 +29,8 @@ func Find(name, folder, searchPath string) (string, error) {
 		return path, nil
 	}
 	for _, dir := range filepath.SplitList(searchPath) {
-		if path, err := exec.LookPath(absolute(filepath.Join(dir, name))); err == nil {
+		path, err := exec.LookPath(absolute(filepath.Join(dir, name)))
+		if err == nil {
 			return path, nil
 		}
 	}

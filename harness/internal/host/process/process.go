@@ -198,7 +198,8 @@ func Run(ctx context.Context, name string, spec Spec) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, p.Kill)()
-	if exit := p.Wait(); ctx.Err() != nil {
+	exit := p.Wait()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if exit.Code != 0 {
 		return p.Failure(name)

@@ -60,27 +60,41 @@ func (r *Remap) apply(c *command) error {
 }
 
 // mirror fills a folder of the new root that is on the way to a remapped path.
-func (r *Remap) mirror(folder string) (err error) {
-	taken := map[string]bool{}
-	for path, actual := range r.Folders {
-		rest, inside := strings.CutPrefix(path, strings.TrimSuffix(folder, "/")+"/")
-		name, _, deeper := strings.Cut(rest, "/")
-		if !inside || taken[name] {
-			continue
-		}
-		taken[name] = true
-		if next := filepath.Join(folder, name); deeper {
-			err = errors.Join(err, os.Mkdir(r.Root+next, 0o755), r.mirror(next))
-		} else {
-			err = errors.Join(err, os.Symlink(actual, r.Root+next))
-		}
-	}
+func (r *Remap) mirror(folder string) error {
+	// links holds where each name in the folder leads. One that is itself on the way leads nowhere.
+	links := map[string]string{}
 	resolved, _ := filepath.EvalSymlinks(folder)
 	entries, _ := os.ReadDir(resolved) // it need not exist here
 	for _, entry := range entries {
-		if !taken[entry.Name()] && "/"+entry.Name() != hostFolder {
-			err = errors.Join(err, os.Symlink(filepath.Join(hostFolder, resolved, entry.Name()), filepath.Join(r.Root, folder, entry.Name())))
+		links[entry.Name()] = filepath.Join(hostFolder, resolved, entry.Name())
+	}
+	delete(links, filepath.Base(hostFolder))
+	for path, actual := range r.Folders {
+		rest, inside := strings.CutPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+		name, _, deeper := strings.Cut(rest, "/")
+		switch {
+		case inside && deeper:
+			links[name] = ""
+		case inside:
+			links[name] = actual
 		}
 	}
-	return err
+	for name, target := range links {
+		err := r.add(filepath.Join(folder, name), target)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Remap) add(path, target string) error {
+	if target != "" {
+		return os.Symlink(target, r.Root+path)
+	}
+	err := os.Mkdir(r.Root+path, 0o755)
+	if err != nil {
+		return err
+	}
+	return r.mirror(path)
 }

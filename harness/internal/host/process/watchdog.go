@@ -45,7 +45,8 @@ func (w watchdog) forget(group int) { _, _ = fmt.Fprintln(w.input, "forget", gro
 
 // RemoveAtExit has a folder removed once this process and its children have ended.
 func RemoveAtExit(folder string) {
-	if w, err := theWatchdog(); err == nil && !strings.Contains(folder, "\n") {
+	w, err := theWatchdog()
+	if err == nil && !strings.Contains(folder, "\n") {
 		_, _ = fmt.Fprintln(w.input, "remove", folder)
 	}
 }

@@ -25,7 +25,8 @@ type Folder struct {
 }
 
 func root() string {
-	if root, err := filepath.Abs(os.TempDir()); err == nil && len(root) <= maxRootLength {
+	root, err := filepath.Abs(os.TempDir())
+	if err == nil && len(root) <= maxRootLength {
 		return root
 	}
 	return "/tmp"
@@ -39,7 +40,8 @@ func New() (*Folder, error) {
 	}
 	// The lock gets its name only once it is held, or a clean-up could take the folder for abandoned.
 	f := &Folder{Path: path, lock: flock.New(filepath.Join(path, lockName+".new"))}
-	if err = f.lock.Lock(); err == nil {
+	err = f.lock.Lock()
+	if err == nil {
 		err = os.Rename(f.lock.Path(), filepath.Join(path, lockName))
 	}
 	if err != nil {
@@ -49,7 +51,14 @@ func New() (*Folder, error) {
 }
 
 // Remove deletes the folder.
-func (f *Folder) Remove() error { return errors.Join(RemoveAll(f.Path), f.lock.Unlock()) }
+func (f *Folder) Remove() error {
+	defer f.lock.Close()
+	err := RemoveAll(f.Path)
+	if err != nil {
+		return fmt.Errorf("removing a temporary folder: %w", err)
+	}
+	return nil
+}
 
 // RemoveAll is os.RemoveAll for trees in which a program has left read-only folders.
 func RemoveAll(path string) error {
@@ -71,12 +80,14 @@ func Clean(release func(folder string) error) ([]string, error) {
 	problems := []error{err}
 	var removed []string
 	for _, entry := range entries {
-		if ours, _ := filepath.Match(prefix+"*", entry.Name()); !ours || !entry.IsDir() {
+		ours, _ := filepath.Match(prefix+"*", entry.Name())
+		if !ours || !entry.IsDir() {
 			continue
 		}
 		f := &Folder{Path: filepath.Join(root(), entry.Name())}
 		f.lock = flock.New(filepath.Join(f.Path, lockName), flock.SetFlag(os.O_RDONLY))
-		if free, _ := f.lock.TryLock(); !free {
+		free, _ := f.lock.TryLock()
+		if !free {
 			continue
 		}
 		err := release(f.Path)

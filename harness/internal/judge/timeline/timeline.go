@@ -149,7 +149,8 @@ func silence(roles plan.Roles, events []trace.Event, end int) string {
 // program neither made again with success nor had a watch for.
 func Unrepeated(events []trace.Event, end int) []trace.Event {
 	type attempt struct{ program, asked string }
-	failed, satisfied := map[int64]bool{}, map[attempt]int64{}
+	failed := map[int64]bool{}
+	satisfied := map[attempt]int64{}
 	var watches []trace.Event
 	for _, e := range events {
 		switch {

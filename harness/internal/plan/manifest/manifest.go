@@ -49,9 +49,11 @@ func Load(p *plan.Plan) (Set, error) {
 	set := Set{}
 	var problems []error
 	p.EachManifest(func(path string, m *scenario.Manifest) {
-		key, at := path, path+".apply"
+		key := path
+		at := path + ".apply"
 		if strings.HasPrefix(path, Setup) {
-			key, at = Setup, path
+			key = Setup
+			at = path
 		}
 		items, err := read(p, at, *m)
 		for i := range items {

@@ -111,9 +111,12 @@ func (s *sources) addEnvironment(container corev1.Container) {
 func Mounts(pod *corev1.Pod) []scenario.Mount {
 	var mounts []scenario.Mount
 	for _, volume := range pod.Spec.Volumes {
-		if secret := volume.Secret; secret != nil {
+		secret := volume.Secret
+		if secret != nil {
 			mounts = append(mounts, scenario.Mount{Secret: pod.Namespace + "/" + secret.SecretName, At: volume.Name, Optional: ptr.Deref(secret.Optional, false)})
-		} else if config := volume.ConfigMap; config != nil {
+		}
+		config := volume.ConfigMap
+		if config != nil {
 			mounts = append(mounts, scenario.Mount{ConfigMap: pod.Namespace + "/" + config.Name, At: volume.Name, Optional: ptr.Deref(config.Optional, false)})
 		}
 	}

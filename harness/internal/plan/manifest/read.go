@@ -89,7 +89,8 @@ func readFolder(folder string) ([]Item, error) {
 	for _, entry := range entries {
 		var found []Item
 		var err error
-		switch path := filepath.Join(folder, entry.Name()); {
+		path := filepath.Join(folder, entry.Name())
+		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir() && isKustomization(path):
 			found, err = kustomize(path, input.Position{File: path})
@@ -98,7 +99,8 @@ func readFolder(folder string) ([]Item, error) {
 		case input.IsDocumentName(path):
 			found, err = readFile(path)
 		}
-		items, problems = append(items, found...), append(problems, err)
+		items = append(items, found...)
+		problems = append(problems, err)
 	}
 	return items, errors.Join(problems...)
 }

@@ -34,9 +34,11 @@ func References(o *object.Object) []Reference {
 			return
 		}
 		reference := Reference{Name: name, Config: config}
-		if service := object.Part(config, "service"); service != nil {
+		service := object.Part(config, "service")
+		if service != nil {
 			port, _, _ := unstructured.NestedInt64(service.Object, "port")
-			reference.Service, reference.Port = object.Services.ID(object.Text(service, "namespace"), object.Text(service, "name")), cmp.Or(port, 443)
+			reference.Service = object.Services.ID(object.Text(service, "namespace"), object.Text(service, "name"))
+			reference.Port = cmp.Or(port, 443)
 		}
 		references = append(references, reference)
 	}
@@ -48,7 +50,8 @@ func References(o *object.Object) []Reference {
 		add(o.GetName(), object.Part(o, "spec", "conversion", "webhook", "clientConfig"))
 	case o.GetKind() == object.ValidatingWebhooks.Kind, o.GetKind() == object.MutatingWebhooks.Kind:
 		for _, webhook := range object.Items(o, "webhooks") {
-			if config := object.Part(webhook, "clientConfig"); config != nil {
+			config := object.Part(webhook, "clientConfig")
+			if config != nil {
 				add(object.Text(webhook, "name"), config)
 				references[len(references)-1].webhook = webhook
 			}

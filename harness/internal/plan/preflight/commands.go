@@ -33,15 +33,18 @@ func checkCommands(p *plan.Plan) error {
 		}
 		problems = append(problems, checkScripts(p, spec.Run))
 		var name string
-		if match := leadingPath.FindStringSubmatch(spec.Run.Shell); match != nil {
+		match := leadingPath.FindStringSubmatch(spec.Run.Shell)
+		if match != nil {
 			name = match[1]
 		} else if len(spec.Run.Argv) > 0 {
 			name = spec.Run.Argv[0]
 		}
-		if _, ownPath := spec.Env["PATH"]; name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
+		_, ownPath := spec.Env["PATH"]
+		if name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
 			return
 		}
-		if _, err := process.Find(name, p.Folder, os.Getenv("PATH")); err != nil {
+		_, err := process.Find(name, p.Folder, os.Getenv("PATH"))
+		if err != nil {
 			problems = append(problems, p.Errorf(path+".run", "%v", err))
 		}
 	})

@@ -95,12 +95,14 @@ func (g *gaps) checkFault(path string, f scenario.Fault) {
 
 func (in *Inputs) checkWorkload(p *plan.Plan, path, name string) error {
 	i := manifest.Index(in.manifests[manifest.Setup], in.catalog, name)
-	if resource, _, _ := strings.Cut(name, "/"); !slices.Contains(workloadResources, resource) {
+	resource, _, _ := strings.Cut(name, "/")
+	if !slices.Contains(workloadResources, resource) {
 		return p.Errorf(path, "a workload is a Deployment, a StatefulSet, a DaemonSet or a Pod")
 	} else if i < 0 {
 		return p.Errorf(path, "the setup does not have %s, and Tardy has to apply it to point it at the proxy", name)
 	}
-	if replicas, _, _ := unstructured.NestedInt64(in.manifests[manifest.Setup][i].Object.Object, "spec", "replicas"); replicas > 1 {
+	replicas, _, _ := unstructured.NestedInt64(in.manifests[manifest.Setup][i].Object.Object, "spec", "replicas")
+	if replicas > 1 {
 		return p.Errorf(path, "it has %d replicas, and an operator is one program; give it one", replicas)
 	}
 	return nil
@@ -109,7 +111,8 @@ func (in *Inputs) checkWorkload(p *plan.Plan, path, name string) error {
 // programGap is what cannot be done to a pod or to a Go function, on any cluster.
 func programGap(p *plan.Plan, f scenario.Fault) (why string) {
 	p.EachProgram(func(_, name string, program scenario.Program) {
-		switch pod := program.Run.IsZero(); {
+		pod := program.Run.IsZero()
+		switch {
 		case pod && f.Kill == name && f.Until != nil:
 			why = "the kubelet decides when a pod's container starts again; leave out until"
 		case pod && f.Kubeconfig != nil && f.Kubeconfig.Program == name:

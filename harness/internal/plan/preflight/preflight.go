@@ -55,7 +55,8 @@ func checkPatches(p *plan.Plan) error {
 func (in *Inputs) dropReplaced(p *plan.Plan) error {
 	var problems []error
 	for i, operator := range p.Operators {
-		if at := manifest.Index(in.manifests[manifest.Setup], in.catalog, operator.Replaces); at >= 0 {
+		at := manifest.Index(in.manifests[manifest.Setup], in.catalog, operator.Replaces)
+		if at >= 0 {
 			in.manifests[manifest.Setup] = slices.Delete(in.manifests[manifest.Setup], at, at+1)
 		} else if operator.Replaces != "" {
 			problems = append(problems, p.Errorf(plan.Index("operators", i)+".replaces", "the setup does not have %s", operator.Replaces))
@@ -77,19 +78,22 @@ func checkMounts(p *plan.Plan) error {
 // checkTargets refuses what the cluster could not carry out as written.
 func (in *Inputs) checkTargets(p *plan.Plan) error {
 	var problems []error
-	aggregated, webhooks := map[string]bool{}, map[string]bool{}
+	aggregated := map[string]bool{}
+	webhooks := map[string]bool{}
 	for item := range in.manifests.All() {
 		for _, reference := range manifest.References(item.Object) {
 			if item.GetKind() == object.APIServices.Kind {
 				aggregated[object.Text(item.Object, "spec", "group")] = true
 			} else {
-				webhooks[reference.Name], webhooks[item.GetName()] = reference.Service.Name != "", reference.Service.Name != ""
+				webhooks[reference.Name] = reference.Service.Name != ""
+				webhooks[item.GetName()] = reference.Service.Name != ""
 			}
 		}
 	}
 	p.EachCheck(func(path string, check *scenario.Check) {
 		resource, _, _ := strings.Cut(check.Object+check.Objects, "/")
-		if _, group, _ := strings.Cut(resource, "."); aggregated[group] {
+		_, group, _ := strings.Cut(resource, ".")
+		if aggregated[group] {
 			problems = append(problems, p.Errorf(path, "%s is an aggregated API, whose objects are not in the cluster's storage; check them with a gate", group))
 		}
 	})
@@ -100,7 +104,8 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 		if group != "" && len(in.catalog.All(func(r object.Resource) bool { return r.Group == group })) > 0 {
 			problems = append(problems, p.Errorf(path, "%s is served by the API server itself, not by an aggregated one; for a CRD write crd/PLURAL.%[1]s", group))
 		}
-		switch byService, known := webhooks[fault.WebhookDown]; {
+		byService, known := webhooks[fault.WebhookDown]
+		switch {
 		case fault.WebhookDown == "":
 		case known && !byService:
 			problems = append(problems, p.Errorf(path, "the webhook is called by URL, so its backend cannot be taken away; point it at a Service that an operator serves"))

@@ -62,14 +62,16 @@ func (d *draft) program() {
 			continue
 		}
 		command := quote("./" + scripts[i])
-		if _, err := exec.LookPath(filepath.Join(d.folder, scripts[i])); err != nil {
+		_, err := exec.LookPath(filepath.Join(d.folder, scripts[i]))
+		if err != nil {
 			command = "sh, " + command
 		}
 		d.line(gate, word, command)
 		d.advice = append(d.advice, "Check that "+scripts[i]+" is the program to test: it will be run many times, with KUBECONFIG set.")
 		return
 	}
-	switch main := slices.IndexFunc([]string{"main.go", "cmd/main.go"}, d.has); {
+	main := slices.IndexFunc([]string{"main.go", "cmd/main.go"}, d.has)
+	switch {
 	case d.has("Chart.yaml"):
 		d.line(gate, "install", "helm, upgrade, --install, release, ., --wait")
 	case main >= 0:

@@ -41,7 +41,8 @@ type manager struct {
 
 func (d *draft) kubebuilder() (err error) {
 	m := &manager{draft: d, inCluster: process.CanRemap() == nil, ports: map[string]string{}}
-	if m.items, err = d.objects(kubebuilderConfig); err != nil {
+	m.items, err = d.objects(kubebuilderConfig)
+	if err != nil {
 		return errors.Join(err, input.Errorf("a new project needs make manifests first"))
 	}
 	name := ""
@@ -52,7 +53,10 @@ func (d *draft) kubebuilder() (err error) {
 		}
 		for _, container := range deployment.Spec.Template.Spec.Containers {
 			if container.Name == "manager" {
-				name, m.namespace, m.pod, m.container = deployment.Name, cmp.Or(deployment.Namespace, "default"), deployment.Spec.Template, container
+				name = deployment.Name
+				m.namespace = cmp.Or(deployment.Namespace, "default")
+				m.pod = deployment.Spec.Template
+				m.container = container
 			}
 		}
 	}
@@ -70,7 +74,8 @@ func (d *draft) kubebuilder() (err error) {
 	m.files(mounts)
 	m.serves(mounts)
 	d.line("    ready: {log: Starting workers}")
-	if _, err := d.objects(kubebuilderSamples); err == nil {
+	_, err = d.objects(kubebuilderSamples)
+	if err == nil {
 		d.line("\n# The work to give it. The samples have to be valid.\nsteps:\n  - apply: %s", kubebuilderSamples)
 	}
 	return nil
@@ -81,7 +86,8 @@ func (m *manager) mounts() []scenario.Mount {
 	var mounts []scenario.Mount
 	for _, volume := range manifest.Mounts(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace}, Spec: m.pod.Spec}) {
 		for _, mounted := range m.container.VolumeMounts {
-			if at := volume; mounted.Name == volume.At && mounted.SubPath == "" {
+			at := volume
+			if mounted.Name == volume.At && mounted.SubPath == "" {
 				at.At = path.Clean(mounted.MountPath)
 				mounts = append(mounts, at)
 			} else if mounted.Name == volume.At {
@@ -99,9 +105,11 @@ func (m *manager) command(mounts []scenario.Mount) {
 	arguments := slices.Concat(m.container.Command[min(1, len(m.container.Command)):], m.container.Args)
 	m.line("    run:\n      - ./bin/manager")
 	for _, argument := range arguments {
-		if match := portArgument.FindStringSubmatch(argument); match != nil {
+		match := portArgument.FindStringSubmatch(argument)
+		if match != nil {
 			m.ports[match[4]] = "${port:" + match[2] + "}"
-			if argument = match[1] + "127.0.0.1:" + m.ports[match[4]]; match[3] == "port" {
+			argument = match[1] + "127.0.0.1:" + m.ports[match[4]]
+			if match[3] == "port" {
 				argument = match[1] + m.ports[match[4]]
 			}
 		}
@@ -122,7 +130,8 @@ func (m *manager) environment() {
 	heading := "    env:\n"
 	for _, variable := range m.container.Env {
 		value := variable.Value
-		if from := variable.ValueFrom; from != nil && from.FieldRef != nil && known[from.FieldRef.FieldPath] != "" {
+		from := variable.ValueFrom
+		if from != nil && from.FieldRef != nil && known[from.FieldRef.FieldPath] != "" {
 			value = known[from.FieldRef.FieldPath]
 		} else if from != nil {
 			m.advice = append(m.advice, "Give "+variable.Name+" a value under env: the Deployment takes it from another object.")
@@ -142,7 +151,8 @@ func (m *manager) files(mounts []scenario.Mount) {
 	}
 	heading := "    mounts:\n"
 	for _, mount := range mounts {
-		key, at := "secret", mount.At
+		key := "secret"
+		at := mount.At
 		if mount.ConfigMap != "" {
 			key = "configMap"
 		}

@@ -69,8 +69,10 @@ func WriteNew(path string, content []byte) error {
 
 // Write returns the file's path, and what to do next. It never overwrites one.
 func Write(folder string) (path string, advice []string, err error) {
-	d, path := &draft{}, filepath.Join(folder, FileName)
-	if d.folder, err = filepath.Abs(folder); err != nil || !d.has(".") {
+	d := &draft{}
+	path = filepath.Join(folder, FileName)
+	d.folder, err = filepath.Abs(folder)
+	if err != nil || !d.has(".") {
 		return "", nil, input.Position{File: folder}.Errorf("there is no such folder")
 	}
 	d.line("# What Tardy runs. `tardy explore` looks for races in it; `tardy run %s` runs it with the faults at the end.", FileName)
@@ -92,7 +94,8 @@ func Write(folder string) (path string, advice []string, err error) {
 # What goes wrong under tardy run. Explore chooses its own.
 # faults:
 #   - late: configmaps/default/client-ca`)
-	if err := WriteNew(path, []byte(d.String())); errors.Is(err, fs.ErrExist) {
+	err = WriteNew(path, []byte(d.String()))
+	if errors.Is(err, fs.ErrExist) {
 		return "", nil, input.Position{File: path}.Errorf("it exists already; move it away to have a new one written")
 	} else if err != nil {
 		return "", nil, input.Position{File: path}.Errorf("%s", input.Reason(err))

@@ -63,7 +63,8 @@ func agree(states []State) *Baseline {
 				continue
 			}
 			if b.varies[id] == nil {
-				b.objects[id], b.varies[id] = fields, map[string]bool{}
+				b.objects[id] = fields
+				b.varies[id] = map[string]bool{}
 			}
 			for _, path := range differing(b.objects[id], fields) {
 				b.varies[id][path] = true
@@ -81,7 +82,8 @@ func agree(states []State) *Baseline {
 
 func (b *Baseline) countUnnamed(state State, in object.ID) (count int) {
 	for id, fields := range state.Objects {
-		if _, named := b.objects[id]; !named && fields != nil && collection(id) == in {
+		_, named := b.objects[id]
+		if !named && fields != nil && collection(id) == in {
 			count++
 		}
 	}

@@ -34,7 +34,8 @@ func Flatten(o *object.Object) Fields {
 	fields := Fields{}
 	fields.add("", o.Object)
 	for path, value := range fields {
-		if decoded, err := base64.StdEncoding.DecodeString(strings.Trim(value, `"`)); o.GetKind() == object.Secrets.Kind && strings.HasPrefix(path, "data.") && err == nil {
+		decoded, err := base64.StdEncoding.DecodeString(strings.Trim(value, `"`))
+		if o.GetKind() == object.Secrets.Kind && strings.HasPrefix(path, "data.") && err == nil {
 			fields[path] = fmt.Sprintf("%x", sha256.Sum256(incidental.ReplaceAll(decoded, nil)))
 		}
 	}
@@ -63,7 +64,8 @@ func (f Fields) add(path string, value any) {
 		}
 	case string:
 		// An annotation that is only a time or an id is a controller's note to itself, whether or not it is there.
-		if masked := incidental.ReplaceAllString(value, "..."); masked != "..." || !strings.HasPrefix(path, "metadata.annotations.") {
+		masked := incidental.ReplaceAllString(value, "...")
+		if masked != "..." || !strings.HasPrefix(path, "metadata.annotations.") {
 			f[path] = strconv.Quote(masked)
 		}
 	case nil:
@@ -73,12 +75,14 @@ func (f Fields) add(path string, value any) {
 }
 
 func keyOf(item any, path string) string {
-	if finalizer, ok := item.(string); ok && strings.HasSuffix(path, "finalizers") {
+	finalizer, ok := item.(string)
+	if ok && strings.HasSuffix(path, "finalizers") {
 		return finalizer
 	}
 	fields, _ := item.(map[string]any)
 	for _, key := range []string{"name", "type"} {
-		if text, ok := fields[key].(string); ok {
+		text, ok := fields[key].(string)
+		if ok {
 			return incidental.ReplaceAllString(text, "...")
 		}
 	}
@@ -97,7 +101,8 @@ func describe(id object.ID, path, got, want string) string {
 		return path + " is not what it is after a clean run"
 	}
 	show := func(value string) string {
-		if runes := []rune(value); len(runes) > maxShown {
+		runes := []rune(value)
+		if len(runes) > maxShown {
 			return string(runes[:maxShown]) + "..."
 		} else if value == "" {
 			return "not set"
@@ -112,7 +117,8 @@ var conditionPath = regexp.MustCompile(`^(.*conditions\[([^\]]*)\])\.`)
 // isHarmlessRemnant reports whether a field that the clean runs lack only shows that trouble has passed: it is empty, or part of
 // a condition that is in good order.
 func (f Fields) isHarmlessRemnant(path string, clean Fields) bool {
-	if match := conditionPath.FindStringSubmatch(path); match != nil && clean[match[1]+".status"] == "" {
+	match := conditionPath.FindStringSubmatch(path)
+	if match != nil && clean[match[1]+".status"] == "" {
 		return !mention.Condition(object.Condition{Type: match[2], Status: strings.Trim(f[match[1]+".status"], `"`)}).Alarming
 	}
 	return clean[path] == "" && slices.Contains([]string{`""`, "0", "false"}, f[path])

@@ -64,11 +64,13 @@ func (w *Watch) Activity() time.Duration {
 // State returns the objects that programs have written, and the others, as they are now.
 func (w *Watch) State(mirror *object.Mirror, others []object.ID) State {
 	w.mutex.Lock()
-	state, ids := State{Objects: map[object.ID]Fields{}, Churn: maps.Clone(w.churn)}, slices.AppendSeq(others, maps.Keys(w.written))
+	state := State{Objects: map[object.ID]Fields{}, Churn: maps.Clone(w.churn)}
+	ids := slices.AppendSeq(others, maps.Keys(w.written))
 	w.mutex.Unlock()
 	generated := map[object.ID][]*object.Object{}
 	for _, id := range ids {
-		switch o := mirror.Get(id); {
+		o := mirror.Get(id)
+		switch {
 		case o == nil:
 			state.Objects[id] = nil
 		case o.GetGenerateName() == "":
@@ -94,7 +96,8 @@ func (w *Watch) Final(mirror *object.Mirror) State {
 	state.Untouched = map[object.ID]Fields{}
 	for _, r := range mirror.Catalog.All(func(r object.Resource) bool { return !IsRoutine(r.Key()) && r.Key() != object.CRDs.Key() }) {
 		for _, o := range mirror.List(r.ID("", "")) {
-			if id, _ := mirror.Catalog.Identify(o); state.Objects[id] == nil {
+			id, _ := mirror.Catalog.Identify(o)
+			if state.Objects[id] == nil {
 				state.Untouched[id] = Flatten(o)
 			}
 		}

@@ -48,10 +48,12 @@ type Folder struct {
 func Open(path string) (*Folder, error) {
 	f := &Folder{root: cmp.Or(path, DefaultOut), taken: map[string]int{}}
 	_, missing := os.Stat(f.root)
-	if err := os.MkdirAll(f.root, 0o755); err != nil {
+	err := os.MkdirAll(f.root, 0o755)
+	if err != nil {
 		return nil, input.Errorf("--out: cannot make the folder %s: %s", f.root, input.Reason(err))
 	}
-	if err := Check(f.root); err != nil {
+	err = Check(f.root)
+	if err != nil {
 		return nil, err
 	}
 	if missing != nil {
@@ -63,7 +65,8 @@ func Open(path string) (*Folder, error) {
 // Check refuses a folder in which a summary would overwrite a user's file.
 func Check(folder string) error {
 	for _, name := range []string{File, PageFile, JUnitFile} {
-		if path := filepath.Join(cmp.Or(folder, DefaultOut), name); !isOurs(path) {
+		path := filepath.Join(cmp.Or(folder, DefaultOut), name)
+		if !isOurs(path) {
 			return input.Errorf("--out: %s is not a result of Tardy's and would be overwritten; pick another folder", path)
 		}
 	}
@@ -90,15 +93,18 @@ func (f *Folder) Path(parts ...string) string { return filepath.Join(f.root, fil
 func (f *Folder) Claim(name, extension string, create func(path string) error) (string, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if err := os.MkdirAll(filepath.Dir(f.Path(name)), 0o755); err != nil {
+	err := os.MkdirAll(filepath.Dir(f.Path(name)), 0o755)
+	if err != nil {
 		return "", err
 	}
 	for {
 		claimed := name + extension
-		if f.taken[name]++; f.taken[name] > 1 {
+		f.taken[name]++
+		if f.taken[name] > 1 {
 			claimed = fmt.Sprintf("%s.%d%s", name, f.taken[name], extension)
 		}
-		if err := create(f.Path(claimed)); !errors.Is(err, fs.ErrExist) {
+		err := create(f.Path(claimed))
+		if !errors.Is(err, fs.ErrExist) {
 			return claimed, err
 		}
 	}

@@ -25,7 +25,8 @@ func Parse(path string, trace io.Reader) ([]Event, error) {
 	decoder := json.NewDecoder(bufio.NewReaderSize(trace, bufferSize))
 	for {
 		var event Event
-		if err := decoder.Decode(&event); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&event)
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, len(events)+1, err)

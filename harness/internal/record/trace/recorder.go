@@ -120,7 +120,8 @@ func (r *Recorder) Close() error {
 	if r.err == nil {
 		r.err = r.buffer.Flush()
 	}
-	if err := errors.Join(r.err, r.file.Close()); err != nil {
+	err := errors.Join(r.err, r.file.Close())
+	if err != nil {
 		return fmt.Errorf("cannot write the trace: %w", err)
 	}
 	return nil

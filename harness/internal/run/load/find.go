@@ -24,13 +24,16 @@ func find(paths []string) ([]string, error) {
 	var files []string
 	var problems []error
 	for _, path := range paths {
-		found, err := []string{path}, error(nil)
-		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+		found := []string{path}
+		err := error(nil)
+		info, statErr := os.Stat(path)
+		if statErr == nil && info.IsDir() {
 			found, err = search(path)
 		}
 		problems = append(problems, err)
 		for _, file := range found {
-			if file = filepath.Clean(file); !slices.Contains(files, file) {
+			file = filepath.Clean(file)
+			if !slices.Contains(files, file) {
 				files = append(files, file)
 			}
 		}
@@ -59,7 +62,8 @@ func search(folder string) ([]string, error) {
 			return nil
 		}
 		// Dropping the zero bytes is enough to recognise the header in UTF-16. What cannot be read is left for Load to report.
-		if data, err := os.ReadFile(path); err != nil || looksLikeScenario.Match(bytes.ReplaceAll(data, []byte{0}, nil)) {
+		data, err := os.ReadFile(path)
+		if err != nil || looksLikeScenario.Match(bytes.ReplaceAll(data, []byte{0}, nil)) {
 			files = append(files, path)
 		}
 		return nil

@@ -45,13 +45,15 @@ func All(options Options) ([]Loaded, error) {
 	if err != nil {
 		return nil, input.Errorf("--label-filter %q is not an expression; write one like 'certs && !slow'", options.LabelFilter)
 	}
-	if _, err := plan.Kubernetes(options.Kubernetes); err != nil {
+	_, err = plan.Kubernetes(options.Kubernetes)
+	if err != nil {
 		return nil, input.Errorf("--kubernetes: %v", err)
 	}
 	files, err := find(options.Paths)
 	problems := []error{err}
 	var all []Loaded
-	declared, byName := map[string]bool{}, map[string]*scenario.Scenario{}
+	declared := map[string]bool{}
+	byName := map[string]*scenario.Scenario{}
 	for _, file := range files {
 		scenarios, err := scenario.Load(file, options.Set)
 		problems = append(problems, err)
@@ -59,19 +61,23 @@ func All(options Options) ([]Loaded, error) {
 			for name := range s.Vars {
 				declared[name] = true
 			}
-			if other := byName[s.Name]; other != nil {
+			other := byName[s.Name]
+			if other != nil {
 				at := input.Position{File: file, Line: s.Line("name")}
 				problems = append(problems, at.Errorf("%s:%d has a scenario named %q too; rename one", other.File(), other.Line("name"), s.Name))
 			}
 			// A scenario's name counts as one of its labels.
-			if byName[s.Name] = s; selects(append(slices.Clone(s.Labels), s.Name)) {
+			byName[s.Name] = s
+			if selects(append(slices.Clone(s.Labels), s.Name)) {
 				loaded, err := One(s, options)
 				loaded.Shared = len(scenarios) > 1
-				all, problems = append(all, loaded), append(problems, err)
+				all = append(all, loaded)
+				problems = append(problems, err)
 			}
 		}
 	}
-	if err := errors.Join(problems...); err != nil {
+	err = errors.Join(problems...)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
@@ -88,13 +94,17 @@ func All(options Options) ([]Loaded, error) {
 // One is for a scenario that has been read already, or was built in Go. It changes a copy.
 func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	s := *written
-	s.APIVersion, s.Kind, s.TimeScale = scenario.APIVersion, scenario.Kind, cmp.Or(options.TimeScale, s.TimeScale)
-	s.Cluster.Type, s.Cluster.Kubernetes = cmp.Or(options.Cluster, s.Cluster.Type), cmp.Or(options.Kubernetes, s.Cluster.Kubernetes)
+	s.APIVersion = scenario.APIVersion
+	s.Kind = scenario.Kind
+	s.TimeScale = cmp.Or(options.TimeScale, s.TimeScale)
+	s.Cluster.Type = cmp.Or(options.Cluster, s.Cluster.Type)
+	s.Cluster.Kubernetes = cmp.Or(options.Kubernetes, s.Cluster.Kubernetes)
 	if options.KindConfig != "" {
 		s.Cluster.Config, _ = filepath.Abs(options.KindConfig) // reading it reports what is wrong
 	}
 	loaded := Loaded{Scenario: &s}
-	if err := s.Validate(); err != nil {
+	err := s.Validate()
+	if err != nil {
 		return loaded, err
 	}
 	p, err := plan.Draw(&s, 0)

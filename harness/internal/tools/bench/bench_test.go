@@ -21,7 +21,8 @@ const header = "apiVersion: tardy/v1\nkind: Scenario\nname: s\ntimeout: 1h\n"
 const trivial = header + "steps: [{run: [/bin/true]}]\n"
 
 func check(b *testing.B, err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }
@@ -56,7 +57,8 @@ func tardy(b *testing.B, scenario string, args ...string) *exec.Cmd {
 
 func run(b *testing.B, scenario string, args ...string) time.Duration {
 	return timed(func() {
-		if output, err := tardy(b, scenario, args...).CombinedOutput(); err != nil {
+		output, err := tardy(b, scenario, args...).CombinedOutput()
+		if err != nil {
 			b.Fatalf("%v: %s", err, output)
 		}
 	})
@@ -98,7 +100,8 @@ func BenchmarkAgainstEnvtest(b *testing.B) {
 func BenchmarkWaitingCampaign(b *testing.B) {
 	const waiting = header + "setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: ca}}]\n" +
 		"steps: [{run: [kubectl, wait, --for=create, configmap/ca]}]\nfaults: [{late: cm/default/ca, until: {missed: 1, then: 1s..3s}}]"
-	serial, parallel := run(b, waiting, "--seeds", "60", "--parallel", "1"), run(b, waiting, "--seeds", "60")
+	serial := run(b, waiting, "--seeds", "60", "--parallel", "1")
+	parallel := run(b, waiting, "--seeds", "60")
 	b.ReportMetric(serial.Seconds(), "s-serial")
 	b.ReportMetric(parallel.Seconds(), "s-default")
 	b.ReportMetric(serial.Seconds()/parallel.Seconds(), "times-faster")
@@ -107,7 +110,8 @@ func BenchmarkWaitingCampaign(b *testing.B) {
 // BenchmarkMemory reads Tardy's own peak from /proc, so it needs Linux.
 func BenchmarkMemory(b *testing.B) {
 	for _, trials := range []string{"200", "2000"} {
-		cmd, peak := tardy(b, trivial, "--seeds", trials), 0.0
+		cmd := tardy(b, trivial, "--seeds", trials)
+		peak := 0.0
 		check(b, cmd.Start())
 		done := make(chan error)
 		go func() { done <- cmd.Wait() }()
@@ -118,7 +122,8 @@ func BenchmarkMemory(b *testing.B) {
 				running = false
 			case <-time.After(50 * time.Millisecond):
 				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-				if _, after, found := strings.Cut(string(status), "VmHWM:"); found {
+				_, after, found := strings.Cut(string(status), "VmHWM:")
+				if found {
 					_, _ = fmt.Sscan(after, &peak)
 				}
 			}
@@ -142,7 +147,8 @@ func BenchmarkTenTimes(b *testing.B) {
 	for name, sizes := range map[string][2]string{"objects": {objects(1000), objects(10_000)}, "events": {events(100_000), events(1_000_000)}} {
 		// Two seeds include a restore, and the start of the control plane is taken off.
 		cold := run(b, trivial).Seconds()
-		small, large := run(b, sizes[0], "--seeds", "2").Seconds()-cold, run(b, sizes[1], "--seeds", "2").Seconds()-cold
+		small := run(b, sizes[0], "--seeds", "2").Seconds() - cold
+		large := run(b, sizes[1], "--seeds", "2").Seconds() - cold
 		b.ReportMetric(small, "s-"+name)
 		b.ReportMetric(large, "s-10x-"+name)
 	}

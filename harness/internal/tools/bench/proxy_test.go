@@ -24,7 +24,8 @@ func proxied(b *testing.B, measure func(direct, through *kubernetes.Clientset)) 
 	defer func() { check(b, worker.Stop()) }()
 	gate := func(_ context.Context, config *rest.Config) error {
 		straight := rest.CopyConfig(config)
-		straight.Host, straight.DisableCompression = worker.Cluster().Client().Config.Host, true
+		straight.Host = worker.Cluster().Client().Config.Host
+		straight.DisableCompression = true
 		measure(kubernetes.NewForConfigOrDie(straight), kubernetes.NewForConfigOrDie(config))
 		return nil
 	}
@@ -33,7 +34,8 @@ func proxied(b *testing.B, measure func(direct, through *kubernetes.Clientset)) 
 	}}}, load.Options{})
 	check(b, err)
 	t, err := suite.Settings{Out: b.TempDir()}.Run(b.Context(), worker, s, 1, nil)
-	if check(b, err); t.Verdict != harness.Pass {
+	check(b, err)
+	if t.Verdict != harness.Pass {
 		b.Fatal(t.Story())
 	}
 }
@@ -76,7 +78,8 @@ func BenchmarkProxyWatch(b *testing.B) {
 					watch := must(client.CoreV1().ConfigMaps("default").Watch(b.Context(), metav1.ListOptions{ResourceVersion: "0"}))
 					defer watch.Stop()
 					for range objects {
-						if _, open := <-watch.ResultChan(); !open {
+						_, open := <-watch.ResultChan()
+						if !open {
 							panic("the watch ended early")
 						}
 					}

@@ -57,7 +57,8 @@ func shortForm(t reflect.Type) *jsonschema.Schema {
 
 func main() {
 	reflector := jsonschema.Reflector{FieldNameTag: "yaml", Mapper: shortForm, ExpandedStruct: true, Anonymous: true}
-	if err := reflector.AddGoComments(reflect.TypeFor[scenario.Scenario]().PkgPath(), "."); err != nil {
+	err := reflector.AddGoComments(reflect.TypeFor[scenario.Scenario]().PkgPath(), ".")
+	if err != nil {
 		log.Fatal(err)
 	}
 	schema := reflector.Reflect(scenario.Scenario{})
@@ -79,7 +80,8 @@ func main() {
 
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(schema); err != nil {
+	err = encoder.Encode(schema)
+	if err != nil {
 		log.Fatal(err)
 	}
 }

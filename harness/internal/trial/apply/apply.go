@@ -57,7 +57,8 @@ func rank(item manifest.Item) int {
 
 // Apply applies the items. With patient set it keeps trying, until ctx ends, those that the server may yet accept.
 func (a *Applier) Apply(ctx context.Context, items []manifest.Item, patient bool) error {
-	if err := a.World.Sync(ctx); err != nil {
+	err := a.World.Sync(ctx)
+	if err != nil {
 		return err
 	}
 	kinds := map[string]bool{}
@@ -66,7 +67,8 @@ func (a *Applier) Apply(ctx context.Context, items []manifest.Item, patient bool
 			continue
 		}
 		kinds[item.GetKind()] = true
-		if err := Persist(ctx, patient, func() error { return a.applyOne(ctx, item) }); err != nil {
+		err := Persist(ctx, patient, func() error { return a.applyOne(ctx, item) })
+		if err != nil {
 			return err
 		}
 	}
@@ -78,7 +80,8 @@ func (a *Applier) settle(ctx context.Context, kinds map[string]bool) error {
 		return nil
 	}
 	if kinds["ClusterRole"] && a.World.Plan.Can(capability.Exclusive) {
-		if err := a.World.Client.AggregateRoles(ctx); err != nil {
+		err := a.World.Client.AggregateRoles(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -122,7 +125,8 @@ func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
 func Persist(ctx context.Context, patient bool, try func() error) error {
 	var final error
 	err := poll.Until(ctx, func() error {
-		if final = try(); final == nil || !patient || Malformed(final) || strings.Contains(final.Error(), "denied") {
+		final = try()
+		if final == nil || !patient || Malformed(final) || strings.Contains(final.Error(), "denied") {
 			return nil
 		}
 		return final

@@ -121,7 +121,8 @@ func (a *Applier) flush(ctx context.Context) (refused bool, err error) {
 			continue
 		}
 		var refusal *Refusal
-		switch err := a.applyOne(ctx, p.item); {
+		err := a.applyOne(ctx, p.item)
+		switch {
 		case err == nil:
 			kinds[p.item.GetKind()] = true
 			a.Forget(p.ID)
@@ -130,7 +131,8 @@ func (a *Applier) flush(ctx context.Context) (refused bool, err error) {
 		case Malformed(err):
 			return false, refusal.Input()
 		default:
-			p.refused, refused = err, true
+			p.refused = err
+			refused = true
 		}
 	}
 	return refused, a.settle(ctx, kinds)

@@ -58,7 +58,8 @@ func (s *Set) Follow(spec scenario.Check, report func(State)) (*Check, error) {
 		s.poll(c, max(50*time.Millisecond, s.Router.Pace(object.Services.In(spec.TLS))), s.tlsCheck(spec))
 	default:
 		var subject object.ID
-		if subject, c.evaluate, err = objectCheck(s.World.Mirror, spec); err != nil {
+		subject, c.evaluate, err = objectCheck(s.World.Mirror, spec)
+		if err != nil {
 			return nil, err
 		}
 		s.World.Mirror.Listen(c.update, func(update object.Update) {
@@ -72,7 +73,8 @@ func (s *Set) Follow(spec scenario.Check, report func(State)) (*Check, error) {
 
 // poll looks less often on a slow machine, which its handshakes and reads of etcd would slow further.
 func (s *Set) poll(c *Check, interval time.Duration, evaluate func() string) {
-	c.evaluate, c.polled = evaluate, true
+	c.evaluate = evaluate
+	c.polled = true
 	c.Refresh()
 	s.World.Go(func(ctx context.Context) error {
 		for s.World.Sleep(ctx, s.World.Plan.Scale(interval)) == nil {
@@ -92,7 +94,8 @@ func (c *Check) Refresh() {
 func (c *Check) update(revision int64) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if found := c.evaluate(); c.state == nil || c.state.Found != found {
+	found := c.evaluate()
+	if c.state == nil || c.state.Found != found {
 		c.state = &State{Found: found, Revision: revision}
 		c.report(*c.state)
 	}

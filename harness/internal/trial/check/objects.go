@@ -31,7 +31,8 @@ func objectCheck(mirror *object.Mirror, spec scenario.Check) (object.ID, func() 
 		case spec.Absent:
 			return id.String() + " exists" + whyNotDeleted(o)
 		}
-		if wrong := conditionCheck(o, spec.Condition); wrong != "" {
+		wrong := conditionCheck(o, spec.Condition)
+		if wrong != "" {
 			return id.String() + ": " + wrong
 		}
 		if expression != nil && !expression.Holds(o.Object) {
@@ -66,7 +67,8 @@ func conditionCheck(o *object.Object, written string) string {
 		if strings.EqualFold(c.Status, want) {
 			return ""
 		}
-		if why := strings.Trim(c.Reason+": "+c.Message, ": "); why != "" {
+		why := strings.Trim(c.Reason+": "+c.Message, ": ")
+		if why != "" {
 			return fmt.Sprintf("%s is %s (%s), want %s", c.Type, c.Status, why, want)
 		}
 		return fmt.Sprintf("%s is %s, want %s", c.Type, c.Status, want)

@@ -11,9 +11,11 @@ import (
 )
 
 func (s *Set) fileCheck(spec scenario.Check) func() string {
-	path, name := s.World.Plan.Path(spec.File), strings.Replace(spec.File, s.World.Work, "${work}", 1)
+	path := s.World.Plan.Path(spec.File)
+	name := strings.Replace(spec.File, s.World.Work, "${work}", 1)
 	return func() string {
-		switch _, err := os.Stat(path); {
+		_, err := os.Stat(path)
+		switch {
 		case err == nil && spec.Absent:
 			return "the file " + name + " exists"
 		case err != nil && !spec.Absent:
@@ -24,7 +26,8 @@ func (s *Set) fileCheck(spec scenario.Check) func() string {
 }
 
 func (s *Set) tlsCheck(spec scenario.Check) func() string {
-	service, secret := object.Services.In(spec.TLS), object.Secrets.In(spec.Secret)
+	service := object.Services.In(spec.TLS)
+	secret := object.Secrets.In(spec.Secret)
 	return func() string {
 		served, err := s.Router.Certificate(s.World.Context(), service)
 		want := pki.Leaf(object.Files(s.World.Mirror.Get(secret))["tls.crt"])

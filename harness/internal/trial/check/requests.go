@@ -44,7 +44,8 @@ func (s *Set) countRequests(c *Check, spec scenario.Check) error {
 		what += ", accepted"
 	}
 	c.evaluate = func() string {
-		if n := count.Load(); !expression.Holds(n) {
+		n := count.Load()
+		if !expression.Holds(n) {
 			return what + ": " + expression.Describe(n)
 		}
 		return ""

@@ -23,7 +23,8 @@ func (d delay) end(context.Context) (string, error) {
 func (d delay) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	if d.takes(r) {
 		d.took(r, "delayed")
-		if err := d.World.Sleep(r.Context(), d.spec.By.Min); err != nil {
+		err := d.World.Sleep(r.Context(), d.spec.By.Min)
+		if err != nil {
 			return nil, err
 		}
 	}

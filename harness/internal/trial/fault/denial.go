@@ -49,7 +49,8 @@ func (d denial) add(ctx context.Context) error {
 	var err error
 	if d.target.selector != nil {
 		// A label selector object has no form for "!=" but "notin".
-		if hook.ObjectSelector, err = metav1.ParseToLabelSelector(notEqual.ReplaceAllString(d.target.selector.String(), " notin ($1)")); err != nil {
+		hook.ObjectSelector, err = metav1.ParseToLabelSelector(notEqual.ReplaceAllString(d.target.selector.String(), " notin ($1)"))
+		if err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,8 @@ func newDo(f *fault) (effect, error) {
 func (d do) begin(ctx context.Context) (string, error) {
 	d.announce("")
 	for i, step := range d.spec.Do {
-		if ok, err := d.RunStep(ctx, plan.Index(d.path()+".do", i), step); err != nil || !ok {
+		ok, err := d.RunStep(ctx, plan.Index(d.path()+".do", i), step)
+		if err != nil || !ok {
 			return "", err
 		}
 	}

@@ -158,12 +158,14 @@ func (f *fault) await(ctx context.Context, wait func(context.Context) error) err
 // run takes the fault from where it is to its end.
 func (f *fault) run(ctx context.Context) error {
 	if f.from != nil {
-		if err := f.from.Wait(ctx); err != nil {
+		err := f.from.Wait(ctx)
+		if err != nil {
 			return err
 		}
 	}
 	if !isClosed(f.begun) {
-		if err := f.begin(ctx); err != nil {
+		err := f.begin(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -171,7 +173,8 @@ func (f *fault) run(ctx context.Context) error {
 		f.releaseFrom()
 	}
 	defer f.releaseFrom()
-	if err := f.awaitEnd(ctx); err != nil {
+	err := f.awaitEnd(ctx)
+	if err != nil {
 		return err
 	}
 	close(f.over)
@@ -195,7 +198,8 @@ func (f *fault) run(ctx context.Context) error {
 }
 
 func (f *fault) releaseFrom() {
-	if f.release(); f.from != nil {
+	f.release()
+	if f.from != nil {
 		f.from.Release()
 	}
 }
@@ -213,7 +217,8 @@ func (f *fault) awaitEnd(ctx context.Context) error {
 	}
 	select {
 	case <-due:
-		if pending := f.until.Overdue(); pending != "" {
+		pending := f.until.Overdue()
+		if pending != "" {
 			f.World.Trace.Notef("the fault %q ended by its atMost of %s: %s", f.spec, f.spec.Until.AtMost.Min, pending)
 		}
 	case <-f.spent:

@@ -17,7 +17,8 @@ func (h hold) end(context.Context) (string, error)   { return h.pattern.String()
 func (h hold) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	if h.takes(r) {
 		h.took(r, held)
-		if err := waitFor(r, h.over); err != nil {
+		err := waitFor(r, h.over)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -37,7 +37,8 @@ func (k *kill) end(context.Context) (string, error) {
 func (f *fault) signal(ctx context.Context, signal syscall.Signal, message string) (program.Running, error) {
 	target := f.Programs.Get(f.named)
 	for {
-		if err := f.await(ctx, target.AwaitRunning); err != nil {
+		err := f.await(ctx, target.AwaitRunning)
+		if err != nil {
 			return nil, err
 		}
 		signalled := target.Signal(signal, f.number, func() {
@@ -47,7 +48,8 @@ func (f *fault) signal(ctx context.Context, signal syscall.Signal, message strin
 		if signalled != nil {
 			return signalled, nil
 		}
-		if err := f.World.Sleep(ctx, time.Millisecond); err != nil { // it has just exited, which is not recorded yet
+		err = f.World.Sleep(ctx, time.Millisecond)
+		if err != nil { // it has just exited, which is not recorded yet
 			return nil, err
 		}
 	}

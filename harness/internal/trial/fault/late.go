@@ -103,7 +103,8 @@ func (f *fault) subjectsOf(id object.ID) []mention.Subject {
 
 // causeOf returns the absence that keeps the object from being created, or nil.
 func (l *late) causeOf(id object.ID, objectLabels map[string]string) *absence {
-	if i := slices.IndexFunc(l.absences, func(a *absence) bool { return !isClosed(a.arrived) && a.covers(id, objectLabels) }); i >= 0 && l.on.Load() {
+	i := slices.IndexFunc(l.absences, func(a *absence) bool { return !isClosed(a.arrived) && a.covers(id, objectLabels) })
+	if i >= 0 && l.on.Load() {
 		return l.absences[i]
 	}
 	return nil
@@ -117,11 +118,13 @@ func (l *late) Withholds(id object.ID, objectLabels map[string]string) bool {
 
 func (l *late) begin(ctx context.Context) (string, error) {
 	if l.spec.From != nil {
-		if err := l.keepFromControllers(ctx); err != nil {
+		err := l.keepFromControllers(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
-	if err := l.World.Sync(ctx); err != nil {
+	err := l.World.Sync(ctx)
+	if err != nil {
 		return "", err
 	}
 	for _, a := range l.absences {
@@ -142,19 +145,22 @@ func (l *late) arrive(ctx context.Context, a *absence) error {
 	}
 	l.record(trace.Event{Type: trace.FaultStep, Message: message, Object: a.id})
 	if a.rule != nil {
-		if err := a.rule.remove(ctx); err != nil {
+		err := a.rule.remove(ctx)
+		if err != nil {
 			return err
 		}
 	}
 	a.due.Store(true)
-	if err := l.Applier.Flush(ctx); err != nil {
+	err := l.Applier.Flush(ctx)
+	if err != nil {
 		return err
 	}
 	l.mutex.Lock()
 	close(a.arrived)
 	l.mutex.Unlock()
 	for id, create := range a.deferred {
-		if err := create(ctx); err != nil {
+		err := create(ctx)
+		if err != nil {
 			return fmt.Errorf("letting %s arrive: %w", id, err)
 		}
 	}

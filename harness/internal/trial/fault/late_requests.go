@@ -35,9 +35,12 @@ func (l *late) lacking() []lack {
 	var lacks []lack
 	causeOfAny := func(ids []object.ID) *absence {
 		for _, id := range ids {
-			if i := slices.IndexFunc(lacks, func(known lack) bool { return known.id == id }); i >= 0 {
+			i := slices.IndexFunc(lacks, func(known lack) bool { return known.id == id })
+			if i >= 0 {
 				return lacks[i].cause
-			} else if a := l.causeOf(id, nil); a != nil && id.Name != "" && l.World.Mirror.Get(id) == nil {
+			}
+			a := l.causeOf(id, nil)
+			if a != nil && id.Name != "" && l.World.Mirror.Get(id) == nil {
 				return a
 			}
 		}
@@ -123,7 +126,8 @@ func (l *late) Withheld() {
 }
 
 func (l *late) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
-	if a := l.causeOf(r.Object, r.Labels); a != nil && r.MayCreate() && l.World.Mirror.Get(r.Object) == nil {
+	a := l.causeOf(r.Object, r.Labels)
+	if a != nil && r.MayCreate() && l.World.Mirror.Get(r.Object) == nil {
 		return l.holdCreate(a, r, next)
 	}
 	lacks := l.lacking()
@@ -157,7 +161,8 @@ func (l *late) ranInto(known lack, r *proxy.Request, response *proxy.Response) b
 		l.missedByList(r, miss{outcome: "without " + known.id.String(), subjects: l.subjectsFor(known)})
 		return true
 	case known.id.Resource == object.CRDs.Key() && isDiscovery(r, group):
-		m.outcome, m.byName = "without "+known.id.Name, false
+		m.outcome = "without " + known.id.Name
+		m.byName = false
 	default:
 		return false
 	}

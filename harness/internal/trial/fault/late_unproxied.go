@@ -23,7 +23,8 @@ func (l *late) keepFromControllers(ctx context.Context) error {
 			continue
 		}
 		a.rule = &denial{l.World, fmt.Sprint("tardy-late-", l.number, "-", i), admissionv1.Create, "", a.target}
-		if err := a.rule.add(ctx); err != nil {
+		err := a.rule.add(ctx)
+		if err != nil {
 			return err
 		}
 		if !slices.Contains(l.World.Plan.NamespaceDefaults(a.id.Namespace), a.id) {
@@ -45,7 +46,8 @@ func (l *late) keepFromControllers(ctx context.Context) error {
 
 func (l *late) isInManifests(id object.ID) bool {
 	for item := range l.Manifests.All() {
-		if known, _ := l.World.Mirror.Catalog.Identify(item.Object); known.Resource == id.Resource && known.Name == id.Name {
+		known, _ := l.World.Mirror.Catalog.Identify(item.Object)
+		if known.Resource == id.Resource && known.Name == id.Name {
 			return true
 		}
 	}
@@ -58,7 +60,8 @@ func (l *late) awaitNamespaceDefaults(ctx context.Context, id object.ID) error {
 	if shared != nil && (!shared.HasControllers() || !shared.Owns(object.Namespaces.ID("", id.Namespace))) {
 		return nil
 	}
-	if err := l.World.Client.Nudge(ctx, object.Namespaces, id.Namespace); err != nil {
+	err := l.World.Client.Nudge(ctx, object.Namespaces, id.Namespace)
+	if err != nil {
 		return err
 	}
 	return l.World.Mirror.Await(ctx, func() bool {

@@ -81,7 +81,8 @@ func (f *fault) missedByList(r *proxy.Request, m miss) {
 
 // listed completes a miss by a list or a watch. One who gave no name cannot know it, and need only say what they listed.
 func (f *fault) listed(r *proxy.Request, m miss) miss {
-	if m.byName = r.Object.Name != ""; !m.byName && len(m.subjects) > 0 {
+	m.byName = r.Object.Name != ""
+	if !m.byName && len(m.subjects) > 0 {
 		m.subjects = append(slices.Clone(m.subjects), f.World.Subject(r.Object))
 	}
 	return m

@@ -44,7 +44,8 @@ func (r reject) intercept(request *proxy.Request, next proxy.Forward) (*proxy.Re
 }
 
 func statusFor(code int, r *proxy.Request) metav1.Status {
-	resource, name := schema.ParseGroupResource(r.Object.Resource), r.Object.Name
+	resource := schema.ParseGroupResource(r.Object.Resource)
+	name := r.Object.Name
 	switch {
 	case code == http.StatusUnauthorized:
 		return apierrors.NewUnauthorized("Unauthorized").Status()

@@ -31,13 +31,15 @@ func (r reorder) begin(ctx context.Context) (string, error) {
 func (r reorder) end(ctx context.Context) (string, error) {
 	last := len(r.absences) - 1
 	for _, a := range r.absences[:last] {
-		if err := r.arrive(ctx, a); err != nil {
+		err := r.arrive(ctx, a)
+		if err != nil {
 			return "", err
 		}
 		if r.until != nil {
 			r.until.Release() // a program that waited for all of them would never see the order
 		}
-		if err := r.World.Sleep(ctx, r.spec.Gap.Min); err != nil {
+		err = r.World.Sleep(ctx, r.spec.Gap.Min)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -34,7 +34,8 @@ func (r rotate) begin(ctx context.Context) (string, error) {
 		message += " from a new CA"
 	}
 	r.announce(message)
-	if err := r.Router.Rotate(ctx, secret, r.spec.CA); cluster.IsRefusal(err) {
+	err = r.Router.Rotate(ctx, secret, r.spec.CA)
+	if cluster.IsRefusal(err) {
 		return "", r.World.Plan.Errorf(r.path()+".rotate", "%v", err)
 	} else if err != nil {
 		return "", err

@@ -26,7 +26,8 @@ func (s *selection) takes(r *proxy.Request) bool {
 	if !s.on.Load() || isClosed(s.over) || !check.Matches(s.World.Roles(), s.pattern, r) {
 		return false
 	}
-	first, times := max(1, s.pattern.Nth.Min), s.spec.Times.Min
+	first := max(1, s.pattern.Nth.Min)
+	times := s.spec.Times.Min
 	if times == 0 && !s.pattern.Nth.IsZero() {
 		times = 1
 	}
@@ -38,16 +39,19 @@ func (s *selection) takes(r *proxy.Request) bool {
 func (s *selection) took(r *proxy.Request, outcome string, phrases ...string) {
 	subject := mention.Subject{Label: r.HTTP.URL.Path, Phrases: []string{r.HTTP.URL.Path}}
 	subjects := []mention.Subject{subject}
-	if collection := r.Object; collection.Resource != "" {
+	collection := r.Object
+	if collection.Resource != "" {
 		subjects[0] = s.World.Subject(r.Object)
 		// A create's URL has no name in it, and so neither have most errors about one.
-		if collection.Name = ""; r.Verb == "create" {
+		collection.Name = ""
+		if r.Verb == "create" {
 			subjects = append(subjects, s.World.Subject(collection))
 		}
 	}
 	subjects[0].Phrases = append(subjects[0].Phrases, phrases...)
 	s.missed(r, miss{outcome: outcome, byName: r.Object.Name != "", subjects: subjects})
-	if times := s.spec.Times.Min; times > 0 && int(s.taken.Add(1)) == times {
+	times := s.spec.Times.Min
+	if times > 0 && int(s.taken.Add(1)) == times {
 		close(s.spent)
 	}
 }

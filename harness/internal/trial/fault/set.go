@@ -57,7 +57,8 @@ func (s *Set) Prepare() error {
 		f.from, fromErr = s.Board.Add(spec.From, true)
 		f.until, untilErr = s.Board.Add(spec.Until, true)
 		f.effect, err = effects[spec.Kind()](f)
-		if err := errors.Join(fromErr, untilErr, err); err != nil {
+		err = errors.Join(fromErr, untilErr, err)
+		if err != nil {
 			return err
 		}
 		s.faults = append(s.faults, f)
@@ -69,7 +70,8 @@ func (s *Set) Prepare() error {
 func (s *Set) Start(ctx context.Context) error {
 	for _, f := range s.faults {
 		if f.from == nil && !f.traits.OnRunning {
-			if err := f.begin(ctx); err != nil {
+			err := f.begin(ctx)
+			if err != nil {
 				return err
 			}
 		}
@@ -110,7 +112,8 @@ func (s *Set) Intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, 
 		context.AfterFunc(r.Context(), func() { s.setWatching(r, false) })
 	}
 	for _, f := range slices.Backward(s.faults) {
-		if in, ok := f.effect.(interceptor); ok {
+		in, ok := f.effect.(interceptor)
+		if ok {
 			inner := next
 			next = func(r *proxy.Request) (*proxy.Response, error) { return in.intercept(r, inner) }
 		}
@@ -121,7 +124,8 @@ func (s *Set) Intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, 
 func (s *Set) setWatching(r *proxy.Request, open bool) {
 	s.watchMutex.Lock()
 	defer s.watchMutex.Unlock()
-	if s.watches[r] = true; !open {
+	s.watches[r] = true
+	if !open {
 		delete(s.watches, r)
 	}
 }

@@ -40,11 +40,14 @@ func (s *stale) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response
 		if listing || !s.on.Load() || isClosed(s.over) {
 			return
 		}
-		if tapped.hold(); isClosed(s.over) {
+		tapped.hold()
+		if isClosed(s.over) {
 			tapped.release() // the end came between the look and the hold
 		}
-		if id := r.Object; frame.Type != watch.Bookmark {
-			id.Namespace, id.Name = frame.Meta.Namespace, frame.Meta.Name
+		id := r.Object
+		if frame.Type != watch.Bookmark {
+			id.Namespace = frame.Meta.Namespace
+			id.Name = frame.Meta.Name
 			s.missedWithin(past, r, miss{outcome: fmt.Sprintf("not told that %s was %s", id, strings.ToLower(string(frame.Type)))})
 		}
 	}, func(proxy.Frame, bool) {})

@@ -35,7 +35,8 @@ func (f *fault) tap(watches *scenario.Watches, r *proxy.Request, response *proxy
 	}
 	reply := response.HTTP
 	s := &stream{request: r, frames: proxy.ReadFrames(reply.Body, reply.Header.Get("Content-Type")), body: reply.Body}
-	s.changed, reply.Body = sync.NewCond(&s.mutex), s
+	s.changed = sync.NewCond(&s.mutex)
+	reply.Body = s
 	return s
 }
 
@@ -69,8 +70,10 @@ func (s *stream) update(change func()) {
 // finish ends the stream after a last frame, and reports whether it had not ended before.
 func (s *stream) finish(last []byte, err error) (first bool) {
 	s.update(func() {
-		if first = s.err == nil; first {
-			s.queue, s.err = append(s.queue, last), err
+		first = s.err == nil
+		if first {
+			s.queue = append(s.queue, last)
+			s.err = err
 		}
 	})
 	return first
@@ -80,7 +83,8 @@ func (s *stream) finish(last []byte, err error) (first bool) {
 func (s *stream) hold() {
 	s.update(func() {
 		if !s.held {
-			s.held, s.queue = true, append(s.queue, nil)
+			s.held = true
+			s.queue = append(s.queue, nil)
 		}
 	})
 }
@@ -91,7 +95,8 @@ func (s *stream) Read(buffer []byte) (int, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for {
-		switch gone := s.request.Context().Err(); {
+		gone := s.request.Context().Err()
+		switch {
 		case gone != nil:
 			return 0, gone
 		case len(s.queue) == 0 && s.err != nil:

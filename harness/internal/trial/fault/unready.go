@@ -37,7 +37,8 @@ func (u *unready) pods() []*object.Object {
 
 // signs returns the pod and its owners, whose status shows it too, and the miss of whoever looks at them.
 func (u *unready) signs(pod *object.Object) ([]object.ID, miss) {
-	ids, m := append([]object.ID{podID(pod)}, u.World.Mirror.Owners(pod)...), miss{outcome: podID(pod).String() + " is not Ready"}
+	ids := append([]object.ID{podID(pod)}, u.World.Mirror.Owners(pod)...)
+	m := miss{outcome: podID(pod).String() + " is not Ready"}
 	for _, id := range ids {
 		m.subjects = append(m.subjects, u.World.Subject(id))
 	}
@@ -45,7 +46,8 @@ func (u *unready) signs(pod *object.Object) ([]object.ID, miss) {
 }
 
 func (u *unready) labelsOf(id object.ID) map[string]string {
-	if o := u.World.Mirror.Get(id); o != nil {
+	o := u.World.Mirror.Get(id)
+	if o != nil {
 		return o.GetLabels()
 	}
 	return nil

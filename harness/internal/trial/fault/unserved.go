@@ -50,7 +50,8 @@ func newUnserved(f *fault) (effect, error) {
 // register returns the Service behind the API, first adding an APIService to the setup if no manifest has one.
 func (u *unserved) register() object.ID {
 	for item := range u.Manifests.All() {
-		if references := manifest.References(item.Object); item.GetName() == u.apiService.Name && len(references) > 0 {
+		references := manifest.References(item.Object)
+		if item.GetName() == u.apiService.Name && len(references) > 0 {
 			return references[0].Service
 		}
 	}
@@ -111,9 +112,11 @@ func (u *unserved) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Respo
 	}
 	group, version, _ := r.API()
 	m := miss{outcome: strconv.Itoa(response.Code()), subjects: []mention.Subject{{Label: "the API " + u.api.String(), Group: u.api.Group}}}
-	switch failed := response.Code() >= http.StatusBadRequest; {
+	failed := response.Code() >= http.StatusBadRequest
+	switch {
 	case response.Code() == http.StatusServiceUnavailable && group == u.api.Group && version == u.api.Version:
-		if m.byName = r.Object.Resource != ""; m.byName {
+		m.byName = r.Object.Resource != ""
+		if m.byName {
 			resource := u.World.Mirror.Catalog.Get(r.Object.Resource)
 			resource.Kind = strings.TrimSuffix(resource.Plural, "s")
 			m.subjects = append(m.subjects, mention.Subject{Label: resource.Key(), Resource: &resource})

@@ -85,7 +85,8 @@ func (u *unservedCRD) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 	keeping := u.keeping()
 	if keeping {
 		// The program may have created the CRD a moment ago.
-		if err := u.World.Sync(r.Context()); err != nil {
+		err := u.World.Sync(r.Context())
+		if err != nil {
 			return nil, err
 		}
 		keeping = u.World.Mirror.Get(u.crd) != nil
@@ -99,7 +100,8 @@ func (u *unservedCRD) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 	m := miss{subjects: u.subjectsOf(u.crd)}
 	switch {
 	case r.Object.Resource == u.crd.Name && response.Code() == http.StatusNotFound:
-		m.outcome, m.byName = "404", true
+		m.outcome = "404"
+		m.byName = true
 	case isDiscovery(r, group):
 		m.outcome = "without " + u.crd.Name
 	case r.Object == u.crd && r.Verb == "get", r.Lists() && r.Selects(u.crd, nil):

@@ -59,13 +59,15 @@ func (w *webhookDown) end(context.Context) (string, error) {
 }
 
 func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
-	on, before := w.on.Load(), w.Router.Refused(w.block)
+	on := w.on.Load()
+	before := w.Router.Refused(w.block)
 	response, err := next(r)
 	if !on || err != nil {
 		return response, err
 	}
 	m := miss{outcome: strconv.Itoa(response.Code()), subjects: w.names()}
-	if message := response.Message(); strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
+	message := response.Message()
+	if strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
 		m.byName = true
 		w.missed(r, m)
 	} else if r.Writes() && w.Router.Refused(w.block) > before && slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool {

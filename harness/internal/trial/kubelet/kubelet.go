@@ -196,7 +196,8 @@ func (k *Kubelet) wait(id object.ID, pod *object.Object, missing []manifest.Sour
 		}
 	}
 	k.mutex.Lock()
-	if k.waiting[id] = now; len(now) == 0 {
+	k.waiting[id] = now
+	if len(now) == 0 {
 		delete(k.waiting, id)
 	}
 	k.mutex.Unlock()

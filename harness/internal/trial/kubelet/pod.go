@@ -11,15 +11,19 @@ import (
 
 // advance sets the pod's status, and reports whether that changed it.
 func advance(pod *corev1.Pod, running, ready bool) bool {
-	now, status := metav1.Now(), &pod.Status
+	now := metav1.Now()
+	status := &pod.Status
 	ready = ready && running
-	phase, state := corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}
+	phase := corev1.PodPending
+	state := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}
 	if status.StartTime == nil {
 		status.StartTime = &now
 	}
 	if running {
-		phase, state = corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
-		status.PodIP, status.PodIPs = cluster.PlaceholderIP, []corev1.PodIP{{IP: cluster.PlaceholderIP}}
+		phase = corev1.PodRunning
+		state = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
+		status.PodIP = cluster.PlaceholderIP
+		status.PodIPs = []corev1.PodIP{{IP: cluster.PlaceholderIP}}
 	}
 	if status.Phase == phase && len(status.ContainerStatuses) > 0 && status.ContainerStatuses[0].Ready == ready &&
 		isTrue(pod, corev1.PodReady) == (ready && gatesAreOpen(pod)) {
@@ -48,9 +52,11 @@ func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
 	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
 		if !ready && kind != corev1.PodInitialized {
-			condition.Status, condition.Reason = corev1.ConditionFalse, "ContainersNotReady"
+			condition.Status = corev1.ConditionFalse
+			condition.Reason = "ContainersNotReady"
 		} else if kind == corev1.PodReady && !gatesAreOpen(pod) {
-			condition.Status, condition.Reason = corev1.ConditionFalse, "ReadinessGatesNotReady"
+			condition.Status = corev1.ConditionFalse
+			condition.Reason = "ReadinessGatesNotReady"
 		}
 		status.Conditions = append(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }), condition)
 	}

@@ -28,14 +28,17 @@ var toolHomes = map[string]string{
 // environment is Tardy's own, less every way to the user's cluster, plus the trial's.
 func (l *Local) environment(own map[string]string) map[string]string {
 	env := map[string]string{"GOPATH": build.Default.GOPATH}
-	if dir, err := os.UserCacheDir(); err == nil {
+	dir, err := os.UserCacheDir()
+	if err == nil {
 		env["GOCACHE"] = filepath.Join(dir, "go-build")
 	}
-	if dir, err := os.UserConfigDir(); err == nil {
+	dir, err = os.UserConfigDir()
+	if err == nil {
 		env["GOENV"] = filepath.Join(dir, "go", "env")
 	}
 	for name, folder := range toolHomes {
-		if _, err := os.Stat(filepath.Join(os.Getenv("HOME"), folder)); err == nil {
+		_, err := os.Stat(filepath.Join(os.Getenv("HOME"), folder))
+		if err == nil {
 			env[name] = filepath.Join(os.Getenv("HOME"), folder)
 		}
 	}
@@ -45,7 +48,9 @@ func (l *Local) environment(own map[string]string) map[string]string {
 			env[name] = value
 		}
 	}
-	env["HOME"], env["PWD"], env["KUBECACHEDIR"] = l.home, l.world.Plan.Folder, filepath.Join(l.home, ".kube", "cache")
+	env["HOME"] = l.home
+	env["PWD"] = l.world.Plan.Folder
+	env["KUBECACHEDIR"] = filepath.Join(l.home, ".kube", "cache")
 	env["TMPDIR"] = l.temporary()
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		env[name] = strings.TrimPrefix(env[name]+",127.0.0.1,localhost", ",")

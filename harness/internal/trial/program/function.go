@@ -44,7 +44,8 @@ func (l *Local) call(run func(context.Context, *rest.Config) error) *function {
 	go func() {
 		code := 2
 		defer func() {
-			if cause := recover(); cause != nil {
+			cause := recover()
+			if cause != nil {
 				say(fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()))
 			}
 			returned <- code
@@ -53,7 +54,8 @@ func (l *Local) call(run func(context.Context, *rest.Config) error) *function {
 			config.QPS = -1
 			err = run(ctx, config)
 		}
-		if code = 0; err != nil {
+		code = 0
+		if err != nil {
 			code = 1
 			say(err.Error())
 		}
@@ -69,7 +71,8 @@ func (l *Local) call(run func(context.Context, *rest.Config) error) *function {
 		case <-abandoned:
 			say("the function did not return when its context ended")
 		}
-		if signal := syscall.Signal(f.signal.Load()); signal != 0 {
+		signal := syscall.Signal(f.signal.Load())
+		if signal != 0 {
 			f.exit = process.Exit{Code: 128 + int(signal), Signal: unix.SignalName(signal)}
 		}
 	}()

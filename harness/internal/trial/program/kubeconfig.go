@@ -7,6 +7,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/pki"
+	"github.com/tardy/tardy/harness/internal/host/volume"
 )
 
 // Breakage is a way in which a kubeconfig is broken.
@@ -76,5 +77,5 @@ func (l *Local) writeAccountFiles() error {
 		return nil
 	}
 	ca, _ := l.world.Cluster.Certificates()
-	return swap(l.accountFiles(), nil, map[string][]byte{"token": []byte(l.token), "ca.crt": ca, "namespace": []byte(l.account.Namespace)})
+	return volume.Write(l.accountFiles(), volume.Plain(map[string][]byte{"token": []byte(l.token), "ca.crt": ca, "namespace": []byte(l.account.Namespace)}))
 }

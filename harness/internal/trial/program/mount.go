@@ -2,22 +2,17 @@ package program
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/host/volume"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 	"github.com/tardy/tardy/harness/scenario"
 )
-
-const dataLink = "..data"
 
 // mount keeps a folder equal to a Secret or a ConfigMap. Only the mirror's listener touches its state.
 type mount struct {
@@ -38,7 +33,7 @@ func newMount(p *Program, spec scenario.Mount, root string) *mount {
 	if spec.ConfigMap != "" {
 		m.source = object.ConfigMaps.In(spec.ConfigMap)
 	}
-	m.write = func(before, after map[string][]byte) error { return swap(m.folder, before, after) }
+	m.write = func(_, after map[string][]byte) error { return volume.Write(m.folder, volume.Plain(after)) }
 	mirror := p.world.Mirror
 	m.follow = sync.OnceFunc(func() {
 		mirror.Listen(func(revision int64) { m.project(mirror.Get(m.source), revision) }, func(update object.Update) {
@@ -51,7 +46,8 @@ func newMount(p *Program, spec scenario.Mount, root string) *mount {
 }
 
 func (m *mount) project(source *object.Object, revision int64) {
-	w, files := m.program.world, object.Files(source)
+	w := m.program.world
+	files := object.Files(source)
 	if source != nil && m.met != nil {
 		m.met()
 		m.met = nil
@@ -66,7 +62,8 @@ func (m *mount) project(source *object.Object, revision int64) {
 	}
 	err := m.write(m.files, files)
 	m.program.mutex.Unlock()
-	if m.files = files; err != nil {
+	m.files = files
+	if err != nil {
 		w.Abort(fmt.Errorf("projecting %s for %s: %w", m.source, m.program.Name, err))
 	}
 	if source == nil {
@@ -90,38 +87,4 @@ func describeChange(before, after map[string][]byte) string {
 		return what + " disappeared"
 	}
 	return what + " changed"
-}
-
-// swap writes the files as the kubelet does: into a new folder, to which one rename then turns the link that every
-// file's own link goes through. A reader sees all old files or all new ones, and a watcher sees the kubelet's events.
-func swap(folder string, before, after map[string][]byte) error {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	link := filepath.Join(folder, dataLink)
-	previous, _ := os.Readlink(link)
-	next, err := os.MkdirTemp(folder, time.Now().UTC().Format("..2006_01_02_15_04_05."))
-	if err != nil {
-		return err
-	}
-	for name, content := range after {
-		err = errors.Join(err, os.WriteFile(filepath.Join(next, name), content, 0o644))
-	}
-	if err = errors.Join(err, os.Symlink(filepath.Base(next), link+"_tmp"), os.Rename(link+"_tmp", link)); err != nil {
-		return err
-	}
-	for name := range after {
-		if linkErr := os.Symlink(filepath.Join(dataLink, name), filepath.Join(folder, name)); !errors.Is(linkErr, fs.ErrExist) {
-			err = errors.Join(err, linkErr)
-		}
-	}
-	for name := range before {
-		if _, kept := after[name]; !kept {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, name)))
-		}
-	}
-	if previous != "" {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(folder, previous)))
-	}
-	return err
 }

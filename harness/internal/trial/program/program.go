@@ -82,7 +82,8 @@ func (p *Program) await(ctx context.Context, ready func() bool) error {
 		if p.changed == nil {
 			p.changed = make(chan struct{})
 		}
-		done, changed := ready(), p.changed
+		done := ready()
+		changed := p.changed
 		p.mutex.Unlock()
 		if done {
 			return nil

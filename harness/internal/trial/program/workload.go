@@ -87,7 +87,8 @@ func pointAt(pod *object.Object, address string) {
 	for _, c := range append(object.Items(pod, "spec", "initContainers"), object.Items(pod, "spec", "containers")...) {
 		env := []any{map[string]any{"name": "KUBERNETES_SERVICE_HOST", "value": host}, map[string]any{"name": "KUBERNETES_SERVICE_PORT", "value": port}}
 		for _, variable := range object.Items(c, "env") {
-			if name := object.Text(variable, "name"); name != "KUBERNETES_SERVICE_HOST" && name != "KUBERNETES_SERVICE_PORT" {
+			name := object.Text(variable, "name")
+			if name != "KUBERNETES_SERVICE_HOST" && name != "KUBERNETES_SERVICE_PORT" {
 				env = append(env, variable.Object)
 			}
 		}
@@ -139,14 +140,17 @@ func (l *Workload) awaitContainer(ctx context.Context) error {
 	err := l.world.Mirror.Await(ctx, func() bool {
 		for _, pod := range l.world.Mirror.PodsOf(l.id) {
 			status := statusOf(pod, spec.Containers[0].Name)
-			if last := status.LastTerminationState.Terminated; last != nil && last.ContainerID != "" && !l.seen[last.ContainerID] {
+			last := status.LastTerminationState.Terminated
+			if last != nil && last.ContainerID != "" && !l.seen[last.ContainerID] {
 				status.ContainerID = last.ContainerID
 			}
 			if status.ContainerID != "" && !l.seen[status.ContainerID] {
-				l.seen[status.ContainerID], l.next = true, &container{workload: l, pod: pod, id: status.ContainerID}
+				l.seen[status.ContainerID] = true
+				l.next = &container{workload: l, pod: pod, id: status.ContainerID}
 				return true
 			}
-			if waiting := status.State.Waiting; waiting != nil && strings.Contains(waiting.Reason, "Image") {
+			waiting := status.State.Waiting
+			if waiting != nil && strings.Contains(waiting.Reason, "Image") {
 				stuck = input.Errorf("%s cannot start: %s; is its image in cluster.images, with an imagePullPolicy other than Always?", l.id, waiting.Message)
 			}
 		}

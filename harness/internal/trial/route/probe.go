@@ -13,7 +13,8 @@ import (
 
 // Pace returns how long to leave between calls of Certificate, at least. It is not scaled.
 func (r *Router) Pace(service object.ID) time.Duration {
-	if b := r.backends[service]; b != nil {
+	b := r.backends[service]
+	if b != nil {
 		return b.pace
 	}
 	return 0
@@ -36,7 +37,8 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 	r.mutex.Unlock()
 	client := tls.Client(dialed, &tls.Config{ServerName: hostsOf(service)[0], InsecureSkipVerify: true}) // the point is to see whatever it presents
 	defer client.Close()
-	if err := client.HandshakeContext(ctx); err != nil {
+	err = client.HandshakeContext(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return client.ConnectionState().PeerCertificates[0], nil

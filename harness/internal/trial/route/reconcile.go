@@ -79,7 +79,8 @@ func (r *Router) AwaitServing(ctx context.Context, operator string) error {
 		}
 		err := r.awaitListening(ctx, service)
 		for _, api := range r.world.Mirror.List(object.APIServices.ID("", "")) {
-			if references := manifest.References(api); err == nil && len(references) > 0 && references[0].Service == service && r.Backed(ctx, api) {
+			references := manifest.References(api)
+			if err == nil && len(references) > 0 && references[0].Service == service && r.Backed(ctx, api) {
 				err = r.world.Client.AwaitAPI(ctx, schema.GroupVersion{Group: object.Text(api, "spec", "group"), Version: object.Text(api, "spec", "version")}, true)
 			}
 		}
@@ -95,7 +96,8 @@ func (r *Router) awaitListening(ctx context.Context, service object.ID) error {
 		_, err := r.Certificate(ctx, service)
 		return err
 	}
-	if pace := r.Pace(service); pace > 0 {
+	pace := r.Pace(service)
+	if pace > 0 {
 		return poll.Every(ctx, r.world.Plan.Scale(pace), probe)
 	}
 	return poll.Until(ctx, probe)
@@ -141,14 +143,16 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 	if len(manifest.References(o)) == 0 {
 		return nil
 	}
-	o, stale := o.DeepCopy(), false
+	o = o.DeepCopy()
+	stale := false
 	for _, reference := range manifest.References(o) {
 		b := r.backends[reference.Service]
 		if b == nil {
 			continue
 		}
 		if resource.Kind == object.APIServices.Kind {
-			if err := r.addEndpoints(ctx, reference.Service); err != nil {
+			err := r.addEndpoints(ctx, reference.Service)
+			if err != nil {
 				return err
 			}
 		}
@@ -173,18 +177,22 @@ var (
 
 // addEndpoints writes both forms, since servers before 1.34 read Endpoints and later ones EndpointSlices.
 func (r *Router) addEndpoints(ctx context.Context, id object.ID) error {
-	service, sliceID := r.world.Mirror.Get(id), endpointSlices.ID(id.Namespace, id.Name+"-tardy")
+	service := r.world.Mirror.Get(id)
+	sliceID := endpointSlices.ID(id.Namespace, id.Name+"-tardy")
 	hasSelector := object.Part(service, "spec", "selector") != nil
 	if service == nil || r.world.Mirror.Get(sliceID) != nil && !hasSelector {
 		return nil
 	}
 	// With a selector the controller manager would empty the Endpoints, for no pod backs this Service.
-	if err := r.world.Client.Merge(ctx, object.Services, id, map[string]any{"spec": map[string]any{"selector": nil}}); err != nil {
+	err := r.world.Client.Merge(ctx, object.Services, id, map[string]any{"spec": map[string]any{"selector": nil}})
+	if err != nil {
 		return err
 	}
-	host, number := cluster.PlaceholderIP, int32(443)
+	host := cluster.PlaceholderIP
+	number := int32(443)
 	if r.world.Plan.Can(capability.RealNodes) {
-		host, number = r.world.Access.Nodes.Host(), r.backends[id].relay
+		host = r.world.Access.Nodes.Host()
+		number = r.backends[id].relay
 	}
 	subset := corev1.EndpointSubset{Addresses: []corev1.EndpointAddress{{IP: host}}} //nolint:staticcheck // for older servers
 	slice := &discoveryv1.EndpointSlice{
@@ -199,12 +207,14 @@ func (r *Router) addEndpoints(ctx context.Context, id object.ID) error {
 	}
 	older, olderErr := endpoints.From(&corev1.Endpoints{ObjectMeta: meta(id), Subsets: []corev1.EndpointSubset{subset}}) //nolint:staticcheck // as above
 	newer, newerErr := endpointSlices.From(slice)
-	if err := errors.Join(olderErr, newerErr); err != nil {
+	err = errors.Join(olderErr, newerErr)
+	if err != nil {
 		return err
 	}
 	_, olderErr = r.world.Client.Apply(ctx, endpoints, older)
 	_, newerErr = r.world.Client.Apply(ctx, endpointSlices, newer)
-	if err := errors.Join(olderErr, newerErr); !apierrors.IsForbidden(err) { // as in a namespace that is being deleted
+	err = errors.Join(olderErr, newerErr)
+	if !apierrors.IsForbidden(err) { // as in a namespace that is being deleted
 		return err
 	}
 	return nil

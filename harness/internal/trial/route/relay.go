@@ -64,7 +64,8 @@ func join(a, b io.ReadWriteCloser) {
 		}()
 	}
 	<-ended
-	_, _ = a.Close(), b.Close()
+	_ = a.Close()
+	_ = b.Close()
 }
 
 // forward connects to a port of the workload's pod, whose network this machine has no route to.
@@ -89,7 +90,8 @@ func (r *Router) forward(workload object.ID, port string) (net.Conn, error) {
 		header.Set(corev1.StreamType, kind)
 		header.Set(corev1.PortHeader, port)
 		header.Set(corev1.PortForwardRequestIDHeader, "0")
-		if stream, err = tunnel.CreateStream(header); err != nil {
+		stream, err = tunnel.CreateStream(header)
+		if err != nil {
 			return nil, errors.Join(err, tunnel.Close())
 		}
 	}

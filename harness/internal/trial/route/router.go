@@ -49,7 +49,8 @@ func New(w *world.World) *Router {
 	for _, operator := range w.Plan.Operators {
 		for _, serve := range operator.Serves {
 			b := &backend{operator: operator.Name, dial: local("127.0.0.1:" + serve.Port), secret: object.Secrets.In(serve.Secret)}
-			if workload, err := object.ParseName(operator.Workload); err == nil {
+			workload, err := object.ParseName(operator.Workload)
+			if err == nil {
 				b.dial = func(context.Context) (net.Conn, error) { return r.forward(workload, serve.Port) }
 				b.pace = 250 * time.Millisecond
 			}
@@ -133,8 +134,10 @@ func (r *Router) connect(ctx context.Context, service object.ID) (net.Conn, erro
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if block := r.blockOf(service); block != nil {
-		if block.refused++; err == nil {
+	block := r.blockOf(service)
+	if block != nil {
+		block.refused++
+		if err == nil {
 			_ = dialed.Close()
 		}
 		return nil, errAway

@@ -21,14 +21,17 @@ func (r *Router) Complete(manifests manifest.Set) ([]manifest.Item, error) {
 	var added []manifest.Item
 	var problems []error
 	add := func(o *object.Object, err error) {
-		added, problems = append(added, manifest.Item{Object: o, At: r.world.Plan.At("operators")}), append(problems, err)
+		added = append(added, manifest.Item{Object: o, At: r.world.Plan.At("operators")})
+		problems = append(problems, err)
 	}
 	issued := map[object.ID]bool{}
 	for _, service := range slices.SortedFunc(maps.Keys(r.backends), func(a, b object.ID) int { return cmp.Compare(a.String(), b.String()) }) {
-		if ports := missingPorts(manifests, service); len(ports) > 0 {
+		ports := missingPorts(manifests, service)
+		if len(ports) > 0 {
 			add(object.Services.From(&corev1.Service{ObjectMeta: meta(service), Spec: corev1.ServiceSpec{Ports: ports}}))
 		}
-		if secret := r.backends[service].secret; secret.Name != "" && !issued[secret] && r.backends[service].operator != "" {
+		secret := r.backends[service].secret
+		if secret.Name != "" && !issued[secret] && r.backends[service].operator != "" {
 			issued[secret] = true
 			add(object.Secrets.From(&corev1.Secret{ObjectMeta: meta(secret), Type: corev1.SecretTypeTLS, Data: r.issue(secret, false)}))
 		}

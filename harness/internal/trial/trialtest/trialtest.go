@@ -104,8 +104,10 @@ func Start(keys string) *Trial {
 		t.Config, err = clientcmd.BuildConfigFromFlags("", filepath.Join(t.Dir, "kubeconfig"))
 		return err
 	}).Should(Succeed())
-	t.Config.QPS, t.Config.WarningHandler = -1, rest.NoWarnings{}
-	t.Typed, t.Dynamic = kubernetes.NewForConfigOrDie(t.Config), dynamic.NewForConfigOrDie(t.Config)
+	t.Config.QPS = -1
+	t.Config.WarningHandler = rest.NoWarnings{}
+	t.Typed = kubernetes.NewForConfigOrDie(t.Config)
+	t.Dynamic = dynamic.NewForConfigOrDie(t.Config)
 	return t
 }
 

@@ -35,7 +35,8 @@ func (b *Board) Add(spec *scenario.Trigger, holds bool) (t *Trigger, err error) 
 	}
 	if spec.Check != (scenario.Check{}) {
 		t.check, err = b.checks.Follow(spec.Check, func(state check.State) {
-			if t.found.Store(&state.Found); state.Holds() && t.checking.Load() {
+			t.found.Store(&state.Found)
+			if state.Holds() && t.checking.Load() {
 				t.fire()
 			}
 		})
@@ -68,7 +69,8 @@ func (b *Board) observe(r *proxy.Request, patternOf func(scenario.Trigger) *scen
 	// Matching comes first, so that the request that begins a fault cannot also end it.
 	var matched []*Trigger
 	for _, t := range b.all() {
-		if pattern := patternOf(t.spec); pattern != nil && t.armed.Load() && check.Matches(b.checks.World.Roles(), pattern, r) {
+		pattern := patternOf(t.spec)
+		if pattern != nil && t.armed.Load() && check.Matches(b.checks.World.Roles(), pattern, r) {
 			matched = append(matched, t)
 		}
 	}

@@ -78,11 +78,13 @@ func (t *Trigger) Wait(ctx context.Context) error {
 	}
 	if t.check != nil {
 		// What a step just did must be in the mirror, or the check would see the state before it.
-		if err := w.Sync(ctx); err != nil {
+		err := w.Sync(ctx)
+		if err != nil {
 			return err
 		}
 		t.check.Refresh()
-		if t.checking.Store(true); t.check.Holds() {
+		t.checking.Store(true)
+		if t.check.Holds() {
 			t.fire()
 		}
 	}
@@ -103,7 +105,8 @@ func (t *Trigger) giveUp() {
 
 // Overdue says what the trigger still waited for when its atMost fired it. It is empty if that did not happen.
 func (t *Trigger) Overdue() string {
-	if pending := t.overdue.Load(); pending != nil {
+	pending := t.overdue.Load()
+	if pending != nil {
 		return *pending
 	}
 	return ""
@@ -138,7 +141,8 @@ func (t *Trigger) occurred(ctx context.Context, nth scenario.Count) {
 
 // Pending says what the trigger is still waiting for.
 func (t *Trigger) Pending() string {
-	switch found := t.found.Load(); {
+	found := t.found.Load()
+	switch {
 	case found != nil && *found != "":
 		return *found
 	case t.spec.Request != nil:

@@ -82,7 +82,8 @@ func (w *World) Go(work func(context.Context) error) {
 	defer w.mutex.Unlock()
 	if w.ctx.Err() == nil {
 		w.running.Go(func() {
-			if err := work(w.ctx); err != nil {
+			err := work(w.ctx)
+			if err != nil {
 				w.abort(err)
 			}
 		})
@@ -135,7 +136,8 @@ func (w *World) Subject(id object.ID) mention.Subject {
 
 // Changes returns a channel that is signalled after changes to any of the resources, and once at first.
 func (w *World) Changes(resources ...object.Resource) <-chan struct{} {
-	signal, keys := make(chan struct{}, 1), map[string]bool{}
+	signal := make(chan struct{}, 1)
+	keys := map[string]bool{}
 	for _, r := range resources {
 		keys[r.Key()] = true
 	}
