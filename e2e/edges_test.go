@@ -75,7 +75,7 @@ var _ = describeVerdicts("nobody is blamed for",
 var _ = describeVerdicts("a knownFailure",
 	verdictCase{"passes for the failure that its fault causes", "knownFailure: [converges-833b2731]\n" + late + gate("kubectl get cm ca"), "pass gate-fails", "still there"},
 	verdictCase{"fails when the race is fixed and a typo breaks the script",
-		"knownFailure: [converges]\n" + late + gate("kubectl wait --for=create cm/ca && kubectl gte cm ca"), "fail gate-fails / fails-without-faults", "without its faults too"},
+		"knownFailure: [converges]\n" + late + gate("kubectl wait --for=create cm/ca && kubectl gte cm ca"), "fail gate-fails gate-silent / fails-without-faults", "without its faults too"},
 	verdictCase{"is inconclusive if its fault never fired", "knownFailure: [converges]\n" + late + gate("exit 1"), "inconclusive gate-fails / never-missed", "no program ran into"},
 )
 

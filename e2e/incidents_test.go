@@ -61,6 +61,21 @@ var _ = Describe("the incidents", Label("incidents"), Serial, func() {
 	})
 })
 
+var _ = It("finds nothing in the fixed incidents beside eight busy loops", Label("starved"), Serial, func() {
+	onlyNightly()
+	for range 8 {
+		start(exec.Command("/bin/sh", "-c", "while kill -0 $PPID; do :; done"))
+	}
+	o := run(root, "scenarios/incidents", "--seed", "1", "--seeds", "20")
+	verdicts := map[harness.Verdict]int{}
+	for _, t := range o.Trials {
+		verdicts[t.Verdict]++
+		Expect(t.Findings).To(BeEmpty(), t.Story())
+	}
+	fmt.Println("beside eight busy loops:", verdicts)
+	Expect(verdicts).To(And(HaveKey(harness.Pass), Not(HaveKey(harness.Error))))
+})
+
 var _ = Describe("the flawed builds", func() {
 	It("pass when nothing goes wrong", func() {
 		o := run(root, "scenarios/incidents", "scenarios/examples", "--set", "build=flawed", "--no-faults")

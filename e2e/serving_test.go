@@ -87,8 +87,6 @@ var _ = describeVerdicts("an operator that serves with a certificate of its own"
 			fmt.Sprintf("steps: [{name: before, run: %q}, {wait: {ended: rotation}}, {name: after, run: %[1]q}]", callsWebhook), "fail gate-fails", "after exited 1 .*x509"},
 	verdictCase{"does not keep the rest waiting while a fault holds it back",
 		ownCertificate() + "faults: [{late: secrets/default/cert, until: {step: gate, atMost: 5m}}]\n" + gate(callsWebhook), "fail gate-fails", "failed calling webhook"},
-	verdictCase{"is not quoted on a handshake that Tardy made",
-		ownCertificate() + "faults: [{late: secrets/default/cert, until: never}]\n" + wantsFile, "fail operator-silent", "last said nothing"},
 )
 
 var _ = It("shows in the timeline that the rest waited for an operator that serves", func() {
@@ -102,4 +100,11 @@ var _ = It("starts no inCluster program while the root CA is late", func() {
 		gate("true", "inCluster: true", "serviceAccount: default/default")}), ".")
 	Expect(o.Trials[0]).To(spec.Pass())
 	Expect(o.Trials[0].Timeline).To(ContainElement(HaveField("Text", HavePrefix("gate: cannot start without configmaps/default/kube-root-ca.crt"))))
+})
+
+var _ = It("keeps from the judges a server's complaints about Tardy's own handshakes", func() {
+	o := run(folder(map[string]string{"s.yaml": header("s") + ownCertificate() + "faults: [{late: secrets/default/cert, until: never}]\n" +
+		"steps: [{wait: {log: TLS handshake error}}]\nexpect: [{tls: default/hook, secret: default/cert}]"}), ".")
+	Expect(o.file("s", "op.log")).To(MatchRegexp("TLS handshake error .*Tardy's own look at the certificate"))
+	Expect(o.file("s", "trace.jsonl")).NotTo(ContainSubstring("TLS handshake error"))
 })

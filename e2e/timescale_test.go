@@ -9,7 +9,7 @@ var _ = describeVerdicts("the time scale",
 	verdictCase{
 		text: "still finds a gate that hangs",
 		body: "timeScale: 3\n" + gate("sleep 600", "timeout: 200ms"),
-		want: "converges", says: "still running after 600ms",
+		want: "fail gate-hangs", says: "still running after 600ms",
 	},
 	verdictCase{
 		text: "is filled into commands and inline objects",

@@ -132,7 +132,7 @@ var _ = describeVerdicts("explains",
 			involvedObject: {namespace: default}}' | (echo ---; tr -d '\t') | kubectl create -f - >/dev/null; `+quietly+"; sleep 600"), "pass", "^$"},
 	verdictCase{"passes an operator that says it only in a condition, and clears that",
 		withCA + "faults: [{late: cm/default/ca, until: {missed: 1, then: 1s}}]\nexplainWithin: 100ms\nexpect: [{file: '${work}/x'}]\n" +
-			operator(degrade("True")+"until "+quietly+"; do :; done; touch ${work}/x; sleep 1.2; "+degrade("False")+"sleep 600"), "pass", "^$"},
+			operator(degrade("True")+"until "+quietly+"; do :; done; touch ${work}/x; sleep 1.2; "+degrade("False")+"sleep 600"), "pass", "recovered once it ended"},
 	verdictCase{"fails a condition that outlives the fault",
 		late + "recoverWithin: 1s\n" + operator(degrade("True")+"until "+quietly+"; do :; done; echo up; sleep 600", "ready: {log: up}"),
 		"fail lingering", "namespaces/default still has Degraded=True"},

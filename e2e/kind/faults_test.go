@@ -23,7 +23,7 @@ func load(path string) scenario.Scenario {
 
 // inPods has each operator run as the workload that it replaces.
 func inPods(s scenario.Scenario, image string) scenario.Scenario {
-	s.Name = s.Name + "-in-pods"
+	s.Name += "-in-pods"
 	s.Cluster.Images = []string{image}
 	for i, local := range s.Operators {
 		s.Operators[i] = scenario.Operator{Name: local.Name, Workload: local.Replaces, Serves: local.Serves}

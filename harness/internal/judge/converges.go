@@ -64,7 +64,7 @@ func failingGates(h *hearing) []suspicion {
 	var found []suspicion
 	for _, g := range h.unexcusedGates() {
 		if !g.exit.TimedOut && g.step.Outcome != scenario.Fails && !h.lastingAt(g.exit.Seq) {
-			found = append(found, h.suspectExit(g.run, exited(g.exit)))
+			found = append(found, h.suspectExit(g.run, exited(g.exit)+h.leaseWait(g.exit.Seq)))
 		}
 	}
 	return found

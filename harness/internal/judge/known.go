@@ -15,15 +15,15 @@ func (h *hearing) decideKnown(unfired bool) {
 	listed := strings.Join(h.plan.KnownFailure, ", ")
 	h.decide()
 	switch {
+	case found && !unfired:
+		h.applied("fails-without-faults")
+		h.outcome.Reasons = []string{"this is not the known failure, since the scenario fails without its faults too: " + regardless.Message}
 	case len(unlisted) > 0:
 		h.outcome.Reasons = []string{fmt.Sprintf("knownFailure lists [%s], which does not cover %s", listed, strings.Join(unlisted, ", "))}
 	case unfired, len(known.Absent) > 0 && len(h.doubts) > 0:
 		h.outcome.Verdict = result.Inconclusive
 		h.outcome.Reasons = h.doubts
 		h.outcome.Doubts = nil
-	case found:
-		h.applied("fails-without-faults")
-		h.outcome.Reasons = []string{"this is not the known failure, since the scenario fails without its faults too: " + regardless.Message}
 	case len(known.Absent) > 0:
 		h.outcome.Verdict = result.Fail
 		h.outcome.Known = &known

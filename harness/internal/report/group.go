@@ -45,7 +45,7 @@ func group(trials []result.Trial) []result.Group {
 		if t.Verdict == result.Fail {
 			key := keyOf(t)
 			failed[key] = append(failed[key], t)
-			total = total + 1
+			total++
 		}
 	}
 	groups := []result.Group{}

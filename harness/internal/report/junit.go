@@ -41,7 +41,7 @@ type junitProblem struct {
 }
 
 func (s *junitSuite) count(c junitCase) {
-	s.Tests = s.Tests + 1
+	s.Tests++
 	s.Time = math.Round(1000*(s.Time+c.Time)) / 1000
 	switch {
 	case c.Failure != nil:

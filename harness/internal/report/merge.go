@@ -60,7 +60,7 @@ func Merge(dirs []string, out string, rejudge bool) (*result.Result, error) {
 		} else if len(r.trials) < r.planned || !r.Finished && r.planned == 0 || !r.Finished && r.exploration != nil {
 			m.missing = append(m.missing, fmt.Sprintf("%s was cut off after %d trials%s", r.describe(), len(r.trials), of(r.planned, len(r.trials))))
 		}
-		merged.Planned = merged.Planned + r.planned
+		merged.Planned += r.planned
 		merged.Trials = append(merged.Trials, r.trials...)
 	}
 	for i := 0; rejudge && i < len(merged.Trials); i++ {

@@ -92,10 +92,10 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 				all.Coverage = append(all.Coverage, line)
 			} else {
 				sum := &all.Coverage[i]
-				sum.Planned = sum.Planned + line.Planned
-				sum.Passed = sum.Passed + line.Passed
-				sum.Failed = sum.Failed + line.Failed
-				sum.Inconclusive = sum.Inconclusive + line.Inconclusive
+				sum.Planned += line.Planned
+				sum.Passed += line.Passed
+				sum.Failed += line.Failed
+				sum.Inconclusive += line.Inconclusive
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func (t *trial) runGate(ctx context.Context, step scenario.Step, end *trace.Even
 			// With nothing to wait for, it was Tardy that did not get the gate started in time.
 			end.Starved = run.Starved || gate.Blocked() == ""
 			end.Message = fmt.Sprintf("%s waited %s and %s", step.Name, step.Timeout, cmp.Or(gate.Blocked(), "was not started"))
-			return nil //nolint:nilerr // the program's failure, which is in the trace
+			return nil // the program's failure, which is in the trace
 		case err != nil:
 			return err
 		case run.TimedOut || run.Code == 0 || !run.Killed && retries == 0:

@@ -92,11 +92,11 @@ func isShell(argv []string) bool {
 func checkLineEndings(path string, byShell bool) error {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // the command may make the file before it runs it
+		return nil // the command may make the file before it runs it
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil //nolint:nilerr // a binary need not be readable
+		return nil // a binary need not be readable
 	}
 	defer file.Close()
 	first, _ := bufio.NewReader(file).ReadSlice('\n')
