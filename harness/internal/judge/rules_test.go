@@ -137,17 +137,21 @@ func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
 	if !slices.Equal(judges, scenario.Judges()) {
 		t.Errorf("the rules are of the judges %v, but scenarios know %v", judges, scenario.Judges())
 	}
-	page, err := os.ReadFile("../../../docs/judges.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, name := range []string{"judges.md", "explore.md"} {
+		page, err := os.ReadFile("../../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, page...)
 	}
 	examples := slices.Concat(convergesExamples, explainsExamples, otherExamples, excuseExamples, doubtExamples)
 	for _, name := range names {
 		if !slices.ContainsFunc(examples, func(e example) bool { return slices.Contains(strings.Fields(e.want), name) }) {
 			t.Errorf("no example shows %s", name)
 		}
-		if !bytes.Contains(page, []byte("`"+name+"`")) {
-			t.Errorf("docs/judges.md does not have %s", name)
+		if !bytes.Contains(manual, []byte("`"+name+"`")) {
+			t.Errorf("neither docs/judges.md nor docs/explore.md has %s", name)
 		}
 	}
 }
