@@ -17,6 +17,8 @@ type Options struct {
 	Paths []string
 	// Set overrides the scenarios' vars.
 	Set map[string]string
+	// Images adds to the scenarios' own. Each value is one word of a scenario's, with any path from the current folder.
+	Images map[string]string
 	// LabelFilter selects scenarios by a Ginkgo label expression, such as "certs && !slow".
 	LabelFilter string
 	// Seed is the first seed, and Seeds how many to run from there. The default is one.
@@ -50,7 +52,8 @@ type Options struct {
 
 func (o Options) loading() load.Options {
 	return load.Options{
-		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig, TimeScale: o.TimeScale,
+		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig,
+		TimeScale: o.TimeScale, Images: o.Images,
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/cluster/kind"
 	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/port"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
@@ -82,7 +83,7 @@ func Doctor(ctx context.Context, kubernetes string) ([]Diagnosis, error) {
 	for _, optional := range []struct {
 		subject string
 		problem error
-	}{{"kind (optional)", kind.Available(ctx)}, {"inCluster (optional)", process.CanRemap()}} {
+	}{{"kind (optional)", kind.Available(ctx)}, {"images (optional)", container.Available()}, {"inCluster (optional)", process.CanRemap()}} {
 		all = append(all, Diagnosis{optional.subject, true, cmp.Or(optional.problem, errors.New("available")).Error()})
 	}
 	return all, nil

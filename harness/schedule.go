@@ -72,6 +72,9 @@ func arguments(s load.Loaded, options Options, seed int64) []string {
 			words = append(words, "--set", name+"="+s.Sample.Hide(options.Set[name]))
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(options.Images)) {
+		words = append(words, "--image", name+"="+options.Images[name])
+	}
 	if options.NoFaults {
 		words = append(words, "--no-faults")
 	}

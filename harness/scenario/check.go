@@ -35,7 +35,7 @@ type Expectation struct {
 
 // Request selects requests to the API server. A field that is left out matches any.
 type Request struct {
-	// An operator's or a gate's name, or controller-manager.
+	// The name of an operator, a gate or a workload whose pods run, or controller-manager.
 	Program string `yaml:"program,omitempty"`
 	// An RBAC verb: get, list, watch, create, update, patch, delete or deletecollection.
 	Verb string `yaml:"verb,omitempty"`

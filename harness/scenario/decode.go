@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,22 +18,32 @@ import (
 
 // decoder fills the Go types from YAML. Unlike the library's, it keeps each value's line and reports every mistake.
 type decoder struct {
-	file     string
-	lines    map[string]int
+	file string
+	// origins holds the files of the nodes that come from another, by extends.
+	origins  map[*yaml.Node]string
+	places   map[string]input.Position
 	problems []error
+}
+
+func newDecoder(file string) *decoder {
+	return &decoder{file: file, origins: map[*yaml.Node]string{}, places: map[string]input.Position{}}
+}
+
+func (d *decoder) placeOf(node *yaml.Node) input.Position {
+	return input.Position{File: cmp.Or(d.origins[node], d.file), Line: node.Line}
 }
 
 func (d *decoder) fail(node *yaml.Node, path string, err error) {
 	if path != "" {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
-	d.problems = append(d.problems, input.Position{File: d.file, Line: node.Line}.Errorf("%v", err))
+	d.problems = append(d.problems, d.placeOf(node).Errorf("%v", err))
 }
 
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string) {
-	_, known := d.lines[path]
+	_, known := d.places[path]
 	if !known {
-		d.lines[path] = node.Line
+		d.places[path] = d.placeOf(node)
 	}
 	if input.IsNull(node) {
 		return
@@ -72,9 +83,18 @@ func (d *decoder) decodeShortForm(node *yaml.Node, into reflect.Value, path stri
 		}
 	case *Manifest:
 		value.Path = node.Value
-		if !scalar {
+		if input.Field(node, "chart") != nil && input.Field(node, "kind") == nil {
+			d.decode(node, reflect.ValueOf(&value.Chart).Elem(), path)
+		} else if !scalar {
 			d.decode(node, reflect.ValueOf(&value.Object).Elem(), path)
 		}
+	case *Image:
+		if scalar {
+			value.Set(node.Value)
+		} else if node.Kind == yaml.SequenceNode {
+			d.decode(node, reflect.ValueOf(&value.Run).Elem(), path)
+		}
+		return node.Kind != yaml.MappingNode, nil
 	case *Target:
 		value.Object = node.Value
 		return scalar, nil
@@ -151,7 +171,7 @@ func (d *decoder) decodeFields(node *yaml.Node, into reflect.Value, path string)
 			continue
 		}
 		child := strings.TrimPrefix(path+"."+key.Value, ".")
-		d.lines[child] = key.Line
+		d.places[child] = d.placeOf(key)
 		d.decode(pair[1], into.FieldByIndex(index), child)
 	}
 }

@@ -28,8 +28,11 @@ func (c Command) MarshalYAML() (any, error) {
 	return c.Argv, nil
 }
 
-// MarshalYAML writes the manifest as a path or an object.
+// MarshalYAML writes the manifest as a path, an object or a chart.
 func (m Manifest) MarshalYAML() (any, error) {
+	if m.Chart != nil {
+		return m.Chart, nil
+	}
 	if m.Object != nil {
 		return m.Object, nil
 	}

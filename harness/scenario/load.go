@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"reflect"
@@ -37,22 +38,34 @@ func Load(path string, set map[string]string) ([]*Scenario, error) {
 	return scenarios, nil
 }
 
-func fromDocument(path string, document *yaml.Node, set map[string]string) (*Scenario, error) {
+func checkVersion(path string, document *yaml.Node) error {
 	version := input.Field(document, "apiVersion")
-	if version != nil && version.Value != APIVersion {
-		at := input.Position{File: path, Line: version.Line}
-		if strings.HasPrefix(version.Value, "tardy/") {
-			return nil, at.Errorf("this release reads %s, not %s; upgrade Tardy", APIVersion, version.Value)
-		}
-		return nil, at.Errorf("this is not a scenario: its apiVersion is %q, not %s", version.Value, APIVersion)
+	if version == nil || version.Value == APIVersion {
+		return nil
 	}
-	d := decoder{file: path, lines: map[string]int{}}
-	s := &Scenario{file: path, lines: d.lines}
+	at := input.Position{File: path, Line: version.Line}
+	if strings.HasPrefix(version.Value, "tardy/") {
+		return at.Errorf("this release reads %s, not %s; upgrade Tardy", APIVersion, version.Value)
+	}
+	return at.Errorf("this is not a scenario: its apiVersion is %q, not %s", version.Value, APIVersion)
+}
+
+func fromDocument(path string, document *yaml.Node, set map[string]string) (*Scenario, error) {
+	err := checkVersion(path, document)
+	if err != nil {
+		return nil, err
+	}
+	d := newDecoder(path)
+	err = d.extend(document, []string{path})
+	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{file: path, places: d.places}
 	var vars map[string]string
 	node := input.Field(document, "vars")
 	if node != nil {
 		// Mistakes in vars are reported with the rest, by the decoding below.
-		(&decoder{lines: map[string]int{}}).decode(node, reflect.ValueOf(&vars).Elem(), "vars")
+		newDecoder(path).decode(node, reflect.ValueOf(&vars).Elem(), "vars")
 	}
 	for name := range vars {
 		value, ok := set[name]
@@ -66,6 +79,10 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 		return nil, errors.Join(d.problems...)
 	}
 	maps.Copy(s.Vars, vars)
+	if s.Extends != "" {
+		s.Extends = ""
+		s.rebase()
+	}
 	return s, s.Validate()
 }
 
@@ -92,10 +109,16 @@ func (s *Scenario) File() string { return s.file }
 
 // Line returns the line of the value at a path such as "faults[0].until", or of the nearest value around it.
 func (s *Scenario) Line(path string) int {
-	for path != "" && s.lines[path] == 0 {
+	_, line := s.Position(path)
+	return line
+}
+
+// Position is Line with the file, which for a value that comes by extends is not the scenario's own.
+func (s *Scenario) Position(path string) (file string, line int) {
+	for path != "" && s.places[path].Line == 0 {
 		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
-	return s.lines[path]
+	return cmp.Or(s.places[path].File, s.file), s.places[path].Line
 }
 
 func sortedKeys[V bool | string](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -24,6 +24,8 @@ func (c Command) IsZero() bool { return c.Shell == "" && len(c.Argv) == 0 && c.F
 type Program struct {
 	// The command: a list is the argument list, a string goes to sh -c.
 	Run Command `yaml:"run,omitempty"`
+	// The folder that it runs in, and that its command is relative to. The default is the scenario's.
+	Dir string `yaml:"dir,omitempty"`
 	// Environment variables.
 	Env map[string]string `yaml:"env,omitempty"`
 	// The namespace/name whose permissions it has. It is cluster admin when this is omitted.

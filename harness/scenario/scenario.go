@@ -3,6 +3,7 @@ package scenario
 
 import (
 	_ "embed"
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -35,6 +36,8 @@ type Scenario struct {
 	Kind string `yaml:"kind"`
 	// Names the scenario in results and in the folders of its trials.
 	Name string `yaml:"name"`
+	// A file whose keys this one adds to: its lists come first, and its other values are the defaults. Load resolves it.
+	Extends string `yaml:"extends,omitempty"`
 	// What the scenario is about, for its readers.
 	Description string `yaml:"description,omitempty"`
 	// Words that --label-filter selects by.
@@ -45,18 +48,24 @@ type Scenario struct {
 	Dir string `yaml:"dir,omitempty"`
 	// The cluster that the trial needs.
 	Cluster Cluster `yaml:"cluster,omitempty"`
-	// The limit on the whole trial. The default is 2m.
+	// The limit on the whole trial. The default is 2m, or 5m with images.
 	Timeout time.Duration `yaml:"timeout,omitempty"`
 	// Multiplies every limit, and each ${scaled:DURATION}, for a slow machine. The default is 1.
 	TimeScale int `yaml:"timeScale,omitempty"`
+	// The time that the setup's workloads have to become available, if images makes them run. The default is 30s.
+	ReadyWithin time.Duration `yaml:"readyWithin,omitempty"`
 	// The time that expect has to come true after the last fault or step has ended.
 	RecoverWithin time.Duration `yaml:"recoverWithin,omitempty"`
 	// The time that an operator held up by a fault has to say so. The default is 2s.
 	ExplainWithin time.Duration `yaml:"explainWithin,omitempty"`
-	// The time that expect must stay true. The default is 1s if an operator runs, else 0s.
+	// The time that expect must stay true. The default is 1s if an operator or a pod runs, else 0s.
 	Settle *time.Duration `yaml:"settle,omitempty"`
 	// What is there before any program starts.
 	Setup []Manifest `yaml:"setup,omitempty"`
+	// What runs in the containers of pods, by the names of their images. A name may leave out the tag, and may hold *.
+	Images map[string]Image `yaml:"images,omitempty"`
+	// The digests of the images that a plan ran with, by their names. A pull fetches that very image again.
+	Digests map[string]string `yaml:"digests,omitempty"`
 	// Programs that run until the trial ends, and are restarted when they exit.
 	Operators []Operator `yaml:"operators,omitempty"`
 	// What happens, in order. A failed step skips the rest.
@@ -72,8 +81,8 @@ type Scenario struct {
 	// Marks a known bug, by the ids of its findings or by judges. The scenario passes only while its faults cause exactly these.
 	KnownFailure []string `yaml:"knownFailure,omitempty,flow"`
 
-	file  string
-	lines map[string]int
+	file   string
+	places map[string]input.Position
 }
 
 // Cluster describes the control plane.
@@ -99,11 +108,33 @@ const (
 	Existing    = "existing"
 )
 
-// Manifest is a path to a file, folder or kustomization, or else one object written in place.
+// Manifest is a path to a file, folder or kustomization, or one object written in place, or in the setup a chart.
 type Manifest struct {
 	Path   string
 	Object map[string]any
+	Chart  *Chart
 }
+
+// Chart is a Helm chart, which is installed as helm install would.
+type Chart struct {
+	// A folder or a .tgz with the chart's dependencies in it, or oci://REGISTRY/NAME.
+	Path string `yaml:"chart"`
+	// For oci://, the chart's version.
+	Version string `yaml:"version,omitempty"`
+	// The release's name. The default is the chart's.
+	Release string `yaml:"release,omitempty"`
+	// The release's namespace, which is created if nothing else defines it. The default is default.
+	Namespace string `yaml:"namespace,omitempty"`
+	// Files of values, of which later ones win.
+	Values []string `yaml:"values,omitempty,flow"`
+	// Values by their paths, as for helm's --set. They win over the files.
+	Set map[string]any `yaml:"set,omitempty"`
+	// Waits for the chart's workloads before its post-install hooks, as helm's --wait does.
+	Wait bool `yaml:"wait,omitempty"`
+}
+
+// IsRemote reports whether the chart is in a registry.
+func (c *Chart) IsRemote() bool { return strings.HasPrefix(c.Path, "oci://") }
 
 // Judges returns the names of the judges, in the order in which their findings are reported.
 func Judges() []string {

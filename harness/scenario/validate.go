@@ -34,6 +34,7 @@ func (s *Scenario) Validate() error {
 	v.header()
 	v.cluster()
 	v.names()
+	v.images()
 	for i, manifest := range s.Setup {
 		v.manifest(index("setup", i), manifest)
 	}
@@ -65,7 +66,8 @@ func (s *Scenario) Validate() error {
 func index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 
 func (v *validator) fail(path, format string, args ...any) {
-	at := input.Position{File: cmp.Or(v.file, "scenario "+v.Name), Line: v.Line(path)}
+	file, line := v.Position(path)
+	at := input.Position{File: cmp.Or(file, "scenario "+v.Name), Line: line}
 	v.problems = append(v.problems, &Error{Position: at, Cause: strings.TrimPrefix(path+": ", ": ") + fmt.Sprintf(format, args...)})
 }
 
@@ -126,8 +128,11 @@ func (v *validator) header() {
 			v.fail("vars."+name, "a variable's name is made of letters, digits, dashes and underscores")
 		}
 	}
-	if len(v.Operators)+len(v.Steps)+len(v.Expect) == 0 {
-		v.fail("", "the scenario tests nothing; give it operators, steps or expect")
+	if v.Extends != "" {
+		v.fail("extends", "only a file can extend another; load the base in Go, and add to it")
+	}
+	if len(v.Operators)+len(v.Steps)+len(v.Expect)+len(v.Images) == 0 {
+		v.fail("", "the scenario tests nothing; give it operators, steps or expect, or images to run in its pods")
 	}
 }
 

@@ -91,7 +91,7 @@ func (v *validator) checkDetails(at string, check Check) {
 
 func (v *validator) served(at, service string) {
 	wanted, err := object.ParseNamespaced("services", service)
-	if err != nil {
+	if err != nil || len(v.Images) > 0 {
 		return
 	}
 	for _, operator := range v.Operators {
@@ -121,7 +121,7 @@ func (v *validator) request(at string, request *Request) {
 		return
 	}
 	if request.Program != "" {
-		v.oneOf(at+".program", "program", request.Program, v.programs)
+		v.namedProgram(at+".program", request.Program)
 	}
 	if request.Verb != "" {
 		v.oneOf(at+".verb", "verb", request.Verb, verbs)

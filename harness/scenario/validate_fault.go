@@ -78,7 +78,7 @@ func (v *validator) faultTarget(at string, fault Fault) {
 func (v *validator) faultName(at string, referent faultkind.Referent, name string) {
 	switch referent {
 	case faultkind.Program:
-		v.oneOf(at, "program", name, v.programs)
+		v.namedProgram(at, name)
 	case faultkind.Object:
 		v.object(at, name)
 	case faultkind.Secret:

@@ -14,7 +14,9 @@ var (
 )
 
 func (v *validator) manifest(at string, manifest Manifest) {
-	if manifest.Path == "" && manifest.Object == nil {
+	if manifest.Chart != nil {
+		v.chart(at, manifest.Chart)
+	} else if manifest.Path == "" && manifest.Object == nil {
 		v.fail(at, "it is empty; give a path or an object")
 	}
 }
@@ -26,7 +28,7 @@ func (v *validator) operator(at string, operator Operator) {
 	if operator.Workload != "" {
 		v.object(at+".workload", operator.Workload)
 		p := operator.Program
-		if !p.Run.IsZero() || p.Env != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
+		if !p.Run.IsZero() || p.Dir != "" || p.Env != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
 			v.fail(at+".workload", "a workload's command, environment, account and mounts are those of its manifest; remove them here")
 		}
 	}
@@ -87,11 +89,14 @@ func (v *validator) step(at string, step Step) {
 		"wait": step.Wait != nil, "run": step.IsGate(),
 	})
 	v.onlyWith(at, "run", step.IsGate(), map[string]bool{
-		"env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
+		"dir": step.Dir != "", "env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
 		"inCluster": step.InCluster, "retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
 	})
 	if step.Apply != nil {
 		v.manifest(at+".apply", *step.Apply)
+	}
+	if step.Apply != nil && step.Apply.Chart != nil {
+		v.fail(at+".apply", "a chart belongs in the setup; to install one later, run helm in a gate")
 	}
 	if step.Patch != nil {
 		v.onlyWith(at+".patch", "objects", step.Patch.Objects != "", map[string]bool{"selector": step.Patch.Selector != ""})

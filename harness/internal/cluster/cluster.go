@@ -20,6 +20,8 @@ const (
 	NodeName = "tardy"
 	// PlaceholderIP stands where Kubernetes wants a pod's or a node's address. It is from a range that is never routed.
 	PlaceholderIP = "192.0.2.1"
+	// ServiceIP is the address at which pods reach the API server.
+	ServiceIP = "10.96.0.1"
 )
 
 // Cluster is a control plane that serves one trial at a time.

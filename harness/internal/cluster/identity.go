@@ -19,14 +19,22 @@ import (
 
 // Token returns a new token of the ServiceAccount, once the server accepts it.
 func (c *Client) Token(ctx context.Context, account object.ID) (string, error) {
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
+	return c.BoundToken(ctx, account, nil, nil)
+}
+
+// BoundToken is Token for some audiences, or else the server's own, and for as long as a pod exists, unless that is nil.
+func (c *Client) BoundToken(ctx context.Context, account object.ID, audiences []string, pod *corev1.Pod) (string, error) {
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences, ExpirationSeconds: new(int64(24 * 60 * 60))}}
+	if pod != nil {
+		request.Spec.BoundObjectRef = &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: object.Pods.Kind, Name: pod.Name, UID: pod.UID}
+	}
 	minted, err := c.Core.ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
 	if err != nil {
 		return "", fmt.Errorf("getting a token for %s: %w", account, err)
 	}
 	// The authenticator's cache may still hold an earlier trial's account of the same name.
 	return minted.Status.Token, poll.Until(ctx, func() error {
-		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: minted.Status.Token}}
+		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: minted.Status.Token, Audiences: audiences}}
 		review, err := c.Authentication.TokenReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err == nil && !review.Status.Authenticated {
 			err = errors.New(review.Status.Error)

@@ -24,13 +24,13 @@ type failure struct{ at, paused time.Duration }
 
 // hotLoops finds programs that repeat a failing request without waiting.
 func hotLoops(h *hearing) []suspicion {
-	type attempt struct{ program, asked string }
+	type attempt struct{ program, pod, asked string }
 	failures := map[attempt][]failure{}
 	items := map[string]int{}
 	caught := map[string]bool{}
 	var found []suspicion
 	for reply := range h.of(trace.Response) {
-		key := attempt{reply.Program, reply.Asked()}
+		key := attempt{reply.Program, reply.Pod, reply.Asked()}
 		if reply.Succeeded() || h.roles[reply.Program] == plan.System || caught[reply.Program] {
 			delete(failures, key)
 			continue

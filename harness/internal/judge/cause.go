@@ -29,7 +29,7 @@ func (h *history) causeOfExit(r run) string {
 		return cause
 	}
 	for _, e := range slices.Backward(h.between(r.start.Seq, r.exit.Seq)) {
-		if e.Type != trace.Response || e.Program != r.start.Program || e.Object.Resource == "" || e.Reads() {
+		if e.Type != trace.Response || !r.isOwn(&e) || e.Object.Resource == "" || e.Reads() {
 			continue
 		}
 		if e.Code >= http.StatusBadRequest {

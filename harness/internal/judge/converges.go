@@ -97,11 +97,11 @@ func (h *history) suspectExit(r run, message string) suspicion {
 func unreadyOperators(h *hearing) []suspicion {
 	var found []suspicion
 	for _, end := range h.failedSteps() {
-		if end.Check == "" {
+		if end.Check == "" && !h.hasExcusedGate() {
 			s := suspicion{timing: end}
 			s.Program = end.Program
-			s.Cause = h.causeOf(only(end.Program), 0, end.Seq)
-			s.Message = end.Message + h.leaseWait(end.Seq)
+			s.Cause = h.causeOf(func(program string) bool { return h.roles.Means(end.Program, program) }, 0, end.Seq)
+			s.Message = end.Message + h.lastSaidIn(h.inWorkload(end.Object), end.Seq) + h.leaseWait(end.Seq)
 			found = append(found, s)
 		}
 	}

@@ -35,7 +35,7 @@ func (h *history) explanations() []result.Explanation {
 func (h *history) operatorExits() []result.Restart {
 	var exits []result.Restart
 	for _, r := range h.runs {
-		if r.exit != nil && h.roles.IsOperator(r.exit.Program) {
+		if h.isRestarted(r) {
 			_, reason := h.whyExited(r)
 			exits = append(exits, result.Restart{Program: r.exit.Program, Expected: reason})
 		}

@@ -40,9 +40,9 @@ func (h *history) demandsOn(g gate) (anyOf, each []demand) {
 	for _, f := range h.faults {
 		// A fault that has ended may have left an operator stuck, and the gate waits for that operator.
 		setBack := g.step.Outcome != scenario.Fails && slices.ContainsFunc(f.hits, func(hit *trace.Event) bool {
-			return hit.Seq < g.exit.Seq && h.roles.IsOperator(hit.Program)
+			return hit.Seq < g.exit.Seq && (h.isResident(hit.Program) || h.isInWorkload(hit))
 		})
-		concerns := f.begin != nil && (f.begin.Program == "" || f.begin.Program == g.step.Name || setBack)
+		concerns := f.begin != nil && (f.begin.Program == "" || h.roles.Means(f.begin.Program, g.step.Name) || setBack)
 		if concerns && f.explainable(g.exit.Seq) && (f.onDuring(g.start.Seq, g.exit.Seq) || setBack) {
 			anyOf = append(anyOf, demand{fault: f, subjects: h.subjectsFor(g, f)})
 			each = append(each, h.unanswered(f, g.step.Name, g.start.Seq, g.exit.Seq)...)
@@ -85,9 +85,14 @@ func (h *history) failedBackends(g gate) []mention.Subject {
 	return subjects
 }
 
-// servicesHitBy returns the Services of the operators that had run into the fault by then.
+// servicesHitBy returns the Services of the operators, and the workloads, that had run into the fault by then.
 func (h *history) servicesHitBy(f *faultHistory, by int64) []mention.Subject {
 	var subjects []mention.Subject
+	for _, program := range h.residents() {
+		if h.joins[program] != nil && len(f.hitsBy(program, by)) > 0 {
+			subjects = append(subjects, h.joins[program].Subjects...)
+		}
+	}
 	for _, operator := range h.plan.Operators {
 		if len(f.hitsBy(operator.Name, by)) == 0 {
 			continue

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -20,10 +19,10 @@ type holdUp struct {
 	stuck time.Duration
 }
 
-// silentOperators finds operators that a fault held up for long, and that did not say so.
+// silentOperators finds operators, init containers and Jobs that a fault held up for long, and that did not say so.
 func silentOperators(h *hearing) []suspicion {
 	var found []suspicion
-	for _, operator := range h.roles.With(plan.Operator) {
+	for _, operator := range h.residents() {
 		s, isSilent := h.silenceOf(operator)
 		if isSilent {
 			found = append(found, s)
@@ -56,7 +55,7 @@ func (h *hearing) silenceOf(operator string) (suspicion, bool) {
 	heard := said
 	if len(each) == 0 {
 		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
-		heard = h.saidBetween(h.roles.IsOperator, 0, until)
+		heard = h.saidBetween(h.isResident, 0, until)
 	}
 	// Of several faults it must name one, which need not be the one that lasted.
 	missing := unmet(heard, slices.Concat(long, brief), each)
@@ -80,7 +79,9 @@ func (h *history) holdUps(operator string) []holdUp {
 		last := cmp.Or(f.end, h.end())
 		// An operator that cannot start, or is not running, can say nothing.
 		hits := slices.DeleteFunc(f.hitsBy(operator, last.Seq), func(hit *trace.Event) bool { return !h.isRunning(operator, hit.Seq) })
-		if len(hits) > 0 && f.explainable(last.Seq) {
+		// An init container or a Job that has ended is not held up, and is judged by its exit.
+		hasEnded := !h.roles.IsOperator(operator) && !h.isRunning(operator, last.Seq)
+		if len(hits) > 0 && f.explainable(last.Seq) && !hasEnded {
 			all = append(all, holdUp{fault: f, hits: hits, last: last, stuck: h.stuckFor(hits[0], last)})
 		}
 	}
@@ -106,20 +107,21 @@ func (h *history) before(event *trace.Event, duration time.Duration) int64 {
 	return h.events[min(i, len(h.events)-1)].Seq
 }
 
-// stuckFor returns for how long, at the time of last, expect had been unmet since the miss. The harness's own steps
+// stuckFor returns for how long, at the time of last, expect had been unmet or a workload unavailable since the miss. The harness's own steps
 // start the clock anew, for the operator may have had nothing to do before them.
 func (h *history) stuckFor(miss, last *trace.Event) time.Duration {
 	since := miss.At
 	failing := map[string]bool{}
 	for _, event := range h.between(0, last.Seq) {
 		switch {
-		case event.Type == trace.Check && (strings.HasPrefix(event.Check, "expect") || event.Check == trace.SameEnd):
+		case event.Type == trace.Workload, event.Type == trace.Check && (strings.HasPrefix(event.Check, "expect") || event.Check == trace.SameEnd):
+			what := cmp.Or(event.Check, event.Object.String())
 			if len(failing) == 0 {
 				since = max(since, event.At)
 			}
-			failing[event.Check] = true
+			failing[what] = true
 			if !event.Failed {
-				delete(failing, event.Check)
+				delete(failing, what)
 			}
 		case event.Type == trace.StepBegin && h.plan.ChangesCluster(event.Check):
 			since = max(since, event.At)

@@ -18,6 +18,8 @@ type history struct {
 	faults []*faultHistory
 	runs   []run
 	gates  []gate
+	// joins holds the Join of each program that runs in pods.
+	joins map[string]*trace.Event
 	// replies and missed hold, by a request's Seq, its reply and whether it ran into a fault.
 	replies map[int64]*trace.Event
 	missed  map[int64]bool
@@ -29,15 +31,18 @@ type history struct {
 // run is a program from one start to its exit, which is nil if the trial ended first.
 type run struct{ start, exit *trace.Event }
 
+// isOwn reports whether the event is of the same program, in the same pod.
+func (r run) isOwn(e *trace.Event) bool { return e.Program == r.start.Program && e.Pod == r.start.Pod }
+
 func read(p *plan.Plan, events []trace.Event) *history {
-	h := &history{plan: p, roles: trace.Roles(p, events), events: events, replies: map[int64]*trace.Event{}, missed: map[int64]bool{}}
+	h := &history{plan: p, roles: trace.Roles(p, events), events: events, replies: map[int64]*trace.Event{}, missed: map[int64]bool{}, joins: map[string]*trace.Event{}}
 	for _, spec := range p.Faults {
 		h.faults = append(h.faults, &faultHistory{spec: spec})
 	}
 	for i := range events {
 		h.take(&events[i])
 	}
-	h.gates = h.findGates()
+	h.gates = append(h.findGates(), h.failedJobs()...)
 	return h
 }
 
@@ -55,11 +60,15 @@ func (h *history) take(event *trace.Event) {
 		h.missed[event.Request] = true
 	case trace.Response:
 		h.replies[event.Request] = event
+	case trace.Join:
+		if event.Object.Resource != "" {
+			h.joins[event.Program] = event
+		}
 	case trace.Start:
 		h.runs = append(h.runs, run{start: event})
 	case trace.Exit:
 		for i, r := range slices.Backward(h.runs) {
-			if r.start.Program == event.Program {
+			if r.isOwn(event) {
 				h.runs[i].exit = event
 				break
 			}

@@ -53,10 +53,11 @@ func panics(h *hearing) []suspicion {
 	watchers := map[string]*mention.Panics{}
 	caught := map[string]bool{}
 	for line := range h.of(trace.Log) {
-		if watchers[line.Program] == nil {
-			watchers[line.Program] = &mention.Panics{}
+		speaker := line.Program + " " + line.Pod
+		if watchers[speaker] == nil {
+			watchers[speaker] = &mention.Panics{}
 		}
-		heading := watchers[line.Program].Next(line.Message)
+		heading := watchers[speaker].Next(line.Message)
 		if heading == "" || caught[line.Program] {
 			continue
 		}

@@ -86,7 +86,7 @@ func (l *Lingering) reportedBy(condition object.Condition) *faultHistory {
 // lingeringConditions is only for a trial in which all else has recovered.
 func lingeringConditions(h *hearing) []suspicion {
 	end := h.end()
-	if len(end.Unmet)+len(end.Differences) > 0 || end.TimedOut || h.lastingAt(end.Seq) {
+	if len(end.Unmet)+len(end.Unavailable)+len(end.Differences) > 0 || end.TimedOut || h.lastingAt(end.Seq) {
 		return nil
 	}
 	lingering := NewLingering(h.plan)

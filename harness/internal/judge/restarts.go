@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -25,13 +26,15 @@ var exitExcuses = []exitExcuse{
 	{"mount-changed", mountChanged},
 	{"lost-lease", lostLease},
 	{"said-why", saidWhy},
+	{"probed-under-fault", probedUnderFault},
+	{"dependency-away", dependencyAway},
 }
 
 // unexpectedExits finds operators that exit for no reason that the plan explains.
 func unexpectedExits(h *hearing) []suspicion {
 	unexplained := map[string][]run{}
 	for _, r := range h.runs {
-		if r.exit == nil || !h.roles.IsOperator(r.exit.Program) {
+		if !h.isRestarted(r) {
 			continue
 		}
 		excuse, why := h.whyExited(r)
@@ -40,6 +43,9 @@ func unexpectedExits(h *hearing) []suspicion {
 			continue
 		}
 		h.applied(excuse)
+		if r.exit.Pod != "" && r.exit.Message != "" {
+			continue // its pod has gone, as pods do
+		}
 		h.notef("%s was restarted after it exited %d, which is expected: %s", r.exit.Program, r.exit.Code, why)
 	}
 	var found []suspicion
@@ -54,6 +60,20 @@ func unexpectedExits(h *hearing) []suspicion {
 		found = append(found, h.suspectExit(first, message+", and nothing in the plan explains that"))
 	}
 	return found
+}
+
+// isRestarted reports whether the run is an operator's and has ended, or is an init container's and has failed.
+// A Job is judged only when it ends.
+func (h *history) isRestarted(r run) bool {
+	if r.exit == nil {
+		return false
+	}
+	join := h.joins[r.exit.Program]
+	if join == nil || h.roles.IsOperator(r.exit.Program) {
+		return h.roles.IsOperator(r.exit.Program)
+	}
+	isJudged := slices.ContainsFunc(h.gates, func(g gate) bool { return g.exit == r.exit })
+	return r.exit.Code != 0 && !isJudged && !strings.HasSuffix(join.Object.Resource, "jobs.batch")
 }
 
 func (h *history) whyExited(r run) (excuse, reason string) {
@@ -89,7 +109,7 @@ func mountChanged(h *history, r run) string {
 		}
 	}
 	for _, e := range slices.Backward(h.between(since, r.exit.Seq)) {
-		if e.Type == trace.Mount && e.Program == name {
+		if e.Type == trace.Mount && r.isOwn(&e) {
 			return fmt.Sprintf("its mounted %s (%s)", e.Message, e.Object)
 		}
 	}
@@ -102,7 +122,7 @@ func lostLease(h *history, r run) string {
 		return e.Program == name && e.Object.Resource == object.Leases.Key()
 	})
 	for _, f := range h.faultsThatHit(r) {
-		cutOff := f.spec.Outage == name || f.spec.Pause == name
+		cutOff := h.roles.Means(f.spec.Outage, name) || h.roles.Means(f.spec.Pause, name)
 		hitLease := slices.ContainsFunc(f.hitsBy(name, r.exit.Seq), func(hit *trace.Event) bool { return hit.Object.Resource == object.Leases.Key() })
 		if leads && (cutOff || hitLease) {
 			return fmt.Sprintf("it lost its lease to the fault %q", f.spec)
@@ -114,10 +134,14 @@ func lostLease(h *history, r run) string {
 // reasonLines is how many messages before an exit can be taken as its reason.
 const reasonLines = 3
 
+func lastMessages(exit *trace.Event) []mention.Message {
+	said := mention.Lines(exit.Output)
+	return said[max(0, len(said)-reasonLines):]
+}
+
 // saidWhy is an excuse because leaving it to the restart to try again is a sound way to wait.
 func saidWhy(h *history, r run) string {
-	said := mention.Lines(r.exit.Output)
-	said = said[max(0, len(said)-reasonLines):]
+	said := lastMessages(r.exit)
 	for _, f := range h.faultsThatHit(r) {
 		if f.explainedBy(said, f.subjects(r.exit.Seq)) {
 			return fmt.Sprintf("it ran into the fault %q and said so", f.spec)
@@ -136,7 +160,7 @@ func (h *history) faultsThatHit(r run) []*faultHistory {
 func WhyExited(p *plan.Plan, events []trace.Event, exit int64) string {
 	h := read(p, events)
 	for _, r := range h.runs {
-		if r.exit != nil && r.exit.Seq == exit && h.roles.IsOperator(r.exit.Program) {
+		if h.isRestarted(r) && r.exit.Seq == exit {
 			_, reason := h.whyExited(r)
 			return reason
 		}

@@ -31,6 +31,8 @@ var rules = []rule{
 	{converges, "must-succeed", gatesThatHadToSucceed},
 	{converges, "not-ready", unreadyOperators},
 	{converges, "step-fails", failingSteps},
+	{converges, "unavailable", unavailableWorkloads},
+	{converges, "ready-too-soon", podsReadyTooSoon},
 	{explains, "gate-silent", silentGates},
 	{explains, "operator-silent", silentOperators},
 	{explains, "lingering", lingeringConditions},

@@ -8,7 +8,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// saidBetween returns what a person would read of the programs: their output, and the Events and conditions that they wrote.
+// saidBetween returns what a person would read of the programs: their output, the Events and conditions that they wrote,
+// and the kubelet's Events about their pods.
 func (h *history) saidBetween(speaks func(program string) bool, after, until int64) []mention.Message {
 	written := map[object.ID]bool{}
 	for commit := range h.of(trace.Commit) {
@@ -26,7 +27,7 @@ func (h *history) saidBetween(speaks func(program string) bool, after, until int
 		switch {
 		case event.Type == trace.Log && speaks(event.Program) && strings.TrimSpace(event.Message) != "":
 			lines = append(lines, event.Message)
-		case event.Type == trace.KubeEvent && written[event.Object]:
+		case event.Type == trace.KubeEvent && (written[event.Object] || event.Program != "" && speaks(event.Program)):
 			flush()
 			said = append(said, mention.Message{Text: event.Message, Alarming: event.Failed})
 		case event.Type == trace.Conditions && written[event.Object]:

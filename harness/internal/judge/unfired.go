@@ -43,7 +43,7 @@ func (h *history) whyUnfired(f *faultHistory) (rule, reason string) {
 
 // concernsPrograms is false for a hit that held up a pod which is only an object, if nobody can have noticed that.
 func (h *history) concernsPrograms(hit *trace.Event) bool {
-	if len(hit.Through) == 0 || h.roles.OnlySystem() || !h.plan.Can(capability.StandInKubelet) {
+	if len(hit.Through) == 0 || h.isInWorkload(hit) || h.roles.OnlySystem() || !h.plan.Can(capability.StandInKubelet) {
 		return true
 	}
 	shows := func(looked object.ID) bool {

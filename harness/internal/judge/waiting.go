@@ -29,7 +29,7 @@ func (h *history) requestsOf(r run) []*trace.Event {
 	var requests []*trace.Event
 	events := h.between(r.start.Seq, r.exit.Seq)
 	for i := range events {
-		if events[i].Type == trace.Request && events[i].Program == r.start.Program {
+		if events[i].Type == trace.Request && r.isOwn(&events[i]) {
 			requests = append(requests, &events[i])
 		}
 	}

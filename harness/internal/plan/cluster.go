@@ -86,3 +86,6 @@ func (p *Plan) NodeConfig() string {
 	}
 	return p.Path(p.Cluster.Config)
 }
+
+// RunsPods reports whether Tardy runs the containers of pods itself, which makes them programs.
+func (p *Plan) RunsPods() bool { return len(p.Images) > 0 && p.Can(capability.StandInKubelet) }

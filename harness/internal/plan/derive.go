@@ -9,7 +9,7 @@ import (
 
 // Derive returns a changed copy of the plan, with the defaults and draws of what the change added.
 func (p *Plan) Derive(change func(*Plan)) *Plan {
-	derived := &Plan{Scenario: clone(p.Scenario), Seed: p.Seed, Folder: p.Folder}
+	derived := p.with(clone(p.Scenario))
 	change(derived)
 	derived.Scenario = clone(derived.Scenario)
 	for i := range derived.Faults {
@@ -22,7 +22,8 @@ func (p *Plan) Derive(change func(*Plan)) *Plan {
 // Readable returns the plan as a person would write it: without the defaults that it spells out.
 func (p *Plan) Readable() scenario.Scenario {
 	s := p.withoutSecrets()
-	defaults := Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators}}
+	defaults := Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators, Images: p.Images}}
+	s.Digests = nil
 	_ = defaults.fillDefaults() // which fails only for a version, and it has none
 	if filepath.IsAbs(s.Dir) {
 		s.Dir = p.Path(".") // outside a repository, so that a copy of the project runs its own programs

@@ -3,6 +3,9 @@ package plan
 import (
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // locate sets Folder for this machine, and Dir so that another checkout of the repository finds the same folder.
@@ -83,4 +86,28 @@ func (p *Plan) Source() string {
 		}
 	}
 	return p.File()
+}
+
+// FolderOf returns the folder that a program runs in.
+func (p *Plan) FolderOf(program scenario.Program) string { return p.Absolute(program.Dir) }
+
+// Absolute returns a path of the scenario from the root of this machine.
+func (p *Plan) Absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Folder, path)
+}
+
+// Relative returns a path from the current folder as the scenario has to write it, always with a slash.
+func (p *Plan) Relative(path string) string {
+	absolute, _ := filepath.Abs(path) // reading the file reports what is wrong
+	relative, err := filepath.Rel(p.Folder, absolute)
+	if err != nil || filepath.IsAbs(path) {
+		return absolute
+	}
+	if !strings.Contains(relative, "/") {
+		return "./" + relative
+	}
+	return relative
 }

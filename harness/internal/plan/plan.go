@@ -30,6 +30,15 @@ type Plan struct {
 	Seed int64
 	// Folder is where paths and commands are relative to, on this machine.
 	Folder string
+	// ChartSecrets holds the values of the Secrets that its charts render, once those have been read.
+	ChartSecrets [][]byte
+}
+
+// with returns the plan with another scenario.
+func (p *Plan) with(s scenario.Scenario) *Plan {
+	changed := *p
+	changed.Scenario = s
+	return &changed
 }
 
 // Draw makes the plan. The same scenario and seed always give the same one.
@@ -60,7 +69,8 @@ func Read(path string, seed int64) (*Plan, error) {
 
 // At returns the place in the scenario's file of the value at a path such as "faults[0].late".
 func (p *Plan) At(path string) input.Position {
-	return input.Position{File: cmp.Or(p.File(), "scenario "+p.Name), Line: p.Line(path)}
+	file, line := p.Position(path)
+	return input.Position{File: cmp.Or(file, "scenario "+p.Name), Line: line}
 }
 
 // Errorf returns a mistake in the value at a path.
@@ -122,9 +132,12 @@ func (p *Plan) fillDefaults() error {
 	p.Cluster.Kubernetes = version
 	p.Cluster.Controllers = cmp.Or(p.Cluster.Controllers, new(defaultControllers()))
 	p.Cluster.Kubelet = cmp.Or(p.Cluster.Kubelet, new(true))
+	if len(p.Images) > 0 {
+		p.Timeout = cmp.Or(p.Timeout, 5*time.Minute) // real operators' leases last a minute or two
+	}
 	p.Timeout = cmp.Or(p.Timeout, 2*time.Minute)
 	p.ExplainWithin = cmp.Or(p.ExplainWithin, 2*time.Second)
-	p.Settle = cmp.Or(p.Settle, new(time.Duration(min(1, len(p.Operators)))*time.Second))
+	p.Settle = cmp.Or(p.Settle, new(time.Duration(min(1, len(p.Operators)+len(p.Images)))*time.Second))
 	for i := range p.Steps {
 		p.Steps[i].Name = p.StepName(i)
 	}

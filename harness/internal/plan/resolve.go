@@ -10,7 +10,7 @@ import (
 
 // Resolve returns a copy of the plan in which every resource is spelled as its key.
 func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
-	r := resolver{Plan: &Plan{Scenario: clone(p.Scenario), Seed: p.Seed, Folder: p.Folder}, catalog: catalog}
+	r := resolver{Plan: p.with(clone(p.Scenario)), catalog: catalog}
 	r.EachCheck(func(path string, check *scenario.Check) { r.target(path, &check.Object, &check.Objects) })
 	r.EachRequest(func(path string, request *scenario.Request) {
 		r.name(path+".resource", &request.Resource, object.ParseCollection)

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/scenario"
@@ -18,6 +20,8 @@ const (
 	Gate Role = "gate"
 	// System is part of the cluster. It is under test only when the scenario names it, or has no other program.
 	System Role = "system"
+	// Alias is not a program. It is NAME/CONTAINER for the only container of a workload, which itself goes by NAME.
+	Alias Role = "alias"
 )
 
 // Roles holds the role of each program, by its name.
@@ -53,9 +57,14 @@ func (r Roles) OnlySystem() bool {
 // Counts reports whether a program is meant by a fault, a trigger or a check that names one program, or none.
 func (r Roles) Counts(program, named string) bool {
 	if named != "" {
-		return program == named
+		return r.Means(named, program)
 	}
 	return r[program] != System || r.OnlySystem()
+}
+
+// Means reports whether a name stands for a program. That of a workload stands for all its containers.
+func (r Roles) Means(name, program string) bool {
+	return name == program || name == WorkloadOf(program) || r[name] == Alias && path.Dir(name) == program
 }
 
 // With returns the names of the programs that have the role, in order.
@@ -72,4 +81,10 @@ func ProgramOf(f scenario.Fault) string {
 		}
 	}
 	return ""
+}
+
+// WorkloadOf returns NAME for the program NAME/CONTAINER, and any other name as it is.
+func WorkloadOf(program string) string {
+	name, _, _ := strings.Cut(program, "/")
+	return name
 }

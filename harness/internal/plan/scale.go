@@ -28,8 +28,8 @@ func FillScaled[T any](p *Plan, value T) T {
 
 // Scaled returns a copy with every limit scaled. The lengths of faults stay, since they are what is being tested.
 func (p *Plan) Scaled() *Plan {
-	s := &Plan{Seed: p.Seed, Folder: p.Folder, Scenario: FillScaled(p, p.Scenario)}
-	limits := []*time.Duration{&s.Timeout, &s.RecoverWithin, &s.ExplainWithin}
+	s := p.with(FillScaled(p, p.Scenario))
+	limits := []*time.Duration{&s.Timeout, &s.ReadyWithin, &s.RecoverWithin, &s.ExplainWithin}
 	for i := range s.Operators {
 		limits = append(limits, &s.Operators[i].ReadyWithin)
 	}

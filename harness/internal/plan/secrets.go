@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -28,11 +29,11 @@ const StandIn = "left-out-by-tardy"
 // IsReference reports whether a manifest's path is a reference.
 func IsReference(path string) bool { return reference.MatchString(path) }
 
-// holder is an inline object or a patch in which there are Secrets.
+// holder is an inline object, a patch or a chart's set, in which there are Secrets' values.
 type holder struct {
 	path   string
 	fields map[string]any
-	// secrets are those Secrets, or the patch itself. They share their fields with it.
+	// secrets are those Secrets, or the patch itself. They share their fields with it. A chart's set has none.
 	secrets []*object.Object
 	refer   func(reference string)
 }
@@ -40,6 +41,9 @@ type holder struct {
 func (p *Plan) holders() []holder {
 	var holders []holder
 	p.EachManifest(func(path string, m *scenario.Manifest) {
+		if m.Chart != nil && len(m.Chart.Set) > 0 {
+			holders = append(holders, holder{path, m.Chart.Set, nil, func(to string) { m.Chart.Set = map[string]any{referenceKey: to} }})
+		}
 		secrets := secretsIn(&object.Object{Object: m.Object}, "")
 		if len(secrets) > 0 {
 			holders = append(holders, holder{path, m.Object, secrets, func(to string) { *m = scenario.Manifest{Path: to} }})
@@ -73,9 +77,9 @@ func secretsIn(o *object.Object, impliedKind string) []*object.Object {
 	return secrets
 }
 
-// SecretValues returns those that the plan's inline objects and patches give to Secrets.
+// SecretValues returns those that the plan's inline objects, patches and charts give to Secrets.
 func (p *Plan) SecretValues() [][]byte {
-	var values [][]byte
+	values := slices.Clone(p.ChartSecrets)
 	for _, h := range p.holders() {
 		for _, secret := range h.secrets {
 			values = append(values, object.SecretValues(secret)...)
@@ -87,17 +91,23 @@ func (p *Plan) SecretValues() [][]byte {
 // withoutSecrets returns the scenario with a reference in place of each holder that its file has, and with stand-ins
 // for the values of any other.
 func (p *Plan) withoutSecrets() scenario.Scenario {
-	copied := &Plan{Scenario: clone(p.Scenario), Folder: p.Folder}
+	copied := p.with(clone(p.Scenario))
 	holders := copied.holders()
 	if len(holders) == 0 {
 		return copied.Scenario
 	}
 	file, written := p.writtenHolders()
 	for _, h := range holders {
+		if h.secrets == nil && reflect.DeepEqual(rewrite(h.fields, p.Hide), h.fields) {
+			continue
+		}
 		i := slices.IndexFunc(written, func(w holder) bool { return reflect.DeepEqual(w.fields, h.fields) })
 		if i >= 0 && !h.hasStandIn() {
 			h.refer(fmt.Sprintf("%s#%s/%s", file, p.Name, written[i].path))
 			continue
+		}
+		if h.secrets == nil {
+			maps.Copy(h.fields, rewrite(h.fields, p.Hide))
 		}
 		for _, secret := range h.secrets {
 			object.ReplaceSecretValues(secret, StandIn)
@@ -107,6 +117,9 @@ func (p *Plan) withoutSecrets() scenario.Scenario {
 }
 
 func (h holder) hasStandIn() bool {
+	if h.secrets == nil {
+		return strings.Contains(fmt.Sprint(h.fields), StandIn)
+	}
 	return slices.ContainsFunc(h.secrets, func(secret *object.Object) bool {
 		return slices.ContainsFunc(object.SecretValues(secret), func(value []byte) bool { return string(value) == StandIn })
 	})
@@ -167,11 +180,11 @@ func (p *Plan) Referenced(text string) (map[string]any, error) {
 	return holders[i].fields, nil
 }
 
-// Merge returns the fields that a patch sets, following a reference.
-func (p *Plan) Merge(patch *scenario.Patch) (map[string]any, error) {
-	text, refers := patch.Merge[referenceKey].(string)
+// Follow returns the fields of a patch or of a chart's set, following a reference.
+func (p *Plan) Follow(fields map[string]any) (map[string]any, error) {
+	text, refers := fields[referenceKey].(string)
 	if !refers {
-		return patch.Merge, nil
+		return fields, nil
 	}
 	return p.Referenced(text)
 }

@@ -1,8 +1,7 @@
 package plan
 
 import (
-	"slices"
-
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -95,8 +94,8 @@ func (p *Plan) EachRequest(visit func(path string, request *scenario.Request)) {
 
 // Names reports whether a fault, a trigger or a check names the program.
 func (p *Plan) Names(program string) bool {
-	named := slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return ProgramOf(f) == program })
-	p.EachRequest(func(_ string, request *scenario.Request) { named = named || request.Program == program })
+	named := false
+	p.EachNamedProgram(func(_, name string) { named = named || name == program })
 	return named
 }
 
@@ -109,4 +108,20 @@ func (p *Plan) ChangesCluster(path string) bool {
 		}
 	})
 	return changes
+}
+
+// EachNamedProgram visits the names of programs in faults, triggers and checks, with their paths.
+func (p *Plan) EachNamedProgram(visit func(path, name string)) {
+	for i := range p.Faults {
+		for _, ref := range p.Faults[i].Refs() {
+			if ref.To == faultkind.Program {
+				visit(Index("faults", i)+"."+ref.Path, *ref.Text)
+			}
+		}
+	}
+	p.EachRequest(func(path string, request *scenario.Request) {
+		if request.Program != "" {
+			visit(path+".program", request.Program)
+		}
+	})
 }

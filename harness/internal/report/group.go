@@ -84,7 +84,10 @@ func wilson(rate, trials float64) (low, high float64) {
 	const z = 1.959964
 	centre := rate + z*z/(2*trials)
 	spread := z * math.Sqrt(rate*(1-rate)/trials+z*z/(4*trials*trials))
-	return max(0, (centre-spread)/(1+z*z/trials)), min(1, (centre+spread)/(1+z*z/trials))
+	// Rounding must not leave the rate itself outside, as it would at 0 and 1.
+	low = min(rate, (centre-spread)/(1+z*z/trials))
+	high = max(rate, (centre+spread)/(1+z*z/trials))
+	return max(0, low), min(1, high)
 }
 
 // period picks the unit of a plot that spans that long.

@@ -115,12 +115,12 @@ func (d *drawing) add(e trace.Event, lane, class, text string) *mark {
 
 // span adds a mark that lasts until close, or the trial's end.
 func (d *drawing) span(e trace.Event, lane, class, text string) {
-	d.open[lane] = len(d.Marks)
+	d.open[lane+" "+e.Pod] = len(d.Marks)
 	d.add(e, lane, class, text).To = d.last()
 }
 
 func (d *drawing) close(e trace.Event, lane string) {
-	i, begun := d.open[lane]
+	i, begun := d.open[lane+" "+e.Pod]
 	if begun {
 		d.Marks[i].To = d.seconds(e)
 	}
@@ -152,11 +152,13 @@ func (d *drawing) take(e trace.Event) {
 	case trace.Miss:
 		d.add(e, d.faultLane(e.Fault), "miss", timeline.Describe(d.plan, e))
 	case trace.Start:
-		d.span(e, e.Program, "running", e.Program+" starts")
+		d.span(e, e.Program, "running", strings.TrimSuffix(e.Program+" starts in "+e.Pod, " in "))
 	case trace.Exit:
 		d.close(e, e.Program)
 		d.add(e, e.Program, "exit", timeline.Describe(d.plan, e))
-	case trace.Blocked, trace.Mount, trace.Wait:
+	case trace.Workload:
+		d.add(e, objectsLane, "condition", cmp.Or(e.Message, timeline.Describe(d.plan, e)))
+	case trace.Blocked, trace.Mount, trace.Wait, trace.Unanswered:
 		d.add(e, e.Program, "turn", timeline.Describe(d.plan, e))
 	case trace.Log:
 		d.add(e, e.Program, "log", e.Message)

@@ -71,7 +71,7 @@ func unclean(run *Done) error {
 	hint := "Give it what it needs as setup (-f), or fix it first"
 	exits := slices.DeleteFunc(slices.Clone(run.Events), func(e trace.Event) bool { return e.Type != trace.Exit })
 	switch {
-	case len(exits) == 0:
+	case len(exits) == 0 || exits[0].Pod != "":
 	case exits[0].TimedOut:
 		hint = "If it runs until it is stopped, it is an operator (--operator); if it is only slow, raise its timeout (--timeout)"
 	case exits[0].Code == 0 && run.Plan.Roles().IsOperator(exits[0].Program):

@@ -63,7 +63,7 @@ func (r *Runner) kubectl(ctx context.Context, p *plan.Plan) (string, error) {
 }
 
 func (w *Worker) useCluster(ctx context.Context, p *plan.Plan) error {
-	key := fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig())
+	key := fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods())
 	if w.cluster != nil && w.key == key && w.cluster.Failure().Err() == nil {
 		return nil
 	}

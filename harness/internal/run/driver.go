@@ -38,7 +38,7 @@ func startEmbedded(ctx context.Context, w *Worker, p *plan.Plan) (cluster.Cluste
 	if err != nil {
 		return nil, err
 	}
-	if w.Unattended {
+	if w.Unattended || p.RunsPods() {
 		process.RemoveAtExit(started.Folder())
 	}
 	w.note = found.note

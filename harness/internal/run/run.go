@@ -97,6 +97,10 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 		return err
 	}
 	done.Plan = resolved
+	warnings, err := w.loadImages(ctx, resolved, job.Inputs)
+	if err != nil {
+		return err
+	}
 	err = w.useCluster(ctx, resolved)
 	if err != nil {
 		return err
@@ -128,5 +132,6 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 		return fmt.Errorf("reading the trace back: %w", err)
 	}
 	done.Judge()
-	return nil
+	done.Notes = append(done.Notes, warnings...)
+	return recordDigests(done, job.Inputs)
 }

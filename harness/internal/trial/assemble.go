@@ -34,7 +34,7 @@ func (t *trial) fillPlan(context.Context) error {
 	followed := t.options.Plan.Derive(func(p *plan.Plan) {
 		p.EachStep(func(_ string, step *scenario.Step) {
 			if step.Patch != nil && err == nil {
-				step.Patch.Merge, err = p.Merge(step.Patch)
+				step.Patch.Merge, err = p.Follow(step.Patch.Merge)
 			}
 		})
 	})
@@ -112,7 +112,7 @@ func (t *trial) assemble(ctx context.Context) error {
 		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
 		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
 	}
-	for _, part := range []func() error{t.addPrograms, t.faults.Prepare, t.addTriggers} {
+	for _, part := range []func() error{t.addPrograms, t.addPods, t.faults.Prepare, t.addTriggers} {
 		err := part()
 		if err != nil {
 			return err

@@ -53,11 +53,12 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	roles := t.Roles()
 	s := finish.Snapshot{
 		Plan: t.Plan, Faults: t.faults.Status(), Steps: steps, Losses: t.Meter.Losses(),
-		HasOperators: len(roles.With(plan.Operator)) > 0, HasGates: len(roles.With(plan.Gate)) > 0,
+		HasOperators: len(roles.With(plan.Operator)) > 0 || t.pods != nil, HasGates: len(roles.With(plan.Gate)) > 0,
 		// After a failed step the end cannot be the clean runs'.
 		Compares: t.options.Baseline != nil && steps.AllSucceeded,
 		Learning: t.options.OnEnding != nil, Activity: t.ending.Activity(),
 	}
+	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
 	return s
 }
@@ -66,7 +67,7 @@ func (t *trial) endEvent(end *finish.End) trace.Event {
 	for _, refusal := range t.applier.Refused() {
 		t.Trace.Notef("an object that was due never arrived: %v", refusal)
 	}
-	event := trace.Event{Unmet: end.Unmet, Starved: end.Starved}
+	event := trace.Event{Unmet: end.Unmet, Unavailable: end.Unavailable, Starved: end.Starved}
 	if end.Allowed > 0 {
 		event.Message = end.Allowed.Round(100 * time.Millisecond).String()
 	}

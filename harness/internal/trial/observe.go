@@ -31,7 +31,7 @@ func (t *trial) observeCluster() {
 		}
 		if update.ID.Resource == object.Events.Key() && update.New != nil {
 			t.Record(trace.Event{
-				Type: trace.KubeEvent, Revision: update.Revision, Object: update.ID, Failed: object.Text(update.New, "type") == "Warning",
+				Type: trace.KubeEvent, Program: t.describedBy(update.New), Revision: update.Revision, Object: update.ID, Failed: object.Text(update.New, "type") == "Warning",
 				Message: object.Text(update.New, "reason") + ": " + cmp.Or(object.Text(update.New, "message"), object.Text(update.New, "note")),
 			})
 		}

@@ -13,12 +13,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
 )
 
-// The kubelet's back-off, scaled down: the first restart is at once, and each after that waits twice as long.
-const (
-	firstBackOff = 100 * time.Millisecond
-	maxBackOff   = 2 * time.Second
-)
-
 // startOperators starts those that back a Service before the others, so that only a fault makes a backend late.
 func (t *trial) startOperators(ctx context.Context) error {
 	var servers, others []*program.Program
@@ -58,12 +52,12 @@ func (t *trial) startAll(ctx context.Context, operators []*program.Program) erro
 }
 
 func (t *trial) supervise(ctx context.Context, p *program.Program) error {
-	for backOff := time.Duration(0); ; backOff = min(max(firstBackOff, 2*backOff), maxBackOff) {
+	for restarts := 0; ; restarts++ {
 		_, err := p.Run(ctx, 0)
 		if err != nil {
 			return err
 		}
-		err = t.Sleep(ctx, backOff)
+		err = t.Sleep(ctx, program.QuickBackOff(restarts))
 		if err != nil {
 			return err
 		}

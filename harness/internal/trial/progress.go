@@ -28,11 +28,12 @@ type progress struct {
 	disturbed chan struct{}
 	disturb   func()
 
-	mutex     sync.Mutex
-	checks    map[string]finish.Check
-	leases    *trace.Leases
-	lingering Lingering
-	ready     bool
+	mutex             sync.Mutex
+	checks            map[string]finish.Check
+	leases            *trace.Leases
+	pods              *finish.Pods
+	lingering         Lingering
+	ready, stepFailed bool
 	// newCRD says that one became served after the setup, and deletion that a custom resource was deleted.
 	newCRD, deletion, namespaceDeleted bool
 }
@@ -40,7 +41,7 @@ type progress struct {
 func newProgress(w *world.World, lingering Lingering) *progress {
 	p := &progress{
 		world: w, changed: make(chan struct{}, 1), disturbed: make(chan struct{}),
-		checks: map[string]finish.Check{}, leases: trace.NewLeases(), lingering: lingering,
+		checks: map[string]finish.Check{}, leases: trace.NewLeases(), pods: finish.NewPods(), lingering: lingering,
 	}
 	p.disturb = sync.OnceFunc(func() { close(p.disturbed) })
 	w.Trace.Listen(p.observe)
@@ -68,6 +69,9 @@ func (p *progress) observe(event trace.Event) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.leases.Observe(event)
+	if p.pods.Observe(event) {
+		p.wake()
+	}
 	if p.lingering != nil {
 		p.lingering.Observe(event)
 	}
@@ -77,6 +81,8 @@ func (p *progress) observe(event trace.Event) {
 	case trace.Check:
 		p.checks[event.Check] = finish.Check{Found: event.Message, Since: event.At}
 		p.wake()
+	case trace.StepEnd:
+		p.stepFailed = p.stepFailed || event.Failed
 	case trace.Conditions:
 		p.wake()
 	case trace.Miss, trace.FaultFired:
@@ -95,6 +101,7 @@ func (p *progress) fill(s *finish.Snapshot) {
 	s.Checks = maps.Clone(p.checks)
 	s.Lingering = p.lingering != nil && p.lingering.Any()
 	s.Unavoidable = p.leases.Allowance()
+	p.pods.Fill(s)
 	if p.newCRD && p.deletion && p.world.Plan.CollectsGarbage() {
 		s.Unavoidable += collectorPeriod
 	}
@@ -107,4 +114,16 @@ func (p *progress) leaseAllowance() time.Duration {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return p.leases.Allowance()
+}
+
+func (p *progress) heldSince(workload object.ID, name string) time.Duration {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.pods.HeldSince(workload, name)
+}
+
+func (p *progress) hasFailedStep() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.stepFailed
 }

@@ -12,6 +12,7 @@ import (
 // handle is the way of every request: the trace, the triggers, the faults, the server, and back.
 func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response, error) {
 	t.Trace.Secrets.Add(r.Secrets(nil)...)
+	r.Pod = t.programs.PodOf(r)
 	r.Seq = t.Record(eventOf(trace.Request, r))
 	sender := t.programs.Get(r.Program)
 	kills := sender.Kills()
@@ -40,7 +41,7 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 
 func eventOf(kind trace.Type, r *proxy.Request) trace.Event {
 	event := trace.Event{
-		Type: kind, Program: r.Program, Request: r.Seq, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource,
+		Type: kind, Program: r.Program, Pod: r.Pod, Request: r.Seq, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource,
 		Selector: r.HTTP.URL.Query().Get("labelSelector"),
 	}
 	if r.Object.Resource == "" {

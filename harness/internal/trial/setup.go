@@ -64,7 +64,7 @@ func (t *trial) loadImages(ctx context.Context) error {
 			return fmt.Errorf("loading the image %s: %w", image, err)
 		}
 	}
-	return nil
+	return t.loadMappedImages(ctx)
 }
 
 func concernsCRD(f scenario.Fault, name string) bool {
@@ -77,6 +77,7 @@ func (t *trial) applySetup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	setup = t.planInstallation(setup)
 	isBasic := func(item manifest.Item) bool { return isCRD(item) || item.GetKind() == object.Namespaces.Kind }
 	basics := slices.DeleteFunc(slices.Clone(setup), func(item manifest.Item) bool { return !isBasic(item) })
 	for _, phase := range []func() error{

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -16,6 +17,9 @@ import (
 
 func (t *trial) runSteps(ctx context.Context) (finish.Steps, error) {
 	ok, err := t.awaitReady(ctx)
+	if ok {
+		ok, err = t.awaitWorkloads(ctx)
+	}
 	if err != nil {
 		return finish.Steps{}, err
 	}
@@ -100,23 +104,28 @@ func (t *trial) runGate(ctx context.Context, step scenario.Step, end *trace.Even
 	}
 }
 
-// runOwnStep runs a step that the harness carries out. It keeps trying until the step's timeout, since the harness
-// is not what is under test.
+// runOwnStep runs a step that the harness carries out.
 func (t *trial) runOwnStep(ctx context.Context, path string, step scenario.Step, end *trace.Event) error {
-	began := t.Clock.Now()
-	limited, cancel := t.Meter.Limit(ctx, step.Timeout)
-	defer cancel()
-	var err error
-	switch {
-	case step.Apply != nil:
-		err = t.applier.Apply(limited, t.manifests[path], true)
-	case step.Wait != nil:
-		if t.triggers[path].Wait(limited) != nil {
-			err = errors.New(t.triggers[path].Pending())
+	return t.carryOut(ctx, step.Timeout, end, func(ctx context.Context) error {
+		switch {
+		case step.Apply != nil:
+			return t.applier.Apply(ctx, t.manifests[path], true)
+		case step.Wait == nil:
+			return apply.Persist(ctx, true, func() error { return t.change(ctx, step) })
+		case t.triggers[path].Wait(ctx) != nil:
+			return errors.New(t.triggers[path].Pending())
 		}
-	default:
-		err = apply.Persist(limited, true, func() error { return t.change(limited, step) })
-	}
+		return nil
+	})
+}
+
+// carryOut gives work of the harness's own until the timeout, since the harness is not what is under test. If the
+// work fails, it says so in the event that ends the step.
+func (t *trial) carryOut(ctx context.Context, timeout time.Duration, end *trace.Event, work func(context.Context) error) error {
+	began := t.Clock.Now()
+	limited, cancel := t.patience(ctx, timeout)
+	defer cancel()
+	err := work(limited)
 	var refusal *apply.Refusal
 	switch {
 	case err == nil || ctx.Err() != nil:
@@ -124,16 +133,37 @@ func (t *trial) runOwnStep(ctx context.Context, path string, step scenario.Step,
 	case apply.Malformed(err) && errors.As(err, &refusal):
 		return refusal.Input()
 	case apply.Malformed(err):
-		return t.Plan.Errorf(path, "%s", apply.HideValues(err.Error()))
+		return t.Plan.Errorf(end.Check, "%s", apply.HideValues(err.Error()))
 	}
 	end.Failed = true
 	end.TimedOut = limited.Err() != nil
-	end.Starved = end.TimedOut && t.Meter.Starved(step.Timeout, began)
-	name := cmp.Or(step.Name, path)
+	end.Starved = end.TimedOut && t.Meter.Starved(timeout, began)
+	name := cmp.Or(end.Step, end.Check)
 	cause := strings.TrimPrefix(err.Error(), context.DeadlineExceeded.Error()+": ")
 	end.Message = fmt.Sprintf("%s failed: %s", name, cause)
 	if end.TimedOut {
-		end.Message = fmt.Sprintf("%s gave up after %s: %s", name, step.Timeout, cause)
+		end.Message = fmt.Sprintf("%s gave up after %s: %s", name, timeout, cause)
 	}
 	return nil
+}
+
+// patience returns a context that ends after the timeout. Where pods run, steps begin while a fault holds those back,
+// so the timeout grows by that, and by the waits that they cannot avoid.
+func (t *trial) patience(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if t.pods == nil {
+		return t.Meter.Limit(ctx, timeout)
+	}
+	extended, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for given, wanted := time.Duration(0), timeout; given < wanted && extended.Err() == nil; {
+			limited, stop := t.Meter.Limit(extended, wanted-given)
+			<-limited.Done()
+			stop()
+			given = wanted
+			s := t.snapshot(finish.Steps{})
+			wanted = timeout + t.Plan.Scale(2*s.Faults.Length+s.Unavoidable)
+		}
+		cancel(context.DeadlineExceeded)
+	}()
+	return extended, func() { cancel(nil) }
 }

@@ -20,9 +20,11 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/internal/trial/fault"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
+	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
+	"github.com/tardy/tardy/harness/internal/trial/workload"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -65,6 +67,10 @@ type trial struct {
 	router    *route.Router
 	applier   *apply.Applier
 	kubelet   *kubelet.Kubelet
+	// pods is nil unless Tardy runs them.
+	pods      *pod.Node
+	workloads *workload.Tracker
+	install   installation
 	checks    *check.Set
 	board     *trigger.Board
 	faults    *fault.Set
@@ -142,7 +148,7 @@ func (t *trial) runToEnd() error {
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
 		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup,
-		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startOperators,
+		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startPods, t.startOperators,
 	} {
 		err := phase(ctx)
 		if err != nil {
@@ -153,10 +159,11 @@ func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	if err == nil {
 		end, err = t.converge(ctx, steps)
 	}
-	if err == nil {
-		t.reportEnding()
+	if err != nil {
+		return end, err
 	}
-	return end, err
+	t.reportEnding()
+	return end, t.reportImages()
 }
 
 func (t *trial) tearDown() error {

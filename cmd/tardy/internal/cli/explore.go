@@ -19,7 +19,9 @@ func (s *session) exploreCommand() *cobra.Command {
 		Short: "Find races with no fault written",
 		Long: `Learn from a few clean runs what a program depends on, and make each of those things go wrong. Each finding is
 confirmed on a new control plane, shrunk, and written as a scenario. With no arguments it takes ` + harness.DefaultScenario + `.`,
-		Example: `  tardy explore -f manifests/ -- ./bootstrap.sh
+		Example: `  tardy explore --chart deploy/chart --image example.com/manager=bin/manager --apply sample.yaml
+  tardy explore -f install.yaml --image '*=pull' --apply sample.yaml
+  tardy explore -f manifests/ -- ./bootstrap.sh
   tardy explore -f config/crd --apply sample.yaml --operator -- ./bin/operator
   tardy explore late-ca.yaml --budget 10m`,
 		Args: func(command *cobra.Command, args []string) error {
@@ -40,6 +42,10 @@ confirmed on a new control plane, shrunk, and written as a scenario. With no arg
 	flags := command.Flags()
 	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
 	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, or after an operator's first request; may be repeated")
+	flags.StringVar(&options.Chart, "chart", "", "the `PATH` of a Helm chart to install, or oci://REGISTRY/NAME:VERSION")
+	flags.StringArrayVar(&options.Values, "values", nil, "a `FILE` of values for the chart; may be repeated")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAME` of the chart's namespace")
+	flags.Lookup("set").Usage = "override one of the scenario's vars, or without a scenario one of the chart's values; may be repeated"
 	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")
 	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
 	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")

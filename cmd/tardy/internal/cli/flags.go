@@ -14,7 +14,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// assignments is --set. Unlike pflag's own map, it leaves commas and quotes in a value alone.
+// assignments is --set or --image. Unlike pflag's own map, it leaves commas and quotes in a value alone.
 type assignments map[string]string
 
 func (a assignments) String() string { return "" }
@@ -90,6 +90,8 @@ func scenarioFlags(command *cobra.Command, options *harness.Options) {
 // clusterFlags are those that override what the scenarios say of their cluster.
 func clusterFlags(command *cobra.Command, options *harness.Options) {
 	flags := command.Flags()
+	options.Images = map[string]string{}
+	flags.Var(assignments(options.Images), "image", "what runs in the pods with an image: an executable, host, an archive or pull; may be repeated")
 	flags.Var((*clusterType)(&options.Cluster), "cluster", "embedded (the default), kind or existing")
 	kubernetesFlag(command, &options.Kubernetes)
 	flags.StringVar(&options.KindConfig, "kind-config", "", "a kind config `FILE`")

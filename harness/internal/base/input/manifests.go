@@ -29,7 +29,12 @@ func ReadManifest(path string) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, _, err = transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
+	return DecodeManifest(path, data)
+}
+
+// DecodeManifest is ReadManifest for contents that are at hand.
+func DecodeManifest(path string, data []byte) ([]Document, error) {
+	data, _, err := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
 	if err != nil {
 		return nil, Position{File: path}.Errorf("this is not text: %v", err)
 	}

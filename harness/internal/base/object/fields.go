@@ -97,3 +97,12 @@ func Conditions(o *Object) []Condition {
 func Is(o *Object, condition string) bool {
 	return slices.ContainsFunc(Conditions(o), func(c Condition) bool { return c.Type == condition && c.Status == "True" })
 }
+
+// As returns a copy of an object from the server as its Go type. For nil that is the zero value.
+func As[T any](o *Object) *T {
+	typed := new(T)
+	if o != nil {
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed) // the server has validated it
+	}
+	return typed
+}

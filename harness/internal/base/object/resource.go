@@ -25,6 +25,7 @@ var (
 	Services        = Resource{"", "v1", "services", "Service", []string{"svc"}, true}
 	ServiceAccounts = Resource{"", "v1", "serviceaccounts", "ServiceAccount", []string{"sa"}, true}
 	Pods            = Resource{"", "v1", "pods", "Pod", []string{"po"}, true}
+	Claims          = Resource{"", "v1", "persistentvolumeclaims", "PersistentVolumeClaim", []string{"pvc"}, true}
 	Events          = Resource{"", "v1", "events", "Event", []string{"ev"}, true}
 	Namespaces      = Resource{"", "v1", "namespaces", "Namespace", []string{"ns"}, false}
 	Leases          = Resource{"coordination.k8s.io", "v1", "leases", "Lease", nil, true}

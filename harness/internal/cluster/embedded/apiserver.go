@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 
@@ -110,7 +111,8 @@ func (c *Cluster) addDefaults(ctx context.Context) error {
 func (c *Cluster) addNode(ctx context.Context) error {
 	node, err := c.client.Core.Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: cluster.NodeName, Labels: map[string]string{corev1.LabelHostname: cluster.NodeName, corev1.LabelOSStable: "linux"},
+			Name:   cluster.NodeName,
+			Labels: map[string]string{corev1.LabelHostname: cluster.NodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH},
 		},
 		Status: corev1.NodeStatus{
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},

@@ -60,7 +60,8 @@ func (c *Cluster) Access() cluster.Access {
 func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
 	c := &Cluster{binaries: binaries, ca: pki.NewCA("tardy-ca"), token: rand.Text(), managerToken: rand.Text()}
 	c.failure, c.fail = context.WithCancelCause(context.Background())
-	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc")
+	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
+		"kubernetes.default.svc.cluster.local", cluster.ServiceIP)
 	err := c.within(ctx, "the control plane did not start", c.start)
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())

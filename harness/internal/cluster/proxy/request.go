@@ -25,6 +25,8 @@ var parser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis
 type Request struct {
 	HTTP    *http.Request
 	Program string
+	// Pod is the name of the one that has sent it, if the handler knows of one.
+	Pod string
 	// Verb is RBAC's.
 	Verb string
 	// Object is empty for a path that is not a resource's. Its name may come from the body or a field selector.

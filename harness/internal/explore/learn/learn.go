@@ -33,6 +33,7 @@ type learner struct {
 // From returns the profile of the plan's programs, given the traces of its clean runs.
 func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 	l := &learner{plan: p}
+	l.Roles = p.Roles()
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
 	everywhere := map[object.ID]int{}
@@ -132,6 +133,7 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		custom[id.Name] = custom[id.Name] || id.Resource == object.CRDs.Key()
 	}
 	roles := trace.Roles(l.plan, events)
+	maps.Copy(l.Roles, roles)
 	var lastRead object.ID
 	var began time.Duration
 	for _, e := range events {
@@ -144,6 +146,8 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 			l.ReadyAfter = max(l.ReadyAfter, e.At-began)
 		case e.Type == trace.Check && !e.Failed && strings.HasPrefix(e.Check, "expect"):
 			add(&l.Sources, lastRead)
+		case e.Type == trace.Join, e.Type == trace.Uses:
+			l.studyPod(e, made)
 		case !roles.Counts(e.Program, ""):
 		case e.Type == trace.Commit && !endstate.IsRoutine(e.Object.Resource):
 			l.wrote(e, made)
@@ -203,7 +207,7 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 		// A ConfigMap or a Secret is an input even when it comes from an informer's cache.
 		isInput := !custom && (id.Resource == object.ConfigMaps.Key() || id.Resource == object.Secrets.Key())
 		u.ByName = u.ByName || e.Object.Name != ""
-		u.Work = u.Work || l.plan.Roles().IsOperator(e.Program) && !isInput
+		u.Work = u.Work || l.Roles.IsOperator(e.Program) && !isInput
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -22,6 +23,13 @@ type Use struct {
 	Work bool
 }
 
+// Workload is one whose pods keep running.
+type Workload struct {
+	ID object.ID
+	// Name is the one that its programs go by.
+	Name string
+}
+
 // Profile is what the programs depend on, each in the order in which they first did.
 type Profile struct {
 	Objects              []*Use
@@ -30,6 +38,11 @@ type Profile struct {
 	Certificates, PodsIn []string
 	Writes               []scenario.Request
 	Watches              []scenario.Watches
+	Workloads            []Workload
+	// Presented holds, for each certificate that a pod serves, the check that it does.
+	Presented []scenario.Check
+	// Roles holds those of all the programs that ran.
+	Roles plan.Roles
 	// Discovers says that a program reads discovery, and so may trip over any API.
 	Discovers bool
 	// Sources are the objects read last before a despiteFaults check came true, which that check cannot do without.
@@ -51,6 +64,9 @@ func (p Profile) Describe() []string {
 		for _, name := range kind.names {
 			all = append(all, kind.label+" "+name)
 		}
+	}
+	for _, w := range p.Workloads {
+		all = append(all, w.ID.String())
 	}
 	for _, write := range p.Writes {
 		all = append(all, write.String())

@@ -80,6 +80,9 @@ func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
 }
 
 func (c Candidate) adjustSteps(p *plan.Plan) {
+	if c.ReadyWithin > 0 && len(p.Images) > 0 {
+		p.ReadyWithin = c.ReadyWithin
+	}
 	for i, operator := range p.Operators {
 		if c.ReadyWithin > 0 && operator.Ready != nil {
 			p.Operators[i].ReadyWithin = c.ReadyWithin

@@ -34,7 +34,7 @@ type chooser struct {
 
 // strategies each return the candidates of some kinds of fault.
 var strategies = []func(chooser) []Candidate{
-	lateObjects, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
+	lateObjects, lateWorkloads, killedWorkloads, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
 }
 
 // Single returns every plan with one fault that could matter, in the order in which to try them.
@@ -151,6 +151,11 @@ func rotations(c chooser) []Candidate {
 				}
 			}
 		}
+		for _, check := range c.Presented {
+			if check.Secret == secret {
+				candidate.Expect = append(candidate.Expect, scenario.Expectation{Check: check})
+			}
+		}
 		all = append(all, candidate)
 	}
 	return all
@@ -178,7 +183,7 @@ func staleWatches(c chooser) []Candidate {
 	var all []Candidate
 	for _, watch := range c.Watches {
 		all = append(all, c.ending(kind, waveRare, scenario.Fault{Stale: &watch}, 2*brief))
-		if !c.plan.Roles().IsOperator(watch.Program) {
+		if !c.Roles.IsOperator(watch.Program) {
 			continue
 		}
 		// Just before each later step too, since one from the start has caught up by then.

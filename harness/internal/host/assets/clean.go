@@ -15,9 +15,9 @@ import (
 
 const partial = ".partial"
 
-var entryName = regexp.MustCompile(`^kubernetes-\d+\.\d+\.\d+-\w+-\w+(\.partial)?$`)
+var entryName = regexp.MustCompile(`^(kubernetes-\d+\.\d+\.\d+-\w+-\w+|image-[0-9a-f]+)(\.partial)?$`)
 
-// Clean removes what interrupted installs left in the cache, and with all the binaries too. It returns their paths.
+// Clean removes what interrupted installs left in the cache, and with all the binaries and images too. It returns their paths.
 func Clean(all bool) ([]string, error) {
 	cache, err := CacheDir()
 	if err != nil {

@@ -148,12 +148,16 @@ func (p *Process) follow(output *os.File, onLine func(string), guard watchdog) {
 	<-drained
 }
 
-func (p *Process) reap() {
-	status := p.child.wait()
-	p.exit = Exit{Code: status.ExitStatus()}
+// ExitOf returns how a process with that status ended.
+func ExitOf(status syscall.WaitStatus) Exit {
 	if status.Signaled() {
-		p.exit = Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())}
+		return Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())}
 	}
+	return Exit{Code: status.ExitStatus()}
+}
+
+func (p *Process) reap() {
+	p.exit = ExitOf(p.child.wait())
 	p.Signal(syscall.SIGKILL) // as in a container, what the main process leaves behind ends with it
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

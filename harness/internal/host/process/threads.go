@@ -44,6 +44,13 @@ func (p *Process) Threads() Threads {
 	return threads
 }
 
+// ThreadsUnder returns those of a process and all its descendants.
+func ThreadsUnder(pid int) Threads {
+	threads := Threads{}
+	threads.add(strconv.Itoa(pid), true)
+	return threads
+}
+
 func (t Threads) add(pid string, descendants bool) {
 	folder := "/proc/" + pid + "/task/"
 	entries, _ := os.ReadDir(folder) // the process may have just ended

@@ -102,3 +102,12 @@ func Clean(release func(folder string) error) ([]string, error) {
 	}
 	return removed, errors.Join(problems...)
 }
+
+// All returns the paths of the folders that there are now, of this process or of any other.
+func All() []string {
+	found, _ := filepath.Glob(filepath.Join(root(), prefix+"*", lockName)) // a strange TMPDIR only finds none
+	for i, lock := range found {
+		found[i] = filepath.Dir(lock)
+	}
+	return found
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -26,6 +27,15 @@ func Describe(p *plan.Plan, e trace.Event) string {
 		return e.Program + ": " + e.Message
 	case trace.Mount:
 		return fmt.Sprintf("%s: its mounted %s", e.Program, e.Message)
+	case trace.Workload:
+		if e.Final {
+			return e.Message
+		}
+		if !e.Failed {
+			return e.Object.String() + " is " + map[bool]string{false: "available", true: "done"}[manifest.IsJob(e.Object)]
+		}
+	case trace.Unanswered:
+		return fmt.Sprintf("%s is Ready, and refuses a connection to %s", e.Program, e.Object)
 	case trace.StepBegin:
 		if p.ChangesCluster(e.Check) {
 			return e.Message
@@ -34,6 +44,10 @@ func Describe(p *plan.Plan, e trace.Event) string {
 		switch {
 		case e.TimedOut:
 			return e.Program + " is still running at its timeout"
+		case e.Probe != "":
+			return fmt.Sprintf("%s fails its %s, is stopped", e.Program, strings.ToLower(e.Probe))
+		case e.Pod != "" && e.Message != "":
+			return e.Program + " is stopped, since " + e.Message
 		case e.Signal != "":
 			return e.Program + " is ended by " + e.Signal
 		}
@@ -59,11 +73,11 @@ func Of(p *plan.Plan, events []trace.Event) []result.Moment {
 		if event.Type == trace.FaultEnd || event.Type == trace.FaultStep {
 			text += silence(roles, events, i)
 		}
-		if event.Type == trace.Exit && roles.IsOperator(event.Program) {
+		if event.Type == trace.Exit && roles.IsOperator(event.Program) && (event.Pod == "" || event.Message == "") {
 			text += " and is restarted"
 		}
 		// What follows a fault's step or a change of a mount is a new chapter, even if its words are the same.
-		if event.Type != trace.Miss && event.Type != trace.Exit && event.Type != trace.Blocked {
+		if event.Type != trace.Miss && event.Type != trace.Exit && event.Type != trace.Blocked && event.Type != trace.Workload && event.Type != trace.Unanswered {
 			clear(first)
 		}
 		at, seen := first[text]

@@ -23,6 +23,12 @@ type Item struct {
 	Inline bool
 	// InSetup says that the object is part of the state that the trial starts from, and so is its status.
 	InSetup bool
+
+	// A chart is applied in waves, which count from 0. The next begins once each awaited object has ended or is available.
+	Wave    int
+	Awaited bool
+	// DeletedAt, unless 0, is the wave before which the object, a hook, is deleted.
+	DeletedAt int
 }
 
 // Set holds the objects of a plan: under Setup, and under the path of each apply step.
@@ -47,6 +53,7 @@ func (s Set) All() iter.Seq[Item] {
 // Load reads all that the plan refers to.
 func Load(p *plan.Plan) (Set, error) {
 	set := Set{}
+	charts := &charts{plan: p}
 	var problems []error
 	p.EachManifest(func(path string, m *scenario.Manifest) {
 		key := path
@@ -55,13 +62,20 @@ func Load(p *plan.Plan) (Set, error) {
 			key = Setup
 			at = path
 		}
-		items, err := read(p, at, *m)
+		var items []Item
+		var err error
+		if m.Chart != nil {
+			items, err = charts.add(path, m.Chart, Catalog(object.Builtin(), set))
+		} else {
+			items, err = read(p, at, *m)
+		}
 		for i := range items {
 			items[i].InSetup = key == Setup
 		}
 		set[key] = append(set[key], items...)
 		problems = append(problems, err)
 	})
+	charts.complete(set)
 	return set, errors.Join(problems...)
 }
 

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Source is a Secret or a ConfigMap without which a pod's containers do not start.
+// Source is an object that a pod takes files or variables from.
 type Source struct {
 	Object object.ID
 	// Keys are those that it must have.
@@ -30,29 +31,47 @@ func (s Source) IsIn(o *object.Object) bool {
 }
 
 type sources struct {
-	namespace string
-	required  []Source
+	namespace          string
+	required, optional []Source
 }
 
 func (s *sources) add(r object.Resource, name string, optional *bool, keys ...string) {
-	if !ptr.Deref(optional, false) {
-		s.required = append(s.required, Source{Object: r.ID(s.namespace, name), Keys: keys})
+	source := Source{Object: r.ID(s.namespace, name), Keys: keys}
+	if ptr.Deref(optional, false) {
+		s.optional = append(s.optional, source)
+	} else {
+		s.required = append(s.required, source)
 	}
 }
 
-// Required returns the pod's sources. Like the kubelet, it passes over a volume that no container uses.
+// Required returns the sources without which the pod's containers cannot all start.
 func Required(pod *corev1.Pod) []Source {
-	s := &sources{namespace: pod.Namespace}
-	for _, volume := range usedVolumes(pod) {
+	required, _ := VolumeSources(pod.Namespace, UsedVolumes(pod)...)
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		needed, _ := EnvironmentSources(pod.Namespace, container)
+		required = append(required, needed...)
+	}
+	return required
+}
+
+// VolumeSources returns what the volumes are made of.
+func VolumeSources(namespace string, volumes ...corev1.Volume) (required, optional []Source) {
+	s := &sources{namespace: namespace}
+	for _, volume := range volumes {
 		s.addVolume(volume)
 	}
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		s.addEnvironment(container)
-	}
-	return s.required
+	return s.required, s.optional
 }
 
-func usedVolumes(pod *corev1.Pod) []corev1.Volume {
+// EnvironmentSources returns what a container's environment is made of.
+func EnvironmentSources(namespace string, container corev1.Container) (required, optional []Source) {
+	s := &sources{namespace: namespace}
+	s.addEnvironment(container)
+	return s.required, s.optional
+}
+
+// UsedVolumes returns those that a container mounts. The kubelet passes over the others.
+func UsedVolumes(pod *corev1.Pod) []corev1.Volume {
 	used := map[string]bool{}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		for _, mount := range container.VolumeMounts {
@@ -121,4 +140,16 @@ func Mounts(pod *corev1.Pod) []scenario.Mount {
 		}
 	}
 	return mounts
+}
+
+// PortOf returns the number of a port that may be given by its name in one of the containers, or 0.
+func PortOf(port intstr.IntOrString, containers ...corev1.Container) uint16 {
+	for _, container := range containers {
+		for _, declared := range container.Ports {
+			if port.Type == intstr.String && declared.Name == port.StrVal {
+				return uint16(declared.ContainerPort)
+			}
+		}
+	}
+	return uint16(port.IntValue())
 }

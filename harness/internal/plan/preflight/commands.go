@@ -31,7 +31,11 @@ func checkCommands(p *plan.Plan) error {
 		if spec.Run.Shell == input.InProcess {
 			problems = append(problems, p.Errorf(path+".run", "this program was a function in a Go test; run that test again, with the same seed"))
 		}
-		problems = append(problems, checkScripts(p, spec.Run))
+		info, err := os.Stat(p.FolderOf(spec))
+		if err != nil || !info.IsDir() {
+			problems = append(problems, p.Errorf(path+".dir", "there is no folder %s", p.Path(spec.Dir)))
+		}
+		problems = append(problems, checkScripts(p, spec))
 		var name string
 		match := leadingPath.FindStringSubmatch(spec.Run.Shell)
 		if match != nil {
@@ -43,7 +47,7 @@ func checkCommands(p *plan.Plan) error {
 		if name == "" || name == assets.Kubectl || strings.Contains(name, "${") || ownPath {
 			return
 		}
-		_, err := process.Find(name, p.Folder, os.Getenv("PATH"))
+		_, err = process.Find(name, p.FolderOf(spec), os.Getenv("PATH"))
 		if err != nil {
 			problems = append(problems, p.Errorf(path+".run", "%v", err))
 		}
@@ -60,13 +64,19 @@ var (
 )
 
 // checkScripts refuses a script that cannot run because of its line endings, which would look like a finding.
-func checkScripts(p *plan.Plan, command scenario.Command) error {
+func checkScripts(p *plan.Plan, spec scenario.Program) error {
+	command := spec.Run
 	line := command.Shell
 	if isShell(command.Argv) && slices.Contains(command.Argv, "-c") {
 		line = command.Argv[len(command.Argv)-1]
 	}
 	var problems []error
-	check := func(path string, byShell bool) { problems = append(problems, checkLineEndings(p.Path(path), byShell)) }
+	check := func(path string, byShell bool) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(spec.Dir, path)
+		}
+		problems = append(problems, checkLineEndings(p.Path(path), byShell))
+	}
 	for _, match := range runDirectly.FindAllStringSubmatch(line, -1) {
 		check(match[1], false)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -20,6 +21,8 @@ type Inputs struct {
 	manifests manifest.Set
 	// catalog has the built-in resources and those of the manifests' CRDs.
 	catalog *object.Catalog
+	// Images holds those that have been unpacked.
+	Images images.Store
 }
 
 // Prepare reads the plan's files and reports every mistake that shows without a cluster.
@@ -33,6 +36,7 @@ func Prepare(p *plan.Plan) (*Inputs, error) {
 		problems = append(problems, err, in.checkTargets(p))
 		problems = append(problems, in.dropReplaced(resolved))
 		problems = append(problems, in.CheckGaps(resolved))
+		problems = append(problems, in.checkImages(p), in.checkPodPrograms(p))
 	}
 	problems = append(problems, checkCommands(p), checkMounts(p), checkPatches(p), p.CheckScaled())
 	return in, errors.Join(problems...)
@@ -44,7 +48,7 @@ func checkPatches(p *plan.Plan) error {
 		if step.Patch == nil {
 			return
 		}
-		_, err := p.Merge(step.Patch)
+		_, err := p.Follow(step.Patch.Merge)
 		if err != nil {
 			problems = append(problems, p.Errorf(path+".patch.merge", "%v", err))
 		}
@@ -119,5 +123,9 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 // Manifests returns the objects of the setup and the apply steps.
 func (in *Inputs) Manifests() manifest.Set { return in.manifests }
 
-// Resolve returns the plan with its names spelled as the trace has them.
-func (in *Inputs) Resolve(p *plan.Plan) (*plan.Plan, error) { return p.Resolve(in.catalog) }
+// Resolve returns the plan with its names spelled as the trace has them, and aware of its charts' Secrets.
+func (in *Inputs) Resolve(p *plan.Plan) (*plan.Plan, error) {
+	resolved, err := p.Resolve(in.catalog)
+	resolved.ChartSecrets = manifest.ChartSecrets(p, in.manifests)
+	return resolved, err
+}

@@ -24,6 +24,11 @@ var (
 	bookkeeping = regexp.MustCompile(`^(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|managedFields|annotations\.(tardy\.nudged|` +
 		`deployment\.kubernetes\.io/revision|kubectl\.kubernetes\.io/last-applied-configuration))|spec\.clusterIPs?)$|` +
 		`\.(observedGeneration|resourceVersion|nodePort)$|conditions\[[^\]]*\]\.message$`)
+	// attempts matches, by kind, the paths that say how many tries it took to run a pod, and where.
+	attempts = map[string]*regexp.Regexp{
+		"Job": regexp.MustCompile(`^status\.(failed|uncountedTerminatedPods)`),
+		"Pod": regexp.MustCompile(`^status\.podIP|^status\..*\.(restartCount|containerID|lastState\..*)$`),
+	}
 	// incidental matches values that are new in every trial, or on every control plane.
 	incidental = regexp.MustCompile(`(?s)-----BEGIN .*-----END [A-Z ]+-----|^LS0tLS1CRUdJTi.*|\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)|` +
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|kube-api-access-\w+`)
@@ -33,6 +38,8 @@ var (
 func Flatten(o *object.Object) Fields {
 	fields := Fields{}
 	fields.add("", o.Object)
+	tries := attempts[o.GetKind()]
+	maps.DeleteFunc(fields, func(path, _ string) bool { return tries != nil && tries.MatchString(path) })
 	for path, value := range fields {
 		decoded, err := base64.StdEncoding.DecodeString(strings.Trim(value, `"`))
 		if o.GetKind() == object.Secrets.Kind && strings.HasPrefix(path, "data.") && err == nil {

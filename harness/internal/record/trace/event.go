@@ -55,6 +55,9 @@ const (
 	Change     Type = "change"
 	Conditions Type = "conditions"
 	KubeEvent  Type = "event"
+	Workload   Type = "workload"   // one whose pods run has become available, or no longer is
+	Uses       Type = "uses"       // a workload's pods are made of an object, or get their rights from it
+	Unanswered Type = "unanswered" // a pod that is Ready has not taken a connection to its Service
 )
 
 // Event is one line of the trace.
@@ -63,10 +66,12 @@ type Event struct {
 	At   time.Duration `json:"atNs"`
 	Type Type          `json:"type"`
 	// Revision places the event in the cluster's own order of changes.
-	Revision int64     `json:"revision,omitempty"`
-	Program  string    `json:"program,omitempty"`
-	Role     plan.Role `json:"role,omitempty"`
-	Step     string    `json:"step,omitempty"`
+	Revision int64  `json:"revision,omitempty"`
+	Program  string `json:"program,omitempty"`
+	// Pod is the name of the one that acted, for a program that runs in pods.
+	Pod  string    `json:"pod,omitempty"`
+	Role plan.Role `json:"role,omitempty"`
+	Step string    `json:"step,omitempty"`
 	// Fault counts the plan's faults from 1.
 	Fault   int       `json:"fault,omitempty"`
 	Message string    `json:"message,omitempty"`
@@ -94,6 +99,12 @@ type Event struct {
 	Starved bool `json:"starved,omitempty"`
 	// Unmet holds what was found by each expectation that the trial gave up on.
 	Unmet []string `json:"unmet,omitempty"`
+	// Unavailable holds the workloads that the trial gave up on.
+	Unavailable []object.ID `json:"unavailable,omitempty"`
+	// Final says that a Job or a pod has failed, and will not be tried again.
+	Final bool `json:"final,omitempty"`
+	// Probe names the probe or the hook for whose failure the kubelet ended a container.
+	Probe string `json:"probe,omitempty"`
 	// Differences are those from the clean runs that remained.
 	Differences []string `json:"differences,omitempty"`
 	// Differing says what each of those is about.
@@ -160,3 +171,17 @@ func Roles(p *plan.Plan, events []Event) plan.Roles {
 	}
 	return roles
 }
+
+// LogName returns the name of a program's log in a trial's folder.
+func LogName(program string) string { return strings.ReplaceAll(program, "/", "_") + ".log" }
+
+// The ways in which a workload uses an object, as the Verb of a Uses event.
+const (
+	// UseRequired keeps its pods from starting, and UseOptional does not.
+	UseRequired = "requires"
+	UseOptional = "prefers"
+	// UseBinding gives its account rights.
+	UseBinding = "is bound by"
+	// UseCertificate is a mounted certificate that Tardy issues. Through holds the Service that presents it, if any.
+	UseCertificate = "presents"
+)

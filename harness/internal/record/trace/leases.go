@@ -21,8 +21,8 @@ type Leases struct {
 }
 
 type candidacy struct {
-	program string
-	lease   object.ID
+	program, pod string
+	lease        object.ID
 }
 
 type candidate struct {
@@ -47,7 +47,7 @@ func (l *Leases) Observe(e Event) {
 	case e.Type == Exit:
 		l.interrupted[e.Program] = true
 		for key, c := range l.candidates {
-			if key.program == e.Program {
+			if key.program == e.Program && key.pod == e.Pod {
 				c.leads = false
 				c.waits = false
 				c.lastAsked = 0
@@ -71,7 +71,7 @@ func (l *Leases) Observe(e Event) {
 }
 
 func (l *Leases) candidate(e Event) *candidate {
-	key := candidacy{e.Program, e.Object}
+	key := candidacy{e.Program, e.Pod, e.Object}
 	if l.candidates[key] == nil {
 		l.candidates[key] = &candidate{}
 	}
@@ -103,11 +103,21 @@ func (l *Leases) Allowance() time.Duration {
 func (l *Leases) Waiting(program string) string {
 	var awaited []string
 	for key, c := range l.candidates {
-		if key.program == program && c.waits {
+		if key.program == program && c.waits && !l.isLedBy(program, key.lease) {
 			change := l.changes[key.lease]
 			awaited = append(awaited, fmt.Sprintf("%s, which %s holds for %s at a time", key.lease, change.Holder, change.Lease))
 		}
 	}
 	slices.Sort(awaited)
-	return strings.Join(awaited, " and ")
+	return strings.Join(slices.Compact(awaited), " and ")
+}
+
+// isLedBy reports whether a replica of the program leads. The others then only stand by.
+func (l *Leases) isLedBy(program string, lease object.ID) bool {
+	for key, c := range l.candidates {
+		if key.program == program && key.lease == lease && c.leads {
+			return true
+		}
+	}
+	return false
 }

@@ -5,14 +5,17 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/cluster/kind"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -25,6 +28,8 @@ type Options struct {
 	// These replace the scenarios' own, unless they are empty.
 	Cluster, Kubernetes, KindConfig string
 	TimeScale                       int
+	// Images adds to the scenarios' own. Its paths are from the current folder.
+	Images map[string]string
 }
 
 // Loaded is a scenario that is known to be runnable.
@@ -103,7 +108,11 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 		s.Cluster.Config, _ = filepath.Abs(options.KindConfig) // reading it reports what is wrong
 	}
 	loaded := Loaded{Scenario: &s}
-	err := s.Validate()
+	err := addImages(&s, options.Images)
+	if err != nil {
+		return loaded, err
+	}
+	err = s.Validate()
 	if err != nil {
 		return loaded, err
 	}
@@ -114,9 +123,36 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	loaded.Sample = p
 	loaded.Warnings = preflight.Warnings(p, slices.Sorted(maps.Keys(s.Vars)))
 	loaded.Inputs, err = preflight.Prepare(p)
+	p.ChartSecrets = manifest.ChartSecrets(p, loaded.Inputs.Manifests())
 	if p.NodeConfig() != "" {
 		_, configErr := kind.ReadConfig(p.NodeConfig())
 		err = errors.Join(err, configErr)
 	}
 	return loaded, err
+}
+
+func addImages(s *scenario.Scenario, given map[string]string) error {
+	if len(given) == 0 {
+		return nil
+	}
+	p, err := plan.Draw(s, 0)
+	if err != nil {
+		return err
+	}
+	s.Images = map[string]scenario.Image{}
+	maps.Copy(s.Images, p.Images)
+	for key, word := range given {
+		var image scenario.Image
+		image.Set(word)
+		info, err := os.Stat(word)
+		switch {
+		case image.Host || image.Pull:
+		case image.Archive != "" || err == nil && info.IsDir():
+			image = scenario.Image{Archive: p.Relative(word)}
+		case err == nil || strings.Contains(word, "/"):
+			image.Run = []string{p.Relative(word)}
+		}
+		s.Images[key] = image
+	}
+	return nil
 }

@@ -48,7 +48,7 @@ func shortForm(t reflect.Type) *jsonschema.Schema {
 	case reflect.TypeFor[scenario.Command]():
 		return either(text(""), &jsonschema.Schema{Type: "array", Items: scalar()})
 	case reflect.TypeFor[scenario.Manifest]():
-		return either(text(""), &jsonschema.Schema{Type: "object", Required: []string{"apiVersion", "kind"}})
+		return either(text(""), &jsonschema.Schema{Type: "object", Required: []string{"apiVersion", "kind"}}, &jsonschema.Schema{Ref: "#/$defs/Chart"})
 	case reflect.TypeFor[map[string]string]():
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: scalar()}
 	}
@@ -75,6 +75,9 @@ func main() {
 	definitions["Step"].Properties.Value("outcome").Enum = []any{scenario.Succeeds, scenario.Fails}
 	definitions["Cluster"].Properties.Value("type").Enum = []any{scenario.Embedded, scenario.KindCluster, scenario.Existing}
 	definitions["Serve"].Properties.Value("port").Type = ""
+	definitions["Chart"] = reflector.Reflect(scenario.Chart{})
+	definitions["Chart"].Version = ""
+	definitions["Image"] = either(text(""), &jsonschema.Schema{Type: "array", Items: scalar()}, definitions["Image"])
 	definitions["Target"] = either(text(""), definitions["Target"])
 	definitions["Trigger"] = either(&jsonschema.Schema{Const: "never"}, definitions["Trigger"])
 

@@ -12,45 +12,64 @@ import (
 )
 
 // kill signals a program, and keeps it from being started again until the fault ends.
-type kill struct{ *fault }
+type kill struct {
+	*fault
+	signalled signalled
+}
 
 func newKill(f *fault) (effect, error) {
 	return &kill{fault: f}, nil
 }
 
-func (k *kill) begin(ctx context.Context) (string, error) {
+func (k *kill) begin(ctx context.Context) (message string, err error) {
 	name := "SIG" + strings.TrimPrefix(k.spec.Signal, "SIG")
-	signalled, err := k.signal(ctx, unix.SignalNum(name), k.named+" is sent "+name)
+	k.signalled, err = k.signal(ctx, unix.SignalNum(name), k.named+" is sent "+name)
 	// Any other signal may be handled, for which the program may need the very request that is held.
-	if err == nil && name == "SIGKILL" {
-		signalled.Wait()
+	if name == "SIGKILL" {
+		for _, run := range k.signalled.runs {
+			run.Wait()
+		}
 	}
 	return "", err
 }
 
 func (k *kill) end(context.Context) (string, error) {
-	k.Programs.Get(k.named).LetRestart()
+	for _, p := range k.signalled.programs {
+		p.LetRestart()
+	}
 	return "", nil
 }
 
+// signalled is what a signal has reached: one process, or the containers of a workload in all its pods.
+type signalled struct {
+	programs []*program.Program
+	runs     []program.Running
+}
+
 // signal sends the signal to the named program as soon as it runs.
-func (f *fault) signal(ctx context.Context, signal syscall.Signal, message string) (program.Running, error) {
-	target := f.Programs.Get(f.named)
+func (f *fault) signal(ctx context.Context, signal syscall.Signal, message string) (signalled, error) {
+	var reached signalled
 	for {
-		err := f.await(ctx, target.AwaitRunning)
+		err := f.await(ctx, func(ctx context.Context) error { return f.Programs.AwaitRunning(ctx, f.named) })
 		if err != nil {
-			return nil, err
+			return reached, err
 		}
-		signalled := target.Signal(signal, f.number, func() {
-			f.announce(message)
-			f.fired(f.named)
-		})
-		if signalled != nil {
-			return signalled, nil
+		for _, target := range f.Programs.Named(f.named) {
+			runs := target.Signal(signal, f.number, func() {
+				f.announce(message)
+				f.fired(target.Name)
+			})
+			if len(runs) > 0 {
+				reached.programs = append(reached.programs, target)
+				reached.runs = append(reached.runs, runs...)
+			}
+		}
+		if len(reached.runs) > 0 {
+			return reached, nil
 		}
 		err = f.World.Sleep(ctx, time.Millisecond)
 		if err != nil { // it has just exited, which is not recorded yet
-			return nil, err
+			return reached, err
 		}
 	}
 }

@@ -2,41 +2,78 @@ package fault
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
-	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
-// outage cuts one program off from the API server.
+// outage cuts one program off from the API server, or all the containers of a workload.
 type outage struct {
 	*fault
-	listener *proxy.Listener
+
+	cutting sync.Mutex
+	// cut holds the programs that are cut off. It is nil while the outage is not on.
+	cut map[*program.Program]bool
 }
 
 func newOutage(f *fault) (effect, error) {
-	o := outage{f, f.Programs.Get(f.named).Listener}
-	f.subjects = []mention.Subject{{Label: "the connection to the API server", Phrases: []string{
+	o := &outage{fault: f}
+	phrases := []string{
 		"connection refused", "connection reset", "unable to connect", "cannot connect", "could not connect", "connection to the server",
-		"api server", "apiserver", "kube-apiserver", "cluster unreachable", "econnrefused", "econnreset", o.listener.Address(),
-	}}}
+		"api server", "apiserver", "kube-apiserver", "cluster unreachable", "econnrefused", "econnreset",
+	}
+	for _, p := range f.Programs.Named(f.named) {
+		phrases = append(phrases, p.Listener.Address())
+	}
+	if f.World.Plan.RunsPods() {
+		phrases = append(phrases, cluster.ServiceIP)
+	}
+	f.subjects = []mention.Subject{{Label: "the connection to the API server", Phrases: phrases}}
+	f.Programs.OnJoin(func(*program.Program) { o.cutAll() })
 	return o, nil
 }
 
-func (o outage) begin(context.Context) (string, error) {
+func (o *outage) begin(context.Context) (string, error) {
 	o.announce(o.named + " is cut off from the API server")
-	if o.listener.BeginOutage(func() bool { return o.cutOff("its connection is reset") }) && !o.cutOff("its connections are cut") {
-		o.listener.Refuse()
-	}
+	o.cutting.Lock()
+	o.cut = map[*program.Program]bool{}
+	o.cutting.Unlock()
+	o.cutAll()
 	return "", nil
 }
 
+func (o *outage) cutAll() {
+	o.cutting.Lock()
+	defer o.cutting.Unlock()
+	for _, p := range o.Programs.Named(o.named) {
+		if o.cut == nil || o.cut[p] {
+			continue
+		}
+		o.cut[p] = true
+		wasConnected := p.Listener.BeginOutage(func() bool { return o.cutOff(p, "its connection is reset") })
+		if wasConnected && !o.cutOff(p, "its connections are cut") {
+			p.Listener.Refuse()
+		}
+	}
+}
+
 // cutOff records a miss, and reports whether more need to be seen.
-func (o outage) cutOff(message string) bool {
-	o.count(past, trace.Event{Program: o.named, Message: message, Subjects: o.subjects, ByName: true})
+func (o *outage) cutOff(p *program.Program, message string) bool {
+	o.count(past, trace.Event{Program: p.Name, Message: message, Subjects: o.subjects, ByName: true})
 	return o.until != nil && o.until.WantsMisses()
 }
 
-func (o outage) end(ctx context.Context) (string, error) {
-	return o.named + " can reach the API server again", o.listener.EndOutage(ctx)
+func (o *outage) end(ctx context.Context) (string, error) {
+	o.cutting.Lock()
+	defer o.cutting.Unlock()
+	var problems []error
+	for p := range o.cut {
+		problems = append(problems, p.Listener.EndOutage(ctx))
+	}
+	o.cut = nil
+	return o.named + " can reach the API server again", errors.Join(problems...)
 }

@@ -3,14 +3,12 @@ package fault
 import (
 	"context"
 	"syscall"
-
-	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
 // pause stops a program, as a frozen node or a long garbage collection would.
 type pause struct {
 	*fault
-	stopped program.Running
+	stopped signalled
 }
 
 func newPause(f *fault) (effect, error) {
@@ -23,6 +21,8 @@ func (p *pause) begin(ctx context.Context) (message string, err error) {
 }
 
 func (p *pause) end(context.Context) (string, error) {
-	p.stopped.Signal(syscall.SIGCONT)
+	for _, run := range p.stopped.runs {
+		run.Signal(syscall.SIGCONT)
+	}
 	return p.named + " goes on", nil
 }

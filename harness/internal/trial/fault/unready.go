@@ -86,6 +86,10 @@ func (u *unready) awaitReadiness(ctx context.Context, ready bool) error {
 	return u.World.Mirror.Await(ctx, func() bool {
 		return !slices.ContainsFunc(u.pods(), func(pod *object.Object) bool {
 			running := object.Text(pod, "status", "phase") == "Running" && pod.GetDeletionTimestamp() == nil
+			// A pod in which something runs may have reasons of its own not to be Ready.
+			if ready && u.Kubelet.Runs(pod) {
+				return false
+			}
 			return running && object.Is(pod, "ContainersReady") != ready && (!ready || !u.Kubelet.Held(pod))
 		})
 	})

@@ -1,11 +1,14 @@
-// Package finish decides, after the steps, whether a trial has anything more to show. The decision is a pure function
-// of a snapshot and the time, and it says when to look again if nothing happens before then.
+// Package finish decides when the steps begin, and after them whether a trial has anything more to show. Each decision is
+// a pure function of a snapshot and the time, and it says when to look again if nothing happens before then.
 package finish
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -20,6 +23,9 @@ type Snapshot struct {
 	HasOperators, HasGates bool
 	// Checks holds the state of each expectation by its path, and of the comparison with the clean runs by trace.SameEnd.
 	Checks map[string]Check
+	// Workloads holds the state of each one whose pods run. A container that has crashed must stay up until ProvenAt.
+	Workloads map[object.ID]Check
+	ProvenAt  time.Duration
 	// Compares says that the objects must end up as after a clean run.
 	Compares bool
 	// Learning says that this is a clean run, and Activity is when anything new last happened in it.
@@ -62,6 +68,8 @@ type End struct {
 	// Unmet holds what each expectation that was given up on had found, and Differs says the same of the comparison.
 	Unmet   []string
 	Differs bool
+	// Unavailable holds the workloads that were given up on.
+	Unavailable []object.ID
 	// Allowed is the time that they had, and Starved says that the machine took much of it.
 	Allowed time.Duration
 	Starved bool
@@ -117,6 +125,12 @@ func (d *decision) readChecks() {
 			d.end.Unmet = append(d.end.Unmet, check.Found)
 		}
 	}
+	for id, check := range d.Workloads {
+		if d.isUnmet(check, !d.Faults.Lasting && d.Steps.AllRan) {
+			d.end.Unavailable = append(d.end.Unavailable, id)
+		}
+	}
+	slices.SortFunc(d.end.Unavailable, func(a, b object.ID) int { return cmp.Compare(a.String(), b.String()) })
 	d.end.Differs = d.isUnmet(d.Checks[trace.SameEnd], d.Compares && !d.Faults.Lasting)
 	if d.failing() {
 		d.end.Allowed = d.recoverWithin()
@@ -136,7 +150,9 @@ func (d *decision) isUnmet(check Check, required bool) bool {
 	return required && check.Found != ""
 }
 
-func (d *decision) failing() bool { return len(d.end.Unmet) > 0 || d.end.Differs }
+func (d *decision) failing() bool {
+	return len(d.end.Unmet)+len(d.end.Unavailable) > 0 || d.end.Differs
+}
 
 // recoverWithin is the plan's, or by default 10 s, twice the faults' length for back-offs, and the unavoidable waits.
 func (d *decision) recoverWithin() time.Duration {
@@ -154,6 +170,9 @@ func (d *decision) left() time.Duration {
 	toRecover := d.Losses.Left(d.recoverWithin(), d.quiet, d.now)
 	toExplain := d.Losses.Left(d.Plan.ExplainWithin+explainMargin, d.quiet, d.now)
 	toSettle := d.holding + *d.Plan.Settle - d.now
+	if !d.Faults.Lasting {
+		toSettle = max(toSettle, min(d.ProvenAt-d.now, toRecover))
+	}
 	switch {
 	case d.failing() && d.Faults.Lasting:
 		return max(toRecover, toExplain)

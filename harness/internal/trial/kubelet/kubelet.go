@@ -1,4 +1,5 @@
-// Package kubelet stands in for the scheduler and the kubelet. It moves pods through their states and runs nothing.
+// Package kubelet stands in for the scheduler and the kubelet. It moves pods through their states, and hands those in
+// which something is to run to a Runtime.
 package kubelet
 
 import (
@@ -22,8 +23,19 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
+// Runtime does the kubelet's work for the pods in which something runs.
+type Runtime interface {
+	// Runs reports whether the pod is such a one.
+	Runs(*corev1.PodSpec) bool
+	// Update tells it the latest state of each pod that has been scheduled, or with nil that the pod is gone.
+	Update(id object.ID, pod *corev1.Pod) error
+}
+
 // Kubelet looks after the pods of one trial.
 type Kubelet struct {
+	// Runtime is nil unless it is set before Start.
+	Runtime Runtime
+
 	world *world.World
 	queue workqueue.TypedRateLimitingInterface[object.ID]
 	// holds are asked whether a pod must not be Ready. They are all added before Start.
@@ -96,6 +108,7 @@ func (k *Kubelet) work(ctx context.Context, id object.ID) {
 	if o == nil {
 		k.wait(id, nil, nil)
 		k.queue.Forget(id)
+		k.handOver(id, nil)
 		return
 	}
 	err := cluster.IgnoreMissing(k.sync(ctx, id, o))
@@ -115,6 +128,9 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, pod)
 	if err != nil {
 		return fmt.Errorf("reading the pod: %w", err)
+	}
+	if pod.Spec.NodeName != "" && k.handOver(id, pod) {
+		return nil
 	}
 	missing := k.missing(pod)
 	if !k.world.Plan.Can(capability.StandInKubelet) {
@@ -144,6 +160,23 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 	}
 	_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
+}
+
+// handOver reports whether the pod is the runtime's.
+func (k *Kubelet) handOver(id object.ID, pod *corev1.Pod) bool {
+	if k.Runtime == nil {
+		return false
+	}
+	err := k.Runtime.Update(id, pod)
+	if err != nil {
+		k.world.Abort(err)
+	}
+	return pod != nil && k.Runtime.Runs(&pod.Spec)
+}
+
+// Runs reports whether something runs in the pod.
+func (k *Kubelet) Runs(o *object.Object) bool {
+	return k.Runtime != nil && k.Runtime.Runs(&object.As[corev1.Pod](o).Spec)
 }
 
 // missing returns the sources that keep the pod from starting.

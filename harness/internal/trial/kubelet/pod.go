@@ -26,7 +26,7 @@ func advance(pod *corev1.Pod, running, ready bool) bool {
 		status.PodIPs = []corev1.PodIP{{IP: cluster.PlaceholderIP}}
 	}
 	if status.Phase == phase && len(status.ContainerStatuses) > 0 && status.ContainerStatuses[0].Ready == ready &&
-		isTrue(pod, corev1.PodReady) == (ready && gatesAreOpen(pod)) {
+		isTrue(pod, corev1.PodReady) == (ready && GatesAreOpen(pod)) {
 		return false
 	}
 	status.Phase = phase
@@ -54,7 +54,7 @@ func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
 		if !ready && kind != corev1.PodInitialized {
 			condition.Status = corev1.ConditionFalse
 			condition.Reason = "ContainersNotReady"
-		} else if kind == corev1.PodReady && !gatesAreOpen(pod) {
+		} else if kind == corev1.PodReady && !GatesAreOpen(pod) {
 			condition.Status = corev1.ConditionFalse
 			condition.Reason = "ReadinessGatesNotReady"
 		}
@@ -66,6 +66,7 @@ func isTrue(pod *corev1.Pod, kind corev1.PodConditionType) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
 }
 
-func gatesAreOpen(pod *corev1.Pod) bool {
+// GatesAreOpen reports whether the condition of each readiness gate is true.
+func GatesAreOpen(pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool { return !isTrue(pod, gate.ConditionType) })
 }

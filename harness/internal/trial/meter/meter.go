@@ -32,12 +32,11 @@ type Meter struct {
 	sampled       time.Duration
 
 	mutex    sync.Mutex
-	programs map[string]*source
+	programs map[*source]string
 	losses   trace.Losses
-	// working counts the requests that are at the server, and work is for how long there has been one.
-	working int
-	work    stopwatch
-	silence stopwatch
+	// work runs while a request is at the server, and stall while Tardy keeps a program from starting.
+	work, stall sharedStopwatch
+	silence     stopwatch
 }
 
 // source is some threads, and their times at the last sample.
@@ -59,7 +58,7 @@ func (s *source) advance() process.Times {
 // New returns a meter that has not started. The server's threads are nil if it is not on this machine.
 func New(c clock.Clock, record func(trace.Event), server func() process.Threads) *Meter {
 	return &Meter{
-		clock: c, record: record, programs: map[string]*source{},
+		clock: c, record: record, programs: map[*source]string{},
 		server: &source{threads: server}, tardy: &source{threads: process.OwnThreads},
 	}
 }
@@ -96,27 +95,21 @@ func (m *Meter) update(change func(now time.Duration)) {
 // Follow measures a program that has just started, until the returned function is called.
 func (m *Meter) Follow(name string, isGate bool, threads func() process.Threads) (stop func()) {
 	followed := &source{threads: threads, last: threads(), isGate: isGate}
-	m.update(func(time.Duration) { m.programs[name] = followed })
-	return func() { m.update(func(time.Duration) { delete(m.programs, name) }) }
+	m.update(func(time.Duration) { m.programs[followed] = name })
+	return func() { m.update(func(time.Duration) { delete(m.programs, followed) }) }
 }
 
 // Work says that somebody is waiting for the server or for Tardy, until the returned function is called. Only then
 // does it matter that those two wait for a CPU.
 func (m *Meter) Work() (done func()) {
-	m.update(func(now time.Duration) {
-		m.working++
-		if m.working == 1 {
-			m.work.start(now)
-		}
-	})
-	return func() {
-		m.update(func(now time.Duration) {
-			m.working--
-			if m.working == 0 {
-				m.work.stop(now)
-			}
-		})
-	}
+	m.update(m.work.enter)
+	return func() { m.update(m.work.leave) }
+}
+
+// Stall says that all the time is lost until the returned function is called, as it is while an image is pulled.
+func (m *Meter) Stall() (done func()) {
+	m.update(m.stall.enter)
+	return func() { m.update(m.stall.leave) }
 }
 
 // sample records one, unless the last is younger than the age or the meter has not started.
@@ -138,10 +131,10 @@ func (m *Meter) sample(age time.Duration) {
 
 func (m *Meter) measure(span time.Duration) trace.Sample {
 	var work, silence time.Duration
-	var programs map[string]*source
+	var programs map[*source]string
 	m.update(func(now time.Duration) {
 		work = m.work.take(now)
-		silence = m.silence.take(now)
+		silence = max(m.silence.take(now), m.stall.take(now))
 		programs = maps.Clone(m.programs)
 	})
 	sample := trace.Sample{
@@ -149,11 +142,11 @@ func (m *Meter) measure(span time.Duration) trace.Sample {
 		Waited: map[string]time.Duration{}, Slept: map[string]time.Duration{},
 	}
 	lost := max(sample.Unanswered, min(work, sample.Server+sample.Tardy))
-	for name, program := range programs {
+	for program, name := range programs {
 		times := program.advance()
 		lost += times.Waited
 		if times.Waited > 0 {
-			sample.Waited[name] = times.Waited
+			sample.Waited[name] += times.Waited
 		}
 		slept := span - times.Ran - times.Waited - work
 		if program.isGate && len(program.last) > 0 && !times.Awake && slept > span/2 {

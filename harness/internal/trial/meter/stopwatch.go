@@ -29,3 +29,23 @@ func (s *stopwatch) take(now time.Duration) time.Duration {
 	s.total = 0
 	return total
 }
+
+// sharedStopwatch runs while anybody who has entered has not left.
+type sharedStopwatch struct {
+	stopwatch
+	entered int
+}
+
+func (s *sharedStopwatch) enter(now time.Duration) {
+	s.entered++
+	if s.entered == 1 {
+		s.start(now)
+	}
+}
+
+func (s *sharedStopwatch) leave(now time.Duration) {
+	s.entered--
+	if s.entered == 0 {
+		s.stop(now)
+	}
+}

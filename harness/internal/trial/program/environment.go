@@ -49,7 +49,7 @@ func (l *Local) environment(own map[string]string) map[string]string {
 		}
 	}
 	env["HOME"] = l.home
-	env["PWD"] = l.world.Plan.Folder
+	env["PWD"] = l.world.Plan.FolderOf(l.Spec)
 	env["KUBECACHEDIR"] = filepath.Join(l.home, ".kube", "cache")
 	env["TMPDIR"] = l.temporary()
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
@@ -71,7 +71,7 @@ func (l *Local) environment(own map[string]string) map[string]string {
 func (l *Local) command() (process.Spec, error) {
 	spec := l.Spec
 	env := l.environment(spec.Env)
-	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: l.world.Plan.Folder, OnLine: l.program.output.line, Remap: l.remap, Contain: true}
+	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: l.world.Plan.FolderOf(spec), OnLine: l.program.output.line, Remap: l.remap, Contain: true}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])
 	}

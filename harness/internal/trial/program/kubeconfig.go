@@ -28,7 +28,7 @@ func (p *Program) BreakKubeconfig(breakage *Breakage) (err error) {
 	}
 	p.update(func() {
 		local.broken = breakage
-		if p.running != nil {
+		if len(p.running) > 0 {
 			err = local.writeKubeconfig()
 		}
 	})

@@ -58,7 +58,7 @@ func (m *mount) project(source *object.Object, revision int64) {
 	}
 	m.program.mutex.Lock()
 	if m.files != nil {
-		w.Record(trace.Event{Type: trace.Mount, Program: m.program.Name, Object: m.source, Revision: revision, Message: describeChange(m.files, files)})
+		w.Record(trace.Event{Type: trace.Mount, Program: m.program.Name, Object: m.source, Revision: revision, Message: DescribeChange(volume.Plain(m.files), volume.Plain(files))})
 	}
 	err := m.write(m.files, files)
 	m.program.mutex.Unlock()
@@ -71,11 +71,12 @@ func (m *mount) project(source *object.Object, revision int64) {
 	}
 }
 
-func describeChange(before, after map[string][]byte) string {
+// DescribeChange says what has happened to a mount, for the trace.
+func DescribeChange(before, after volume.Files) string {
 	what := "files"
-	for _, files := range []map[string][]byte{before, after} {
-		for _, content := range files {
-			if bytes.Contains(content, []byte("BEGIN CERTIFICATE")) {
+	for _, files := range []volume.Files{before, after} {
+		for _, file := range files {
+			if bytes.Contains(file.Content, []byte("BEGIN CERTIFICATE")) {
 				what = "certificate"
 			}
 		}

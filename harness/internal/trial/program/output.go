@@ -1,11 +1,6 @@
 package program
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"sync"
 
@@ -14,33 +9,28 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// output takes a program's lines to its log file, the trace and the triggers.
+// output takes the lines of a program, or of one pod of it, to the log file, the trace and the triggers.
 type output struct {
-	registry *Registry
-	name     string
+	registry  *Registry
+	name, pod string
+	log       *logFile
 	// The lines of the cluster's own programs are not judged, and go to the log file alone.
 	recorded bool
 
-	mutex  sync.Mutex
-	file   *os.File
-	buffer *bufio.Writer
-	flood  *flood
-	tail   *process.Tail
+	mutex sync.Mutex
+	flood *flood
+	tail  *process.Tail
 }
 
-func newOutput(r *Registry, name string, role plan.Role) (*output, error) {
-	file, err := os.Create(filepath.Join(r.LogDir, name+".log"))
-	if err != nil {
-		return nil, fmt.Errorf("cannot write the log of %s: %w", name, err)
-	}
-	o := &output{registry: r, name: name, recorded: role != plan.System, file: file, buffer: bufio.NewWriter(file), tail: &process.Tail{}}
+func newOutput(p *Program, pod string) *output {
+	o := &output{registry: p.registry, name: p.Name, pod: pod, log: p.log, recorded: p.Role != plan.System, tail: &process.Tail{}}
 	o.flood = &flood{write: o.write, onLoss: o.recordLoss}
-	for _, fault := range r.World.Plan.Faults {
+	for _, fault := range p.world.Plan.Faults {
 		if fault.Mentions != "" {
 			o.flood.mentions = append(o.flood.mentions, regexp.MustCompile(fault.Mentions)) // it has been validated
 		}
 	}
-	return o, nil
+	return o
 }
 
 func (o *output) line(line string) {
@@ -60,9 +50,9 @@ func (o *output) write(line string) {
 	if o.registry.IsEcho(line) {
 		text += " [tardy: this connection was Tardy's own look at the certificate]"
 	} else if o.recorded {
-		recorder.Record(trace.Event{Type: trace.Log, Program: o.name, Message: line})
+		recorder.Record(trace.Event{Type: trace.Log, Program: o.name, Pod: o.pod, Message: line})
 	}
-	_, _ = o.buffer.WriteString(text + "\n") // close reports the error
+	o.log.write(o.pod, text)
 }
 
 func (o *output) recordLoss() {
@@ -85,16 +75,4 @@ func (o *output) endRun() []string {
 	last := o.tail.Lines()
 	o.tail = &process.Tail{}
 	return last
-}
-
-func (o *output) close() error {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	flushErr := o.buffer.Flush()
-	closeErr := o.file.Close()
-	err := errors.Join(flushErr, closeErr)
-	if err != nil {
-		return fmt.Errorf("cannot write the log of %s: %w", o.name, err)
-	}
-	return nil
 }

@@ -17,29 +17,30 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// Program is one program of a trial, through all its restarts.
+// Program is one program of a trial, through all its restarts and in all its pods.
 type Program struct {
 	Name     string
 	Role     plan.Role
 	Listener *proxy.Listener
 
+	registry *Registry
 	world    *world.World
+	log      *logFile
+	// launcher and output are nil for a container of pods, which the kubelet's stand-in starts.
 	launcher Launcher
 	output   *output
 	// attach lets its requests through the listener.
 	attach func()
-
-	kills atomic.Int64
+	kills  atomic.Int64
 
 	// mutex also keeps a mount from changing between a start and its record.
 	mutex   sync.Mutex
-	running Running
-	// signalled holds the signals that faults have sent to this run.
-	signalled []sent
-	down      int
-	blocked   string
-	runs      int
-	changed   chan struct{}
+	running []*Instance
+	// outputs holds one for each pod.
+	outputs map[string]*output
+	down    int
+	blocked string
+	runs    int
 }
 
 // Running is a process, a container or a function, from one start to its exit.
@@ -62,45 +63,37 @@ type Run struct {
 	// TimedOut says that it had to be ended, and Starved that the machine had kept it from using much of its time.
 	TimedOut, Starved bool
 	Output            []string
+	// Probe names the probe or the hook for whose failure the kubelet ended it.
+	Probe string
 }
 
 // update changes the program's state and wakes those who wait for it.
 func (p *Program) update(change func()) {
+	defer p.registry.changes.announce()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	change()
-	if p.changed != nil {
-		close(p.changed)
-		p.changed = nil
-	}
 }
 
 // await returns once ready, which is called with the mutex held, is true.
 func (p *Program) await(ctx context.Context, ready func() bool) error {
-	for {
+	return p.registry.changes.await(ctx, func() bool {
 		p.mutex.Lock()
-		if p.changed == nil {
-			p.changed = make(chan struct{})
-		}
-		done := ready()
-		changed := p.changed
-		p.mutex.Unlock()
-		if done {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+		defer p.mutex.Unlock()
+		return ready()
+	})
+}
+
+// AwaitTurn returns once no fault keeps the program down.
+func (p *Program) AwaitTurn(ctx context.Context) error {
+	return p.await(ctx, func() bool { return p.down == 0 })
 }
 
 // Run starts the program once it can start, and returns when it has ended. The limit, unless 0, counts from the start,
 // and separately for the wait before it.
 func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 	p.attach()
-	err := p.await(ctx, func() bool { return p.down == 0 })
+	err := p.AwaitTurn(ctx)
 	if err != nil {
 		return Run{}, err
 	}
@@ -108,11 +101,10 @@ func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 	if err != nil {
 		return run, err
 	}
-	started, err := p.start()
+	started, err := p.start(p.output, p.launcher.Start)
 	if err != nil {
 		return Run{}, err
 	}
-	stopMeasuring := p.world.Meter.Follow(p.Name, p.Role == plan.Gate, started.Threads)
 	run, err = p.within(ctx, limit, func(ctx context.Context) error {
 		select {
 		case <-started.Done():
@@ -124,11 +116,7 @@ func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 	if err != nil {
 		started.Kill()
 	}
-	run.Exit = started.Wait()
-	stopMeasuring()
-	run.Output = p.output.endRun()
-	p.recordExit(ctx, &run)
-	return run, context.Cause(ctx)
+	return started.Finish(ctx, run), context.Cause(ctx)
 }
 
 // within does the work, and says whether the limit ended that.
@@ -144,35 +132,6 @@ func (p *Program) within(ctx context.Context, limit time.Duration, work func(con
 		return Run{TimedOut: true, Starved: p.world.Meter.Starved(limit, began)}, err
 	}
 	return Run{}, err
-}
-
-func (p *Program) start() (started Running, err error) {
-	p.update(func() {
-		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name})
-		started, err = p.launcher.Start()
-		if err == nil {
-			p.running = started
-			p.signalled = nil
-			p.blocked = ""
-		}
-	})
-	return started, err
-}
-
-func (p *Program) recordExit(ctx context.Context, run *Run) {
-	losses := p.world.Meter.Losses()
-	p.update(func() {
-		fault := killer(p.signalled, run.Exit, p.world.Clock.Now(), losses)
-		run.Killed = fault != 0
-		p.running = nil
-		p.runs++
-		if ctx.Err() == nil {
-			p.world.Record(trace.Event{
-				Type: trace.Exit, Program: p.Name, Code: run.Code, Signal: run.Signal, Output: run.Output, Message: run.Why,
-				TimedOut: run.TimedOut, Starved: run.Starved, Fault: fault,
-			})
-		}
-	})
 }
 
 // awaitObject keeps the program from starting until the object is as it needs it.
@@ -191,12 +150,7 @@ func (p *Program) awaitObject(ctx context.Context, source manifest.Source) error
 
 // AwaitStart returns once the program has started, or has found that it cannot start yet.
 func (p *Program) AwaitStart(ctx context.Context) error {
-	return p.await(ctx, func() bool { return p.running != nil || p.runs > 0 || p.blocked != "" || p.down > 0 })
-}
-
-// AwaitRunning returns once the program runs.
-func (p *Program) AwaitRunning(ctx context.Context) error {
-	return p.await(ctx, func() bool { return p.running != nil })
+	return p.await(ctx, func() bool { return len(p.running) > 0 || p.runs > 0 || p.blocked != "" || p.down > 0 })
 }
 
 // AwaitTrouble returns once the program has exited, or is kept from starting.

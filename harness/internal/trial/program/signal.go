@@ -37,12 +37,22 @@ func killer(signals []sent, exit process.Exit, now time.Duration, losses trace.L
 	return 0
 }
 
-// Signal sends a fault's signal to the program and its children, and calls onSent before any exit can be recorded.
-// It returns the process, or nil if none runs. After any signal but SIGSTOP the program stays down until LetRestart.
-func (p *Program) Signal(signal syscall.Signal, fault int, onSent func()) Running {
+// Signal sends a fault's signal to each run of the program, and calls onSent before any exit can be recorded. It
+// returns those that got it. If there are any, then after any signal but SIGSTOP the program stays down until LetRestart.
+func (p *Program) Signal(signal syscall.Signal, fault int, onSent func()) []Running {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.running == nil || !p.running.Signal(signal) {
+	var reached []Running
+	for _, instance := range p.running {
+		if !instance.Signal(signal) {
+			continue
+		}
+		reached = append(reached, instance.Running)
+		if signal != syscall.SIGSTOP {
+			instance.signalled = append(instance.signalled, sent{signal: signal, fault: fault, at: p.world.Clock.Now()})
+		}
+	}
+	if len(reached) == 0 {
 		return nil
 	}
 	if signal == syscall.SIGKILL {
@@ -50,10 +60,9 @@ func (p *Program) Signal(signal syscall.Signal, fault int, onSent func()) Runnin
 	}
 	onSent()
 	if signal != syscall.SIGSTOP {
-		p.signalled = append(p.signalled, sent{signal: signal, fault: fault, at: p.world.Clock.Now()})
 		p.down++
 	}
-	return p.running
+	return reached
 }
 
 // LetRestart follows each Signal that keeps the program down.

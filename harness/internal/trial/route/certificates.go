@@ -32,7 +32,7 @@ func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
 		renewed := pki.RenewCA(old)
 		return r.dataOf(renewed, renewed)
 	}
-	var hosts []string
+	hosts := slices.Clone(r.certificates[secret].hosts)
 	for service, b := range r.backends {
 		if b.secret == secret {
 			hosts = append(hosts, hostsOf(service)...)

@@ -16,9 +16,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
-// Placeholder backs the Service of an aggregated API, unless an operator does. It serves discovery and one empty list.
+// Placeholder backs the Service of an aggregated API, unless an operator or a pod does. It serves discovery and one empty list.
 func (r *Router) Placeholder(service object.ID) error {
-	if r.backends[service] != nil {
+	if r.backends[service] != nil || r.pods != nil && r.pods.declared[service] {
 		return nil
 	}
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")

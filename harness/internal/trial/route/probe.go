@@ -4,11 +4,15 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"net"
 	"regexp"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster"
 )
 
 // Pace returns how long to leave between calls of Certificate, at least. It is not scaled.
@@ -21,14 +25,26 @@ func (r *Router) Pace(service object.ID) time.Duration {
 }
 
 // Certificate returns what the Service's backend presents. It finishes the handshake, so the backend logs no error.
+// Of a pod's ports it takes the one that the API server calls, or else 443, or else the first.
 func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Certificate, error) {
-	b := r.backends[service]
-	if b == nil {
-		return nil, errAway
+	var number uint16
+	for _, port := range slices.Backward(object.As[corev1.Service](r.world.Mirror.Get(service)).Spec.Ports) {
+		if number != 443 {
+			number = uint16(port.Port)
+		}
 	}
+	for _, reference := range r.references() {
+		if reference.Service == service {
+			number = uint16(reference.Port)
+		}
+	}
+	return r.presented(ctx, service, func(ctx context.Context) (net.Conn, error) { return r.reach(ctx, service, number) })
+}
+
+func (r *Router) presented(ctx context.Context, service object.ID, dial func(context.Context) (net.Conn, error)) (*x509.Certificate, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.world.Plan.Scale(5*time.Second))
 	defer cancel()
-	dialed, err := b.dial(ctx)
+	dialed, err := dial(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -44,12 +60,13 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 	return client.ConnectionState().PeerCertificates[0], nil
 }
 
-var loopbackAddress = regexp.MustCompile(`127\.0\.0\.1:\d+`)
+// ownAddress matches the addresses that Tardy connects from, to a local program or to a pod.
+var ownAddress = regexp.MustCompile(`(127\.0\.0\.1|` + regexp.QuoteMeta(cluster.PlaceholderIP) + `):\d+`)
 
 // IsAboutProbe reports whether a line of output is about a connection that Certificate made, as a server's complaint
 // about a failed handshake is. That is Tardy's doing, and not something that the program has to say.
 func (r *Router) IsAboutProbe(line string) bool {
-	addresses := loopbackAddress.FindAllString(line, -1)
+	addresses := ownAddress.FindAllString(line, -1)
 	if len(addresses) == 0 {
 		return false
 	}

@@ -122,7 +122,7 @@ func (r *Router) Reconcile(ctx context.Context) error {
 
 func (r *Router) reconcileAll(ctx context.Context, changed map[string]bool) error {
 	err := r.world.Sync(ctx)
-	if err != nil || len(r.backends) == 0 {
+	if err != nil || len(r.backends)+len(r.certificates) == 0 {
 		return err
 	}
 	var problems []error
@@ -147,17 +147,18 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 	stale := false
 	for _, reference := range manifest.References(o) {
 		b := r.backends[reference.Service]
-		if b == nil {
-			continue
+		secret := r.injectedFrom(o)
+		if b != nil && b.secret.Name != "" {
+			secret = b.secret
 		}
-		if resource.Kind == object.APIServices.Kind {
+		if b != nil && resource.Kind == object.APIServices.Kind {
 			err := r.addEndpoints(ctx, reference.Service)
 			if err != nil {
 				return err
 			}
 		}
-		if b.secret.Name != "" && reference.Config.Object["insecureSkipTLSVerify"] != true {
-			bundle := base64.StdEncoding.EncodeToString(r.authority(b.secret, false).Cert)
+		if secret.Name != "" && reference.Config.Object["insecureSkipTLSVerify"] != true {
+			bundle := base64.StdEncoding.EncodeToString(r.authority(secret, false).Cert)
 			stale = stale || object.Text(reference.Config, "caBundle") != bundle
 			reference.Config.Object["caBundle"] = bundle
 		}

@@ -31,41 +31,46 @@ func (r *Router) startRelays() error {
 		context.AfterFunc(r.world.Context(), func() { _ = listener.Close() })
 		b.relay = int32(netip.MustParseAddrPort(listener.Addr().String()).Port())
 		go func() {
-			for {
-				server, err := listener.AcceptTCP()
-				if err != nil {
-					r.world.Abort(fmt.Errorf("accepting a connection for %s: %w", service, err)) // which does nothing once the trial is over
-					return
-				}
-				go r.relay(server, service)
-			}
+			err := Relay(listener, func(netip.Addr) (net.Conn, error) { return r.connect(r.world.Context(), service, 0) })
+			r.world.Abort(fmt.Errorf("accepting a connection for %s: %w", service, err)) // which does nothing once the trial is over
 		}()
 	}
 	return nil
 }
 
-func (r *Router) relay(server *net.TCPConn, service object.ID) {
-	backend, err := r.connect(r.world.Context(), service)
-	if err != nil {
-		_ = server.SetLinger(0)
-		_ = server.Close()
-		return
-	}
-	join(server, backend)
-}
-
-// join copies both ways until either side ends, and closes both.
-func join(a, b io.ReadWriteCloser) {
-	ended := make(chan struct{}, 2)
-	for _, way := range [][2]io.ReadWriter{{a, b}, {b, a}} {
+// Relay joins each TCP connection to the one that connect makes for its sender, or else resets it. It returns why the
+// listener has failed.
+func Relay(listener net.Listener, connect func(from netip.Addr) (net.Conn, error)) error {
+	for {
+		accepted, err := listener.Accept()
+		if err != nil {
+			return err
+		}
 		go func() {
-			_, _ = io.Copy(way[0], way[1])
-			ended <- struct{}{}
+			backend, err := connect(netip.MustParseAddrPort(accepted.RemoteAddr().String()).Addr())
+			if err == nil {
+				join(accepted, backend)
+				return
+			}
+			_ = accepted.(*net.TCPConn).SetLinger(0)
+			_ = accepted.Close()
 		}()
 	}
-	<-ended
-	_ = a.Close()
-	_ = b.Close()
+}
+
+// join copies both ways until the backend ends or the client fails, and closes both. A client that has only finished
+// sending still gets its reply, where the backend can be told of that.
+func join(client, backend io.ReadWriteCloser) {
+	defer client.Close()
+	defer backend.Close()
+	go func() {
+		_, err := io.Copy(backend, client)
+		half, canHalfClose := backend.(interface{ CloseWrite() error })
+		if err != nil || !canHalfClose || half.CloseWrite() != nil {
+			_ = backend.Close()
+		}
+	}()
+	_, _ = io.Copy(client, backend)
 }
 
 // forward connects to a port of the workload's pod, whose network this machine has no route to.

@@ -1,9 +1,12 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,8 +58,13 @@ func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
 func (r *Router) dependents(ctx context.Context, secret object.ID) map[object.ID]*x509.Certificate {
 	files := object.Files(r.world.Mirror.Get(secret))
 	dependents := map[object.ID]*x509.Certificate{}
-	for service, b := range r.backends {
-		if b.secret.Name != "" {
+	services := slices.Collect(maps.Keys(r.backends))
+	for _, reference := range r.references() {
+		services = append(services, reference.Service)
+	}
+	for _, service := range services {
+		b := cmp.Or(r.backends[service], &backend{})
+		if b.secret.Name != "" || dependents[service] != nil {
 			continue
 		}
 		presented, err := r.Certificate(ctx, service)

@@ -1,10 +1,11 @@
-// Package route connects Services to the local programs that serve them, and looks after their certificates.
+// Package route connects Services to the programs and pods that serve them, and looks after their certificates.
 package route
 
 import (
 	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -20,6 +21,10 @@ type Router struct {
 	// backends is complete before any program starts.
 	backends    map[object.ID]*backend
 	reconciling sync.Mutex
+	// pods is nil unless pods run.
+	pods *podNetwork
+	// certificates holds what Tardy issues in cert-manager's place, by the Secret. It is complete before any program starts.
+	certificates map[object.ID]certificate
 
 	mutex       sync.Mutex
 	authorities map[object.ID]*pki.Pair // by Secret
@@ -43,7 +48,7 @@ type backend struct {
 // New returns a router for the plan's serves.
 func New(w *world.World) *Router {
 	r := &Router{
-		world: w, backends: map[object.ID]*backend{}, authorities: map[object.ID]*pki.Pair{},
+		world: w, backends: map[object.ID]*backend{}, certificates: map[object.ID]certificate{}, authorities: map[object.ID]*pki.Pair{},
 		connections: map[*connection]bool{}, blocks: map[*Block]bool{}, probes: map[string]bool{},
 	}
 	for _, operator := range w.Plan.Operators {
@@ -70,7 +75,7 @@ func (r *Router) Start() error {
 	if err != nil {
 		return err
 	}
-	if len(r.backends) > 0 {
+	if len(r.backends) > 0 || r.pods != nil {
 		r.world.Go(r.keepUp)
 		r.world.Go(r.hurryAggregator)
 	}
@@ -106,31 +111,56 @@ func (c *connection) Close() error {
 	return c.Conn.Close()
 }
 
+// CloseWrite tells the backend that nothing more will be sent.
+func (c *connection) CloseWrite() error {
+	tcp, isTCP := c.Conn.(*net.TCPConn)
+	if !isTCP {
+		return errors.ErrUnsupported
+	}
+	return tcp.CloseWrite()
+}
+
 var errAway = errors.New("nothing serves that address")
 
-func (r *Router) dial(ctx context.Context, address string) (net.Conn, error) {
-	ip, _, err := net.SplitHostPort(address)
+// dial connects the API server to a Service's address, or to a pod's or the node's.
+func (r *Router) dial(ctx context.Context, text string) (net.Conn, error) {
+	address, err := netip.ParseAddrPort(text)
 	if err != nil {
-		return nil, err
+		return nil, errAway
 	}
 	err = r.world.Sync(r.world.Context())
 	if err != nil {
 		return nil, err
 	}
-	for service := range r.backends {
-		if object.Text(r.world.Mirror.Get(service), "spec", "clusterIP") == ip {
-			return r.connect(ctx, service)
+	for _, o := range r.world.Mirror.List(object.Services.ID("", "")) {
+		if object.Text(o, "spec", "clusterIP") == address.Addr().String() {
+			return r.connect(ctx, object.Services.ID(o.GetNamespace(), o.GetName()), address.Port())
 		}
+	}
+	if r.pods == nil {
+		return nil, errAway
+	}
+	return r.pods.node.Dial(ctx, address)
+}
+
+// reach connects to what is behind a port of a Service: an operator that serves it, or else one of its Ready pods.
+func (r *Router) reach(ctx context.Context, service object.ID, number uint16) (net.Conn, error) {
+	switch {
+	case r.backends[service] != nil:
+		return r.backends[service].dial(ctx)
+	case r.pods != nil:
+		return r.pods.dial(ctx, service, number)
 	}
 	return nil, errAway
 }
 
-// connect connects the API server to a Service's backend, unless a fault has taken that away.
-func (r *Router) connect(ctx context.Context, service object.ID) (net.Conn, error) {
+// connect connects the API server or a pod to a Service's backend, unless a fault has taken that away.
+func (r *Router) connect(ctx context.Context, service object.ID, number uint16) (net.Conn, error) {
 	var dialed net.Conn
 	err := errAway
 	if !r.blocked(service) {
-		dialed, err = r.backends[service].dial(ctx)
+		dialed, err = r.reach(ctx, service, number)
+		r.noteUnanswered(err)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

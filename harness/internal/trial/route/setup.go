@@ -19,7 +19,7 @@ import (
 // without cert-manager's objects if the harness does that job. They are ordinary setup objects, so they can be late.
 func (r *Router) Complete(manifests manifest.Set) ([]manifest.Item, error) {
 	var added []manifest.Item
-	var problems []error
+	problems := []error{r.standIn(manifests)}
 	add := func(o *object.Object, err error) {
 		added = append(added, manifest.Item{Object: o, At: r.world.Plan.At("operators")})
 		problems = append(problems, err)
@@ -38,7 +38,7 @@ func (r *Router) Complete(manifests manifest.Set) ([]manifest.Item, error) {
 	}
 	var skipped []string
 	setup := slices.DeleteFunc(slices.Clone(manifests[manifest.Setup]), func(item manifest.Item) bool {
-		if len(issued) > 0 && item.GroupVersionKind().Group == "cert-manager.io" {
+		if len(issued) > 0 && item.GroupVersionKind().Group == certificateGroup {
 			skipped = append(skipped, item.GetKind()+" "+item.GetName())
 			return true
 		}

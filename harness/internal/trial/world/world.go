@@ -52,14 +52,18 @@ func New(ctx context.Context, c cluster.Cluster, trialClock clock.Clock, recorde
 	return w
 }
 
-// Join records that a program is part of the trial from now on.
-func (w *World) Join(program string, role plan.Role) {
+// Join records that a program is part of the trial from now on. The workload is zero unless it runs in pods.
+func (w *World) Join(program string, role plan.Role, workload object.ID) {
 	w.mutex.Lock()
 	roles := maps.Clone(w.Roles())
 	roles[program] = role
 	w.roles.Store(&roles)
 	w.mutex.Unlock()
-	w.Record(trace.Event{Type: trace.Join, Program: program, Role: role})
+	event := trace.Event{Type: trace.Join, Program: program, Role: role, Object: workload}
+	if workload.Resource != "" {
+		event.Subjects = []mention.Subject{w.Subject(workload)}
+	}
+	w.Record(event)
 }
 
 // Roles returns those of the programs that have joined. The map must not be changed.

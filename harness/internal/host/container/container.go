@@ -1,0 +1,157 @@
+// Package container runs containers without root and without a container engine, in Linux's user namespaces.
+//
+// A Node is a helper process that owns a private network. Each Pod has a network namespace in it, joined to the node's
+// by a veth pair, and each Container has a file system and processes of its own. All of them end when the socket that
+// connects them to Tardy closes, which the kernel sees to however Tardy ends.
+package container
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+
+	"github.com/tardy/tardy/harness/internal/host/process"
+)
+
+// The addresses of a node's network. Nothing in it leads to the machine's.
+var (
+	// NodeAddress is the pods' gateway, and where probes come from.
+	NodeAddress = netip.MustParseAddr("192.0.2.1")
+	// PodRange holds the addresses of pods.
+	PodRange = netip.MustParsePrefix("10.244.0.0/16")
+)
+
+// Spec says what a container runs, and what it sees.
+type Spec struct {
+	// Image is the folder that its root starts as a copy of. Without one the root starts empty.
+	Image string
+	// Links holds the targets of symbolic links to add to the root, by their paths.
+	Links  map[string]string
+	Mounts []Mount
+	// ReadOnly keeps it from writing anywhere but in its mounts.
+	ReadOnly bool
+
+	Args, Env []string
+	Dir       string
+	UID, GID  int
+}
+
+// Mount shows a file or a folder of this machine at a path in the container.
+type Mount struct {
+	Source, Target string
+	ReadOnly       bool
+}
+
+// UnrunnableError says that the container was set up, and its command could not be run.
+type UnrunnableError struct{ Cause string }
+
+func (e *UnrunnableError) Error() string { return e.Cause }
+
+// Container is a running container.
+type Container struct {
+	control *net.UnixConn
+	// pid is that of the helper which is the first process in it, as this machine numbers it.
+	pid  int
+	done chan struct{}
+	exit process.Exit
+}
+
+// Start starts a container in the pod. Each line of its output goes to onLine.
+func (p *Pod) Start(spec Spec, onLine func(string)) (*Container, error) {
+	control, pid, err := branch(p.control, request{})
+	if err != nil {
+		return nil, fmt.Errorf("making a container's namespaces: %w", err)
+	}
+	c := &Container{control: control, pid: pid, done: make(chan struct{})}
+	started, err := c.launch(request{Spec: &spec, Stage: p.stage}, onLine)
+	if err != nil {
+		_ = control.Close()
+		return nil, err
+	}
+	go func() {
+		defer close(c.done)
+		defer control.Close()
+		c.exit = started.wait()
+	}()
+	return c, nil
+}
+
+// launched is a process in a container.
+type launched struct {
+	call    *call
+	drained chan struct{}
+}
+
+func (c *Container) launch(r request, onLine func(string)) (*launched, error) {
+	output, writer, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("making a pipe for a container's output: %w", err)
+	}
+	started, _, err := ask(c.control, r, writer)
+	_ = writer.Close()
+	if err != nil {
+		_ = output.Close()
+		return nil, err
+	}
+	l := &launched{call: started, drained: make(chan struct{})}
+	go func() {
+		defer close(l.drained)
+		defer output.Close()
+		process.ReadLines(output, onLine)
+	}()
+	return l, nil
+}
+
+func (l *launched) wait() process.Exit {
+	defer l.call.Close()
+	ended, err := l.call.receive()
+	<-l.drained
+	if err != nil {
+		return process.ExitOf(syscall.WaitStatus(syscall.SIGKILL)) // the whole container is gone
+	}
+	return process.ExitOf(ended.Status)
+}
+
+// Exec runs a command in the container, as its user, until that ends or ctx does.
+func (c *Container) Exec(ctx context.Context, args []string, onLine func(string)) (process.Exit, error) {
+	started, err := c.launch(request{Args: args}, onLine)
+	if err != nil {
+		return process.Exit{}, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = started.call.Close() })
+	defer stop()
+	exit := started.wait()
+	return exit, context.Cause(ctx)
+}
+
+// Signal reports whether the container was still there. SIGKILL, SIGSTOP and SIGCONT go to all of its processes, and
+// any other signal to the main one.
+func (c *Container) Signal(signal syscall.Signal) bool {
+	sent, _, err := ask(c.control, request{Signal: signal})
+	if err != nil {
+		return false
+	}
+	_ = sent.Close()
+	return true
+}
+
+// Kill ends the container and waits for that.
+func (c *Container) Kill() {
+	_ = c.control.Close()
+	<-c.done
+}
+
+// Done is closed once the container has ended and all its output has been read.
+func (c *Container) Done() <-chan struct{} { return c.done }
+
+// Wait blocks until Done and returns how the main process ended.
+func (c *Container) Wait() process.Exit {
+	<-c.done
+	return c.exit
+}
+
+// Threads returns those of all its processes.
+func (c *Container) Threads() process.Threads { return process.ThreadsUnder(c.pid) }

@@ -1,0 +1,245 @@
+package container
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+	"golang.org/x/sys/unix"
+)
+
+// attachment is a mount that has been made, and has no place yet.
+type attachment struct {
+	descriptor int
+	target     string
+	isFolder   bool
+}
+
+// enterRoot makes the container's root that of this process. The mounts are taken before and placed after the change
+// of root, so that no link in an image can lead them to a path of the machine.
+func enterRoot(spec *Spec, stage string) error {
+	err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
+	if err != nil {
+		return fmt.Errorf("making the mounts private: %w", err)
+	}
+	attachments, err := detachAll(spec.Mounts)
+	if err != nil {
+		return err
+	}
+	root, err := layRoot(spec.Image, stage)
+	if err != nil {
+		return err
+	}
+	err = pivot(root)
+	if err != nil {
+		return fmt.Errorf("changing the root: %w", err)
+	}
+	err = furnish(spec, attachments)
+	if err != nil {
+		return err
+	}
+	err = protect(spec.ReadOnly)
+	if err != nil {
+		return err
+	}
+	return os.Chdir(spec.Dir)
+}
+
+var (
+	devices     = []string{"null", "zero", "full", "random", "urandom", "tty"}
+	deviceLinks = map[string]string{
+		"/dev/fd": "/proc/self/fd", "/dev/stdin": "/proc/self/fd/0", "/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
+	}
+)
+
+// detachAll returns the mounts, the devices and /proc, each before those that lie inside it.
+func detachAll(mounts []Mount) ([]attachment, error) {
+	for _, device := range devices {
+		mounts = append(mounts, Mount{Source: "/dev/" + device, Target: "/dev/" + device})
+	}
+	proc, err := newProc()
+	if err != nil {
+		return nil, fmt.Errorf("mounting /proc: %w", err)
+	}
+	attachments := []attachment{{descriptor: proc, target: "/proc", isFolder: true}}
+	for _, m := range mounts {
+		detached, err := detach(m)
+		if err != nil {
+			return nil, fmt.Errorf("mounting %s: %w", m.Source, err)
+		}
+		attachments = append(attachments, detached)
+	}
+	slices.SortStableFunc(attachments, func(a, b attachment) int { return cmp.Compare(len(a.target), len(b.target)) })
+	return attachments, nil
+}
+
+func newProc() (int, error) {
+	system, err := unix.Fsopen("proc", unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return 0, err
+	}
+	defer unix.Close(system)
+	err = unix.FsconfigCreate(system)
+	if err != nil {
+		return 0, err
+	}
+	return unix.Fsmount(system, unix.FSMOUNT_CLOEXEC, unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC)
+}
+
+var readOnly = unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+
+func detach(m Mount) (attachment, error) {
+	info, err := os.Stat(m.Source)
+	if err != nil {
+		return attachment{}, err
+	}
+	descriptor, err := unix.OpenTree(unix.AT_FDCWD, m.Source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if err == nil && m.ReadOnly {
+		err = unix.MountSetattr(descriptor, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &readOnly)
+	}
+	return attachment{descriptor: descriptor, target: m.Target, isFolder: info.IsDir()}, err
+}
+
+// layRoot returns a folder whose changes are kept in memory, and which begins as the image or else empty.
+func layRoot(image, stage string) (string, error) {
+	err := unix.Mount("tmpfs", stage, "tmpfs", 0, "mode=755")
+	if err != nil {
+		return "", fmt.Errorf("mounting a tmpfs: %w", err)
+	}
+	if image == "" {
+		return stage, nil
+	}
+	// The options name the folders by relative paths, which need no escaping.
+	err = os.Chdir(stage)
+	if err != nil {
+		return "", err
+	}
+	for _, folder := range []string{"upper", "work", "root"} {
+		err = os.Mkdir(folder, 0o755)
+		if err != nil {
+			return "", err
+		}
+	}
+	err = os.Symlink(image, "image")
+	if err != nil {
+		return "", err
+	}
+	err = unix.Mount("overlay", "root", "overlay", 0, "lowerdir=image,upperdir=upper,workdir=work,userxattr")
+	if err != nil {
+		return "", fmt.Errorf("mounting an overlay: %w", err)
+	}
+	return filepath.Join(stage, "root"), nil
+}
+
+func pivot(root string) error {
+	err := os.Chdir(root)
+	if err != nil {
+		return err
+	}
+	err = unix.PivotRoot(".", ".")
+	if err != nil {
+		return err
+	}
+	err = unix.Unmount(".", unix.MNT_DETACH)
+	if err != nil {
+		return err
+	}
+	return os.Chdir("/")
+}
+
+func furnish(spec *Spec, attachments []attachment) error {
+	for _, folder := range []string{"/dev", "/sys"} {
+		err := makePlace(folder, true)
+		if err != nil {
+			return err
+		}
+	}
+	err := unix.Mount("tmpfs", "/dev", "tmpfs", 0, "mode=755")
+	if err != nil {
+		return fmt.Errorf("mounting /dev: %w", err)
+	}
+	for _, links := range []map[string]string{deviceLinks, spec.Links} {
+		for path, target := range links {
+			err = addLink(path, target)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if spec.Image == "" {
+		err = makePlace("/tmp", true)
+		if err != nil {
+			return err
+		}
+	}
+	for _, a := range attachments {
+		err = a.attach()
+		if err != nil {
+			return fmt.Errorf("mounting at %s: %w", a.target, err)
+		}
+	}
+	return makePlace(spec.Dir, true)
+}
+
+func addLink(path, target string) error {
+	err := makePlace(filepath.Dir(path), true)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(target, path)
+}
+
+func (a attachment) attach() error {
+	defer unix.Close(a.descriptor)
+	err := makePlace(a.target, a.isFolder)
+	if err != nil {
+		return err
+	}
+	return unix.MoveMount(a.descriptor, "", unix.AT_FDCWD, a.target, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS)
+}
+
+// makePlace makes a folder or an empty file, unless one is there. It follows links that lead nowhere yet.
+func makePlace(path string, isFolder bool) error {
+	path, err := securejoin.SecureJoin("/", path)
+	if err != nil {
+		return err
+	}
+	_, err = os.Stat(path)
+	if err == nil {
+		return nil
+	}
+	if isFolder {
+		return os.MkdirAll(path, 0o755)
+	}
+	err = os.MkdirAll(filepath.Dir(path), 0o755)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, nil, 0o644)
+}
+
+// protect closes the parts of /proc through which a container could change the machine, were Tardy run by root.
+func protect(wholeRoot bool) error {
+	for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"} {
+		detached, err := detach(Mount{Source: path, Target: path, ReadOnly: true})
+		if err == nil {
+			err = detached.attach()
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("making %s read-only: %w", path, err)
+		}
+	}
+	if !wholeRoot {
+		return nil
+	}
+	err := unix.MountSetattr(unix.AT_FDCWD, "/", 0, &readOnly)
+	if err != nil {
+		return fmt.Errorf("making the root read-only: %w", err)
+	}
+	return nil
+}

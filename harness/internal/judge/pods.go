@@ -1,0 +1,165 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// isResident reports whether the program is there without a step to run it: an operator, or any container of a pod.
+func (h *history) isResident(program string) bool {
+	return h.roles.IsOperator(program) || h.joins[program] != nil
+}
+
+// residents returns their names, in order.
+func (h *history) residents() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.roles)), func(program string) bool { return !h.isResident(program) })
+}
+
+// inWorkload returns a test for the programs that run in the workload's pods.
+func (h *history) inWorkload(id object.ID) func(program string) bool {
+	return func(program string) bool { return h.joins[program] != nil && h.joins[program].Object == id }
+}
+
+// stateAt returns the workload's last change before an event, or nil.
+func (h *history) stateAt(id object.ID, seq int64) *trace.Event {
+	var last *trace.Event
+	for state := range h.of(trace.Workload) {
+		if state.Object == id && state.Seq < seq {
+			last = state
+		}
+	}
+	return last
+}
+
+// failedJobs returns, as a gate, the last attempt of each Job or pod that has failed for good.
+func (h *history) failedJobs() []gate {
+	var gates []gate
+	for state := range h.of(trace.Workload) {
+		for _, r := range slices.Backward(h.runs) {
+			if !state.Final || r.exit == nil || r.exit.Seq > state.Seq || !h.inWorkload(state.Object)(r.start.Program) {
+				continue
+			}
+			// One that a fault or the kubelet ended has made no claim.
+			isOwnExit := r.exit.Fault == 0 && r.exit.Message == ""
+			isNew := !slices.ContainsFunc(gates, func(g gate) bool { return g.exit == r.exit })
+			if isOwnExit && r.exit.Code != 0 && h.roles[r.start.Program] == plan.Gate {
+				if isNew {
+					gates = append(gates, gate{run: r, step: scenario.Step{Name: r.start.Program}})
+				}
+				break
+			}
+		}
+	}
+	return gates
+}
+
+// unavailableWorkloads finds those that the trial gave up on, and Jobs that failed without an attempt to blame.
+func unavailableWorkloads(h *hearing) []suspicion {
+	if h.hasExcusedGate() {
+		return nil
+	}
+	end := h.end()
+	var found []suspicion
+	for state := range h.of(trace.Workload) {
+		isOwn := h.inWorkload(state.Object)
+		givenUp := slices.Contains(end.Unavailable, state.Object) || state.Final && !h.lastingAt(state.Seq)
+		isJudged := slices.ContainsFunc(h.gates, func(g gate) bool { return isOwn(g.step.Name) })
+		if !givenUp || isJudged || state != h.stateAt(state.Object, end.Seq) {
+			continue
+		}
+		if state.Final && h.wasKilled(isOwn) {
+			h.notef("%s, since the plan killed its last attempt", state.Message)
+			continue
+		}
+		s := suspicion{timing: end}
+		s.Program = state.Program
+		s.Cause = h.causeOf(isOwn, 0, end.Seq)
+		s.Message = state.Message + h.lastSaidIn(isOwn, end.Seq) + h.leaseWait(end.Seq)
+		found = append(found, s)
+	}
+	return found
+}
+
+func (h *history) wasKilled(isMeant func(program string) bool) bool {
+	for _, r := range slices.Backward(h.runs) {
+		if isMeant(r.start.Program) && r.exit != nil {
+			return r.exit.Fault != 0
+		}
+	}
+	return false
+}
+
+// lastSaidIn quotes the programs' last complaint, or else their last words, as the end of a sentence.
+func (h *history) lastSaidIn(isMeant func(program string) bool, before int64) string {
+	const recent = 20
+	said := h.saidBetween(isMeant, 0, before)
+	said = slices.DeleteFunc(said, func(m mention.Message) bool { return strings.HasPrefix(m.Text, "BackOff: ") })
+	if len(said) == 0 {
+		return ""
+	}
+	last := said[len(said)-1]
+	for _, message := range said[max(0, len(said)-recent):] {
+		if mention.MayComplain(message.Text) {
+			last = message
+		}
+	}
+	return "; it last said " + quote(last.Text)
+}
+
+// podsReadyTooSoon finds a pod that was Ready and refused a connection, after which a gate got no further and failed.
+func podsReadyTooSoon(h *hearing) []suspicion {
+	var found []suspicion
+	for _, g := range h.unexcusedGates() {
+		for refusal := range h.of(trace.Unanswered) {
+			if refusal.Seq < g.start.Seq || refusal.Seq > g.exit.Seq || h.gotOnAfter(g, refusal) || !h.ranThroughout(refusal, g.exit.Seq) {
+				continue
+			}
+			s := suspicion{timing: g.exit, run: &g.run}
+			s.Program = refusal.Program
+			s.Object = stableName(refusal.Object)
+			s.Message = fmt.Sprintf("%s was Ready while it refused connections to %s, and so %s failed; it needs a readiness probe that covers that port",
+				refusal.Program, refusal.Object, g.step.Name)
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// gotOnAfter is true unless the gate's last write after the event failed at the server.
+func (h *history) gotOnAfter(g gate, event *trace.Event) bool {
+	for _, e := range slices.Backward(h.between(event.Seq, g.exit.Seq)) {
+		if e.Type == trace.Response && g.isOwn(&e) && (!e.Reads() || e.Code >= http.StatusInternalServerError) {
+			return e.Code < http.StatusInternalServerError
+		}
+	}
+	return true
+}
+
+// ranThroughout is false for a container that was down or stopping, whose pod's status only lagged behind that.
+func (h *history) ranThroughout(event *trace.Event, until int64) bool {
+	return slices.ContainsFunc(h.runs, func(r run) bool {
+		wasSignalled := slices.ContainsFunc(h.between(r.start.Seq, until), func(e trace.Event) bool {
+			return e.Type == trace.FaultFired && e.Program == event.Program
+		})
+		return r.isOwn(event) && r.start.Seq < event.Seq && (r.exit == nil || r.exit.Seq > until) && !wasSignalled
+	})
+}
+
+// isInWorkload reports whether a miss has held up a pod in which something runs.
+func (h *history) isInWorkload(miss *trace.Event) bool {
+	for _, join := range h.joins {
+		if slices.Contains(miss.Through, join.Object) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,53 @@
+package images
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	imagev1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/plan"
+)
+
+// Build returns a local build's executable and leading arguments, with absolute paths for those that are files.
+func Build(p *plan.Plan, run []string) ([]string, error) {
+	executable, err := process.Find(run[0], p.Folder, os.Getenv("PATH"))
+	if err != nil {
+		return nil, err
+	}
+	words := []string{executable}
+	for _, word := range run[1:] {
+		_, err := os.Stat(p.Absolute(word))
+		if err == nil && word != "" {
+			word = p.Absolute(word)
+		}
+		words = append(words, word)
+	}
+	return words, nil
+}
+
+// ImageCommand returns what a container runs in an image: its command replaces the entrypoint and the image's own
+// arguments, and its args replace only those.
+func ImageCommand(config imagev1.Config, command, args []string) []string {
+	switch {
+	case len(command) > 0:
+		return slices.Concat(command, args)
+	case len(args) > 0:
+		return slices.Concat(config.Entrypoint, args)
+	}
+	return slices.Concat(config.Entrypoint, config.Cmd)
+}
+
+// BuildCommand returns what a container runs with a local build. That takes the place of the entrypoint, or of a
+// command which the machine lacks. It also replaces a command of its own name, which may be an older build.
+func BuildCommand(build, command, args []string, machineHas func(string) bool) []string {
+	switch {
+	case len(command) == 0:
+		return slices.Concat(build, args)
+	case machineHas(command[0]) && (len(build) > 1 || filepath.Base(command[0]) != filepath.Base(build[0])):
+		return slices.Concat(command, args)
+	}
+	return slices.Concat(build, command[1:], args)
+}

@@ -1,0 +1,99 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"syscall"
+
+	"github.com/tardy/tardy/harness/internal/host/image"
+	"github.com/tardy/tardy/harness/internal/plan"
+)
+
+// Store holds the images that a scenario's trials have needed, each read once.
+type Store struct {
+	// loading is held while an image is read.
+	loading sync.Mutex
+	mutex   sync.Mutex
+	loaded  map[string]image.Image
+}
+
+// Get returns an image that has been loaded.
+func (s *Store) Get(name string) (image.Image, bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	found, have := s.loaded[name]
+	return found, have
+}
+
+// HasFiles reports whether the plan maps the image to an archive or a pull.
+func HasFiles(p *plan.Plan, name string) bool {
+	mapped := p.Images[Match(p.Images, name)]
+	return mapped.Pull || mapped.Archive != ""
+}
+
+// Load returns an image for which HasFiles is true, unpacked.
+func (s *Store) Load(ctx context.Context, p *plan.Plan, name string) (image.Image, error) {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	unpacked, have := s.Get(name)
+	if have {
+		return unpacked, nil
+	}
+	err := withSource(ctx, p, name, func(source *image.Source) (err error) {
+		unpacked, err = source.Unpack(ctx)
+		return err
+	})
+	if err != nil {
+		return unpacked, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.loaded == nil {
+		s.loaded = map[string]image.Image{}
+	}
+	s.loaded[name] = unpacked
+	return unpacked, nil
+}
+
+// Save writes an image for which HasFiles is true as an archive.
+func Save(ctx context.Context, p *plan.Plan, name, path string) error {
+	return withSource(ctx, p, name, func(source *image.Source) error { return source.Save(path, name) })
+}
+
+func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.Source) error) error {
+	key := Match(p.Images, name)
+	archive := p.Images[key].Archive
+	var source *image.Source
+	var err error
+	doing := "pull " + name
+	if archive == "" {
+		source, err = image.FromRegistry(ctx, name, p.Digests[name])
+	} else {
+		doing = fmt.Sprintf("take %s from %s", name, p.Path(archive))
+		source, err = image.FromArchive(ctx, p.Path(archive), name)
+	}
+	if err == nil {
+		useErr := use(source)
+		err = errors.Join(useErr, source.Close())
+	}
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("cannot %s: %w", doing, err)
+	}
+	return p.Errorf("images."+key, "cannot %s: %v", doing, err)
+}
+
+// Digests returns those of the images that have been loaded, by their names.
+func (s *Store) Digests() map[string]string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	digests := map[string]string{}
+	for name, loaded := range s.loaded {
+		digests[name] = loaded.Digest
+	}
+	return digests
+}

@@ -1,0 +1,97 @@
+package pod
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/trial/route"
+)
+
+// A pod's main container reaches the API server at the usual port, and so do its init containers, which run alone.
+// Each of the others has a port of its own.
+const (
+	usualAPIPort  = 443
+	otherAPIPorts = 6443
+)
+
+// maxHostname is the length of a label in DNS.
+const maxHostname = 63
+
+func (w *worker) hostname() string {
+	name := cmp.Or(w.pod.Spec.Hostname, w.pod.Name)
+	return strings.TrimRight(name[:min(len(name), maxHostname)], "-.")
+}
+
+func (w *worker) writeNetworkFiles() error {
+	names := w.hostname()
+	if w.pod.Spec.Subdomain != "" {
+		names = fmt.Sprintf("%s.%s.%s.svc.%s %[1]s", names, w.pod.Spec.Subdomain, w.id.Namespace, route.Domain)
+	}
+	hosts := fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", w.sandbox.Address, names)
+	for _, alias := range w.pod.Spec.HostAliases {
+		hosts += alias.IP + " " + strings.Join(alias.Hostnames, " ") + "\n"
+	}
+	problems := []error{os.Mkdir(filepath.Join(w.folder, "shm"), 0o755)}
+	for name, content := range map[string]string{
+		"hosts": hosts, "hostname": w.hostname() + "\n", "nsswitch.conf": "hosts: files dns\n",
+		"resolv.conf": fmt.Sprintf("search %s.svc.%s svc.%[2]s %[2]s\nnameserver %s\noptions ndots:5\n", w.id.Namespace, route.Domain, route.NameServer.Addr()),
+	} {
+		problems = append(problems, os.WriteFile(filepath.Join(w.folder, name), []byte(content), 0o644))
+	}
+	err := errors.Join(problems...)
+	if err != nil {
+		return fmt.Errorf("writing the files of %s: %w", w.id, err)
+	}
+	return nil
+}
+
+// listenForAPI takes the pods' connections to the API server's Service at a port, and at the usual one.
+func (n *Node) listenForAPI(own uint16) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	ctx := n.World.Context()
+	for _, number := range []uint16{usualAPIPort, own} {
+		if n.apiPorts[number] {
+			continue
+		}
+		n.apiPorts[number] = true
+		listener, err := n.network.Listen(ctx, netip.AddrPortFrom(netip.MustParseAddr(cluster.ServiceIP), number))
+		if err != nil {
+			return fmt.Errorf("listening for the pods' requests: %w", err)
+		}
+		context.AfterFunc(ctx, func() { _ = listener.Close() })
+		go func() {
+			err := route.Relay(listener, func(from netip.Addr) (net.Conn, error) { return n.connectToAPI(ctx, from, number) })
+			n.World.Abort(fmt.Errorf("accepting a pod's connection: %w", err)) // which does nothing once the trial is over
+		}()
+	}
+	return nil
+}
+
+// connectToAPI connects to the proxy of the container that is calling.
+func (n *Node) connectToAPI(ctx context.Context, from netip.Addr, number uint16) (net.Conn, error) {
+	n.mutex.Lock()
+	w := n.byAddress[from]
+	n.mutex.Unlock()
+	if w == nil {
+		return nil, fmt.Errorf("no pod has the address %s", from)
+	}
+	caller := w.main
+	w.mutex.Lock()
+	// Containers start in order, so the last that has started at this port is the one that runs.
+	for _, m := range w.members {
+		if m.apiPort == number && m.log != nil {
+			caller = m
+		}
+	}
+	w.mutex.Unlock()
+	return caller.program.Connect(ctx, w.id.Name)
+}

@@ -1,0 +1,140 @@
+package pod
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/tardy/tardy/harness/internal/host/container"
+	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/trial/program"
+)
+
+// running is one run of a container.
+type running struct {
+	*container.Container
+	*member
+	instance *program.Instance
+	// began is when it started, on the trial's clock.
+	began time.Duration
+}
+
+// start returns once the container has what it needs, and runs.
+func (m *member) start(life context.Context) (*running, error) {
+	w := m.worker
+	err := m.program.AwaitTurn(life)
+	if err != nil {
+		return nil, err
+	}
+	required, _ := manifest.EnvironmentSources(w.id.Namespace, m.spec)
+	err = w.awaitSources(life, required, func(missing string) {
+		m.setWaiting("CreateContainerConfigError", missing)
+		m.setTried()
+		w.warn("Failed", "Error: "+missing)
+	})
+	if err != nil {
+		return nil, err
+	}
+	spec, err := m.describe(life)
+	if err != nil {
+		return nil, err
+	}
+	err = w.listenForAPI(m.apiPort)
+	if err != nil {
+		return nil, err
+	}
+	return m.launch(spec)
+}
+
+func (m *member) launch(spec container.Spec) (*running, error) {
+	w := m.worker
+	defer w.World.Meter.Work()()
+	r := &running{member: m}
+	kept := newRunLog()
+	w.change(func() {
+		m.previousLog = m.log
+		m.log = kept
+	})
+	w.files.Lock()
+	defer w.files.Unlock()
+	var err error
+	r.instance, err = m.program.StartIn(w.id.Name, func(onLine func(string)) (program.Running, error) {
+		r.Container, err = w.sandbox.Start(spec, func(line string) {
+			kept.add(line)
+			onLine(line)
+		})
+		return r.Container, err
+	})
+	_, isUnrunnable := errors.AsType[*container.UnrunnableError](err)
+	switch {
+	case isUnrunnable:
+		return nil, m.errorf("cannot run: %v", err)
+	case err != nil:
+		return nil, fmt.Errorf("starting the container %s of %s: %w", m.spec.Name, w.id, err)
+	}
+	r.began = w.World.Clock.Now()
+	go func() {
+		<-r.Done()
+		kept.end()
+	}()
+	return r, nil
+}
+
+// errorf returns a mistake in what the scenario maps the container's image to.
+func (m *member) errorf(format string, args ...any) error {
+	p := m.worker.World.Plan
+	return p.Errorf("images."+images.Match(p.Images, m.spec.Image), "the container %s of %s %s", m.spec.Name, m.worker.workload(), fmt.Sprintf(format, args...))
+}
+
+// leastGrace is what the kubelet gives a container after SIGTERM, however long its hook took.
+const leastGrace = 2 * time.Second
+
+// terminate stops the container as the kubelet does, or at once if the trial is over.
+func (r *running) terminate(trial context.Context, cause error) {
+	defer r.Kill()
+	w := r.worker
+	if trial.Err() != nil {
+		return
+	}
+	seconds := ptr.Deref(cmp.Or(w.latest.Load().DeletionGracePeriodSeconds, w.pod.Spec.TerminationGracePeriodSeconds), 0)
+	grace := time.Duration(seconds) * time.Second
+	if errors.Is(cause, errGone) {
+		grace = 0
+	}
+	began := w.World.Clock.Now()
+	if r.spec.Lifecycle != nil && r.spec.Lifecycle.PreStop != nil && grace > 0 {
+		limited, cancel := w.World.Meter.Limit(trial, grace)
+		err := r.runHook(limited, r.spec.Lifecycle.PreStop)
+		cancel()
+		if err != nil {
+			w.warn("FailedPreStopHook", "PreStopHook failed: "+err.Error())
+		}
+	}
+	r.Signal(syscall.SIGTERM)
+	limited, cancel := w.World.Meter.Limit(trial, max(leastGrace, grace-(w.World.Clock.Now()-began)))
+	defer cancel()
+	r.await(limited, r.Done())
+	r.Signal(syscall.SIGKILL)
+	r.await(trial, r.Done())
+}
+
+// maxMessage is the kubelet's limit on a termination message.
+const maxMessage = 4096
+
+func (m *member) terminationLog() string {
+	return filepath.Join(m.worker.folder, "termination-log."+m.spec.Name)
+}
+
+func (m *member) terminationMessage() string {
+	content, _ := os.ReadFile(m.terminationLog()) // without one there is no message
+	return strings.ToValidUTF8(strings.TrimSpace(string(content[max(0, len(content)-maxMessage):])), "")
+}

@@ -1,0 +1,195 @@
+package pod
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/trial/kubelet"
+	"github.com/tardy/tardy/harness/internal/trial/program"
+	"github.com/tardy/tardy/harness/internal/trial/world"
+)
+
+func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
+
+// setWaiting returns the state before.
+func (m *member) setWaiting(reason, message string) (before corev1.ContainerState) {
+	m.worker.change(func() {
+		before = m.status.State
+		m.setState(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}})
+	})
+	return before
+}
+
+func (m *member) setState(state corev1.ContainerState) {
+	if m.status.State.Terminated != nil {
+		m.status.LastTerminationState = m.status.State
+	}
+	m.status.State = state
+	m.status.Ready = false
+	m.status.Started = new(false)
+}
+
+func (m *member) setRunning(restarts int) {
+	m.worker.change(func() {
+		m.setState(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now()}})
+		m.status.RestartCount = int32(restarts)
+		m.status.ContainerID = fmt.Sprintf("tardy://%s-%s-%d", m.worker.pod.UID, m.spec.Name, restarts)
+	})
+}
+
+// setProbed says that it has passed its startup probe, and whether it passes its readiness probe.
+func (m *member) setProbed(ready bool) {
+	m.worker.change(func() {
+		m.status.Started = new(true)
+		m.status.Ready = ready && m.kind != initial
+	})
+	m.setStarted()
+}
+
+func (m *member) setEnded(run program.Run, message string) {
+	ended := &corev1.ContainerStateTerminated{ExitCode: int32(run.Code), Reason: "Completed", Message: message, FinishedAt: now()}
+	if run.Code != 0 {
+		ended.Reason = "Error"
+	}
+	m.worker.change(func() {
+		ended.ContainerID = m.status.ContainerID
+		if m.status.State.Running != nil {
+			ended.StartedAt = m.status.State.Running.StartedAt
+		}
+		m.setState(corev1.ContainerState{Terminated: ended})
+		m.status.Ready = m.kind == initial && run.Code == 0
+	})
+}
+
+// retryPause is for a status that the server has refused, as it does while a webhook is down.
+const retryPause = 100 * time.Millisecond
+
+// keepStatus writes the pod's status after each change, and removes the pod once it is deleted and has stopped.
+func (w *worker) keepStatus(ctx context.Context) error {
+	refused := ""
+	for {
+		select {
+		case <-w.changed:
+		case <-ctx.Done():
+			return nil
+		}
+		pod := w.latest.Load()
+		err := w.writeStatus(ctx, pod.DeepCopy())
+		switch {
+		case apierrors.IsNotFound(err):
+			return nil
+		case err == nil, ctx.Err() != nil, apierrors.IsConflict(err): // a newer pod is on its way here
+			continue
+		case refused != pod.ResourceVersion:
+			refused = pod.ResourceVersion
+			w.World.Refused(w.id, "do the kubelet's work for "+w.id.String(), err)
+		}
+		_ = w.World.Sleep(ctx, retryPause) // the loop sees the trial's end
+		world.Wake(w.changed)
+	}
+}
+
+func (w *worker) writeStatus(ctx context.Context, pod *corev1.Pod) error {
+	pods := w.World.Client.Core.Pods(w.id.Namespace)
+	if hasEnded(pod) && pod.DeletionTimestamp != nil {
+		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+	}
+	if hasEnded(pod) {
+		return nil
+	}
+	before := pod.Status.DeepCopy()
+	current := w.World.Mirror.Get(w.id)
+	w.fillStatus(pod, current != nil && w.Held(current))
+	if equality.Semantic.DeepEqual(before, &pod.Status) {
+		return nil
+	}
+	defer w.World.Meter.Work()()
+	_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
+}
+
+func (w *worker) fillStatus(pod *corev1.Pod, held bool) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	status := &pod.Status
+	status.StartTime = cmp.Or(status.StartTime, new(now()))
+	status.HostIP = cluster.PlaceholderIP
+	if w.address.IsValid() {
+		status.PodIP = w.address.String()
+		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	}
+	status.Phase = cmp.Or(w.outcome, corev1.PodRunning)
+	status.InitContainerStatuses = nil
+	status.ContainerStatuses = nil
+	var unready []string
+	for _, m := range w.members {
+		own := m.statusToShow(held)
+		if m.kind != initial && !own.Ready {
+			unready = append(unready, own.Name)
+		}
+		if m.kind != regular {
+			status.InitContainerStatuses = append(status.InitContainerStatuses, own)
+			continue
+		}
+		status.ContainerStatuses = append(status.ContainerStatuses, own)
+		if own.State.Waiting != nil && own.LastTerminationState.Terminated == nil && w.outcome == "" {
+			status.Phase = corev1.PodPending
+		}
+	}
+	w.fillConditions(pod, unready)
+}
+
+func (m *member) statusToShow(held bool) corev1.ContainerStatus {
+	status := m.status
+	status.Ready = status.Ready && (!held || m.kind != regular)
+	if status.State == (corev1.ContainerState{}) {
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
+		if len(m.worker.pod.Spec.InitContainers) > 0 {
+			status.State.Waiting.Reason = "PodInitializing"
+		}
+	}
+	return status
+}
+
+func (w *worker) fillConditions(pod *corev1.Pod, unready []string) {
+	initialized := w.initialized || len(pod.Spec.InitContainers) == 0
+	setCondition(pod, corev1.PodReadyToStartContainers, w.address.IsValid() && w.outcome == "", "", "")
+	setCondition(pod, corev1.PodInitialized, initialized, "ContainersNotInitialized", "")
+	reason := map[corev1.PodPhase]string{"": "ContainersNotReady", corev1.PodSucceeded: "PodCompleted", corev1.PodFailed: "PodFailed"}[w.outcome]
+	message := fmt.Sprintf("containers with unready status: %v", unready)
+	setCondition(pod, corev1.ContainersReady, len(unready) == 0, reason, message)
+	if len(unready) == 0 {
+		reason = "ReadinessGatesNotReady"
+		message = ""
+	}
+	setCondition(pod, corev1.PodReady, len(unready) == 0 && kubelet.GatesAreOpen(pod), reason, message)
+}
+
+// setCondition leaves out the reason and the message of one that holds.
+func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, reason, message string) {
+	wanted := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now()}
+	if !holds {
+		wanted.Status = corev1.ConditionFalse
+		wanted.Reason = reason
+		wanted.Message = message
+	}
+	conditions := pod.Status.Conditions
+	i := slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
+	if i < 0 {
+		pod.Status.Conditions = append(conditions, wanted)
+		return
+	}
+	if conditions[i].Status == wanted.Status {
+		wanted.LastTransitionTime = conditions[i].LastTransitionTime
+	}
+	conditions[i] = wanted
+}

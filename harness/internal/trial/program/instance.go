@@ -1,0 +1,75 @@
+package program
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// Instance is one run of a program. A program that runs in pods can have several at once.
+type Instance struct {
+	Running
+	program       *Program
+	output        *output
+	stopMeasuring func()
+	// signalled holds the signals that faults have sent to it. The program's mutex guards it.
+	signalled []sent
+}
+
+// StartIn starts the program in a pod. The caller must call Finish.
+func (p *Program) StartIn(pod string, launch func(onLine func(string)) (Running, error)) (*Instance, error) {
+	p.attach()
+	p.mutex.Lock()
+	if p.outputs[pod] == nil {
+		p.outputs[pod] = newOutput(p, pod)
+	}
+	out := p.outputs[pod]
+	p.mutex.Unlock()
+	return p.start(out, func() (Running, error) { return launch(out.line) })
+}
+
+func (p *Program) start(out *output, launch func() (Running, error)) (*Instance, error) {
+	started := &Instance{program: p, output: out}
+	var err error
+	p.update(func() {
+		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name, Pod: out.pod})
+		started.Running, err = launch()
+		if err == nil {
+			p.running = append(p.running, started)
+			p.blocked = ""
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	started.stopMeasuring = p.world.Meter.Follow(p.Name, p.Role == plan.Gate, started.Threads)
+	return started, nil
+}
+
+// Finish waits for its end, and records that unless ctx has ended. The run holds what only the caller knows: why it
+// was ended, and any last words that were not in its output.
+func (i *Instance) Finish(ctx context.Context, run Run) Run {
+	p := i.program
+	why := run.Why
+	run.Exit = i.Wait()
+	run.Why = cmp.Or(why, run.Why)
+	i.stopMeasuring()
+	run.Output = append(i.output.endRun(), run.Output...)
+	losses := p.world.Meter.Losses()
+	p.update(func() {
+		fault := killer(i.signalled, run.Exit, p.world.Clock.Now(), losses)
+		run.Killed = fault != 0
+		p.running = slices.DeleteFunc(p.running, func(other *Instance) bool { return other == i })
+		p.runs++
+		if ctx.Err() == nil {
+			p.world.Record(trace.Event{
+				Type: trace.Exit, Program: p.Name, Pod: i.output.pod, Code: run.Code, Signal: run.Signal, Output: run.Output,
+				Message: run.Why, TimedOut: run.TimedOut, Starved: run.Starved, Fault: fault, Probe: run.Probe,
+			})
+		}
+	})
+	return run
+}

@@ -1,0 +1,212 @@
+package route
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"sync/atomic"
+	"syscall"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/host/container"
+	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// podNetwork leads Services to the pods that run.
+type podNetwork struct {
+	*Router
+	node *container.Node
+	// programOf returns the program that stands for a pod.
+	programOf func(pod object.ID) string
+	// declared holds the Services that select a workload of the manifests in which something runs.
+	declared map[object.ID]bool
+	turn     atomic.Uint32
+	// listeners holds one for each port of a Service that leads somewhere. Only the mirror's listener touches it.
+	listeners map[object.ID]map[netip.AddrPort]net.Listener
+}
+
+// AddPods connects the pods' network to the Services and to DNS. It must be called before anything else.
+func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf func(pod object.ID) string) error {
+	r.pods = &podNetwork{
+		Router: r, node: node, programOf: programOf,
+		declared: map[object.ID]bool{}, listeners: map[object.ID]map[netip.AddrPort]net.Listener{},
+	}
+	catalog := r.world.Mirror.Catalog
+	workloads := manifest.Workloads(manifests.All(), catalog)
+	for item := range manifests.All() {
+		if item.GetKind() != object.Services.Kind {
+			continue
+		}
+		id := manifest.Identify(catalog, item)
+		r.pods.declared[id] = slices.ContainsFunc(workloads, func(w manifest.Workload) bool {
+			return images.AnyMapped(r.world.Plan.Images, &w.Pod.Spec) && selects(id, object.As[corev1.Service](item.Object), w.Pod)
+		})
+	}
+	r.world.Mirror.Listen(nil, r.pods.observe)
+	return r.pods.serveNames()
+}
+
+func selects(id object.ID, service *corev1.Service, pod *corev1.Pod) bool {
+	selector := service.Spec.Selector
+	return len(selector) > 0 && pod.Namespace == id.Namespace && labels.SelectorFromSet(selector).Matches(labels.Set(pod.Labels))
+}
+
+// addressOf returns the pod's, if something runs in it.
+func addressOf(pod *corev1.Pod) (netip.Addr, bool) {
+	address, _ := netip.ParseAddr(pod.Status.PodIP) // it may have none yet
+	return address, container.PodRange.Contains(address)
+}
+
+// endpoints returns the Service, and the pods that it leads to now.
+func (n *podNetwork) endpoints(id object.ID) (*corev1.Service, []*corev1.Pod) {
+	service := object.As[corev1.Service](n.world.Mirror.Get(id))
+	var pods []*corev1.Pod
+	for _, o := range n.world.Mirror.List(object.Pods.ID(id.Namespace, "")) {
+		isReady := object.Is(o, "Ready") && o.GetDeletionTimestamp() == nil
+		labelled := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Labels: o.GetLabels()}}
+		if !isReady && !service.Spec.PublishNotReadyAddresses || !selects(id, service, labelled) {
+			continue
+		}
+		pod := object.As[corev1.Pod](o)
+		_, runs := addressOf(pod)
+		if runs {
+			pods = append(pods, pod)
+		}
+	}
+	return service, pods
+}
+
+// targetOf returns the pod's port behind one of the Service's, or 0.
+func targetOf(service *corev1.Service, number uint16, pod *corev1.Pod) uint16 {
+	for _, port := range service.Spec.Ports {
+		if port.Port == int32(number) && port.Protocol == corev1.ProtocolTCP {
+			return manifest.PortOf(port.TargetPort, slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)...)
+		}
+	}
+	return 0
+}
+
+// unansweredError is the failure to connect to a pod that is Ready.
+type unansweredError struct {
+	error
+	service, pod object.ID
+}
+
+// dial takes the Ready pods in turn.
+func (n *podNetwork) dial(ctx context.Context, id object.ID, number uint16) (net.Conn, error) {
+	service, pods := n.endpoints(id)
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return targetOf(service, number, pod) == 0 })
+	if len(pods) == 0 {
+		return nil, errAway
+	}
+	pod := pods[int(n.turn.Add(1))%len(pods)]
+	address, _ := addressOf(pod)
+	dialed, err := n.node.Dial(ctx, netip.AddrPortFrom(address, targetOf(service, number, pod)))
+	if errors.Is(err, syscall.ECONNREFUSED) && !service.Spec.PublishNotReadyAddresses {
+		return nil, &unansweredError{error: err, service: id, pod: object.Pods.ID(pod.Namespace, pod.Name)}
+	}
+	return dialed, err
+}
+
+func (r *Router) noteUnanswered(err error) {
+	failed, isOne := errors.AsType[*unansweredError](err)
+	if isOne {
+		r.world.Record(trace.Event{Type: trace.Unanswered, Program: r.pods.programOf(failed.pod), Pod: failed.pod.Name, Object: failed.service})
+	}
+}
+
+// observe keeps a Service's ports open exactly while it leads somewhere, so that otherwise a connection is refused.
+func (n *podNetwork) observe(update object.Update) {
+	readinessChanged := object.Is(update.Old, "Ready") != object.Is(update.New, "Ready")
+	switch {
+	case update.ID.Resource == object.Services.Key():
+		n.listen(update.ID)
+	case update.ID.Resource == object.Pods.Key() && (readinessChanged || object.Text(cmp.Or(update.New, update.Old), "status", "podIP") != ""):
+		for _, service := range n.world.Mirror.List(object.Services.ID(update.ID.Namespace, "")) {
+			n.listen(object.Services.ID(update.ID.Namespace, service.GetName()))
+		}
+	}
+}
+
+func (n *podNetwork) listen(id object.ID) {
+	service, pods := n.endpoints(id)
+	host, err := netip.ParseAddr(service.Spec.ClusterIP)
+	leadsSomewhere := err == nil && (len(pods) > 0 || n.backends[id] != nil)
+	before := n.listeners[id]
+	now := map[netip.AddrPort]net.Listener{}
+	for _, port := range service.Spec.Ports {
+		address := netip.AddrPortFrom(host, uint16(port.Port))
+		if !leadsSomewhere || port.Protocol != corev1.ProtocolTCP {
+			continue
+		}
+		now[address] = before[address]
+		delete(before, address)
+		if now[address] != nil {
+			continue
+		}
+		now[address], err = n.open(id, address)
+		if err != nil {
+			n.world.Abort(fmt.Errorf("opening %s for pods: %w", id, err))
+			return
+		}
+	}
+	for _, listener := range before {
+		_ = listener.Close()
+	}
+	n.listeners[id] = now
+}
+
+func (n *podNetwork) open(id object.ID, address netip.AddrPort) (net.Listener, error) {
+	ctx := n.world.Context()
+	listener, err := n.node.Listen(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
+	go func() {
+		defer stop()
+		_ = Relay(listener, func(netip.Addr) (net.Conn, error) { return n.connect(ctx, id, address.Port()) }) // until it is closed
+	}()
+	return listener, nil
+}
+
+// references returns all the places where the cluster is told to call a Service.
+func (r *Router) references() []manifest.Reference {
+	var all []manifest.Reference
+	for _, resource := range manifest.Referrers {
+		for _, o := range r.world.Mirror.List(resource.ID("", "")) {
+			all = append(all, manifest.References(o)...)
+		}
+	}
+	return all
+}
+
+// Serves reports whether a pod, Ready or not, completes a TLS handshake at each port where the API server would call it.
+func (r *Router) Serves(ctx context.Context, pod *corev1.Pod, address netip.Addr) bool {
+	tried := map[uint16]bool{0: true}
+	for _, reference := range r.references() {
+		service := object.As[corev1.Service](r.world.Mirror.Get(reference.Service))
+		target := targetOf(service, uint16(reference.Port), pod)
+		if !selects(reference.Service, service, pod) || tried[target] {
+			continue
+		}
+		tried[target] = true
+		_, err := r.presented(ctx, reference.Service, func(ctx context.Context) (net.Conn, error) {
+			return r.pods.node.Dial(ctx, netip.AddrPortFrom(address, target))
+		})
+		if err != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,94 @@
+package workload
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/world"
+)
+
+// Tracker follows the workloads of one trial.
+type Tracker struct {
+	world *world.World
+
+	mutex   sync.Mutex
+	tracked map[object.ID]*tracked
+}
+
+type tracked struct {
+	name  string
+	state State
+	// due says that it must exist, since the setup has got to it and it has not been seen yet.
+	due bool
+}
+
+// New returns a tracker that follows nothing yet.
+func New(w *world.World) *Tracker {
+	t := &Tracker{world: w, tracked: map[object.ID]*tracked{}}
+	w.Mirror.Listen(nil, t.observe)
+	return t
+}
+
+// Track follows a workload from now on, under the name that its programs go by.
+func (t *Tracker) Track(id object.ID, name string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.tracked[id] == nil {
+		t.tracked[id] = &tracked{name: name}
+		t.refresh(id)
+	}
+}
+
+// Expect says that a workload is being applied. It returns its name, or "" if it is not one that is followed.
+func (t *Tracker) Expect(id object.ID) string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	w := t.tracked[id]
+	if w == nil {
+		return ""
+	}
+	w.due = true
+	t.refresh(id)
+	return w.name
+}
+
+// State returns a workload's name and how it stands. Both are zero for one that is not followed.
+func (t *Tracker) State(id object.ID) (string, State) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	w := cmp.Or(t.tracked[id], &tracked{})
+	return w.name, w.state
+}
+
+func (t *Tracker) observe(update object.Update) {
+	if !manifest.IsWorkload(update.ID) {
+		return
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	for _, id := range append(t.world.Mirror.Owners(cmp.Or(update.New, update.Old)), update.ID) {
+		if t.tracked[id] != nil {
+			t.refresh(id)
+		}
+	}
+}
+
+func (t *Tracker) refresh(id object.ID) {
+	w := t.tracked[id]
+	o := t.world.Mirror.Get(id)
+	var state State
+	switch {
+	case o != nil:
+		w.due = false
+		state = StateOf(id, o, t.world.Mirror.PodsOf(id))
+	case w.due:
+		state = State{Found: id.String() + " does not exist", Ends: manifest.IsJob(id)}
+	}
+	if state.Found != w.state.Found {
+		t.world.Record(trace.Event{Type: trace.Workload, Program: w.name, Object: id, Failed: state.Found != "", Final: state.Final, Message: state.Found})
+	}
+	w.state = state
+}

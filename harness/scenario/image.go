@@ -1,0 +1,99 @@
+package scenario
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Image says what runs in the containers of an image. In a file it may be a list, which is Run, or one word: host,
+// pull, the path of an archive that ends in .tar, or the path of an executable.
+type Image struct {
+	// A local build: an executable and its leading arguments, which take the place of the image's entrypoint.
+	Run []string `yaml:"run,omitempty,flow"`
+	// Runs the container's command with this machine's own tools.
+	Host bool `yaml:"host,omitempty"`
+	// The path of what docker save, ko or buildah wrote, or of an OCI layout.
+	Archive string `yaml:"archive,omitempty"`
+	// Pulls the image from its registry.
+	Pull bool `yaml:"pull,omitempty"`
+	// Allows the key to match no image, as when only an operator knows of the image.
+	Optional bool `yaml:"optional,omitempty"`
+}
+
+var archiveName = regexp.MustCompile(`\.(tar|tar\.gz|tgz)$`)
+
+// Set reads the form that is one word.
+func (i *Image) Set(word string) {
+	switch {
+	case word == "host":
+		*i = Image{Host: true}
+	case word == "pull":
+		*i = Image{Pull: true}
+	case archiveName.MatchString(word):
+		*i = Image{Archive: word}
+	default:
+		*i = Image{Run: []string{word}}
+	}
+}
+
+// MarshalYAML writes the image in its shortest form.
+func (i Image) MarshalYAML() (any, error) {
+	word := i.Archive
+	switch {
+	case i.Host:
+		word = "host"
+	case i.Pull:
+		word = "pull"
+	case len(i.Run) > 0:
+		word = i.Run[0]
+	}
+	var short Image
+	short.Set(word)
+	if reflect.DeepEqual(short, i) {
+		return word, nil
+	}
+	type fields Image
+	return fields(i), nil
+}
+
+func (v *validator) images() {
+	for _, key := range slices.Sorted(maps.Keys(v.Images)) {
+		image := v.Images[key]
+		at := "images." + key
+		if key == "" || strings.ContainsFunc(key, unicode.IsSpace) {
+			v.fail(at, "%q cannot be the name of an image", key)
+		}
+		runs := len(image.Run) > 0 && image.Run[0] != ""
+		v.exactlyOne(at, "an image", map[string]bool{"run": runs, "host": image.Host, "archive": image.Archive != "", "pull": image.Pull})
+	}
+	if len(v.Images) > 0 && v.Cluster.Kubelet != nil && !*v.Cluster.Kubelet {
+		v.fail("images", "with cluster.kubelet off no pod runs")
+	}
+}
+
+// podProgram matches the name of a workload, and that of one of its containers.
+var podProgram = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(/[a-z0-9-]+)?$`)
+
+// namedProgram leaves the names of pods' programs to whoever has read the manifests.
+func (v *validator) namedProgram(at, name string) {
+	if len(v.Images) == 0 || !podProgram.MatchString(name) {
+		v.oneOf(at, "program", name, v.programs)
+	}
+}
+
+func (v *validator) chart(at string, chart *Chart) {
+	if chart.Path == "" {
+		v.fail(at+".chart", "it is empty; give the chart's folder, its .tgz, or oci://REGISTRY/NAME")
+	}
+	if chart.IsRemote() && chart.Version == "" {
+		v.fail(at, "a chart from a registry needs version")
+	}
+	v.onlyWith(at, "oci://", chart.IsRemote(), map[string]bool{"version": chart.Version != ""})
+	if chart.Namespace != "" && !programName.MatchString(chart.Namespace) {
+		v.fail(at+".namespace", "want a name of up to 63 lower-case letters, digits and dashes; found %q", chart.Namespace)
+	}
+}

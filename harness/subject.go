@@ -1,0 +1,137 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/plan/chart"
+	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+func (o ExploreOptions) load() (load.Loaded, error) {
+	_, err := os.Stat(DefaultScenario)
+	if err == nil && len(o.Paths)+len(o.Command) == 0 && o.Chart == "" {
+		o.Paths = []string{DefaultScenario}
+	}
+	switch {
+	case len(o.Paths) > 0 && len(o.Command) > 0:
+		return load.Loaded{}, input.Errorf("give a scenario or a command, not both")
+	case o.Chart == "" && (o.Namespace != "" || len(o.Values) > 0):
+		return load.Loaded{}, input.Errorf("--values and --namespace have no meaning without --chart")
+	case len(o.Command) == 0 && (o.Operator || o.Timeout != 0):
+		return load.Loaded{}, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
+	case len(o.Paths) == 0:
+		return o.loadWithoutScenario()
+	}
+	all, err := load.All(o.loading())
+	switch {
+	case err != nil && isProgram(o.Paths[0]):
+		return load.Loaded{}, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
+	case err != nil:
+		return load.Loaded{}, err
+	case len(all) > 1:
+		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
+	}
+	o.addManifests(all[0].Scenario, all[0].Sample.Folder)
+	return load.One(all[0].Scenario, o.loading())
+}
+
+func (o ExploreOptions) loadWithoutScenario() (load.Loaded, error) {
+	switch {
+	case len(o.Command)+len(o.Setup) == 0 && o.Chart == "":
+		return load.Loaded{}, input.Errorf("give a scenario, --chart, or a command after --; or let tardy init write %s", DefaultScenario)
+	case len(o.Set) > 0 && o.Chart == "":
+		return load.Loaded{}, input.Errorf("--set has no meaning without a scenario or a chart")
+	}
+	loaded, err := load.One(o.scenario(), o.loading())
+	if err == nil && len(o.Command)+len(o.Images) == 0 {
+		present := cmp.Or(strings.Join(manifest.Images(loaded.Inputs.Workloads()), ", "), "none")
+		err = input.Errorf("nothing would run: give a command after --, or say what runs in the pods with --image NAME=VALUE (their images: %s)", present)
+	}
+	return loaded, err
+}
+
+func isProgram(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil && !input.IsDocumentName(path)
+}
+
+// addManifests adds those that are given from the current folder to a scenario whose paths are from another.
+func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
+	from := func(path string) scenario.Manifest {
+		absolute, _ := filepath.Abs(path)
+		relative, err := filepath.Rel(folder, absolute)
+		if err == nil && !filepath.IsAbs(path) {
+			path = relative
+		}
+		return scenario.Manifest{Path: path}
+	}
+	for _, path := range o.Setup {
+		s.Setup = append(s.Setup, from(path))
+	}
+	if o.Chart != "" {
+		added := &scenario.Chart{Path: o.Chart, Namespace: o.Namespace}
+		if added.IsRemote() {
+			added.Path = images.Name(o.Chart)
+			added.Version = strings.TrimPrefix(o.Chart[len(added.Path):], ":")
+		} else {
+			added.Path = from(o.Chart).Path
+		}
+		for _, path := range o.Values {
+			added.Values = append(added.Values, from(path).Path)
+		}
+		s.Setup = append(s.Setup, scenario.Manifest{Chart: added})
+	}
+	// Steps keep their names, which triggers may use.
+	for i := range s.Steps {
+		s.Steps[i].Name = s.StepName(i)
+	}
+	for i, path := range o.Apply {
+		at := slices.IndexFunc(s.Steps, scenario.Step.IsGate)
+		if at < 0 {
+			at = len(s.Steps)
+		}
+		s.Steps = slices.Insert(s.Steps, at, scenario.Step{Name: fmt.Sprint("apply-", i+1), Apply: new(from(path))})
+	}
+}
+
+// name is that of the command, or else of the chart or the first manifests.
+func (o ExploreOptions) name() string {
+	source := cmp.Or(slices.Concat(o.Command, []string{images.Name(o.Chart)}, o.Setup)...)
+	absolute, _ := filepath.Abs(source) // reading it reports what is wrong
+	name := scaffold.Name(strings.TrimSuffix(filepath.Base(absolute), filepath.Ext(absolute)))
+	if name == "" || name == scenario.ControllerManager || name == "kubelet" {
+		return "program"
+	}
+	return name
+}
+
+func (o ExploreOptions) scenario() *scenario.Scenario {
+	s := &scenario.Scenario{Name: o.name()}
+	o.addManifests(s, "")
+	if len(o.Set) > 0 {
+		s.Setup[len(s.Setup)-1].Chart.Set = chart.Typed(o.Set)
+	}
+	program := scenario.Program{Run: scenario.Command{Argv: o.Command}}
+	switch {
+	case o.Operator:
+		s.Operators = []scenario.Operator{{Name: s.Name, Program: program, Ready: &scenario.Trigger{Request: &scenario.Request{}}}}
+	case len(o.Command) > 0:
+		s.Steps = append(s.Steps, scenario.Step{Name: s.Name, Program: program, Timeout: o.Timeout})
+		if 4*o.Timeout >= 2*time.Minute {
+			s.Timeout = 4 * o.Timeout
+		}
+	}
+	return s
+}
