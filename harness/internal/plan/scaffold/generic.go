@@ -17,9 +17,10 @@ import (
 // usualNames are those of a script that is likely to be the one to test, the likeliest first.
 var usualNames = []string{"bootstrap", "install", "deploy", "wait"}
 
-// generic takes the manifests that can be read, and as the program a script, a chart or a Go command.
+// generic takes the manifests that can be read, and as the program a script, their own pods or a Go command.
 func (d *draft) generic() {
 	var setup []string
+	var all []manifest.Item
 	entries, _ := os.ReadDir(d.folder) // an unreadable folder gives the bare outline
 	for _, entry := range entries {
 		name := entry.Name()
@@ -31,6 +32,7 @@ func (d *draft) generic() {
 		foreign := slices.ContainsFunc(items, func(item manifest.Item) bool { return item.GetAPIVersion() == scenario.APIVersion })
 		if err == nil && !foreign {
 			setup = append(setup, name)
+			all = append(all, items...)
 		} else if entry.IsDir() {
 			first, _, _ := strings.Cut(fmt.Sprint(err), "\n")
 			d.advice = append(d.advice, fmt.Sprintf("%s/ is left out of the setup: %s", name, first))
@@ -45,10 +47,10 @@ func (d *draft) generic() {
 	for _, path := range setup {
 		d.line("  - %s", quote(path))
 	}
-	d.program()
+	d.program(d.images(all))
 }
 
-func (d *draft) program() {
+func (d *draft) program(runsPods bool) {
 	const gate = "\n# A gate runs to its end, and its exit status is a claim. A long-running program goes under operators.\nsteps:\n  - name: %s\n    run: [%s]"
 	scripts, _ := fs.Glob(os.DirFS(d.folder), "*.sh")
 	for _, folder := range []string{"hack", "scripts"} {
@@ -72,6 +74,7 @@ func (d *draft) program() {
 	}
 	main := slices.IndexFunc([]string{"main.go", "cmd/main.go"}, d.has)
 	switch {
+	case runsPods:
 	case d.has("Chart.yaml"):
 		d.line(gate, "install", "helm, upgrade, --install, release, ., --wait")
 	case main >= 0:

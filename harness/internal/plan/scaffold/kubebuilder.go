@@ -27,7 +27,8 @@ const (
 	kubebuilderSamples = "config/samples"
 )
 
-// manager is the Deployment of a kubebuilder project, on its way to being a local process.
+// manager is the Deployment of a kubebuilder project, on its way to being a local process, for a machine that
+// cannot run pods.
 type manager struct {
 	*draft
 	items     []manifest.Item

@@ -9,10 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
@@ -46,8 +48,37 @@ func (d *draft) has(path string) bool {
 }
 
 func (d *draft) objects(path string) ([]manifest.Item, error) {
-	set, err := manifest.Load(&plan.Plan{Folder: d.folder, Scenario: scenario.Scenario{Name: FileName, Setup: []scenario.Manifest{{Path: path}}}})
+	return d.load(scenario.Manifest{Path: path})
+}
+
+func (d *draft) load(m scenario.Manifest) ([]manifest.Item, error) {
+	p := &plan.Plan{Folder: d.folder, Scenario: scenario.Scenario{Name: FileName, Setup: []scenario.Manifest{m}}}
+	p.Cluster.Kubernetes = plan.DefaultKubernetes
+	set, err := manifest.Load(p)
 	return set[manifest.Setup], err
+}
+
+func (d *draft) isKubebuilder() bool { return d.has("PROJECT") && d.has(kubebuilderConfig) }
+
+// project writes the setup and the programs.
+func (d *draft) project() error {
+	sources := d.sources()
+	i := slices.IndexFunc(sources, func(s source) bool { return d.isKubebuilder() && s.path == kubebuilderConfig })
+	cannotRunPods := container.Available()
+	switch {
+	case i >= 0 && sources[i].err != nil:
+		return errors.Join(sources[i].err, input.Errorf("a new project needs make manifests first"))
+	case d.isKubebuilder() && (cannotRunPods != nil || i < 0):
+		return d.kubebuilder()
+	case len(sources) == 0:
+		d.generic()
+		return nil
+	case cannotRunPods != nil:
+		d.advice = append(d.advice, "Note that "+cannotRunPods.Error()+".")
+	}
+	chosen := sources[max(0, i)]
+	d.installed(chosen, slices.DeleteFunc(sources, func(s source) bool { return s.path == chosen.path }))
+	return nil
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -78,11 +109,7 @@ func Write(folder string) (path string, advice []string, err error) {
 	d.line("# What Tardy runs. `tardy explore` looks for races in it; `tardy run %s` runs it with the faults at the end.", FileName)
 	d.line("# Paths are relative to this file. For completion in an editor, see `tardy validate --help`.")
 	d.line("apiVersion: %s\nkind: %s\nname: %s", scenario.APIVersion, scenario.Kind, cmp.Or(Name(filepath.Base(d.folder)), "project"))
-	if d.has("PROJECT") && d.has(kubebuilderConfig) {
-		err = d.kubebuilder()
-	} else {
-		d.generic()
-	}
+	err = d.project()
 	if err != nil {
 		return "", nil, err
 	}

@@ -1,0 +1,113 @@
+package scaffold
+
+import (
+	"cmp"
+	"fmt"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+)
+
+// usualTools are commands that any machine has, or that Tardy brings.
+var usualTools = []string{"sh", "bash", "kubectl", "cp", "sleep", "true"}
+
+// images lists those of the items, and proposes what is to run in each. It reports whether it had a proposal.
+func (d *draft) images(items []manifest.Item) (proposed bool) {
+	containers := map[string][]corev1.Container{}
+	for _, w := range workloadsOf(items) {
+		for _, c := range slices.Concat(w.Pod.Spec.Containers, w.Pod.Spec.InitContainers) {
+			containers[images.Name(c.Image)] = append(containers[images.Name(c.Image)], c)
+		}
+	}
+	if len(containers) == 0 {
+		return false
+	}
+	commands := d.foldersWith(d.isGoCommand)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(containers)) {
+		value := d.proposal(name, containers[name], commands, len(containers) == 1)
+		proposed = proposed || value != ""
+		if value == "" {
+			d.advice = append(d.advice, fmt.Sprintf("Nothing here matches the image %s, so nothing runs in it until you map it in %s.", name, FileName))
+			lines = append(lines, fmt.Sprintf("  # %s: pull", quote(name)))
+		} else {
+			lines = append(lines, fmt.Sprintf("  %s: %s", quote(name), quote(value)))
+		}
+	}
+	d.line("\n# What runs in the pods: an executable, host for this machine's own tools, an image's archive, or pull.")
+	d.line("%s\n%s", map[bool]string{true: "images:", false: "# images:"}[proposed], strings.Join(lines, "\n"))
+	return proposed
+}
+
+// proposal returns a value for images, or "".
+func (d *draft) proposal(image string, containers []corev1.Container, commands []string, isOnly bool) string {
+	needsOwn := slices.ContainsFunc(containers, func(c corev1.Container) bool {
+		return len(c.Command) == 0 || !slices.Contains(usualTools, path.Base(c.Command[0]))
+	})
+	if !needsOwn {
+		return "host"
+	}
+	if d.isKubebuilder() && containers[0].Name == "manager" {
+		d.advice = append(d.advice, "Build the manager, now and after each change: make build")
+		return "./bin/manager"
+	}
+	best := d.bestCommand(image, containers[0], commands)
+	if best == "" && isOnly && len(commands) == 1 {
+		best = commands[0]
+	}
+	if best == "" {
+		return ""
+	}
+	executable := "bin/" + d.commandName(best)
+	build := []string{"go", "build", "-o", executable, strings.TrimSuffix("./"+best, "/.")}
+	if best != "." && d.has(best+"/go.mod") {
+		build = []string{"go", "build", "-C", best, "-o", strings.Repeat("../", strings.Count(best, "/")+1) + executable}
+	}
+	d.advice = append(d.advice, fmt.Sprintf("Build %s: %s", image, shellescape.QuoteCommand(build)))
+	return "./" + executable
+}
+
+// bestCommand returns the command whose name is the longest ending of the image's, or else is that of the container's
+// command or of the container.
+func (d *draft) bestCommand(image string, container corev1.Container, commands []string) string {
+	best := ""
+	for _, folder := range commands {
+		name := d.commandName(folder)
+		if strings.HasSuffix("-"+path.Base(image), "-"+name) && (best == "" || len(name) > len(d.commandName(best))) {
+			best = folder
+		}
+	}
+	for _, wanted := range []string{path.Base(cmp.Or(container.Command...)), container.Name} {
+		i := slices.IndexFunc(commands, func(folder string) bool { return d.commandName(folder) == wanted })
+		if best == "" && i >= 0 {
+			best = commands[i]
+		}
+	}
+	return best
+}
+
+// commandName is that of its folder, or of the project for one at the top or in cmd itself.
+func (d *draft) commandName(folder string) string {
+	return filepath.Base(filepath.Join(d.folder, strings.TrimSuffix("/"+folder, "/cmd")))
+}
+
+func (d *draft) isGoCommand(file string) bool {
+	if path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") {
+		return false
+	}
+	folder, name := filepath.Split(filepath.Join(d.folder, file))
+	isBuilt, _ := build.Default.MatchFile(folder, name) // a file that cannot be read is no command
+	parsed, err := parser.ParseFile(token.NewFileSet(), folder+name, nil, parser.PackageClauseOnly)
+	return isBuilt && err == nil && parsed.Name.Name == "main"
+}

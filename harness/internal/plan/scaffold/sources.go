@@ -1,0 +1,94 @@
+package scaffold
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// maxDepth is how many folders down a chart or a Go command is looked for.
+const maxDepth = 4
+
+// notOwn matches the folders whose charts and commands are not what the project ships.
+var notOwn = regexp.MustCompile(`^([._].*|vendor|node_modules|third_party|testdata|tests?|e2e|examples?|hack|tools|docs?|templates|tardy-out)$`)
+
+// foldersWith returns those that hold a file for which the test is true, the shallowest first.
+func (d *draft) foldersWith(matches func(file string) bool) []string {
+	var found []string
+	_ = fs.WalkDir(os.DirFS(d.folder), ".", func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || file == ".": // what cannot be read is of no use
+		case entry.IsDir() && (notOwn.MatchString(entry.Name()) || strings.Count(file, "/") >= maxDepth):
+			return fs.SkipDir
+		case !entry.IsDir() && !slices.Contains(found, path.Dir(file)) && matches(file):
+			found = append(found, path.Dir(file))
+		}
+		return nil
+	})
+	slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
+	return found
+}
+
+// source is one way in which the project can be installed.
+type source struct {
+	path    string
+	isChart bool
+	items   []manifest.Item
+	err     error
+}
+
+// sources returns the charts, and then the kustomizations, that have a workload or cannot be read.
+func (d *draft) sources() []source {
+	var all []source
+	for _, folder := range d.foldersWith(func(file string) bool { return path.Base(file) == "Chart.yaml" }) {
+		isDependency := slices.ContainsFunc(all, func(s source) bool { return path.Dir(folder) == path.Join(s.path, "charts") })
+		if !isDependency {
+			items, err := d.load(scenario.Manifest{Chart: &scenario.Chart{Path: folder}})
+			all = append(all, source{path: folder, isChart: true, items: items, err: err})
+		}
+	}
+	for _, folder := range []string{kubebuilderConfig, ".", "deploy", "manifests", "config", "k8s", "kubernetes"} {
+		if d.has(path.Join(folder, "kustomization.yaml")) {
+			items, err := d.objects(folder)
+			all = append(all, source{path: folder, items: items, err: err})
+		}
+	}
+	return slices.DeleteFunc(all, func(s source) bool { return s.err == nil && len(workloadsOf(s.items)) == 0 })
+}
+
+func workloadsOf(items []manifest.Item) []manifest.Workload {
+	return manifest.Workloads(slices.Values(items), object.NewCatalog(object.Builtin()))
+}
+
+// installed writes a scenario in which the project's own pods are the programs.
+func (d *draft) installed(chosen source, others []source) {
+	d.line("\n# What is installed. Add the ConfigMaps and Secrets that it needs, and explore makes them late.\nsetup:")
+	if chosen.isChart {
+		d.line("  - chart: %s\n    # namespace: demo\n    # values: [ci-values.yaml]\n    # set: {crds.enabled: true}", quote(chosen.path))
+	} else {
+		d.line("  - %s", quote(chosen.path))
+	}
+	for _, other := range others {
+		d.advice = append(d.advice, fmt.Sprintf("The setup has %s. It could have %s instead.", chosen.path, other.path))
+	}
+	if chosen.err != nil {
+		first, _, _ := strings.Cut(chosen.err.Error(), "\n")
+		d.advice = append(d.advice, "The setup cannot be read as it is, so its images are not listed: "+first)
+	}
+	d.images(chosen.items)
+	_, err := d.objects(kubebuilderSamples)
+	if err == nil {
+		d.line("\n# The work to give it. The samples have to be valid.\nsteps:\n  - apply: %s", kubebuilderSamples)
+	} else {
+		d.line("\n# The work to give it, once its workloads are available.\n# steps:\n#   - apply: sample.yaml")
+	}
+}
