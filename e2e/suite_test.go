@@ -43,7 +43,7 @@ func TestE2E(t *testing.T) {
 }
 
 var _ = SynchronizedBeforeSuite(func() {
-	build := exec.Command("go", "build", "-o", "bin/", "./cmd/tardy", "./fixtures/...")
+	build := exec.Command("go", "build", "-o", "bin/", "./cmd/tardy", "./fixtures/...", "./e2e/internal/podtool")
 	build.Dir = ".."
 	output, err := build.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)

@@ -73,6 +73,9 @@ func unavailableWorkloads(h *hearing) []suspicion {
 		isOwn := h.inWorkload(state.Object)
 		givenUp := slices.Contains(end.Unavailable, state.Object) || state.Final && !h.lastingAt(state.Seq)
 		isJudged := slices.ContainsFunc(h.gates, func(g gate) bool { return isOwn(g.step.Name) })
+		for step := range h.of(trace.StepEnd) {
+			isJudged = isJudged || step.Object == state.Object // it was not ready for the steps
+		}
 		if !givenUp || isJudged || state != h.stateAt(state.Object, end.Seq) {
 			continue
 		}

@@ -157,7 +157,7 @@ func (d *drawing) take(e trace.Event) {
 		d.close(e, e.Program)
 		d.add(e, e.Program, "exit", timeline.Describe(d.plan, e))
 	case trace.Workload:
-		d.add(e, objectsLane, "condition", cmp.Or(e.Message, timeline.Describe(d.plan, e)))
+		d.add(e, objectsLane, "condition", e.Message)
 	case trace.Blocked, trace.Mount, trace.Wait, trace.Unanswered:
 		d.add(e, e.Program, "turn", timeline.Describe(d.plan, e))
 	case trace.Log:

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -28,11 +27,8 @@ func Describe(p *plan.Plan, e trace.Event) string {
 	case trace.Mount:
 		return fmt.Sprintf("%s: its mounted %s", e.Program, e.Message)
 	case trace.Workload:
-		if e.Final {
+		if e.Final || !e.Failed {
 			return e.Message
-		}
-		if !e.Failed {
-			return e.Object.String() + " is " + map[bool]string{false: "available", true: "done"}[manifest.IsJob(e.Object)]
 		}
 	case trace.Unanswered:
 		return fmt.Sprintf("%s is Ready, and refuses a connection to %s", e.Program, e.Object)
@@ -45,7 +41,7 @@ func Describe(p *plan.Plan, e trace.Event) string {
 		case e.TimedOut:
 			return e.Program + " is still running at its timeout"
 		case e.Probe != "":
-			return fmt.Sprintf("%s fails its %s, is stopped", e.Program, strings.ToLower(e.Probe))
+			return fmt.Sprintf("%s is stopped for its %s", e.Program, strings.ToLower(e.Probe))
 		case e.Pod != "" && e.Message != "":
 			return e.Program + " is stopped, since " + e.Message
 		case e.Signal != "":

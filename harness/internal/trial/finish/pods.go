@@ -38,7 +38,7 @@ func (p *Pods) Observe(e trace.Event) bool {
 	key := instance{e.Program, e.Pod}
 	switch {
 	case e.Type == trace.Workload:
-		p.workloads[e.Object] = Check{Found: e.Message, Since: e.At}
+		p.workloads[e.Object] = Check{Found: map[bool]string{true: e.Message}[e.Failed], Since: e.At}
 	case e.Type == trace.Join:
 		p.jobs[e.Program] = manifest.IsJob(e.Object)
 	case e.Type == trace.FaultEnd:

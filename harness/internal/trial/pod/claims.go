@@ -22,7 +22,7 @@ func (n *Node) bindClaims(ctx context.Context) error {
 		}
 		for _, o := range n.World.Mirror.List(object.Claims.ID("", "")) {
 			claim := object.As[corev1.PersistentVolumeClaim](o)
-			if claim.Status.Phase != corev1.ClaimPending {
+			if claim.Status.Phase == corev1.ClaimBound {
 				continue
 			}
 			claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests}

@@ -6,16 +6,12 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"net/http"
 	"net/netip"
+	"net/url"
+	"strconv"
 	"sync"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/container"
@@ -75,13 +71,13 @@ func (l *runLog) from(number int) (lines []logLine, next int, more <-chan struct
 	return l.lines[max(0, number-l.dropped):], l.dropped + len(l.lines), more
 }
 
-// KubeletAddress is where the API server calls the node.
-var KubeletAddress = netip.AddrPortFrom(container.NodeAddress, 10250)
+// kubeletAddress is where the API server calls the node.
+var kubeletAddress = netip.AddrPortFrom(container.NodeAddress, 10250)
 
 // serveLogs answers the API server's calls of the kubelet.
 func (n *Node) serveLogs() error {
 	ctx := n.World.Context()
-	listener, err := n.network.Listen(ctx, KubeletAddress)
+	listener, err := n.network.Listen(ctx, kubeletAddress)
 	if err != nil {
 		return fmt.Errorf("listening for requests of logs: %w", err)
 	}
@@ -101,22 +97,21 @@ func (n *Node) serveLogs() error {
 }
 
 func (n *Node) writeLog(response http.ResponseWriter, request *http.Request) {
-	var options corev1.PodLogOptions
-	err := scheme.ParameterCodec.DecodeParameters(request.URL.Query(), corev1.SchemeGroupVersion, &options)
-	var kept *runLog
-	if err == nil {
-		kept, err = n.logOf(object.Pods.ID(request.PathValue("namespace"), request.PathValue("pod")), request.PathValue("container"), options.Previous)
-	}
+	query := request.URL.Query() // which the API server has validated
+	kept, err := n.logOf(object.Pods.ID(request.PathValue("namespace"), request.PathValue("pod")), request.PathValue("container"), query.Has("previous"))
 	if err != nil {
 		http.Error(response, err.Error(), http.StatusBadRequest)
 		return
 	}
 	response.Header().Set("Content-Type", "text/plain")
 	lines, next, more := kept.from(0)
-	lines = lines[max(0, len(lines)-int(ptr.Deref(options.TailLines, math.MaxInt32))):]
+	count, err := strconv.Atoi(query.Get("tailLines"))
+	if err == nil {
+		lines = lines[max(0, len(lines)-count):]
+	}
 	for {
-		writeLines(response, lines, options)
-		if !options.Follow || more == nil || http.NewResponseController(response).Flush() != nil {
+		writeLines(response, lines, query)
+		if !query.Has("follow") || more == nil || http.NewResponseController(response).Flush() != nil {
 			return
 		}
 		select {
@@ -128,13 +123,14 @@ func (n *Node) writeLog(response http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func writeLines(to io.Writer, lines []logLine, options corev1.PodLogOptions) {
-	since := ptr.Deref(options.SinceTime, metav1.Time{}).Time
-	if options.SinceSeconds != nil {
-		since = time.Now().Add(-time.Duration(*options.SinceSeconds) * time.Second)
+func writeLines(to io.Writer, lines []logLine, query url.Values) {
+	since, _ := time.Parse(time.RFC3339, query.Get("sinceTime"))
+	age, err := time.ParseDuration(query.Get("sinceSeconds") + "s")
+	if err == nil {
+		since = time.Now().Add(-age)
 	}
 	for _, line := range lines {
-		if options.Timestamps {
+		if query.Has("timestamps") {
 			line.text = line.at.UTC().Format(time.RFC3339Nano) + " " + line.text
 		}
 		if !line.at.Before(since) {

@@ -77,7 +77,7 @@ func hasReplicas(id object.ID, o *object.Object) bool {
 // detail says why, as the end of a sentence. It names no pod, since those are named anew in each trial.
 func detail(o *object.Object, pods []*object.Object) string {
 	for _, condition := range object.Conditions(o) {
-		if condition.Status == "True" && slices.Contains([]string{"ReplicaFailure", "Failed"}, condition.Type) {
+		if condition.Status == "True" && slices.Contains([]string{"ReplicaFailure", "FailureTarget", "Failed"}, condition.Type) {
 			return ": " + condition.Message
 		}
 	}

@@ -87,8 +87,19 @@ func (t *Tracker) refresh(id object.ID) {
 	case w.due:
 		state = State{Found: id.String() + " does not exist", Ends: manifest.IsJob(id)}
 	}
-	if state.Found != w.state.Found {
-		t.world.Record(trace.Event{Type: trace.Workload, Program: w.name, Object: id, Failed: state.Found != "", Final: state.Final, Message: state.Found})
+	if state.Found == w.state.Found || state.Final && w.state.Final {
+		return
 	}
+	event := trace.Event{Type: trace.Workload, Program: w.name, Object: id, Failed: state.Found != "", Final: state.Final, Message: state.Found}
+	switch {
+	case event.Failed:
+	case o == nil || o.GetDeletionTimestamp() != nil:
+		event.Message = id.String() + " is deleted"
+	case state.Ends:
+		event.Message = id.String() + " is done"
+	default:
+		event.Message = id.String() + " is available"
+	}
+	t.world.Record(event)
 	w.state = state
 }

@@ -1,0 +1,3 @@
+images:
+  shell: host
+  tool: {run: [../../../bin/podtool], optional: true}
