@@ -1,8 +1,14 @@
 package e2e_test
 
 import (
+	"fmt"
+	"os/exec"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+
+	"github.com/tardy/tardy/harness/spec"
 )
 
 import (
@@ -51,9 +57,15 @@ var _ = describeVerdicts("the judges read what a program really said:",
 			operator("kubectl get sa --watch >/dev/null"), "pass / work-item", "^$"},
 )
 
+// review prints whether the reader may list ConfigMaps.
+const review = `echo '{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","spec":{"user":"system:serviceaccount:default:reader",` +
+	`"resourceAttributes":{"verb":"list","resource":"configmaps","namespace":"default"}}}' | kubectl create -f - -o 'jsonpath={.status.allowed}'`
+
 var _ = describeVerdicts("a miss is",
 	verdictCase{"a 403 that a late binding would have allowed", reader + "faults: [{late: rolebindings/default/reads}]\n" + gate("kubectl get cm", asReader), "fail gate-fails", "forbidden"},
 	verdictCase{"one that a late Role would have", reader + "faults: [{late: roles/default/reads}]\n" + gate("until kubectl get cm; do sleep 0.1; done", asReader), "pass", "^$"},
+	verdictCase{"a review that a late binding would have passed",
+		reader + "faults: [{late: rolebindings/default/reads}]\n" + gate("until "+review+" | grep true; do sleep 0.1; done"), "pass", "^$"},
 	verdictCase{"no 403 that would have come anyway",
 		reader + "faults: [{late: rolebindings/default/reads, until: never}]\n" + gate("! kubectl get secrets", asReader), "inconclusive / never-missed", "no program ran into"},
 	verdictCase{"a controller's create that is refused for a late ServiceAccount",

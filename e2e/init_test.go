@@ -1,8 +1,9 @@
 package e2e_test
 
 import (
-	"fmt"
 	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -10,8 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
-
-	"github.com/tardy/tardy/harness"
 )
 
 // kubebuilder has the parts of a kubebuilder project that init reads, and a manager that checks where its files are.
@@ -27,6 +26,8 @@ var kubebuilder = map[string]string{
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hooks}, webhooks: [
   {name: hook.example.com, clientConfig: {service: {name: webhook, namespace: system}}, sideEffects: None, admissionReviewVersions: [v1]}]}
+---
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: serving}, spec: {secretName: webhook-cert, dnsNames: [shop-webhook.shop.svc]}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -58,31 +59,49 @@ var _ = Describe("tardy init", func() {
 
 	managed := func() string {
 		files := maps.Clone(kubebuilder)
-		files["bin/manager"] = fmt.Sprintf(`#!/bin/sh
+		files["bin/manager"] = `#!/bin/sh
 echo "in $WHERE as $(kubectl auth whoami --output 'jsonpath={.status.userInfo.username}') with $*"
 test -n "$KUBERNETES_SERVICE_HOST" && echo "its namespace is $(cat /var/run/secrets/kubernetes.io/serviceaccount/namespace)"
 echo Starting workers
-exec %q "--certs=${1#*=}" "--port=${2#*=}"
-`, filepath.Join(root, "bin", "tlsserver"))
+exec bin/tlsserver "--certs=${1#*=}" "--port=${2#*=}"
+`
+		files["bin/tlsserver"] = read(filepath.Join(root, "bin", "tlsserver"))
 		return folder(files)
 	}
 	logOf := func(dir string) string {
 		o := run(dir, "tardy.yaml")
 		Expect(o.status).To(Equal(0), o.said)
-		Expect(o.Trials[0].Notes).To(BeEmpty())
+		Expect(o.Trials[0].Notes).To(ConsistOf(HaveSuffix("it skips cert-manager's Certificate shop-serving")))
 		Expect(o.file(o.Trials[0].Scenario, "trace.jsonl")).NotTo(ContainSubstring(`"deployments.apps","namespace":"shop"`))
 		return o.file(o.Trials[0].Scenario, "manager.log")
 	}
 
-	It("runs a kubebuilder project's manager in place of its Deployment, with its files where a pod has them", func(ctx SpecContext) {
-		diagnoses, err := harness.Doctor(ctx, "")
-		Expect(err).NotTo(HaveOccurred())
-		last := diagnoses[len(diagnoses)-1]
-		if last.Detail != "available" {
-			skipLoudly("inCluster", last.Detail)
-		}
+	It("runs a kubebuilder project from config/default, with one mapping", func() {
+		needsContainers()
 		dir := managed()
 		Expect(tardy(dir, "init")).To(gexec.Exit(0))
+		Expect(read(filepath.Join(dir, "tardy.yaml"))).To(ContainSubstring("images:\n  \"manager\": ./bin/manager\n\n"))
+		o := run(dir, "tardy.yaml")
+		Expect(o.status).To(Equal(0), o.said)
+		Expect(o.file(o.Trials[0].Scenario, "shop-manager.log")).To(ContainSubstring("in shop as system:serviceaccount:shop:shop-manager with " +
+			"--webhook-cert-path=/tmp/certs of mine --webhook-port=9443 --leader-elect --metrics-bind-address=:8443\nits namespace is shop"))
+		Expect("/tmp/certs of mine").NotTo(BeAnExistingFile())
+	})
+
+	// limited runs init where no namespace of the kind can be made.
+	limited := func(dir, kind string) *gexec.Session {
+		needsNamespaces()
+		cmd := exec.Command("unshare", "--user", "--map-root-user", "sh", "-c", `echo 0 > "/proc/sys/user/max_$1_namespaces" && exec "$2" init`,
+			"sh", kind, filepath.Join(root, "bin", "tardy"))
+		cmd.Dir = dir
+		session := start(cmd)
+		Eventually(session).Should(gexec.Exit(0))
+		return session
+	}
+
+	It("runs the manager in place of its Deployment where pods cannot run, with its files where a pod has them", func() {
+		dir := managed()
+		limited(dir, "net")
 		Expect(logOf(dir)).To(MatchRegexp(`in shop as system:serviceaccount:shop:shop-manager with --webhook-cert-path=/tmp/certs of mine ` +
 			`--webhook-port=\d{5} --leader-elect --metrics-bind-address=127.0.0.1:\d{5}\nits namespace is shop`))
 		Expect("/tmp/certs of mine").NotTo(BeAnExistingFile())
@@ -90,11 +109,15 @@ exec %q "--certs=${1#*=}" "--port=${2#*=}"
 
 	It("passes flags instead where mount namespaces are not allowed, and says which", func() {
 		dir := managed()
-		cmd := command(dir, "init")
-		cmd.Env = append(cmd.Env, "PATH="+folder(map[string]string{"mount": "#!/bin/sh\necho 'mount: permission denied'; exit 1"}))
-		session := start(cmd)
-		Eventually(session).Should(gexec.Exit(0))
-		Expect(session.Out).To(gbytes.Say(`(?s)--leader-elect=false.*LeaderElectionNamespace to "shop".*--webhook-cert-path`))
+		Expect(limited(dir, "mnt").Out).To(gbytes.Say(`(?s)--leader-elect=false.*LeaderElectionNamespace to "shop".*--webhook-cert-path`))
 		Expect(logOf(dir)).To(MatchRegexp(`--webhook-cert-path=/.*/mounts/tmp/certs of mine .* --leader-elect=false`))
+	})
+
+	It("finds a chart, lists its images, and proposes the Go command that matches", func() {
+		dir := folder(map[string]string{"cmd/greeter/main.go": "package main", "cmd/other/main.go": "package main"})
+		Expect(os.CopyFS(filepath.Join(dir, "deploy", "chart"), os.DirFS(filepath.Join(root, "scenarios", "pods", "chart")))).To(Succeed())
+		Expect(tardy(dir, "init").Out).To(gbytes.Say("Build example.com/greeter: go build -o bin/greeter ./cmd/greeter"))
+		Expect(read(filepath.Join(dir, "tardy.yaml"))).To(And(
+			ContainSubstring("- chart: deploy/chart"), ContainSubstring(`"busybox": "host"`), ContainSubstring("example.com/greeter: ./bin/greeter")))
 	})
 })

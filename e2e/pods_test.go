@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,5 +142,3 @@ func needsContainers() {
 		skipLoudly(CurrentSpecReport().FullText(), diagnoses[i].Detail)
 	}
 }
-
-func podtool() string { return filepath.Join(root, "bin", "podtool") }

@@ -43,9 +43,13 @@ func TestE2E(t *testing.T) {
 }
 
 var _ = SynchronizedBeforeSuite(func() {
-	build := exec.Command("go", "build", "-o", "bin/", "./cmd/tardy", "./fixtures/...", "./e2e/internal/podtool")
+	build := exec.Command("go", "build", "-o", "bin/", "./cmd/tardy", "./fixtures/...")
 	build.Dir = ".."
 	output, err := build.CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), "%s", output)
+	static := exec.Command("go", "build", "-o", "../bin/", "./internal/podtool")
+	static.Env = append(os.Environ(), "CGO_ENABLED=0")
+	output, err = static.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 }, func(ctx SpecContext) {
 	var err error

@@ -145,7 +145,7 @@ func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
 		}
 		manual = append(manual, page...)
 	}
-	examples := slices.Concat(convergesExamples, explainsExamples, otherExamples, excuseExamples, doubtExamples)
+	examples := slices.Concat(convergesExamples, explainsExamples, otherExamples, excuseExamples, doubtExamples, podExamples)
 	for _, name := range names {
 		if !slices.ContainsFunc(examples, func(e example) bool { return slices.Contains(strings.Fields(e.want), name) }) {
 			t.Errorf("no example shows %s", name)

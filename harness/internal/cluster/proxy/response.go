@@ -90,3 +90,6 @@ func readMetadata(data []byte) metav1.ObjectMeta {
 	decode(data, &partial) // in protobuf, metadata is field 1 of every type
 	return partial.ObjectMeta
 }
+
+// Decode reads the object in the reply to a write, as far as it can be read.
+func (r *Response) Decode(into interface{ Unmarshal([]byte) error }) { decode(r.body, into) }

@@ -28,12 +28,14 @@ func add[T comparable](list *[]T, item T) {
 type learner struct {
 	Profile
 	plan *plan.Plan
+	// roles holds those of all the programs that ran.
+	roles plan.Roles
 }
 
 // From returns the profile of the plan's programs, given the traces of its clean runs.
 func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 	l := &learner{plan: p}
-	l.Roles = p.Roles()
+	l.roles = p.Roles()
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
 	everywhere := map[object.ID]int{}
@@ -133,7 +135,7 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		custom[id.Name] = custom[id.Name] || id.Resource == object.CRDs.Key()
 	}
 	roles := trace.Roles(l.plan, events)
-	maps.Copy(l.Roles, roles)
+	maps.Copy(l.roles, roles)
 	var lastRead object.ID
 	var began time.Duration
 	for _, e := range events {
@@ -207,7 +209,7 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 		// A ConfigMap or a Secret is an input even when it comes from an informer's cache.
 		isInput := !custom && (id.Resource == object.ConfigMaps.Key() || id.Resource == object.Secrets.Key())
 		u.ByName = u.ByName || e.Object.Name != ""
-		u.Work = u.Work || l.Roles.IsOperator(e.Program) && !isInput
+		u.Work = u.Work || l.roles.IsOperator(e.Program) && !isInput
 	}
 }
 

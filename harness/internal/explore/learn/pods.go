@@ -13,7 +13,7 @@ func (l *learner) studyPod(e trace.Event, made map[object.ID]creation) {
 	switch {
 	case !isMade:
 	case e.Type == trace.Join:
-		if l.Roles.IsOperator(e.Program) {
+		if l.roles.IsOperator(e.Program) {
 			add(&l.Workloads, Workload{ID: e.Object, Name: plan.WorkloadOf(e.Program)})
 		}
 	case e.Verb == trace.UseCertificate:

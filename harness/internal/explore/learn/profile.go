@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -41,8 +40,6 @@ type Profile struct {
 	Workloads            []Workload
 	// Presented holds, for each certificate that a pod serves, the check that it does.
 	Presented []scenario.Check
-	// Roles holds those of all the programs that ran.
-	Roles plan.Roles
 	// Discovers says that a program reads discovery, and so may trip over any API.
 	Discovers bool
 	// Sources are the objects read last before a despiteFaults check came true, which that check cannot do without.

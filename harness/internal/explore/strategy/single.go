@@ -183,7 +183,8 @@ func staleWatches(c chooser) []Candidate {
 	var all []Candidate
 	for _, watch := range c.Watches {
 		all = append(all, c.ending(kind, waveRare, scenario.Fault{Stale: &watch}, 2*brief))
-		if !c.Roles.IsOperator(watch.Program) {
+		isWorkload := slices.ContainsFunc(c.Workloads, func(w learn.Workload) bool { return w.Name == plan.WorkloadOf(watch.Program) })
+		if !isWorkload && !c.plan.Roles().IsOperator(watch.Program) {
 			continue
 		}
 		// Just before each later step too, since one from the start has caught up by then.

@@ -10,7 +10,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -106,5 +108,27 @@ func TestACandidateReplacesTheScenariosFaultsAndPromises(t *testing.T) {
 	}
 	if !base.Expect[0].DespiteFaults {
 		t.Error("the base was changed")
+	}
+}
+
+func TestAPodsSpecGivesPlans(t *testing.T) {
+	p := plantest.Draw(t, "", nil)
+	web := object.ID{Resource: "deployments.apps", Namespace: "shop", Name: "web"}
+	binding := object.ID{Resource: "rolebindings.rbac.authorization.k8s.io", Namespace: "shop", Name: "web"}
+	events := []trace.Event{
+		{Type: trace.Join, Program: "web/main", Role: plan.Operator, Object: web},
+		{Type: trace.Uses, Verb: trace.UseRequired, Object: ca}, {Type: trace.Uses, Verb: trace.UseBinding, Object: binding},
+		{Type: trace.Uses, Verb: trace.UseOptional, Object: object.Secrets.ID("shop", "never-made")},
+	}
+	for _, id := range []object.ID{web, ca, binding} {
+		events = append(events, trace.Event{Type: trace.Change, Verb: "create", Object: id})
+	}
+	got := describe(strategy.Single(p, learn.From(p, nil, [][]trace.Event{events})))
+	want := []string{
+		"late deployments/shop/web for 4s", "late rolebindings/shop/web for 1s", "late configmaps/shop/ca for 1s", "kill web",
+		"late rolebindings/shop/web for good", "late rolebindings/shop/web for 8s",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

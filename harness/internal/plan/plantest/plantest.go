@@ -19,7 +19,10 @@ func Draw(t testing.TB, body string, files map[string]string) *plan.Plan {
 	t.Helper()
 	folder := t.TempDir()
 	write := func(name, content string) {
-		err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o755)
+		err := os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o755)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(folder, name), []byte(content), 0o755)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}

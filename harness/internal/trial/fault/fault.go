@@ -75,8 +75,8 @@ type fault struct {
 	mutex sync.Mutex
 	phase phase
 	// These are 0 until it has happened.
-	firstMiss, endedAt time.Duration
-	told               map[string]bool
+	beganAt, firstMiss, endedAt time.Duration
+	told                        map[string]bool
 }
 
 func (f *fault) path() string { return pathOf(f.number) }
@@ -91,6 +91,9 @@ func (f *fault) setPhase(p phase) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.phase = p
+	if p == active {
+		f.beganAt = f.World.Clock.Now()
+	}
 	if p == ended {
 		f.endedAt = f.World.Clock.Now()
 	}

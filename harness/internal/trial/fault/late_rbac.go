@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,16 +32,22 @@ func reader(o *object.Object) func(into decodable) {
 // forbiddenUser finds whom the authorizer has turned away.
 var forbiddenUser = regexp.MustCompile(`User "([^"]+)" cannot `)
 
-// noteForbidden records a 403 that a late role or binding would have prevented.
+// access is something that a user has asked to do.
+type access struct {
+	user, namespace string
+	rule            rbacv1.PolicyRule
+}
+
+// noteForbidden records a refusal that a late role or binding would have prevented.
 func (l *late) noteForbidden(lacks []lack, r *proxy.Request, response *proxy.Response) {
-	if response.Code() != http.StatusForbidden || len(lacks) == 0 {
+	if len(lacks) == 0 {
 		return
 	}
-	match := forbiddenUser.FindStringSubmatch(response.Message())
-	if match == nil {
+	refused, outcome := refusedAccess(r, response)
+	if refused.user == "" {
 		return
 	}
-	cause := l.policyWith(lacks).lackingFor(match[1], r)
+	cause := l.policyWith(lacks).lackingFor(refused)
 	if cause == nil {
 		return
 	}
@@ -48,7 +55,31 @@ func (l *late) noteForbidden(lacks []lack, r *proxy.Request, response *proxy.Res
 	permission := mention.Subject{Label: "the missing permission", Phrases: []string{
 		"forbidden", "403", "permission", "permissions", "not allowed", "access denied", "not authorized", "rbac",
 	}}
-	l.missed(r, miss{outcome: "403, without " + cause.id.String(), byName: true, subjects: append([]mention.Subject{permission}, l.subjectsFor(*cause)...)})
+	l.missed(r, miss{
+		outcome: outcome + ", without " + cause.id.String(), subjects: append([]mention.Subject{permission}, l.subjectsFor(*cause)...),
+		byName: response.Code() == http.StatusForbidden, // a review is most often on behalf of somebody else
+	})
+}
+
+// refusedAccess returns what the authorizer has turned down, by a 403 or in a review such as a webhook makes.
+func refusedAccess(r *proxy.Request, response *proxy.Response) (refused access, outcome string) {
+	match := forbiddenUser.FindStringSubmatch(response.Message())
+	if response.Code() == http.StatusForbidden && match != nil {
+		return access{user: match[1], namespace: r.Namespace(), rule: ruleFor(r)}, "403"
+	}
+	var review authorizationv1.SubjectAccessReview
+	if strings.TrimPrefix(r.Object.Resource, "local") == "subjectaccessreviews."+authorizationv1.GroupName {
+		response.Decode(&review)
+	}
+	asked := review.Spec.ResourceAttributes
+	if asked == nil || review.Status.Allowed {
+		return access{}, ""
+	}
+	rule := rbacv1.PolicyRule{
+		Verbs: []string{asked.Verb}, APIGroups: []string{asked.Group}, Resources: []string{path.Join(asked.Resource, asked.Subresource)},
+		ResourceNames: strings.Fields(asked.Name),
+	}
+	return access{user: review.Spec.User, namespace: asked.Namespace, rule: rule}, "not allowed"
 }
 
 // policy is the roles and bindings that there would be without the fault. Each one's lack is nil if it exists.
@@ -104,11 +135,11 @@ func (p *policy) add(id object.ID, read func(into decodable), known *lack) {
 	}
 }
 
-// lackingFor returns a late role or binding by which the user could have made the request, or nil.
-func (p *policy) lackingFor(user string, r *proxy.Request) *lack {
-	wanted := []rbacv1.PolicyRule{ruleFor(r)}
+// lackingFor returns a late role or binding by which the user would have had the access, or nil.
+func (p *policy) lackingFor(refused access) *lack {
+	wanted := []rbacv1.PolicyRule{refused.rule}
 	for _, b := range p.bindings {
-		if b.namespace != "" && b.namespace != r.Namespace() || !b.binds(user) {
+		if b.namespace != "" && b.namespace != refused.namespace || !b.binds(refused.user) {
 			continue
 		}
 		id := object.ID{Resource: clusterRoles, Name: b.RoleRef.Name}

@@ -161,6 +161,8 @@ func (f *fault) addTo(status *finish.Faults) {
 		status.Busy = status.Busy || f.until != nil || f.spec.Times.IsZero() || isClosed(f.spent)
 	case f.firstMiss != 0:
 		status.Length += max(0, f.endedAt-f.firstMiss)
+	default:
+		status.Length += f.endedAt - f.beganAt // it may have held a program up in a way that Tardy cannot see
 	}
 	status.LastChange = max(status.LastChange, f.firstMiss, f.endedAt)
 }

@@ -1,0 +1,63 @@
+package manifest_test
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/plan/plantest"
+)
+
+func hook(kind, name, annotations string) string {
+	return fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {name: %s, annotations: {%s}}}\n", map[bool]string{true: "batch/v1", false: "v1"}[kind == "Job"], kind, name, annotations)
+}
+
+func loadChart(t *testing.T, options, templates string) ([]manifest.Item, error) {
+	t.Helper()
+	set, err := manifest.Load(plantest.Draw(t, "setup: [{chart: chart, "+options+"}]", map[string]string{
+		"chart/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0}", "chart/values.yaml": "{size: 1, colour: red}", "chart/templates/all.yaml": templates,
+		"chart/crds/widgets.yaml": "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com}}",
+		"big.yaml":                "{size: 2, colour: blue}",
+	}))
+	return set[manifest.Setup], err
+}
+
+func TestAChartIsAppliedInHelmsOrder(t *testing.T) {
+	items, err := loadChart(t, "namespace: shop", hook("Job", "after", "helm.sh/hook: post-install")+hook("ConfigMap", "plain", "")+
+		hook("Job", "before", "helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded")+
+		hook("ServiceAccount", "early", `helm.sh/hook: pre-install, helm.sh/hook-weight: "-1"`)+
+		hook("Pod", "test", "helm.sh/hook: test")+hook("Job", "upgrade", "helm.sh/hook: pre-upgrade"))
+	var got []string
+	for _, item := range items {
+		got = append(got, fmt.Sprint(item.Wave, " ", path.Join(item.GetNamespace(), item.GetName()), " ", item.Awaited, " ", item.DeletedAt))
+	}
+	want := []string{"0 widgets.example.com false 0", "0 shop/early false 0", "0 shop/before true 1", "1 shop/plain false 0", "2 shop/after true 0", "0 shop false 0"}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
+
+func TestValuesAndTheVersionReachTheTemplates(t *testing.T) {
+	items, err := loadChart(t, "release: mine, values: [big.yaml], set: {size: 3000000}",
+		hook("ConfigMap", `"{{ .Release.Name }}-{{ .Values.colour }}-{{ .Values.size }}-{{ .Capabilities.KubeVersion.Minor }}"`, ""))
+	if err != nil || items[1].GetName() != "mine-blue-3000000-34" {
+		t.Errorf("got %v and %v", items, err)
+	}
+}
+
+func TestABrokenChartIsRefusedWithThePlaceAndTheCause(t *testing.T) {
+	for templates, want := range map[string]string{
+		`{{ required "give a host" .Values.host }}`: `s.yaml:4: .*all.yaml:1.*give a host`,
+		"\n{{ if }}": `s.yaml:4: .*all.yaml:2`,
+		"kind: [":    `s.yaml:4: .*all.yaml`,
+	} {
+		_, err := loadChart(t, "", templates)
+		if !input.IsError(err) || !regexp.MustCompile(want).MatchString(err.Error()) {
+			t.Errorf("%q gives %v, want /%s/", templates, err, want)
+		}
+	}
+}
