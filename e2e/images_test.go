@@ -32,6 +32,7 @@ func must[T any](value T, err error) T {
 }
 
 const twoPods = `setup:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {neverRun: "${registry}/missing:1"}}
   - {apiVersion: v1, kind: Pod, metadata: {name: static}, spec: {restartPolicy: Never, securityContext: {runAsNonRoot: true},
      initContainers: [{name: before, image: "${registry}/static:1"}], containers: [{name: main, image: "${registry}/static:1", args: [self, given]}]}}
   - {apiVersion: v1, kind: Pod, metadata: {name: shell}, spec: {restartPolicy: Never,

@@ -10,16 +10,17 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 )
 
-// loadImages unpacks the images that the manifests name, so that no trial waits for that, and puts their digests into
+// loadImages unpacks the images of the manifests' containers, so that no trial waits for that, and puts their digests into
 // the plan. It warns of each that is not the one which the plan had recorded.
 func (r *Runner) loadImages(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs) (warnings []string, err error) {
 	if !p.RunsPods() {
 		return nil, nil
 	}
-	for _, name := range inputs.NamedImages(p) {
+	for _, name := range manifest.Images(inputs.Workloads()) {
 		if !images.HasFiles(p, name) {
 			continue
 		}

@@ -55,7 +55,7 @@ func (t *trial) expectWorkloads(items []manifest.Item) {
 		id := manifest.Identify(t.Mirror.Catalog, item)
 		name := t.workloads.Expect(id)
 		if name != "" && t.Mirror.Get(id) == nil {
-			t.Needs.Add(world.Need{Program: name, Object: id, Effect: "is not installed yet", Through: []object.ID{id}})
+			t.Needs.Add(world.Need{Program: name, Object: id, Effect: "cannot start without " + id.String(), Through: []object.ID{id}})
 		}
 	}
 }

@@ -89,8 +89,11 @@ func (t *trial) reportImages() error {
 
 // loadMappedImages gives real nodes the archives and the pulls.
 func (t *trial) loadMappedImages(ctx context.Context) error {
+	certain := manifest.Images(t.options.Inputs.Workloads())
 	for _, name := range t.options.Inputs.NamedImages(t.Plan) {
-		if !images.HasFiles(t.Plan, name) {
+		// A pattern also matches words that only look like images, and images that are never needed.
+		isGuess := !slices.Contains(certain, name) && strings.Contains(images.Match(t.Plan.Images, name), "*")
+		if isGuess || !images.HasFiles(t.Plan, name) {
 			continue
 		}
 		archive := filepath.Join(t.scratch, "image.tar")

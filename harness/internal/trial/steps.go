@@ -161,7 +161,9 @@ func (t *trial) patience(ctx context.Context, timeout time.Duration) (context.Co
 			stop()
 			given = wanted
 			s := t.snapshot(finish.Steps{})
-			wanted = timeout + t.Plan.Scale(2*s.Faults.Length+s.Unavoidable)
+			if !s.Faults.Lasting {
+				wanted = timeout + t.Plan.Scale(2*s.Faults.Length+s.Unavoidable)
+			}
 		}
 		cancel(context.DeadlineExceeded)
 	}()

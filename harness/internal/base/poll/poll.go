@@ -12,6 +12,11 @@ func Until(ctx context.Context, probe func() error) error {
 	return until(ctx, time.Millisecond, 25*time.Millisecond, probe)
 }
 
+// Patiently is Until for a probe that loads the server, and may fail for long.
+func Patiently(ctx context.Context, probe func() error) error {
+	return until(ctx, time.Millisecond, 200*time.Millisecond, probe)
+}
+
 // Every is Until for a costly probe, which it calls no more often than the interval says.
 func Every(ctx context.Context, interval time.Duration, probe func() error) error {
 	return until(ctx, interval, interval, probe)

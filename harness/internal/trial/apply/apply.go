@@ -124,7 +124,7 @@ func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
 // Persist tries once, or if patient until the server accepts, denies or finds it malformed.
 func Persist(ctx context.Context, patient bool, try func() error) error {
 	var final error
-	err := poll.Until(ctx, func() error {
+	err := poll.Patiently(ctx, func() error {
 		final = try()
 		if final == nil || !patient || Malformed(final) || strings.Contains(final.Error(), "denied") {
 			return nil

@@ -8,6 +8,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // unready has the kubelet's stand-in leave pods Running and not Ready.
@@ -58,6 +60,9 @@ func (u *unready) holds(pod *object.Object) bool {
 		return false
 	}
 	ids, m := u.signs(pod)
+	if u.Kubelet.Runs(pod) && u.firstTime(string(pod.GetUID())) {
+		u.count(past, trace.Event{Program: world.Kubelet, Object: ids[0], Message: ids[len(ids)-1].String() + " is kept from being Ready", Subjects: m.subjects, Through: ids})
+	}
 	for _, id := range ids {
 		u.missedByWatches(id, u.labelsOf(id), m)
 	}

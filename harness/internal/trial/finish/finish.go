@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Workloads holds the state of each one whose pods run. A container that has crashed must stay up until ProvenAt.
 	Workloads map[object.ID]Check
 	ProvenAt  time.Duration
+	// RetryUntil is when a program that is backing off should have made its next try.
+	RetryUntil time.Duration
 	// Compares says that the objects must end up as after a clean run.
 	Compares bool
 	// Learning says that this is a clean run, and Activity is when anything new last happened in it.
@@ -155,12 +157,20 @@ func (d *decision) failing() bool {
 }
 
 // recoverWithin is the plan's, or by default 10 s, twice the faults' length for back-offs, and the unavoidable waits.
+// It also lasts until the next try of a pod that is seen to back off.
 func (d *decision) recoverWithin() time.Duration {
 	if d.Plan.RecoverWithin > 0 {
 		return d.Plan.RecoverWithin
 	}
-	return d.Plan.Scale(10*time.Second + 2*d.Faults.Length + d.Unavoidable)
+	allowed := d.Plan.Scale(10*time.Second + 2*d.Faults.Length + d.Unavoidable)
+	if !d.Faults.Lasting {
+		allowed = max(allowed, min(d.RetryUntil-d.quiet, d.Plan.Scale(longestBackOff)))
+	}
+	return allowed
 }
+
+// longestBackOff ends the wait for a program that backs off for ever.
+const longestBackOff = 90 * time.Second
 
 // explainMargin ends a trial just after an operator's time to explain, so that the trace shows it to have run out.
 const explainMargin = 5 * time.Millisecond

@@ -21,6 +21,7 @@ type Pods struct {
 	jobs     map[string]bool
 	failures int
 	runs     map[instance]*runs
+	retries  retries
 }
 
 type instance struct{ program, pod string }
@@ -30,7 +31,7 @@ type runs struct{ started, crashedAfter time.Duration }
 
 // NewPods returns one that has seen nothing.
 func NewPods() *Pods {
-	return &Pods{workloads: map[object.ID]Check{}, jobs: map[string]bool{}, runs: map[instance]*runs{}}
+	return &Pods{workloads: map[object.ID]Check{}, jobs: map[string]bool{}, runs: map[instance]*runs{}, retries: retries{}}
 }
 
 // Observe takes the next event, and reports whether that may change a decision.
@@ -50,6 +51,8 @@ func (p *Pods) Observe(e trace.Event) bool {
 			return false
 		}
 		p.holds = append(p.holds, e)
+	case e.Type == trace.Response && e.Pod != "":
+		return p.retries.observe(e)
 	case e.Type == trace.Start && e.Pod != "":
 		p.runs[key] = cmp.Or(p.runs[key], &runs{})
 		p.runs[key].started = e.At
@@ -92,6 +95,7 @@ const (
 
 // Fill adds to the snapshot.
 func (p *Pods) Fill(s *Snapshot) {
+	s.RetryUntil = p.retries.until()
 	s.Workloads = maps.Clone(p.workloads)
 	s.Unavoidable += firstJobPause * (1<<min(p.failures, jobRetries) - 1)
 	for _, r := range p.runs {

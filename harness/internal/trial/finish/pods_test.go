@@ -57,6 +57,8 @@ func TestPodsKeepATrialGoing(t *testing.T) {
 		"nothing is wrong":                        {nil, second},
 		"a workload has time to recover":          {[]trace.Event{unavailable}, 10 * second},
 		"a Job has time for its next attempt":     {[]trace.Event{inJob, unavailable, inPod(trace.Start, 1, 0), inPod(trace.Exit, 2, 1)}, 20 * second},
+		"one that backs off gets its next try":    {[]trace.Event{unavailable, inPod(trace.Response, 0, 403), inPod(trace.Response, 5*second, 403), inPod(trace.Response, 15*second, 403)}, 42 * second},
+		"one that polls does not":                 {[]trace.Event{unavailable, inPod(trace.Response, 0, 403), inPod(trace.Response, 4*second, 403), inPod(trace.Response, 8*second, 403)}, 10 * second},
 		"a container that crashed has to stay up": {[]trace.Event{inPod(trace.Start, second, 0), inPod(trace.Exit, 3*second, 1), inPod(trace.Start, 3*second, 0)}, 7 * second},
 	} {
 		pods := finish.NewPods()

@@ -108,13 +108,19 @@ func (w *worker) writeStatus(ctx context.Context, pod *corev1.Pod) error {
 	}
 	before := pod.Status.DeepCopy()
 	current := w.World.Mirror.Get(w.id)
-	w.fillStatus(pod, current != nil && w.Held(current))
+	w.fillStatus(pod, !w.hasReadyContainer() || current != nil && w.Held(current))
 	if equality.Semantic.DeepEqual(before, &pod.Status) {
 		return nil
 	}
 	defer w.World.Meter.Work()()
 	_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
+}
+
+func (w *worker) hasReadyContainer() bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return slices.ContainsFunc(w.members, func(m *member) bool { return m.kind == regular && m.status.Ready })
 }
 
 func (w *worker) fillStatus(pod *corev1.Pod, held bool) {
