@@ -11,15 +11,6 @@ import (
 	"github.com/tardy/tardy/harness/spec"
 )
 
-import (
-	"fmt"
-	"os/exec"
-
-	"github.com/onsi/gomega/gbytes"
-
-	"github.com/tardy/tardy/harness/spec"
-)
-
 const (
 	flooding = "yes working, please stand by | head -n 200000; "
 	hookJob  = "{apiVersion: batch/v1, kind: Job, metadata: {name: hook}, spec: {template: {spec: {serviceAccountName: %s, restartPolicy: Never, containers: [{name: c, image: c}]}}}}"
