@@ -43,6 +43,9 @@ func dependencyAway(h *history, r run) string {
 			return fmt.Sprintf("%s was not available, and it said what it lacked", other.Object)
 		}
 	}
+	if h.hasPeer(r, join.Object) && names(unreachable) {
+		return "another container of its workload was not up yet, and it said what it lacked"
+	}
 	catalog := object.NewCatalog(object.Builtin())
 	for _, request := range h.requestsOf(r) {
 		reply := h.replies[request.Seq]
@@ -54,11 +57,24 @@ func dependencyAway(h *history, r run) string {
 	return ""
 }
 
-// wasAway reports whether the workload was unavailable at some time during the run.
+// wasAway reports whether the workload was unavailable, or still to come, at some time during the run. Its status lags
+// behind a container that has been killed or paused.
 func (h *history) wasAway(id object.ID, r run) bool {
 	before := h.stateAt(id, r.start.Seq)
 	last := h.stateAt(id, r.exit.Seq)
-	return before != last || last != nil && last.Failed
+	isToCome := last == nil && h.stateAt(id, h.end().Seq) != nil
+	wasStopped := slices.ContainsFunc(h.between(r.start.Seq, r.exit.Seq), func(e trace.Event) bool {
+		return (e.Type == trace.Exit || e.Type == trace.FaultFired) && h.inWorkload(id)(e.Program)
+	})
+	return before != last || last != nil && last.Failed || isToCome || wasStopped
+}
+
+// hasPeer reports whether the workload was still coming up, with another container or replica beside the run or after it.
+func (h *history) hasPeer(r run, id object.ID) bool {
+	state := h.stateAt(id, r.exit.Seq)
+	return state != nil && state.Failed && slices.ContainsFunc(h.runs, func(other run) bool {
+		return !r.isOwn(other.start) && h.inWorkload(id)(other.start.Program) && (other.exit == nil || other.exit.Seq > r.start.Seq)
+	})
 }
 
 // cameLater reports whether the same request succeeded after the run.

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,8 +45,12 @@ func (h *history) stateAt(id object.ID, seq int64) *trace.Event {
 func (h *history) failedJobs() []gate {
 	var gates []gate
 	for state := range h.of(trace.Workload) {
+		// An operator may delete a Job that has failed, and make another.
+		if !state.Final || !h.stateAt(state.Object, math.MaxInt64).Failed {
+			continue
+		}
 		for _, r := range slices.Backward(h.runs) {
-			if !state.Final || r.exit == nil || r.exit.Seq > state.Seq || !h.inWorkload(state.Object)(r.start.Program) {
+			if r.exit == nil || r.exit.Seq > state.Seq || !h.inWorkload(state.Object)(r.start.Program) {
 				continue
 			}
 			// One that a fault or the kubelet ended has made no claim.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -54,6 +55,10 @@ func unexpectedExits(h *hearing) []suspicion {
 		// One exit that load cannot account for is enough.
 		first := runs[max(0, slices.IndexFunc(runs, func(r run) bool { return !h.gaveUpStarved(r) }))]
 		message := exited(first.exit)
+		heading := h.panicOf(first)
+		if heading != "" {
+			message = fmt.Sprintf("%s exited %d with %s", operator, first.exit.Code, quote(heading))
+		}
 		if len(runs) > 1 {
 			message += fmt.Sprintf(" and %s more", times(len(runs)-1))
 		}
@@ -96,6 +101,9 @@ func wasKilled(_ *history, r run) string {
 // podEnded passes on what the launcher knew, such as that the pod was deleted.
 func podEnded(_ *history, r run) string { return r.exit.Message }
 
+// mountGrace is how long a container may take to notice a changed file. Some look only once a minute.
+const mountGrace = 90 * time.Second
+
 func mountChanged(h *history, r run) string {
 	name := r.exit.Program
 	since := r.start.Seq
@@ -109,7 +117,8 @@ func mountChanged(h *history, r run) string {
 		}
 	}
 	for _, e := range slices.Backward(h.between(since, r.exit.Seq)) {
-		if e.Type == trace.Mount && r.isOwn(&e) {
+		isRecent := r.start.Pod == "" || h.losses.Left(h.plan.Scale(mountGrace), e.At, r.exit.At) > 0
+		if e.Type == trace.Mount && r.isOwn(&e) && isRecent {
 			return fmt.Sprintf("its mounted %s (%s)", e.Message, e.Object)
 		}
 	}
@@ -163,6 +172,21 @@ func WhyExited(p *plan.Plan, events []trace.Event, exit int64) string {
 		if h.isRestarted(r) && r.exit.Seq == exit {
 			_, reason := h.whyExited(r)
 			return reason
+		}
+	}
+	return ""
+}
+
+// panicOf returns the heading of the Go panic that ended the run, which says more than its stack's last line.
+func (h *history) panicOf(r run) string {
+	var panics mention.Panics
+	for _, e := range h.between(r.start.Seq, r.exit.Seq) {
+		if e.Type != trace.Log || !r.isOwn(&e) {
+			continue
+		}
+		heading := panics.Next(e.Message)
+		if strings.HasPrefix(heading, "panic: ") || strings.HasPrefix(heading, "fatal error: ") {
+			return heading
 		}
 	}
 	return ""

@@ -25,6 +25,8 @@ type installation struct {
 	items []manifest.Item
 	// applying is true while a later wave is being applied, and done once the last one is through.
 	applying, done, failed atomic.Bool
+	// applied is the last wave that has been.
+	applied atomic.Int64
 }
 
 func (i *installation) wave(number int) []manifest.Item {
@@ -122,6 +124,7 @@ func (t *trial) applyWave(ctx context.Context, wave int) (ok bool, err error) {
 		return false, err
 	}
 	t.expectWorkloads(t.install.wave(wave))
+	t.install.applied.Store(int64(wave))
 	return err == nil, err
 }
 
@@ -154,6 +157,7 @@ func (t *trial) startSnapshot(began time.Duration) finish.StartSnapshot {
 	for _, item := range t.install.items {
 		id := manifest.Identify(t.Mirror.Catalog, item)
 		name, state := t.workloads.State(id)
+		s.Unapplied = s.Unapplied || manifest.IsReleased(item.Object) && int64(item.Wave) > t.install.applied.Load()
 		// A Job that is no hook may well be waiting for a step.
 		if state.Found != "" && (item.Awaited || !state.Ends) {
 			s.Awaited = append(s.Awaited, finish.Awaited{ID: id, Name: name, Found: state.Found, IsHook: state.Ends, HeldSince: t.progress.heldSince(id, name)})

@@ -161,7 +161,10 @@ func (t *trial) patience(ctx context.Context, timeout time.Duration) (context.Co
 			stop()
 			given = wanted
 			s := t.snapshot(finish.Steps{})
-			if !s.Faults.Lasting {
+			switch {
+			case t.faults.Status().Busy:
+				wanted += timeout
+			case !s.Faults.Lasting:
 				wanted = timeout + t.Plan.Scale(2*s.Faults.Length+s.Unavoidable)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -94,10 +95,15 @@ func (c *charts) addHooks(release *chart.Release, hooks []chart.Document) ([]Ite
 	return items, errors.Join(problems...)
 }
 
+const releaseAnnotation = "meta.helm.sh/release-name"
+
+// IsReleased reports whether the object is one of a chart's own, and no hook.
+func IsReleased(o *object.Object) bool { return o.GetAnnotations()[releaseAnnotation] != "" }
+
 func markReleased(o *object.Object, release *chart.Release) {
 	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
 	o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{
-		"meta.helm.sh/release-name": release.Name, "meta.helm.sh/release-namespace": release.Namespace,
+		releaseAnnotation: release.Name, "meta.helm.sh/release-namespace": release.Namespace,
 	}))
 }
 
@@ -112,6 +118,7 @@ func (c *charts) complete(set Set) {
 			item.SetNamespace("")
 		}
 	}
+	c.followDefinitions(set[Setup])
 	for _, namespace := range c.namespaces {
 		name := namespace.GetName()
 		i := Index(set[Setup], catalog, object.Namespaces.ID("", name).Spelled())
@@ -135,4 +142,17 @@ func ChartSecrets(p *plan.Plan, set Set) [][]byte {
 		}
 	}
 	return values
+}
+
+// followDefinitions puts an object off until the wave that brings its CRD.
+func (c *charts) followDefinitions(setup []Item) {
+	waves := map[schema.GroupKind]int{}
+	for _, item := range c.rendered {
+		if item.GetKind() == object.CRDs.Kind {
+			waves[schema.GroupKind{Group: object.Text(item.Object, "spec", "group"), Kind: object.Text(item.Object, "spec", "names", "kind")}] = item.Wave
+		}
+	}
+	for i, item := range setup {
+		setup[i].Wave = max(item.Wave, waves[item.GroupVersionKind().GroupKind()])
+	}
 }

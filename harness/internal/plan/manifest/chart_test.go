@@ -61,3 +61,13 @@ func TestABrokenChartIsRefusedWithThePlaceAndTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestAnObjectWaitsForTheWaveOfItsCRD(t *testing.T) {
+	set, err := manifest.Load(plantest.Draw(t, "setup: [{chart: chart}, {apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}]", map[string]string{
+		"chart/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0}", "chart/templates/hook.yaml": hook("Job", "before", "helm.sh/hook: pre-install"),
+		"chart/templates/crd.yaml": "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com}, spec: {group: example.com, names: {kind: Widget}}}",
+	}))
+	if err != nil || set[manifest.Setup][2].Wave != 1 {
+		t.Errorf("got %v and %v", set, err)
+	}
+}

@@ -22,18 +22,19 @@ func TestDecideStart(t *testing.T) {
 		faults  finish.Faults
 		now     time.Duration
 		// wakeAt is 0 once it is decided.
-		wakeAt time.Duration
-		late   bool
+		wakeAt          time.Duration
+		late, unapplied bool
 	}{
 		{name: "all are available"},
 		{name: "one has time left", awaited: []finish.Awaited{starting}, now: second, wakeAt: 30 * second},
 		{name: "it has none", awaited: []finish.Awaited{starting}, now: 30 * second, late: true},
 		{name: "one may get past a fault", awaited: []finish.Awaited{held}, faults: finish.Faults{Busy: true}, now: second, wakeAt: 1100 * time.Millisecond},
 		{name: "it is held back, and a hook with it", awaited: []finish.Awaited{held, {IsHook: true}}, faults: finish.Faults{Busy: true}, now: 2 * second},
+		{name: "a hook that the chart waits for is held back", awaited: []finish.Awaited{held}, unapplied: true, faults: finish.Faults{Busy: true}, now: time.Hour, wakeAt: finish.Never},
 		{name: "another is only slow", awaited: []finish.Awaited{held, starting}, faults: finish.Faults{Busy: true}, now: time.Hour, wakeAt: finish.Never},
 		{name: "a lasting fault may be why", awaited: []finish.Awaited{starting}, faults: finish.Faults{Lasting: true}, now: 10 * second},
 	} {
-		s := finish.StartSnapshot{Installed: true, Awaited: c.awaited}
+		s := finish.StartSnapshot{Installed: true, Unapplied: c.unapplied, Awaited: c.awaited}
 		s.Plan = plantest.Draw(t, "", nil)
 		s.Faults = c.faults
 		start, wakeAt := finish.DecideStart(s, c.now)

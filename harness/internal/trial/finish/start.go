@@ -14,6 +14,8 @@ type StartSnapshot struct {
 	// Began is since when the trial has waited, and Installed says that the setup's last hook is through.
 	Began     time.Duration
 	Installed bool
+	// Unapplied says that a chart's own objects still wait for a hook. Nobody would begin to use it then.
+	Unapplied bool
 	Awaited   []Awaited
 }
 
@@ -50,7 +52,7 @@ func DecideStart(s StartSnapshot, now time.Duration) (start *Start, wakeAt time.
 	decided := &Start{Allowed: cmp.Or(s.Plan.ReadyWithin, s.Plan.Scale(plan.StepTimeout+2*s.Faults.Length+s.Unavoidable))}
 	heldSince := s.allHeldSince()
 	switch {
-	case heldSince > 0:
+	case heldSince > 0 && !s.Unapplied:
 		since = heldSince
 		decided.Allowed = s.Plan.Scale(heldGrace)
 	case s.Faults.Busy:

@@ -10,6 +10,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +24,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
@@ -59,15 +62,30 @@ func (r *running) runHook(ctx context.Context, hook *corev1.LifecycleHandler) er
 
 func (r *running) exec(ctx context.Context, command []string) error {
 	var output process.Tail
-	exit, err := r.Exec(ctx, command, output.Add)
+	exit, err := r.Exec(ctx, r.onMachine(command), output.Add)
 	_, isUnrunnable := errors.AsType[*container.UnrunnableError](err)
-	if isUnrunnable {
+	if isUnrunnable && !r.stopping.Load() {
 		r.worker.World.Abort(r.errorf("cannot run the command of its probe or hook: %v", err))
 	}
 	if err != nil || exit.Code == 0 {
 		return err
 	}
 	return errors.New(cmp.Or(strings.Join(output.Lines(), "\n"), command[0]+" "+exit.String()))
+}
+
+// onMachine has a local build take the place of the container's own executable in a probe or a hook too.
+func (r *running) onMachine(command []string) []string {
+	p := r.worker.World.Plan
+	run := p.Images[images.Match(p.Images, r.spec.Image)].Run
+	if len(run) == 0 || r.worker.machine.has(command[0]) {
+		return command
+	}
+	build, err := images.Build(p, run)
+	isOwn := path.Base(command[0]) == path.Base(run[0]) || len(r.spec.Command) > 0 && command[0] == r.spec.Command[0]
+	if err != nil || !isOwn {
+		return command
+	}
+	return slices.Concat(build, command[1:])
 }
 
 func (r *running) dial(ctx context.Context, port intstr.IntOrString) (net.Conn, error) {

@@ -41,6 +41,7 @@ type member struct {
 	// The worker's mutex guards these.
 	status           corev1.ContainerStatus
 	log, previousLog *runLog
+	isUp             bool
 }
 
 func (w *worker) addMembers(programs map[string]*program.Program) {
@@ -91,7 +92,7 @@ func (m *member) keep(life context.Context) {
 		if err != nil && (life.Err() == nil || input.IsError(err)) {
 			w.World.Abort(err)
 		}
-		if err != nil || !m.restartsAfter(run.Code) {
+		if err != nil || !m.restartsAfter(run.Code) && (run.Probe == "" || !m.restartsAfter(1)) {
 			return
 		}
 		m.backOff(life, restarts)
@@ -168,6 +169,7 @@ func (m *member) runOnce(life context.Context, restarts int) (program.Run, error
 	if message == "" && run.Code != 0 && m.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
 		message = strings.Join(run.Output, "\n")
 	}
+	m.worker.change(func() { m.isUp = false })
 	m.setEnded(run, message)
 	return run, nil
 }

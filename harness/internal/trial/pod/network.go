@@ -86,9 +86,9 @@ func (n *Node) connectToAPI(ctx context.Context, from netip.Addr, number uint16)
 	}
 	caller := w.main
 	w.mutex.Lock()
-	// Containers start in order, so the last that has started at this port is the one that runs.
+	// A sidecar that uses the usual port, and not its own, may be all that runs.
 	for _, m := range w.members {
-		if m.apiPort == number && m.log != nil {
+		if m.program != nil && m.isUp && (m.apiPort == number || !caller.isUp) {
 			caller = m
 		}
 	}

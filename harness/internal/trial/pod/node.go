@@ -53,6 +53,8 @@ type Node struct {
 	// byAddress holds the workers whose pods have a network, and apiPorts the ports at which those reach the server.
 	byAddress map[netip.Addr]*worker
 	apiPorts  map[uint16]bool
+	// lastOfName holds what is closed when the latest pod of a name has ended.
+	lastOfName map[object.ID]chan struct{}
 	// seen holds the image of every container so far.
 	seen map[string]bool
 	// described holds the workloads whose uses are in the trace.
@@ -67,6 +69,7 @@ func (n *Node) Start() (*container.Node, error) {
 	n.byAddress = map[netip.Addr]*worker{}
 	n.apiPorts = map[uint16]bool{}
 	n.described = map[object.ID]bool{}
+	n.lastOfName = map[object.ID]chan struct{}{}
 	n.seen = map[string]bool{}
 	n.machine = machineOf(n.World)
 	stage := filepath.Join(n.Scratch, "stage")
@@ -112,6 +115,8 @@ func (n *Node) Update(id object.ID, pod *corev1.Pod) error {
 	defer n.mutex.Unlock()
 	delete(n.workers, id)
 	if added != nil {
+		added.earlier = n.lastOfName[id]
+		n.lastOfName[id] = added.ended
 		n.workers[id] = added
 		n.World.Go(added.run)
 	}

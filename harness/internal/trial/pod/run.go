@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,6 +27,8 @@ type running struct {
 	instance *program.Instance
 	// began is when it started, on the trial's clock.
 	began time.Duration
+	// stopping is set once it is being terminated.
+	stopping atomic.Bool
 }
 
 // start returns once the container has what it needs, and runs.
@@ -63,6 +66,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 	w.change(func() {
 		m.previousLog = m.log
 		m.log = kept
+		m.isUp = true
 	})
 	w.files.Lock()
 	defer w.files.Unlock()
@@ -101,6 +105,7 @@ const leastGrace = 2 * time.Second
 // terminate stops the container as the kubelet does, or at once if the trial is over.
 func (r *running) terminate(trial context.Context, cause error) {
 	defer r.Kill()
+	r.stopping.Store(true)
 	w := r.worker
 	if trial.Err() != nil {
 		return

@@ -50,6 +50,9 @@ type worker struct {
 	// changed is signalled when the pod's status may have to be written.
 	changed chan struct{}
 
+	// ended is closed when nothing runs in it any more. earlier is that of the last pod of the same name, or nil.
+	ended, earlier chan struct{}
+
 	// files guards the volumes, and keeps one from changing between a container's start and its record.
 	files   sync.Mutex
 	volumes map[string]*mounted
@@ -78,7 +81,7 @@ func (n *Node) newWorker(id object.ID, pod *corev1.Pod) (*worker, error) {
 	}
 	w := &worker{
 		Node: n, id: id, pod: pod, folder: filepath.Join(n.Scratch, "pods", string(pod.UID)),
-		changed: make(chan struct{}, 1), volumes: map[string]*mounted{}, warned: map[string]bool{},
+		changed: make(chan struct{}, 1), ended: make(chan struct{}), volumes: map[string]*mounted{}, warned: map[string]bool{},
 	}
 	owned := &object.Object{}
 	owned.SetNamespace(pod.Namespace)
@@ -122,6 +125,10 @@ func (w *worker) change(alter func()) {
 }
 
 func (w *worker) run(ctx context.Context) error {
+	defer close(w.ended)
+	if w.earlier != nil {
+		<-w.earlier // the trace tells pods apart by their names
+	}
 	select {
 	case <-w.released:
 	case <-ctx.Done():

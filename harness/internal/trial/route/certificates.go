@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +46,7 @@ func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
 		}
 	}
 	slices.Sort(hosts)
-	ca := r.authority(secret, newCA)
+	ca := r.authority(cmp.Or(r.certificates[secret].signer, secret), newCA)
 	pair := ca.Issue(append(slices.Compact(hosts), "localhost", "127.0.0.1")...)
 	return r.dataOf(pair, ca)
 }

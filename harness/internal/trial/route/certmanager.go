@@ -22,6 +22,8 @@ type certificate struct {
 	// name is NAMESPACE/NAME, as annotations refer to it.
 	name  string
 	hosts []string
+	// signer is the Secret of its issuer's CA, unless that is a self-signed one.
+	signer object.ID
 }
 
 // standIn replaces cert-manager's objects by the Secrets that they would lead to, if pods run and the manifests do not
@@ -31,6 +33,8 @@ func (r *Router) standIn(manifests manifest.Set) error {
 	if r.pods == nil || isInstalled {
 		return nil
 	}
+	r.reconciling.Lock()
+	defer r.reconciling.Unlock()
 	var kept []manifest.Item
 	var replaced []string
 	for _, item := range manifests[manifest.Setup] {
@@ -43,7 +47,7 @@ func (r *Router) standIn(manifests manifest.Set) error {
 			continue
 		}
 		var err error
-		item.Object, err = r.secretFor(item.Object)
+		item.Object, err = r.secretFor(item.Object, signerOf(item.Object, manifests[manifest.Setup]))
 		if err != nil {
 			return item.At.Errorf("%v", err)
 		}
@@ -56,12 +60,24 @@ func (r *Router) standIn(manifests manifest.Set) error {
 	return nil
 }
 
-func (r *Router) secretFor(written *object.Object) (*object.Object, error) {
+// signerOf returns the Secret from which a Certificate's Issuer takes its CA, or zero.
+func signerOf(certificate *object.Object, setup []manifest.Item) object.ID {
+	for _, item := range setup {
+		isIssuer := item.GetKind() == "Issuer" && item.GetNamespace() == certificate.GetNamespace() && item.GetName() == object.Text(certificate, "spec", "issuerRef", "name")
+		secret := object.Text(item.Object, "spec", "ca", "secretName")
+		if isIssuer && secret != "" {
+			return object.Secrets.ID(cmp.Or(item.GetNamespace(), metav1.NamespaceDefault), secret)
+		}
+	}
+	return object.ID{}
+}
+
+func (r *Router) secretFor(written *object.Object, signer object.ID) (*object.Object, error) {
 	namespace := cmp.Or(written.GetNamespace(), metav1.NamespaceDefault)
 	id := object.Secrets.ID(namespace, object.Text(written, "spec", "secretName"))
 	names, _, _ := unstructured.NestedStringSlice(written.Object, "spec", "dnsNames")
 	addresses, _, _ := unstructured.NestedStringSlice(written.Object, "spec", "ipAddresses")
-	r.certificates[id] = certificate{name: namespace + "/" + written.GetName(), hosts: slices.Concat(names, addresses)}
+	r.certificates[id] = certificate{name: namespace + "/" + written.GetName(), hosts: slices.Concat(names, addresses), signer: signer}
 	data := r.issue(id, false)
 	isCA, _, _ := unstructured.NestedBool(written.Object, "spec", "isCA")
 	if isCA {

@@ -192,6 +192,7 @@ func (r *Router) references() []manifest.Reference {
 }
 
 // Serves reports whether a pod, Ready or not, completes a TLS handshake at each port where the API server would call it.
+// A webhook may not be registered yet, so the other ports of its Services have to take a connection.
 func (r *Router) Serves(ctx context.Context, pod *corev1.Pod, address netip.Addr) bool {
 	tried := map[uint16]bool{0: true}
 	for _, reference := range r.references() {
@@ -206,6 +207,25 @@ func (r *Router) Serves(ctx context.Context, pod *corev1.Pod, address netip.Addr
 		})
 		if err != nil {
 			return false
+		}
+	}
+	return r.pods.listens(ctx, pod, address, tried)
+}
+
+func (n *podNetwork) listens(ctx context.Context, pod *corev1.Pod, address netip.Addr, tried map[uint16]bool) bool {
+	for _, o := range n.world.Mirror.List(object.Services.ID(pod.Namespace, "")) {
+		service := object.As[corev1.Service](o)
+		for _, port := range service.Spec.Ports {
+			target := targetOf(service, uint16(port.Port), pod)
+			if tried[target] || !selects(object.Services.ID(pod.Namespace, service.Name), service, pod) {
+				continue
+			}
+			connection, err := n.node.Dial(ctx, netip.AddrPortFrom(address, target))
+			if err != nil {
+				return false
+			}
+			n.noteProbe(connection)
+			_ = connection.Close()
 		}
 	}
 	return true

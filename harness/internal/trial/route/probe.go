@@ -48,9 +48,7 @@ func (r *Router) presented(ctx context.Context, service object.ID, dial func(con
 	if err != nil {
 		return nil, err
 	}
-	r.mutex.Lock()
-	r.probes[dialed.LocalAddr().String()] = true
-	r.mutex.Unlock()
+	r.noteProbe(dialed)
 	client := tls.Client(dialed, &tls.Config{ServerName: hostsOf(service)[0], InsecureSkipVerify: true}) // the point is to see whatever it presents
 	defer client.Close()
 	err = client.HandshakeContext(ctx)
@@ -58,6 +56,12 @@ func (r *Router) presented(ctx context.Context, service object.ID, dial func(con
 		return nil, err
 	}
 	return client.ConnectionState().PeerCertificates[0], nil
+}
+
+func (r *Router) noteProbe(dialed net.Conn) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.probes[dialed.LocalAddr().String()] = true
 }
 
 // ownAddress matches the addresses that Tardy connects from, to a local program or to a pod.
