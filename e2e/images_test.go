@@ -131,7 +131,7 @@ var _ = Describe("a trial with pods", func() {
 		marker := fmt.Sprint(1_000_000 + os.Getpid())
 		scenario := header("s") + "images: {shell: host}\nsteps: [{wait: {log: looked}}, {run: touch running; exec sleep 999, timeout: 9m}]\n" +
 			"setup: [{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: shell, command: [sh, -c, " +
-			fmt.Sprintf(`"cd %s; test -e s.yaml -a ! -e kubeconfig && ! touch new && echo looked; setsid sleep %s & wait"]}]}}]`, dir, marker)
+			fmt.Sprintf(`"cd %s; test -e s.yaml -a ! -e kubeconfig && ! touch s.yaml && echo looked; touch new; setsid sleep %s & wait"]}]}}]`, dir, marker)
 		Expect(os.WriteFile(filepath.Join(dir, "s.yaml"), []byte(scenario), 0o644)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(dir, "kubeconfig"), nil, 0o644)).To(Succeed())
 		cmd := command(dir, "run", "s.yaml")
@@ -155,6 +155,7 @@ var _ = Describe("a trial with pods", func() {
 		sleeping := func() error { return exec.Command("pgrep", "-xf", "sleep "+marker).Run() }
 		Expect(session).NotTo(gexec.Exit())
 		Eventually(sleeping).Should(Succeed())
+		Expect(filepath.Join(dir, "new")).NotTo(BeAnExistingFile())
 		Eventually(session.Kill()).Should(gexec.Exit())
 		Eventually(sleeping).ShouldNot(Succeed())
 		Eventually(os.ReadDir).WithArguments(filepath.Join(dir, "t")).Should(BeEmpty())

@@ -70,7 +70,7 @@ var _ = Describe("pods that run", Ordered, ContinueOnFailure, func() {
 
 	It("are restarted for a liveness probe, which is a finding without a fault, and keep the earlier log", func() {
 		Expect(failed("liveness")).To(ConsistOf(MatchRegexp(`^unexpected-exit: app .*Liveness probe failed: .*/state/well`)))
-		Expect(o.file("liveness", "logs.log")).To(Equal("before: run with ran\nwell\n"))
+		Expect(o.file("liveness", "logs.log")).To(Equal("before: run with ran\nrun with ran well\n"))
 	})
 
 	It("go by one name in all replicas, and by another for each container", func() {

@@ -54,8 +54,14 @@ func (o ExploreOptions) loadWithoutScenario() (load.Loaded, error) {
 	case len(o.Set) > 0 && o.Chart == "":
 		return load.Loaded{}, input.Errorf("--set has no meaning without a scenario or a chart")
 	}
-	loaded, err := load.One(o.scenario(), o.loading())
-	if err == nil && len(o.Command)+len(o.Images) == 0 {
+	s := o.scenario()
+	runsNothing := len(o.Command)+len(o.Images) == 0
+	if runsNothing {
+		// Without a step it would be refused before its images are known.
+		s.Steps = append(s.Steps, scenario.Step{Wait: &scenario.Trigger{After: &scenario.Span{Min: time.Second, Max: time.Second}}})
+	}
+	loaded, err := load.One(s, o.loading())
+	if err == nil && runsNothing {
 		present := cmp.Or(strings.Join(manifest.Images(loaded.Inputs.Workloads()), ", "), "none")
 		err = input.Errorf("nothing would run: give a command after --, or say what runs in the pods with --image NAME=VALUE (their images: %s)", present)
 	}
