@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,9 @@ import (
 
 // usualRetry is how often a candidate asks for a Lease at client-go's usual settings.
 const usualRetry = 2 * time.Second
+
+// longestRetry is 2.2 times the longest retry period in common use, which is 26 s.
+const longestRetry = time.Minute
 
 // Leases follows a trace to learn which operators have to wait for a leader's lease, and for how long.
 type Leases struct {
@@ -30,6 +34,8 @@ type candidate struct {
 	led, leads bool
 	// waited says that it has found the Lease held by another, and waits that this is the last that it did.
 	waited, waits bool
+	// refused says that a request for it has failed while it did not lead, and isRefused that this was its last.
+	refused, isRefused bool
 	// lastAsked is 0 until it has asked in this run.
 	lastAsked, longestPause time.Duration
 }
@@ -67,6 +73,11 @@ func (l *Leases) Observe(e Event) {
 		c.waits = !c.leads && l.changes[e.Object].Holder != ""
 		c.waited = c.waited || c.waits
 		c.asked(e.At)
+	case e.Type == Response && !e.Succeeded() && e.Verb != "list" && e.Verb != "watch":
+		c := l.candidate(e)
+		c.asked(e.At)
+		c.isRefused = !c.leads && (e.Code != http.StatusNotFound || e.Verb != "get")
+		c.refused = c.refused || c.isRefused
 	}
 }
 
@@ -83,6 +94,7 @@ func (c *candidate) asked(at time.Duration) {
 		c.longestPause = max(c.longestPause, at-c.lastAsked)
 	}
 	c.lastAsked = at
+	c.isRefused = false
 }
 
 // Allowance returns the longest that a correct program may have to wait to become the leader: until the Lease runs out,
@@ -94,6 +106,13 @@ func (l *Leases) Allowance() time.Duration {
 			length := l.changes[key.lease].Lease
 			retry := max(usualRetry, min(c.longestPause, length))
 			longest = max(longest, length+retry*22/10)
+		}
+		// One that was refused tries again after a retry period, whose length shows only when it does.
+		if c.refused {
+			longest = max(longest, c.longestPause*22/10)
+		}
+		if c.isRefused && c.longestPause < usualRetry {
+			longest = max(longest, longestRetry)
 		}
 	}
 	return longest

@@ -30,3 +30,22 @@ func TestTheAllowanceIsReadFromTheLease(t *testing.T) {
 	leases.Observe(write)
 	expect(93*time.Second, "")
 }
+
+func TestACandidateThatWasRefusedGetsItsNextTry(t *testing.T) {
+	id := object.Leases.ID("default", "leader")
+	leases := trace.NewLeases()
+	for _, step := range []struct {
+		code          int
+		at, allowance time.Duration
+	}{{403, time.Second, time.Minute}, {404, 21 * time.Second, 44 * time.Second}} {
+		leases.Observe(trace.Event{Type: trace.Response, Code: step.code, Verb: "get", Program: "op", Object: id, At: step.at})
+		if leases.Allowance() != step.allowance {
+			t.Errorf("after a %d the allowance is %s; want %s", step.code, leases.Allowance(), step.allowance)
+		}
+	}
+	first := trace.NewLeases()
+	first.Observe(trace.Event{Type: trace.Response, Code: 404, Verb: "get", Program: "op", Object: id, At: time.Second})
+	if first.Allowance() != 0 {
+		t.Errorf("a Lease that is still to be created gives an allowance of %s", first.Allowance())
+	}
+}
