@@ -58,12 +58,13 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.options.Clock = "" // each plan has its own, so a line that replays one needs no flag
 	s.addWorkers(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
 	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
 		Base: base, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
 		OnProgress: s.progress,
-		SaveFlaw: func(smallest *run.Done, ids []string) (Flaw, error) {
-			return s.saveExplored(smallest, ids, options.OnFlaw)
+		SaveFlaw: func(smallest *run.Done, ids, confirmedOn []string) (Flaw, error) {
+			return s.saveExplored(smallest, ids, confirmedOn, options.OnFlaw)
 		},
 	})
 	s.result.Trials = trials
@@ -76,8 +77,9 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 }
 
 // saveExplored writes a scenario that passes for as long as the flaw is there, and so can be checked in at once.
-func (s *session) saveExplored(smallest *run.Done, ids []string, onFlaw func(Flaw)) (Flaw, error) {
+func (s *session) saveExplored(smallest *run.Done, ids, confirmedOn []string, onFlaw func(Flaw)) (Flaw, error) {
 	flaw, err := s.saveFlaw(smallest, ids, result.IDs(smallest.AsWritten()))
+	flaw.ConfirmedOn = confirmedOn
 	flaw.Trial.Again = s.command("replay", argument(smallest.Path))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -32,6 +32,8 @@ type Options struct {
 	// Cluster (embedded, kind or existing), Kubernetes and TimeScale override the scenarios'.
 	Cluster, Kubernetes string
 	TimeScale           int
+	// Clock (real or skip) overrides the scenarios'.
+	Clock string
 	// KindImage is the image of kind's nodes, and KindConfig the path of a kind config.
 	KindImage, KindConfig string
 	// Context names the existing cluster in the user's kubeconfig.
@@ -53,7 +55,7 @@ type Options struct {
 func (o Options) loading() load.Options {
 	return load.Options{
 		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig,
-		TimeScale: o.TimeScale, Images: o.Images,
+		TimeScale: o.TimeScale, Images: o.Images, Clock: o.Clock,
 	}
 }
 

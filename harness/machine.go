@@ -17,6 +17,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/port"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
+	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/internal/plan"
 )
 
@@ -83,7 +84,10 @@ func Doctor(ctx context.Context, kubernetes string) ([]Diagnosis, error) {
 	for _, optional := range []struct {
 		subject string
 		problem error
-	}{{"kind (optional)", kind.Available(ctx)}, {"images (optional)", container.Available()}, {"inCluster (optional)", process.CanRemap()}} {
+	}{
+		{"kind (optional)", kind.Available(ctx)}, {"images (optional)", container.Available()}, {"inCluster (optional)", process.CanRemap()},
+		{"clock: skip (optional)", skip.Available()},
+	} {
 		all = append(all, Diagnosis{optional.subject, true, cmp.Or(optional.problem, errors.New("available")).Error()})
 	}
 	return all, nil

@@ -88,10 +88,10 @@ func batchOf(verb string, options Options, scenarios []load.Loaded) string {
 
 // prepare makes sure that each cluster that is needed can be had.
 func (s *session) prepare(ctx context.Context, scenarios []load.Loaded) error {
-	needed := map[[2]string]*plan.Plan{}
+	needed := map[[3]string]*plan.Plan{}
 	for _, loaded := range scenarios {
 		cluster := loaded.Sample.Cluster
-		needed[[2]string{cluster.Type, cluster.Kubernetes}] = loaded.Sample
+		needed[[3]string{cluster.Type, cluster.Kubernetes, loaded.Sample.Clock}] = loaded.Sample
 	}
 	for _, p := range needed {
 		err := s.Prepare(ctx, p)
@@ -163,7 +163,7 @@ func (s *session) command(words ...string) string {
 	o := s.options
 	for _, flag := range [][2]string{
 		{"--cluster", o.Cluster}, {"--kubernetes", o.Kubernetes}, {"--kind-image", o.KindImage}, {"--kind-config", o.KindConfig},
-		{"--context", o.Context}, {"--time-scale", strconv.Itoa(o.TimeScale)},
+		{"--context", o.Context}, {"--time-scale", strconv.Itoa(o.TimeScale)}, {"--clock", o.Clock},
 	} {
 		if flag[1] != "" && flag[1] != "0" {
 			words = append(words, flag[:]...)

@@ -73,6 +73,8 @@ type Serve struct {
 	Port string `yaml:"port"`
 	// The namespace/name of a Secret to issue the serving certificate into.
 	Secret string `yaml:"secret,omitempty"`
+	// How long that certificate is valid. Tardy renews it after two thirds of that. The default is a year.
+	Lifetime time.Duration `yaml:"lifetime,omitempty"`
 }
 
 // The outcomes that a gate can be held to.

@@ -48,7 +48,9 @@ type Scenario struct {
 	Dir string `yaml:"dir,omitempty"`
 	// The cluster that the trial needs.
 	Cluster Cluster `yaml:"cluster,omitempty"`
-	// The limit on the whole trial. The default is 2m, or 5m with images.
+	// The clock: real (the default), or skip for one that jumps ahead whenever everything sleeps.
+	Clock string `yaml:"clock,omitempty"`
+	// The limit on the whole trial. The default is 2m, or 5m with images, or 3h on the skipping clock.
 	Timeout time.Duration `yaml:"timeout,omitempty"`
 	// Multiplies every limit, and each ${scaled:DURATION}, for a slow machine. The default is 1.
 	TimeScale int `yaml:"timeScale,omitempty"`
@@ -106,6 +108,12 @@ const (
 	Embedded    = "embedded"
 	KindCluster = "kind"
 	Existing    = "existing"
+)
+
+// The clocks.
+const (
+	RealClock = "real"
+	SkipClock = "skip"
 )
 
 // Manifest is a path to a file, folder or kustomization, or one object written in place, or in the setup a chart.

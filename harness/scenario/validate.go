@@ -128,6 +128,9 @@ func (v *validator) header() {
 			v.fail("vars."+name, "a variable's name is made of letters, digits, dashes and underscores")
 		}
 	}
+	if v.Clock != "" {
+		v.oneOf("clock", "clock called", v.Clock, []string{RealClock, SkipClock})
+	}
 	if v.Extends != "" {
 		v.fail("extends", "only a file can extend another; load the base in Go, and add to it")
 	}

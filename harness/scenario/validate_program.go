@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 )
 
 var (
@@ -45,6 +46,10 @@ func (v *validator) operator(at string, operator Operator) {
 		}
 		if serve.Secret != "" {
 			v.namespaced(at+".secret", "secrets", serve.Secret)
+		}
+		v.onlyWith(at, "secret", serve.Secret != "", map[string]bool{"lifetime": serve.Lifetime != 0})
+		if serve.Lifetime != 0 && serve.Lifetime < 5*time.Second {
+			v.fail(at+".lifetime", "certificates count in whole seconds, so give it at least 5s")
 		}
 	}
 	v.onlyWith(at, "ready", operator.Ready != nil, map[string]bool{"readyWithin": operator.ReadyWithin != 0})

@@ -11,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/skip"
 )
 
 const (
@@ -60,6 +61,8 @@ type Access struct {
 	RouteServices func(dial func(ctx context.Context, address string) (net.Conn, error))
 	// ServerThreads comes with capability.Lightweight. It returns the API server's threads.
 	ServerThreads func() process.Threads
+	// Keeper is set if the cluster was started on the skipping clock.
+	Keeper *skip.Keeper
 	// Nodes comes with capability.RealNodes.
 	Nodes Nodes
 	// Shared is set for a cluster without capability.Exclusive.

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
 )
@@ -64,7 +65,7 @@ func (c *Client) AwaitCRD(ctx context.Context, name string) error {
 func (c *Client) backdate(ctx context.Context, crd *object.Object) error {
 	for _, condition := range object.Items(crd, "status", "conditions") {
 		since, _ := time.Parse(time.RFC3339, object.Text(condition, "lastTransitionTime"))
-		if object.Text(condition, "type") == "Established" && time.Since(since) < time.Minute {
+		if object.Text(condition, "type") == "Established" && clock.From(ctx).Wall().Sub(since) < time.Minute {
 			condition.Object["lastTransitionTime"] = since.Add(-time.Minute).Format(time.RFC3339)
 			_, err := c.For(object.CRDs, "").UpdateStatus(ctx, crd, metav1.UpdateOptions{})
 			return err

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // followUp confirms and shrinks each finding that is new.
@@ -71,17 +73,51 @@ func (e *explorer) confirm(ctx context.Context, worker *run.Worker, entry *Entry
 // shrink saves the flaw even if it is cut short.
 func (e *explorer) shrink(ctx context.Context, worker *run.Worker, entry *Entry, failed *run.Done, ids []string) error {
 	smallest, shrinkErr := shrink.Smallest(ctx, worker.Run, e.job(entry.Candidate, ""), failed, ids)
+	var confirmedOn []string
+	if smallest.Plan.Skips() {
+		confirmedOn = []string{scenario.SkipClock}
+	}
+	if smallest.Plan.Skips() && shrinkErr == nil {
+		smallest, shrinkErr = e.onRealClock(ctx, worker, smallest, ids)
+		if !smallest.Plan.Skips() {
+			confirmedOn = append(confirmedOn, scenario.RealClock)
+		}
+	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if shrinkErr != nil {
 		note := fmt.Sprintf("%s may not be at its smallest, as shrinking was cut short: tardy shrink %s", entry.Candidate, shellescape.Quote(smallest.Path))
 		e.summary.Notes = append(e.summary.Notes, note)
 	}
-	flaw, err := e.SaveFlaw(smallest, ids)
+	flaw, err := e.SaveFlaw(smallest, ids, confirmedOn)
 	e.summary.Flaws = append(e.summary.Flaws, flaw)
 	if err != nil {
 		e.saveErr = err
 		return err
 	}
 	return shrinkErr
+}
+
+// realPatience is the longest trial that is run again on the real clock.
+const realPatience = 2 * time.Minute
+
+// onRealClock returns the same trial on the real clock if the findings show there too, since that runs everywhere.
+// Otherwise it returns the one that it was given.
+func (e *explorer) onRealClock(ctx context.Context, worker *run.Worker, skipped *run.Done, ids []string) (*run.Done, error) {
+	if skipped.ClockMs >= realPatience.Milliseconds() {
+		return skipped, nil
+	}
+	job := run.Job{Plan: skipped.Plan.OnClock(""), Inputs: e.Inputs, Purpose: "confirm", Explored: true}
+	if job.Plan.Judges["same-end"] {
+		job.Baseline = e.baseline
+	}
+	done, err := worker.Run(ctx, job)
+	if err != nil {
+		return skipped, err
+	}
+	if done.Shows(ids) {
+		return done, nil
+	}
+	skipped.Notes = append(skipped.Notes, "it did not show on the real clock, where probes and restarts come sooner (see "+done.Path+")")
+	return skipped, nil
 }

@@ -32,8 +32,8 @@ type Options struct {
 	Budget        time.Duration
 	// OnProgress is told how far it is.
 	OnProgress func(phase, detail string)
-	// SaveFlaw is given each flaw's smallest trial, and the ids that it stands for.
-	SaveFlaw func(smallest *run.Done, ids []string) (result.Flaw, error)
+	// SaveFlaw is given each flaw's smallest trial, the ids that it stands for, and the clocks on which it came back.
+	SaveFlaw func(smallest *run.Done, ids, confirmedOn []string) (result.Flaw, error)
 }
 
 type explorer struct {
@@ -154,7 +154,7 @@ func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase strin
 }
 
 func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
-	return run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Baseline: e.baseline, Explored: true}
+	return run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Baseline: e.baseline, Explored: true, Hurried: purpose == "plans"}
 }
 
 func (e *explorer) try(ctx context.Context, worker *run.Worker, c strategy.Candidate) error {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
@@ -36,6 +37,9 @@ func (j *Judged) Judge() {
 	j.Explained = outcome.Explained
 	j.Restarts = outcome.Restarts
 	j.Timeline = timeline.Of(j.Plan, j.Events)
+	if j.Plan.Skips() {
+		j.ClockMs = j.Events[len(j.Events)-1].At.Milliseconds()
+	}
 }
 
 // Open judges a trial that was saved, from its plan and its trace alone.
@@ -47,7 +51,7 @@ func Open(dir string) (*Judged, error) {
 	header := files.Events[0]
 	end := files.Events[len(files.Events)-1]
 	j := &Judged{Path: dir, Plan: files.Plan, Events: files.Events, Trial: result.Trial{
-		Scenario: header.Scenario, Seed: header.Seed, Started: header.Time, DurationMs: end.At.Milliseconds(), Dir: dir,
+		Scenario: header.Scenario, Seed: header.Seed, Started: header.Time, DurationMs: cmp.Or(end.Real, end.At).Milliseconds(), Dir: dir,
 	}}
 	j.Judge()
 	return j, nil

@@ -132,10 +132,7 @@ func (p *Plan) fillDefaults() error {
 	p.Cluster.Kubernetes = version
 	p.Cluster.Controllers = cmp.Or(p.Cluster.Controllers, new(defaultControllers()))
 	p.Cluster.Kubelet = cmp.Or(p.Cluster.Kubelet, new(true))
-	if len(p.Images) > 0 {
-		p.Timeout = cmp.Or(p.Timeout, 5*time.Minute) // real operators' leases last a minute or two
-	}
-	p.Timeout = cmp.Or(p.Timeout, 2*time.Minute)
+	p.Timeout = cmp.Or(p.Timeout, p.defaultTimeout())
 	p.ExplainWithin = cmp.Or(p.ExplainWithin, 2*time.Second)
 	p.Settle = cmp.Or(p.Settle, new(time.Duration(min(1, len(p.Operators)+len(p.Images)))*time.Second))
 	for i := range p.Steps {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/internal/plan"
 )
 
@@ -22,6 +24,9 @@ func (r *Runner) Prepare(ctx context.Context, p *plan.Plan) error {
 	err := drivers[p.Cluster.Type].check(ctx, r)
 	if err != nil {
 		return err
+	}
+	if p.Skips() && skip.Available() != nil {
+		return p.Errorf("clock", "the clock cannot skip on this machine: %v; use --clock real", skip.Available())
 	}
 	_, err = r.kubectl(ctx, p)
 	return err
@@ -63,8 +68,8 @@ func (r *Runner) kubectl(ctx context.Context, p *plan.Plan) (string, error) {
 }
 
 func (w *Worker) useCluster(ctx context.Context, p *plan.Plan) error {
-	key := fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods())
-	if w.cluster != nil && w.key == key && w.cluster.Failure().Err() == nil {
+	key := fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods(), p.Skips())
+	if w.cluster != nil && w.key == key && w.cluster.Failure().Err() == nil && !isOld(w.cluster) {
 		return nil
 	}
 	err := w.Stop()
@@ -79,6 +84,14 @@ func (w *Worker) useCluster(ctx context.Context, p *plan.Plan) error {
 	w.cluster = started
 	w.key = key
 	return nil
+}
+
+// oldAge is far from the year for which Tardy's certificates last.
+const oldAge = 100 * 24 * time.Hour
+
+func isOld(c cluster.Cluster) bool {
+	keeper := c.Access().Keeper
+	return keeper != nil && keeper.Skipped() > oldAge
 }
 
 // Cluster returns the cluster of the last trial, or nil.

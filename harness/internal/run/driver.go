@@ -34,7 +34,7 @@ func startEmbedded(ctx context.Context, w *Worker, p *plan.Plan) (cluster.Cluste
 	if err != nil {
 		return nil, err
 	}
-	started, err := embedded.Start(ctx, found.Set)
+	started, err := embedded.Start(ctx, found.Set, p.Skips())
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,9 @@ type Job struct {
 	WithoutFaults []result.Finding
 	// Explored says that explore chose the faults, and Last that no trial will follow on this worker.
 	Explored, Last bool
-	OnEvent        func(trace.Event)
+	// Hurried leaves out what only a reader of the trial would want to know.
+	Hurried bool
+	OnEvent func(trace.Event)
 }
 
 // Done is a trial that has been run.
@@ -115,7 +117,7 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 	options := trial.Options{
 		Plan: resolved, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
 		Explored: job.Explored, WithoutFaults: job.WithoutFaults, Baseline: job.Baseline, OnEvent: job.OnEvent,
-		Lingering: judge.NewLingering(resolved),
+		Lingering: judge.NewLingering(resolved), Aftermath: !job.Hurried,
 	}
 	if job.Clean {
 		options.OnEnding = func(state endstate.State) { done.Ending = state }

@@ -97,6 +97,7 @@ func (t *trial) reservePort() (string, error) {
 func (t *trial) assemble(ctx context.Context) error {
 	stop := t.Clock.AfterFunc(t.Plan.Timeout, func() { t.Abort(errTimeout) })
 	context.AfterFunc(ctx, stop)
+	t.pace.limits = append(t.pace.limits, stop)
 	t.progress = newProgress(t.World, t.options.Lingering)
 	t.watchEnding()
 	t.learnSecrets()

@@ -12,12 +12,13 @@ import (
 // converge waits, after the steps, until there is nothing more to learn, and returns the trace's last event.
 func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, error) {
 	steps.Ended = t.Clock.Now()
+	t.steps = steps
 	for hurried := false; ; hurried = true {
 		snapshot := t.snapshot(steps)
 		end, wakeAt := finish.Decide(snapshot, t.Clock.Now())
 		if end != nil {
 			// A sync costs a real cluster a request, so it only confirms an end that is in sight.
-			err := t.Sync(ctx)
+			err := t.refreshChecks(ctx)
 			if err != nil {
 				return trace.Event{}, err
 			}
@@ -60,6 +61,7 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	}
 	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
+	s.Unavoidable += t.pods.Unavoidable()
 	return s
 }
 

@@ -91,6 +91,7 @@ func (t *trial) applySetup(ctx context.Context) error {
 			return apply.AsInput(err)
 		}
 	}
+	t.router.KeepRenewing()
 	t.Record(trace.Event{Type: trace.Ready})
 	return nil
 }
@@ -104,7 +105,8 @@ func (t *trial) startControllers(ctx context.Context) error {
 		t.Go(func(ctx context.Context) error { return t.keepSystemUp(ctx, t.programs.Get(name)) })
 	}
 	// The next trial's controller manager loads while this one sleeps between its looks at its caches.
-	if t.options.More && t.Plan.Can(capability.ProxiedControllers) {
+	// On the skipping clock its first request would time out meanwhile.
+	if t.options.More && t.Plan.Can(capability.ProxiedControllers) && !t.Plan.Skips() {
 		err := t.Access.Controllers.Prepare(*t.Plan.Cluster.Controllers)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/cluster"
@@ -19,6 +20,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/internal/trial/fault"
+	"github.com/tardy/tardy/harness/internal/trial/finish"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
 	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/program"
@@ -48,6 +50,8 @@ type Options struct {
 	OnEnding func(endstate.State)
 	// Lingering, if set, is a reason to keep waiting at the end.
 	Lingering Lingering
+	// Aftermath lets a trial on the skipping clock that has given up go on for a while, to say whether it would recover.
+	Aftermath bool
 	// OnEvent, if set, sees each event of the trace as it happens.
 	OnEvent func(trace.Event)
 }
@@ -79,6 +83,9 @@ type trial struct {
 	triggers map[string]*trigger.Trigger
 	judged   map[string]*check.Check
 	progress *progress
+	pace     pace
+	// steps is set once they have ended.
+	steps finish.Steps
 	// takenPorts holds, by operator, a port that something listened on before the trial.
 	takenPorts map[string]string
 
@@ -100,6 +107,10 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	trialClock := clock.Real()
+	keeper := options.Cluster.Access().Keeper
+	if keeper != nil {
+		trialClock = keeper.Clock()
+	}
 	header := trace.Event{Scenario: options.Plan.Name, Seed: options.Plan.Seed, Explored: options.Explored, WithoutFaults: options.WithoutFaults}
 	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trialClock, header)
 	if err != nil {
@@ -124,6 +135,8 @@ func (t *trial) runToEnd() error {
 	failure := t.Cluster.Failure()
 	stop := context.AfterFunc(failure, func() { t.Abort(context.Cause(failure)) })
 	defer stop()
+	defer t.pace.stop()
+	t.pace.began = time.Now()
 	end, err := t.run(ctx)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -141,6 +154,9 @@ func (t *trial) runToEnd() error {
 	}
 	t.programs.Flush()
 	end.Type = trace.End
+	if t.Plan.Skips() {
+		return t.endSkipping(ctx, end)
+	}
 	t.Record(end)
 	return nil
 }
@@ -148,7 +164,7 @@ func (t *trial) runToEnd() error {
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
 		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup,
-		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startPods, t.startOperators,
+		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startSkipping, t.startPods, t.startOperators,
 	} {
 		err := phase(ctx)
 		if err != nil {

@@ -16,8 +16,10 @@ func addCompletion(root *cobra.Command) {
 			switch value {
 			case "PATH", "FILE", "DIR":
 				return
-			case new(clusterType).Type():
-				values = clusterTypes
+			}
+			choices, isChoice := flag.Value.(choice)
+			if isChoice {
+				values = choices.allowed
 			}
 			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 		})

@@ -44,19 +44,26 @@ func (c *count) Set(text string) error {
 	return nil
 }
 
-// clusterType is --cluster.
-type clusterType string
+// choice is one of a few words.
+type choice struct {
+	value   *string
+	name    string
+	allowed []string
+}
 
-var clusterTypes = []string{scenario.Embedded, scenario.KindCluster, scenario.Existing}
+var (
+	clusterTypes = []string{scenario.Embedded, scenario.KindCluster, scenario.Existing}
+	clocks       = []string{scenario.RealClock, scenario.SkipClock}
+)
 
-func (c *clusterType) String() string { return string(*c) }
-func (c *clusterType) Type() string   { return "TYPE" }
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return c.name }
 
-func (c *clusterType) Set(text string) error {
-	if !slices.Contains(clusterTypes, text) {
-		return errors.New("use one of " + strings.Join(clusterTypes, ", "))
+func (c choice) Set(text string) error {
+	if !slices.Contains(c.allowed, text) {
+		return errors.New("use one of " + strings.Join(c.allowed, ", "))
 	}
-	*c = clusterType(text)
+	*c.value = text
 	return nil
 }
 
@@ -92,7 +99,8 @@ func clusterFlags(command *cobra.Command, options *harness.Options) {
 	flags := command.Flags()
 	options.Images = map[string]string{}
 	flags.Var(assignments(options.Images), "image", "what runs in the pods with an image: an executable, host, an archive or pull; may be repeated")
-	flags.Var((*clusterType)(&options.Cluster), "cluster", "embedded (the default), kind or existing")
+	flags.Var(choice{&options.Cluster, "TYPE", clusterTypes}, "cluster", "embedded (the default), kind or existing")
+	flags.Var(choice{&options.Clock, "CLOCK", clocks}, "clock", "real, or skip for a clock that jumps ahead whenever everything sleeps")
 	kubernetesFlag(command, &options.Kubernetes)
 	flags.StringVar(&options.KindConfig, "kind-config", "", "a kind config `FILE`")
 	flags.Var((*count)(&options.TimeScale), "time-scale", "multiply every timeout, for a slow machine")

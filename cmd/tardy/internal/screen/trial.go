@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +38,15 @@ func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
 }
 
 // Flaw prints a shrunk trial, and where its scenario is.
-func (s *Screen) Flaw(flaw harness.Flaw, out string) { s.trial(flaw.Trial, out, true, flaw.Scenario) }
+func (s *Screen) Flaw(flaw harness.Flaw, out string) {
+	switch len(flaw.ConfirmedOn) {
+	case 1:
+		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), "it was confirmed on the skipping clock only")
+	case 2:
+		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), "it was confirmed on both the skipping and the real clock")
+	}
+	s.trial(flaw.Trial, out, true, flaw.Scenario)
+}
 
 // Replayed prints a trial in full only if it is the first to end in its way.
 func (s *Screen) Replayed(t harness.Trial, out string) {
@@ -58,7 +67,7 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario stri
 	var text strings.Builder
 	for _, style := range verdicts {
 		if style.verdict == t.Verdict {
-			fmt.Fprintf(&text, "%s %s  %s  %.1fs\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), Text(t.Scenario), Text(cmp.Or(t.Faults, fmt.Sprint("seed ", t.Seed))), float64(t.DurationMs)/1000)
+			fmt.Fprintf(&text, "%s %s  %s  %s\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), Text(t.Scenario), Text(cmp.Or(t.Faults, fmt.Sprint("seed ", t.Seed))), t.Took())
 		}
 	}
 	width := 0
@@ -69,7 +78,7 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario stri
 		fmt.Fprintf(&text, "  %s %s\n", s.paint(colour, label), strings.ReplaceAll(Text(message), "\n", "\n      "))
 	}
 	for i := 0; detailed && i < len(t.Timeline); i++ {
-		line(faint, fmt.Sprintf("%.2fs ", float64(t.Timeline[i].AtMs)/1000), t.Timeline[i].Text)
+		line(faint, t.Timeline[i].When()+" ", t.Timeline[i].Text)
 	}
 	for i := 0; detailed && i < len(t.Findings); i++ {
 		line(red, fmt.Sprintf("%-*s ", width, t.Findings[i].Judge), t.Findings[i].Message+"  ["+t.Findings[i].ID+"]")

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/clock"
 )
 
 // Until calls probe until it returns nil, quickly at first. When ctx ends it returns why, with the probe's last error.
@@ -25,7 +27,9 @@ func Every(ctx context.Context, interval time.Duration, probe func() error) erro
 func until(ctx context.Context, shortest, longest time.Duration, probe func() error) error {
 	var last error
 	for pause := shortest; ; pause = min(2*pause, longest) {
+		release := clock.From(ctx).Hold() // a client may wait for a timer of its own before it tries again
 		err := probe()
+		release()
 		if err == nil {
 			return nil
 		}
@@ -39,13 +43,7 @@ func until(ctx context.Context, shortest, longest time.Duration, probe func() er
 	}
 }
 
-// Sleep waits for the duration, or returns why ctx ended first.
+// Sleep waits for the duration on the context's clock, or returns why ctx ended first.
 func Sleep(ctx context.Context, duration time.Duration) error {
-	timer := time.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
+	return clock.Nap(ctx, clock.From(ctx), duration)
 }

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -16,6 +17,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
 const frontProxyUser = "front-proxy-client"
@@ -29,7 +31,7 @@ type apiServer struct {
 }
 
 func (c *Cluster) startServer(ctx context.Context) error {
-	started, err := process.Start(process.Spec{Path: c.binaries.Path(assets.APIServer), Env: serverEnvironment, Args: []string{
+	started, err := process.Start(process.Spec{Path: c.binaries.Path(assets.APIServer), Env: serverEnvironment, Starter: c.keeper.Starter(wire.Server), Args: []string{
 		"--etcd-servers=" + c.etcd.url,
 		// In JSON the trial can read every object straight from etcd's own stream of changes.
 		"--storage-media-type=application/json",
@@ -56,7 +58,7 @@ func (c *Cluster) startServer(ctx context.Context) error {
 	go func() {
 		failure := started.Failure(assets.APIServer)
 		if !server.stopped.Load() {
-			c.fail(failure)
+			c.fail(cmp.Or(c.tracerFailure(), failure))
 		}
 	}()
 	return poll.Until(ctx, func() error {

@@ -21,6 +21,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/port"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
+	"github.com/tardy/tardy/harness/internal/host/skip"
 )
 
 // patience limits each of the cluster's own waits. They take seconds at most, unless something is broken.
@@ -36,6 +37,8 @@ type Cluster struct {
 	// The static tokens of the harness and of the controller manager.
 	token, managerToken string
 
+	// keeper is nil on the real clock.
+	keeper  *skip.Keeper
 	etcd    *etcd
 	store   *store.Store
 	network *network
@@ -51,18 +54,19 @@ type Cluster struct {
 func (c *Cluster) Access() cluster.Access {
 	return cluster.Access{
 		Controllers:   c,
+		Keeper:        c.keeper,
 		RouteServices: c.network.route,
 		ServerThreads: func() process.Threads { return c.server.process.Threads() },
 	}
 }
 
-// Start starts a control plane and returns when it is ready for its first trial.
-func Start(ctx context.Context, binaries assets.Set) (*Cluster, error) {
+// Start starts a control plane and returns when it is ready for its first trial. With skips it is on the skipping clock.
+func Start(ctx context.Context, binaries assets.Set, skips bool) (*Cluster, error) {
 	c := &Cluster{binaries: binaries, ca: pki.NewCA("tardy-ca"), token: rand.Text(), managerToken: rand.Text()}
 	c.failure, c.fail = context.WithCancelCause(context.Background())
 	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
 		"kubernetes.default.svc.cluster.local", cluster.ServiceIP)
-	err := c.within(ctx, "the control plane did not start", c.start)
+	err := c.within(ctx, "the control plane did not start", func(ctx context.Context) error { return c.start(ctx, skips) })
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
@@ -82,7 +86,7 @@ func (c *Cluster) within(ctx context.Context, otherwise string, work func(contex
 	return err
 }
 
-func (c *Cluster) start(ctx context.Context) (err error) {
+func (c *Cluster) start(ctx context.Context, skips bool) (err error) {
 	c.folder, err = scratch.New()
 	if err != nil {
 		return err
@@ -99,7 +103,14 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.etcd, err = startEtcd(ctx, c.folder.Path, c.fail)
+	if skips {
+		c.keeper, err = skip.Start(c.folder.Path)
+		if err != nil {
+			return err
+		}
+		go func() { c.fail(c.keeper.Err()) }()
+	}
+	c.etcd, err = startEtcd(ctx, c.folder.Path, c.keeper, c.fail)
 	if err != nil {
 		return err
 	}
@@ -185,6 +196,9 @@ func (c *Cluster) Stop() error {
 	c.fail(errors.New("the control plane was stopped"))
 	c.spare.discard()
 	c.server.stop()
+	if c.keeper != nil {
+		c.keeper.Stop()
+	}
 	if c.client != nil {
 		c.client.HTTP.CloseIdleConnections()
 	}

@@ -14,6 +14,8 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/tardy/tardy/harness/internal/host/skip"
 )
 
 // etcd listens only on sockets in the cluster's private folder, since it asks for no credentials.
@@ -25,7 +27,7 @@ type etcd struct {
 	mark int64
 }
 
-func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc) (*etcd, error) {
+func startEtcd(ctx context.Context, folder string, keeper *skip.Keeper, fail context.CancelCauseFunc) (*etcd, error) {
 	socket := func(name string) []url.URL { return []url.URL{{Scheme: "unix", Path: filepath.Join(folder, name)}} }
 	config := embed.NewConfig()
 	config.Dir = filepath.Join(folder, "etcd")
@@ -41,6 +43,9 @@ func startEtcd(ctx context.Context, folder string, fail context.CancelCauseFunc)
 	config.SnapshotCatchUpEntries = 100
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.New(zapcore.NewNopCore(),
 		zap.WithFatalHook(stall{fail}), zap.WithPanicHook(stall{fail})))
+	if keeper != nil {
+		adaptToSkipping(config, keeper)
+	}
 	server, err := startServerOrGiveUp(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start etcd in %s: %w", folder, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
 // maxParking keeps a spare from being used after its first request could have timed out, which takes 32 s.
@@ -77,7 +78,8 @@ func (c *Cluster) Prepare(controllers []string) error {
 		}
 	}
 	manager.Restart = func() (*process.Process, error) {
-		return process.Start(process.Spec{Path: c.binaries.Path(assets.ControllerManager), Env: managerEnvironment, OnLine: onLine, Args: []string{
+		starter := c.keeper.Starter(wire.Follower)
+		return process.Start(process.Spec{Path: c.binaries.Path(assets.ControllerManager), Env: managerEnvironment, OnLine: onLine, Starter: starter, Args: []string{
 			"--kubeconfig=" + kubeconfig, "--controllers=" + strings.Join(controllers, ","),
 			"--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=2000",
 			"--root-ca-file=" + c.path("ca.crt"), "--service-account-private-key-file=" + c.path("accounts.key"),

@@ -47,6 +47,8 @@ func (u *upstream) forward(request *Request) (*Response, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(out.Context()), writeLimit)
 		defer cancel()
 		out = out.WithContext(ctx)
+		// The transport needs it again if the server has just closed the connection for being idle.
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(request.body)), nil }
 		out.Body = io.NopCloser(bytes.NewReader(request.body))
 		out.ContentLength = int64(len(request.body))
 		out.TransferEncoding = nil

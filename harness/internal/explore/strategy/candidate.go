@@ -2,6 +2,7 @@
 package strategy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -22,6 +23,7 @@ const (
 	waveLasting
 	waveRare
 	waveLong
+	waveMinutes
 )
 
 // Candidate is a plan to try, as its difference from the scenario.
@@ -36,6 +38,8 @@ type Candidate struct {
 	DefaultRecovery bool
 	// ReadyWithin and StepLimit, unless 0, shorten the waits for what a lasting fault keeps from ever happening.
 	ReadyWithin, StepLimit time.Duration
+	// Stretch is added to the limits that the fault would outlast.
+	Stretch time.Duration
 	// NeededByChecks says that not even the despiteFaults checks can hold without what is absent.
 	NeededByChecks bool
 	// MustFail names a gate whose outcome is fails.
@@ -76,6 +80,7 @@ func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
 		}
 		c.adjustSteps(p)
 		c.adjustChecks(p)
+		c.stretchLimits(p)
 	})
 }
 
@@ -97,6 +102,24 @@ func (c Candidate) adjustSteps(p *plan.Plan) {
 		if c.StepLimit > 0 && !step.IsGate() {
 			p.Steps[i].Timeout = min(step.Timeout, c.StepLimit)
 		}
+	}
+}
+
+func (c Candidate) stretchLimits(p *plan.Plan) {
+	if c.Stretch == 0 {
+		return
+	}
+	p.Timeout = max(p.Timeout, 2*c.Stretch)
+	if p.ReadyWithin > 0 {
+		p.ReadyWithin += c.Stretch
+	}
+	for i, operator := range p.Operators {
+		if operator.Ready != nil {
+			p.Operators[i].ReadyWithin = cmp.Or(operator.ReadyWithin, plan.StepTimeout) + c.Stretch
+		}
+	}
+	for i := range p.Steps {
+		p.Steps[i].Timeout += c.Stretch
 	}
 }
 

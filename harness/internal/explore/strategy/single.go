@@ -16,14 +16,17 @@ import (
 const (
 	brief = time.Second
 	long  = 8 * time.Second
+	// longestRecovery is what a program gets after a fault of minutes, which only the skipping clock has time for.
+	longestRecovery = 5 * time.Minute
 )
 
 // unrelatedAPI stands for any aggregated API that a cluster may have, and is the commonest.
 const unrelatedAPI = "metrics.k8s.io/v1beta1"
 
-// The endings of the coverage's kinds, for a fault that ends and for one that does not.
+// The endings of the coverage's kinds, by how long the fault lasts.
 const (
 	temporary = ", for a while"
+	prolonged = ", for long"
 	permanent = ", for good"
 )
 
@@ -72,7 +75,17 @@ func (c chooser) lasting(kind string, f scenario.Fault, neededByChecks bool) Can
 
 // everyLength returns the candidates for something whose absence a program can be expected to explain.
 func (c chooser) everyLength(kind string, wave Wave, f scenario.Fault, neededByChecks bool) []Candidate {
-	return []Candidate{c.ending(kind+temporary, wave, f, brief), c.lasting(kind, f, neededByChecks), c.ending(kind+temporary, waveLong, f, long)}
+	all := []Candidate{c.ending(kind+temporary, wave, f, brief), c.lasting(kind, f, neededByChecks), c.ending(kind+temporary, waveLong, f, long)}
+	if !c.plan.Skips() {
+		return all
+	}
+	for i, length := range []time.Duration{10 * time.Minute, time.Hour} {
+		candidate := c.ending(kind+prolonged, waveMinutes+Wave(i), f, length)
+		candidate.Stretch = length + longestRecovery
+		candidate.DefaultRecovery = true
+		all = append(all, candidate)
+	}
+	return all
 }
 
 func lateObjects(c chooser) []Candidate {

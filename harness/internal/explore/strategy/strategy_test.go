@@ -132,3 +132,25 @@ func TestAPodsSpecGivesPlans(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOnlyTheSkippingClockGetsFaultsOfMinutes(t *testing.T) {
+	profile := uses(object.ConfigMaps.ID("shop", "ca"))
+	for clock, want := range map[string][]time.Duration{"real": nil, "skip": {10 * time.Minute, time.Hour}} {
+		base := plantest.Draw(t, "clock: "+clock+"\nsteps: [{run: x}]", nil)
+		var got []time.Duration
+		for _, c := range strategy.Single(base, profile) {
+			p := c.Plan(base)
+			length := p.Faults[0].Until.Then.Min
+			if length < time.Minute {
+				continue
+			}
+			got = append(got, length)
+			if p.Steps[0].Timeout <= length || p.Timeout <= p.Steps[0].Timeout {
+				t.Errorf("%s outlasts the gate's %s or the trial's %s", c, p.Steps[0].Timeout, p.Timeout)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("the %s clock gets %v; want %v", clock, got, want)
+		}
+	}
+}

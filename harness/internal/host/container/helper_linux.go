@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
 // A helper is this same executable, started again under one of these names.
@@ -32,21 +34,21 @@ func init() {
 	syscall.Exit(0)
 }
 
-func startHelper(name string, control *os.File, attributes *syscall.SysProcAttr) (*exec.Cmd, error) {
+func startHelper(name string, control *os.File, attributes *syscall.SysProcAttr, starter process.Starter) (*exec.Cmd, error) {
 	attributes.Setsid = true
 	helper := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{name}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
 		ExtraFiles: []*os.File{control}, SysProcAttr: attributes,
 	}
-	return helper, helper.Start()
+	return helper, starter.Start(helper)
 }
 
-func startNodeHelper(control *os.File) (*exec.Cmd, error) {
+func startNodeHelper(control *os.File, starter process.Starter) (*exec.Cmd, error) {
 	return startHelper(nodeName, control, &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
-	})
+	}, starter)
 }
 
 // serve passes each call to handle, which closes it, until the control socket is closed. The file may be nil.

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+
+	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
 var errNotLinux = errors.New("only Linux has them")
 
-func startNodeHelper(*os.File) (*exec.Cmd, error) { return nil, errNotLinux }
+func startNodeHelper(*os.File, process.Starter) (*exec.Cmd, error) { return nil, errNotLinux }
 
 func replaceSocket(int, *os.File) error { return errNotLinux }

@@ -171,7 +171,7 @@ func (n *network) connect(links *netlink.Handle, address netip.Addr) error {
 func startContainerHelper(c *call, _ request, control *os.File) {
 	defer c.Close()
 	defer control.Close()
-	helper, err := startHelper(containerName, control, &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID})
+	helper, err := startHelper(containerName, control, &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID}, nil)
 	if err != nil {
 		c.answer(reply{}, err)
 		return

@@ -10,12 +10,12 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
-	"runtime"
-
+	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
@@ -28,12 +28,12 @@ type Node struct {
 }
 
 // StartNode starts a node. The stage is an empty folder on which containers build their roots, each unseen by all others.
-func StartNode(stage string) (*Node, error) {
+func StartNode(stage string, starter process.Starter) (*Node, error) {
 	control, far, err := socketPair(syscall.SOCK_SEQPACKET)
 	if err != nil {
 		return nil, err
 	}
-	helper, err := startNodeHelper(far)
+	helper, err := startNodeHelper(far, starter)
 	_ = far.Close()
 	if err != nil {
 		_ = control.Close()
@@ -138,7 +138,7 @@ func tryContainer() error {
 		return err
 	}
 	defer func() { _ = folder.Remove() }() // it stays empty
-	node, err := StartNode(folder.Path)
+	node, err := StartNode(folder.Path, nil)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package pki
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -51,9 +52,13 @@ func Load(cert, key []byte) (*Pair, error) {
 }
 
 // Issue returns a certificate for a server or a client that is valid for the hosts. The first is also its common name.
-func (p *Pair) Issue(hosts ...string) *Pair {
+func (p *Pair) Issue(hosts ...string) *Pair { return p.IssueUntil(time.Time{}, hosts...) }
+
+// IssueUntil is Issue for a certificate that expires at a time. With the zero time it lasts a year.
+func (p *Pair) IssueUntil(expiry time.Time, hosts ...string) *Pair {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: hosts[0]}, KeyUsage: x509.KeyUsageDigitalSignature,
+		NotAfter: expiry,
+		Subject:  pkix.Name{CommonName: hosts[0]}, KeyUsage: x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}
 	for _, host := range hosts {
@@ -82,7 +87,7 @@ func sign(template *x509.Certificate, ca *Pair) *Pair {
 	}
 	template.BasicConstraintsValid = true
 	template.NotBefore = time.Now().Add(-time.Hour)
-	template.NotAfter = time.Now().AddDate(1, 0, 0)
+	template.NotAfter = cmp.Or(template.NotAfter, time.Now().AddDate(1, 0, 0))
 	der := must(x509.CreateCertificate(rand.Reader, template, ca.parsed, &key.PublicKey, ca.signer))
 	p.parsed = must(x509.ParseCertificate(der))
 	p.Cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})

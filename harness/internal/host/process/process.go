@@ -27,6 +27,19 @@ type Spec struct {
 	Contain bool
 	// Remap, if set, shows the process some folders at other paths.
 	Remap *Remap
+	// Starter, if set, puts it on another clock.
+	Starter Starter
+}
+
+// Starter takes the place of a command's own Start. A nil one calls that.
+type Starter func(*exec.Cmd) error
+
+// Start starts the command.
+func (s Starter) Start(cmd *exec.Cmd) error {
+	if s == nil {
+		return cmd.Start()
+	}
+	return s(cmd)
 }
 
 // Exit is how a process ended. Signal is empty unless one ended it, and then Code is 128 plus its number.
@@ -95,7 +108,7 @@ func Start(spec Spec) (*Process, error) {
 		start = startContained
 	}
 	p := &Process{done: make(chan struct{})}
-	p.child, err = start(c, writer)
+	p.child, err = start(c, writer, spec.Starter)
 	if err != nil {
 		_ = output.Close()
 		return nil, err
@@ -105,7 +118,7 @@ func Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
-func startDirectly(c command, output *os.File) (child, error) {
+func startDirectly(c command, output *os.File, starter Starter) (child, error) {
 	attributes, err := attributesFor(c)
 	if err != nil {
 		return child{}, err
@@ -113,7 +126,7 @@ func startDirectly(c command, output *os.File) (child, error) {
 	cmd := &exec.Cmd{
 		Path: c.Path, Args: c.Args, Dir: c.Dir, Env: append([]string{}, c.Env...), Stdout: output, Stderr: output, SysProcAttr: attributes,
 	}
-	err = cmd.Start()
+	err = starter.Start(cmd)
 	if err != nil {
 		return child{}, err
 	}

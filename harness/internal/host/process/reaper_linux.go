@@ -69,7 +69,7 @@ func adoptAndStart(c command) (int, error) {
 	syscall.CloseOnExec(outputDescriptor)
 	output := os.NewFile(outputDescriptor, "output")
 	defer output.Close()
-	started, err := startDirectly(c, output)
+	started, err := startDirectly(c, output, nil)
 	return started.pid, err
 }
 

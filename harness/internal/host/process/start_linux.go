@@ -22,7 +22,7 @@ func attributesFor(c command) (*syscall.SysProcAttr, error) {
 }
 
 // startContained has a reaper start the command. That is this same executable, started again under another name.
-func startContained(c command, output *os.File) (child, error) {
+func startContained(c command, output *os.File, starter Starter) (child, error) {
 	reaper := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{reaperName}, Env: []string{"GOMAXPROCS=1"},
 		ExtraFiles: []*os.File{output}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
@@ -36,7 +36,7 @@ func startContained(c command, output *os.File) (child, error) {
 		return child{}, fmt.Errorf("making a pipe from the reaper: %w", err)
 	}
 	// Only the text is kept of its errors, so that none is taken for the user's command being unrunnable.
-	err = reaper.Start()
+	err = starter.Start(reaper)
 	if err != nil {
 		return child{}, errors.New("starting the reaper: " + err.Error())
 	}

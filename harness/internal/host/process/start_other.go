@@ -16,4 +16,6 @@ func attributesFor(c command) (*syscall.SysProcAttr, error) {
 }
 
 // startContained can only rely on the process group here.
-func startContained(c command, output *os.File) (child, error) { return startDirectly(c, output) }
+func startContained(c command, output *os.File, starter Starter) (child, error) {
+	return startDirectly(c, output, starter)
+}

@@ -29,6 +29,8 @@ type Flaw struct {
 	// IDs are those of the findings that it stands for. Its trial may show others too.
 	IDs   []string `json:"ids,omitempty"`
 	Trial Trial    `json:"trial"`
+	// ConfirmedOn names the clocks on which it came back, if explore ran on the skipping one.
+	ConfirmedOn []string `json:"confirmedOn,omitempty"`
 	// Scenario is the file to check in, relative to the results' folder.
 	Scenario string `json:"scenario"`
 	// Plans describes the faults of each plan in which it showed.

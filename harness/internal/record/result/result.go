@@ -65,11 +65,13 @@ type Replay struct {
 
 // Trial is one scenario run with one seed.
 type Trial struct {
-	Scenario   string    `json:"scenario"`
-	Seed       int64     `json:"seed"`
-	Verdict    Verdict   `json:"verdict"`
-	DurationMs int64     `json:"durationMs"`
-	Started    time.Time `json:"started,omitzero"`
+	Scenario   string  `json:"scenario"`
+	Seed       int64   `json:"seed"`
+	Verdict    Verdict `json:"verdict"`
+	DurationMs int64   `json:"durationMs"`
+	// ClockMs is how long it took on the skipping clock, if it ran on that.
+	ClockMs int64     `json:"clockMs,omitempty"`
+	Started time.Time `json:"started,omitzero"`
 	// File, from the repository's root, and Line are where the scenario is written.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
@@ -128,7 +130,7 @@ func (t Trial) Title() string {
 func (t Trial) Story() string {
 	var lines []string
 	for _, moment := range t.Timeline {
-		lines = append(lines, fmt.Sprintf("%.2fs  %s", float64(moment.AtMs)/1000, moment.Text))
+		lines = append(lines, moment.When()+"  "+moment.Text)
 	}
 	for _, finding := range t.Findings {
 		lines = append(lines, finding.Judge+"  "+finding.Message+"  ["+finding.ID+"]")

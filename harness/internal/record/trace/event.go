@@ -97,6 +97,8 @@ type Event struct {
 	TimedOut bool   `json:"timedOut,omitempty"`
 	// Starved says that the limit ran out although the programs had been kept from using much of it.
 	Starved bool `json:"starved,omitempty"`
+	// Real is how long a trial on the skipping clock really took.
+	Real time.Duration `json:"realNs,omitempty"`
 	// Unmet holds what was found by each expectation that the trial gave up on.
 	Unmet []string `json:"unmet,omitempty"`
 	// Unavailable holds the workloads that the trial gave up on.

@@ -26,6 +26,7 @@ type Recorder struct {
 	clock     clock.Clock
 	seq       int64
 	ended     bool
+	muted     bool
 	err       error
 	listeners []func(Event)
 }
@@ -79,13 +80,45 @@ func (r *Recorder) Record(event Event) int64 {
 	event.Seq = r.seq
 	event.At = r.clock.Now()
 	r.ended = event.Type == End
-	if r.err == nil {
+	if r.err == nil && !r.muted {
 		r.err = r.encoder.Encode(event)
 	}
 	for _, listen := range r.listeners {
 		listen(event)
 	}
 	return event.Seq
+}
+
+// Freeze leaves the events out of the trace until end is called, and shows them only to the listeners. The trace then
+// ends as if no time had passed, with the notes and the last event.
+func (r *Recorder) Freeze() (end func(notes []string, last Event)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.muted = true
+	at := r.clock.Now()
+	seq := r.seq
+	return func(notes []string, last Event) {
+		var events []Event
+		for _, note := range notes {
+			events = append(events, Event{Type: Note, Message: note})
+		}
+		r.endWith(append(events, last), seq, at)
+	}
+}
+
+func (r *Recorder) endWith(events []Event, seq int64, at time.Duration) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.ended = true
+	for _, event := range events {
+		seq++
+		r.redact(&event)
+		event.Seq = seq
+		event.At = at
+		if r.err == nil {
+			r.err = r.encoder.Encode(event)
+		}
+	}
 }
 
 // Notef records something that the user should know and that is no finding.

@@ -26,8 +26,8 @@ type Options struct {
 	Set         map[string]string
 	LabelFilter string
 	// These replace the scenarios' own, unless they are empty.
-	Cluster, Kubernetes, KindConfig string
-	TimeScale                       int
+	Cluster, Kubernetes, KindConfig, Clock string
+	TimeScale                              int
 	// Images adds to the scenarios' own. Its paths are from the current folder.
 	Images map[string]string
 }
@@ -102,6 +102,7 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	s.APIVersion = scenario.APIVersion
 	s.Kind = scenario.Kind
 	s.TimeScale = cmp.Or(options.TimeScale, s.TimeScale)
+	s.Clock = cmp.Or(options.Clock, s.Clock)
 	s.Cluster.Type = cmp.Or(options.Cluster, s.Cluster.Type)
 	s.Cluster.Kubernetes = cmp.Or(options.Kubernetes, s.Cluster.Kubernetes)
 	if options.KindConfig != "" {

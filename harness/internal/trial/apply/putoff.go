@@ -103,7 +103,7 @@ func (a *Applier) Flush(ctx context.Context) error {
 	if refused {
 		a.World.Go(func(ctx context.Context) error {
 			var err error
-			for again := true; again && err == nil && a.World.Sleep(ctx, 50*time.Millisecond) == nil; {
+			for again := true; again && err == nil && a.World.Nap(ctx, 50*time.Millisecond) == nil; {
 				again, err = a.flush(ctx)
 			}
 			return err

@@ -77,7 +77,7 @@ func (s *Set) poll(c *Check, interval time.Duration, evaluate func() string) {
 	c.polled = true
 	c.Refresh()
 	s.World.Go(func(ctx context.Context) error {
-		for s.World.Sleep(ctx, s.World.Plan.Scale(interval)) == nil {
+		for s.World.Nap(ctx, s.World.Plan.Scale(interval)) == nil {
 			c.Refresh()
 		}
 		return nil

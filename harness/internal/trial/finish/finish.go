@@ -103,6 +103,13 @@ func Decide(s Snapshot, now time.Duration) (end *End, wakeAt time.Duration) {
 	return &d.end, 0
 }
 
+// Recovered reports whether every check that has to hold does.
+func Recovered(s Snapshot) bool {
+	d := decision{Snapshot: s}
+	d.readChecks()
+	return !d.failing()
+}
+
 func (s Snapshot) nothingToWaitFor() bool {
 	onlyGates := s.HasGates && !s.HasOperators
 	return onlyGates && len(s.Plan.Expect)+len(s.Plan.Always) == 0 && *s.Plan.Settle == 0 && !s.Compares && !s.Learning
@@ -162,12 +169,19 @@ func (d *decision) recoverWithin() time.Duration {
 	if d.Plan.RecoverWithin > 0 {
 		return d.Plan.RecoverWithin
 	}
-	allowed := d.Plan.Scale(10*time.Second + 2*d.Faults.Length + d.Unavoidable)
+	forBackOffs := 10*time.Second + 2*d.Faults.Length
+	if d.Plan.Skips() {
+		forBackOffs = min(forBackOffs, longestRecovery)
+	}
+	allowed := d.Plan.Scale(forBackOffs + d.Unavoidable)
 	if !d.Faults.Lasting {
 		allowed = max(allowed, min(d.RetryUntil-d.quiet, d.Plan.Scale(longestBackOff)))
 	}
 	return allowed
 }
+
+// longestRecovery is the kubelet's longest back-off. Without it any doubling back-off would fit, however long the fault.
+const longestRecovery = 5 * time.Minute
 
 // longestBackOff ends the wait for a program that backs off for ever.
 const longestBackOff = 90 * time.Second

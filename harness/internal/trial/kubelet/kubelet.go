@@ -142,7 +142,7 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	switch {
 	case pod.DeletionTimestamp != nil && !finished && pod.Spec.NodeName != "":
-		pod.Status = stopped(pod)
+		pod.Status = stopped(pod, k.world.Timestamp())
 	case pod.DeletionTimestamp != nil:
 		return pods.Delete(ctx, id.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	case finished, len(pod.Spec.SchedulingGates) > 0:
@@ -153,7 +153,7 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 		}, metav1.CreateOptions{})
 	default:
 		k.wait(id, o, missing)
-		changed := advance(pod, len(missing) == 0, !k.Held(o))
+		changed := advance(pod, len(missing) == 0, !k.Held(o), k.world.Timestamp())
 		if !changed {
 			return nil
 		}

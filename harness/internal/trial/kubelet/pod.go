@@ -10,8 +10,7 @@ import (
 )
 
 // advance sets the pod's status, and reports whether that changed it.
-func advance(pod *corev1.Pod, running, ready bool) bool {
-	now := metav1.Now()
+func advance(pod *corev1.Pod, running, ready bool, now metav1.Time) bool {
 	status := &pod.Status
 	ready = ready && running
 	phase := corev1.PodPending
@@ -30,18 +29,18 @@ func advance(pod *corev1.Pod, running, ready bool) bool {
 		return false
 	}
 	status.Phase = phase
-	setContainers(pod, state, ready)
+	setContainers(pod, state, ready, now)
 	return true
 }
 
 // stopped is the status of a pod whose containers were ended for its deletion. Jobs wait to see it.
-func stopped(pod *corev1.Pod) corev1.PodStatus {
+func stopped(pod *corev1.Pod, now metav1.Time) corev1.PodStatus {
 	pod.Status.Phase = corev1.PodFailed
-	setContainers(pod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 143, Reason: "Error", FinishedAt: metav1.Now()}}, false)
+	setContainers(pod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 143, Reason: "Error", FinishedAt: now}}, false, now)
 	return pod.Status
 }
 
-func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
+func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool, now metav1.Time) {
 	status := &pod.Status
 	status.ContainerStatuses = nil
 	for _, container := range pod.Spec.Containers {
@@ -50,7 +49,7 @@ func setContainers(pod *corev1.Pod, state corev1.ContainerState, ready bool) {
 		})
 	}
 	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
-		condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
+		condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now}
 		if !ready && kind != corev1.PodInitialized {
 			condition.Status = corev1.ConditionFalse
 			condition.Reason = "ContainersNotReady"

@@ -30,6 +30,8 @@ type Meter struct {
 	sampling      sync.Mutex
 	server, tardy *source
 	sampled       time.Duration
+	// slack is how much later than usual the next sample is meant to come.
+	slack time.Duration
 
 	mutex    sync.Mutex
 	programs map[*source]string
@@ -70,16 +72,26 @@ func (m *Meter) Start() func(context.Context) error {
 	m.measure(0)
 	m.sampled = m.clock.Now()
 	return func(ctx context.Context) error {
-		for clock.Sleep(ctx, m.clock, sampleEvery) == nil {
+		for clock.Sleep(ctx, m.clock, m.pause()) == nil {
 			m.sample(0)
 		}
 		return nil
 	}
 }
 
+// slacksPerPause makes the meter's polls rarer than the servers' housekeeping, on a clock that skips.
+const slacksPerPause = 2
+
+func (m *Meter) pause() time.Duration {
+	m.sampling.Lock()
+	defer m.sampling.Unlock()
+	m.slack = slacksPerPause * m.clock.Slack()
+	return sampleEvery + m.slack
+}
+
 // Ping keeps asking the server for a sign of life. The time beyond the interval for which it gives none is lost.
 func (m *Meter) Ping(ctx context.Context, interval time.Duration, ping func(context.Context)) {
-	for clock.Sleep(ctx, m.clock, interval) == nil {
+	for clock.Sleep(ctx, m.clock, interval+slacksPerPause*m.clock.Slack()) == nil {
 		m.update(func(now time.Duration) { m.silence.start(now + interval) })
 		ping(ctx)
 		m.update(m.silence.stop)
@@ -138,7 +150,7 @@ func (m *Meter) measure(span time.Duration) trace.Sample {
 		programs = maps.Clone(m.programs)
 	})
 	sample := trace.Sample{
-		Span: span, Server: m.server.advance().Waited, Tardy: m.tardy.advance().Waited, Unanswered: max(silence, span-overdue),
+		Span: span, Server: m.server.advance().Waited, Tardy: m.tardy.advance().Waited, Unanswered: max(silence, span-overdue-m.slack),
 		Waited: map[string]time.Duration{}, Slept: map[string]time.Duration{},
 	}
 	lost := max(sample.Unanswered, min(work, sample.Server+sample.Tardy))

@@ -47,9 +47,9 @@ func (l *runLog) update(change func()) {
 	l.changed = make(chan struct{})
 }
 
-func (l *runLog) add(text string) {
+func (l *runLog) add(at time.Time, text string) {
 	l.update(func() {
-		l.lines = append(l.lines, logLine{at: time.Now(), text: text})
+		l.lines = append(l.lines, logLine{at: at, text: text})
 		l.size += len(text) + 1
 		for l.size > keptBytes {
 			l.size -= len(l.lines[0].text) + 1
@@ -110,7 +110,7 @@ func (n *Node) writeLog(response http.ResponseWriter, request *http.Request) {
 		lines = lines[max(0, len(lines)-count):]
 	}
 	for {
-		writeLines(response, lines, query)
+		writeLines(response, lines, query, n.World.Clock.Wall())
 		if !query.Has("follow") || more == nil || http.NewResponseController(response).Flush() != nil {
 			return
 		}
@@ -123,11 +123,11 @@ func (n *Node) writeLog(response http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func writeLines(to io.Writer, lines []logLine, query url.Values) {
+func writeLines(to io.Writer, lines []logLine, query url.Values, now time.Time) {
 	since, _ := time.Parse(time.RFC3339, query.Get("sinceTime"))
 	age, err := time.ParseDuration(query.Get("sinceSeconds") + "s")
 	if err == nil {
-		since = time.Now().Add(-age)
+		since = now.Add(-age)
 	}
 	for _, line := range lines {
 		if query.Has("timestamps") {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/container"
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -43,6 +44,7 @@ type Node struct {
 	network  *container.Node
 	machine  machine
 	released chan struct{}
+	waits    waits
 
 	// joining is held while programs join.
 	joining sync.Mutex
@@ -77,7 +79,7 @@ func (n *Node) Start() (*container.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a folder for containers: %w", err)
 	}
-	n.network, err = container.StartNode(stage)
+	n.network, err = container.StartNode(stage, n.World.Access.Keeper.Starter(wire.Program))
 	if err != nil {
 		return nil, err
 	}

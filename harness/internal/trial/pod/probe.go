@@ -32,6 +32,11 @@ const (
 
 func seconds(count int32) time.Duration { return time.Duration(count) * time.Second }
 
+// firstProbe is when the kubelet first tries a probe, at the latest.
+func firstProbe(probe *corev1.Probe) time.Duration {
+	return seconds(probe.InitialDelaySeconds + probe.PeriodSeconds)
+}
+
 // watch runs the container's postStart hook and its probes. It returns when one of them calls for a restart, or ctx ends.
 func (r *running) watch(ctx context.Context) error {
 	err := r.postStart(ctx)
@@ -62,6 +67,9 @@ func (r *running) postStart(ctx context.Context) error {
 	return &probeError{probe: "PostStartHook", cause: err}
 }
 
+// probeMargin lets the last probe that the kubelet would make be answered.
+const probeMargin = 500 * time.Millisecond
+
 // awaitStartup gives the container as long as the kubelet would.
 func (r *running) awaitStartup(ctx context.Context) error {
 	probe := r.spec.StartupProbe
@@ -69,7 +77,7 @@ func (r *running) awaitStartup(ctx context.Context) error {
 		return nil
 	}
 	w := r.worker.World
-	limited, cancel := w.Meter.Limit(ctx, w.Plan.Scale(seconds(probe.InitialDelaySeconds+probe.PeriodSeconds*probe.FailureThreshold)))
+	limited, cancel := w.Meter.Limit(ctx, w.Plan.Scale(seconds(probe.InitialDelaySeconds+probe.PeriodSeconds*probe.FailureThreshold)+probeMargin))
 	defer cancel()
 	err := r.awaitPass(limited, startupProbe, probe)
 	if err != nil && ctx.Err() == nil {
@@ -78,11 +86,14 @@ func (r *running) awaitStartup(ctx context.Context) error {
 	return err
 }
 
-// awaitPass tries early and often. If ctx ends first it returns the last failure.
+// awaitPass tries early and often, or on the skipping clock at the real times. If ctx ends first it returns the last failure.
 func (r *running) awaitPass(ctx context.Context, name string, probe *corev1.Probe) error {
 	w := r.worker
 	last := context.DeadlineExceeded
 	passes := int32(0)
+	if w.World.Plan.Skips() {
+		_ = w.World.Sleep(ctx, r.began+firstProbe(probe)-w.World.Clock.Now()) // the first round sees its end
+	}
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		isEarly := w.World.Clock.Now()-r.began < seconds(probe.InitialDelaySeconds)
 		err := r.probe(ctx, probe)
@@ -101,6 +112,9 @@ func (r *running) awaitPass(ctx context.Context, name string, probe *corev1.Prob
 		}
 		if err != nil && w.World.Clock.Now()-r.began >= max(time.Second, seconds(probe.InitialDelaySeconds)) {
 			w.warn("Unhealthy", name+" failed: "+err.Error())
+		}
+		if w.World.Plan.Skips() {
+			pause = seconds(probe.PeriodSeconds)
 		}
 		_ = w.World.Sleep(ctx, pause) // the next round sees its end
 	}
@@ -146,6 +160,5 @@ func (r *running) followLiveness(ctx context.Context) error {
 	if probe == nil {
 		return nil
 	}
-	// The kubelet's first probe comes at some time within a period after the delay. This is the latest.
-	return r.awaitFailure(ctx, livenessProbe, probe, seconds(probe.InitialDelaySeconds+probe.PeriodSeconds))
+	return r.awaitFailure(ctx, livenessProbe, probe, firstProbe(probe))
 }

@@ -73,7 +73,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 	var err error
 	r.instance, err = m.program.StartIn(w.id.Name, func(onLine func(string)) (program.Running, error) {
 		r.Container, err = w.sandbox.Start(spec, func(line string) {
-			kept.add(line)
+			kept.add(w.World.Clock.Wall(), line)
 			onLine(line)
 		})
 		return r.Container, err
@@ -86,6 +86,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 		return nil, fmt.Errorf("starting the container %s of %s: %w", m.spec.Name, w.id, err)
 	}
 	r.began = w.World.Clock.Now()
+	w.waits.noteProbes(m.program.Name, m.spec.StartupProbe, m.spec.ReadinessProbe)
 	go func() {
 		<-r.Done()
 		kept.end()

@@ -18,8 +18,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
-
 // setWaiting returns the state before.
 func (m *member) setWaiting(reason, message string) (before corev1.ContainerState) {
 	m.worker.change(func() {
@@ -40,7 +38,7 @@ func (m *member) setState(state corev1.ContainerState) {
 
 func (m *member) setRunning(restarts int) {
 	m.worker.change(func() {
-		m.setState(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now()}})
+		m.setState(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: m.worker.World.Timestamp()}})
 		m.status.RestartCount = int32(restarts)
 		m.status.ContainerID = fmt.Sprintf("tardy://%s-%s-%d", m.worker.pod.UID, m.spec.Name, restarts)
 	})
@@ -56,7 +54,7 @@ func (m *member) setProbed(ready bool) {
 }
 
 func (m *member) setEnded(run program.Run, message string) {
-	ended := &corev1.ContainerStateTerminated{ExitCode: int32(run.Code), Reason: "Completed", Message: message, FinishedAt: now()}
+	ended := &corev1.ContainerStateTerminated{ExitCode: int32(run.Code), Reason: "Completed", Message: message, FinishedAt: m.worker.World.Timestamp()}
 	if run.Code != 0 {
 		ended.Reason = "Error"
 	}
@@ -93,7 +91,7 @@ func (w *worker) keepStatus(ctx context.Context) error {
 			refused = pod.ResourceVersion
 			w.World.Refused(w.id, "do the kubelet's work for "+w.id.String(), err)
 		}
-		_ = w.World.Sleep(ctx, retryPause) // the loop sees the trial's end
+		_ = w.World.Nap(ctx, retryPause) // the loop sees the trial's end
 		world.Wake(w.changed)
 	}
 }
@@ -127,7 +125,7 @@ func (w *worker) fillStatus(pod *corev1.Pod, held bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	status := &pod.Status
-	status.StartTime = cmp.Or(status.StartTime, new(now()))
+	status.StartTime = cmp.Or(status.StartTime, new(w.World.Timestamp()))
 	status.HostIP = cluster.PlaceholderIP
 	if w.address.IsValid() {
 		status.PodIP = w.address.String()
@@ -168,21 +166,21 @@ func (m *member) statusToShow(held bool) corev1.ContainerStatus {
 
 func (w *worker) fillConditions(pod *corev1.Pod, unready []string) {
 	initialized := w.initialized || len(pod.Spec.InitContainers) == 0
-	setCondition(pod, corev1.PodReadyToStartContainers, w.address.IsValid() && w.outcome == "", "", "")
-	setCondition(pod, corev1.PodInitialized, initialized, "ContainersNotInitialized", "")
+	w.setCondition(pod, corev1.PodReadyToStartContainers, w.address.IsValid() && w.outcome == "", "", "")
+	w.setCondition(pod, corev1.PodInitialized, initialized, "ContainersNotInitialized", "")
 	reason := map[corev1.PodPhase]string{"": "ContainersNotReady", corev1.PodSucceeded: "PodCompleted", corev1.PodFailed: "PodFailed"}[w.outcome]
 	message := fmt.Sprintf("containers with unready status: %v", unready)
-	setCondition(pod, corev1.ContainersReady, len(unready) == 0, reason, message)
+	w.setCondition(pod, corev1.ContainersReady, len(unready) == 0, reason, message)
 	if len(unready) == 0 {
 		reason = "ReadinessGatesNotReady"
 		message = ""
 	}
-	setCondition(pod, corev1.PodReady, len(unready) == 0 && kubelet.GatesAreOpen(pod), reason, message)
+	w.setCondition(pod, corev1.PodReady, len(unready) == 0 && kubelet.GatesAreOpen(pod), reason, message)
 }
 
 // setCondition leaves out the reason and the message of one that holds.
-func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, reason, message string) {
-	wanted := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now()}
+func (w *worker) setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, reason, message string) {
+	wanted := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: w.World.Timestamp()}
 	if !holds {
 		wanted.Status = corev1.ConditionFalse
 		wanted.Reason = reason

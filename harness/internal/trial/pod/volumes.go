@@ -108,7 +108,7 @@ func (w *worker) mintTokens(ctx context.Context, v *mounted, onMissing func(stri
 			if err != nil {
 				// The account or the pod has just been deleted, or a webhook is in the way.
 				onMissing(err.Error())
-				_ = w.World.Sleep(ctx, retryPause)
+				_ = w.World.Nap(ctx, retryPause)
 				token = ""
 			}
 			if ctx.Err() != nil {

@@ -29,7 +29,7 @@ func (w *worker) warn(reason, message string) {
 	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: w.id.Name + "."},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: object.Pods.Kind, Namespace: w.id.Namespace, Name: w.id.Name, UID: w.pod.UID},
-		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1, FirstTimestamp: now(), LastTimestamp: now(),
+		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1, FirstTimestamp: w.World.Timestamp(), LastTimestamp: w.World.Timestamp(),
 		Source: corev1.EventSource{Component: world.Kubelet, Host: cluster.NodeName},
 	}
 	w.World.Go(func(ctx context.Context) error {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
 // leadsElsewhere are the prefixes of the variables by which clients find a cluster, credentials or a shared cache.
@@ -72,6 +73,7 @@ func (l *Local) command() (process.Spec, error) {
 	spec := l.Spec
 	env := l.environment(spec.Env)
 	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: l.world.Plan.FolderOf(spec), OnLine: l.program.output.line, Remap: l.remap, Contain: true}
+	command.Starter = l.world.Access.Keeper.Starter(wire.Program)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])
 	}

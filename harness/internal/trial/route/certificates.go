@@ -2,12 +2,16 @@ package route
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/pki"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 func hostsOf(service object.ID) []string {
@@ -47,7 +51,11 @@ func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
 	}
 	slices.Sort(hosts)
 	ca := r.authority(cmp.Or(r.certificates[secret].signer, secret), newCA)
-	pair := ca.Issue(append(slices.Compact(hosts), "localhost", "127.0.0.1")...)
+	var expiry time.Time
+	if r.lifetimes[secret] > 0 {
+		expiry = r.world.Clock.Wall().Add(r.lifetimes[secret])
+	}
+	pair := ca.IssueUntil(expiry, append(slices.Compact(hosts), "localhost", "127.0.0.1")...)
 	return r.dataOf(pair, ca)
 }
 
@@ -56,4 +64,23 @@ const caKey = "ca.crt"
 func (r *Router) dataOf(pair, ca *pki.Pair) map[string][]byte {
 	r.world.Trace.Secrets.Add(pair.Key)
 	return map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key, caKey: ca.Cert}
+}
+
+// KeepRenewing renews each certificate that has a lifetime after two thirds of that, as cert-manager would.
+func (r *Router) KeepRenewing() {
+	for secret, lifetime := range r.lifetimes {
+		r.world.Go(func(ctx context.Context) error {
+			for r.world.Sleep(ctx, lifetime*2/3) == nil {
+				if r.world.Mirror.Get(secret) == nil {
+					continue // a fault keeps it away
+				}
+				r.world.Record(trace.Event{Type: trace.Wait, Message: fmt.Sprintf("the certificate in %s is renewed, since it lasts only %s", secret, lifetime)})
+				err := r.Rotate(ctx, secret, false)
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,8 +79,12 @@ func (r *Router) secretFor(written *object.Object, signer object.ID) (*object.Ob
 	names, _, _ := unstructured.NestedStringSlice(written.Object, "spec", "dnsNames")
 	addresses, _, _ := unstructured.NestedStringSlice(written.Object, "spec", "ipAddresses")
 	r.certificates[id] = certificate{name: namespace + "/" + written.GetName(), hosts: slices.Concat(names, addresses), signer: signer}
-	data := r.issue(id, false)
 	isCA, _, _ := unstructured.NestedBool(written.Object, "spec", "isCA")
+	lifetime, _ := time.ParseDuration(object.Text(written, "spec", "duration")) // without one it outlasts any trial
+	if lifetime > 0 && !isCA {
+		r.lifetimes[id] = lifetime
+	}
+	data := r.issue(id, false)
 	if isCA {
 		data = r.dataOf(r.authority(id, false), r.authority(id, false))
 	}

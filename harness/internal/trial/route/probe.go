@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 )
@@ -42,7 +43,7 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 }
 
 func (r *Router) presented(ctx context.Context, service object.ID, dial func(context.Context) (net.Conn, error)) (*x509.Certificate, error) {
-	ctx, cancel := context.WithTimeout(ctx, r.world.Plan.Scale(5*time.Second))
+	ctx, cancel := clock.WithTimeout(ctx, r.world.Clock, r.world.Plan.Scale(5*time.Second))
 	defer cancel()
 	dialed, err := dial(ctx)
 	if err != nil {

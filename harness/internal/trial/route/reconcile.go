@@ -43,7 +43,7 @@ func (r *Router) hurryAggregator(ctx context.Context) error {
 		return slices.DeleteFunc(r.world.Mirror.List(object.APIServices.ID("", "")), func(api *object.Object) bool { return object.Is(api, "Available") })
 	}
 	changes := r.world.Changes(object.APIServices)
-	for r.world.Sleep(ctx, r.world.Plan.Scale(100*time.Millisecond)) == nil {
+	for r.world.Nap(ctx, r.world.Plan.Scale(100*time.Millisecond)) == nil {
 		for _, api := range unavailable() {
 			if r.Backed(ctx, api) {
 				_ = r.world.Client.Nudge(ctx, object.APIServices, api.GetName()) // the next round tries again

@@ -25,6 +25,7 @@ func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
 	dependents := r.dependents(ctx, id)
 	secrets := r.world.Client.Core.Secrets(id.Namespace)
 	data := r.issue(id, newCA)
+	release := r.world.Clock.Hold() // the retries go by the machine's clock
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		secret, err := secrets.Get(ctx, id.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
@@ -42,6 +43,7 @@ func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
 		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
 		return err
 	})
+	release()
 	if err != nil {
 		return fmt.Errorf("rotating %s: %w", id, err)
 	}
@@ -109,7 +111,7 @@ func (r *Router) awaitReloads(ctx context.Context, dependents map[object.ID]*x50
 }
 
 func (r *Router) cutOnReload(ctx context.Context, service object.ID, old *x509.Certificate) {
-	for r.world.Sleep(ctx, r.world.Plan.Scale(max(50*time.Millisecond, r.Pace(service)))) == nil {
+	for r.world.Nap(ctx, r.world.Plan.Scale(max(50*time.Millisecond, r.Pace(service)))) == nil {
 		presented, err := r.Certificate(ctx, service)
 		if err == nil && !presented.Equal(old) {
 			r.mutex.Lock()

@@ -25,6 +25,8 @@ type Router struct {
 	pods *podNetwork
 	// certificates holds what Tardy issues in cert-manager's place, by the Secret. It is complete before any program starts.
 	certificates map[object.ID]certificate
+	// lifetimes holds those of the certificates that expire, by the Secret. It too is complete by then.
+	lifetimes map[object.ID]time.Duration
 
 	mutex       sync.Mutex
 	authorities map[object.ID]*pki.Pair // by Secret
@@ -49,7 +51,7 @@ type backend struct {
 func New(w *world.World) *Router {
 	r := &Router{
 		world: w, backends: map[object.ID]*backend{}, certificates: map[object.ID]certificate{}, authorities: map[object.ID]*pki.Pair{},
-		connections: map[*connection]bool{}, blocks: map[*Block]bool{}, probes: map[string]bool{},
+		connections: map[*connection]bool{}, blocks: map[*Block]bool{}, probes: map[string]bool{}, lifetimes: map[object.ID]time.Duration{},
 	}
 	for _, operator := range w.Plan.Operators {
 		for _, serve := range operator.Serves {
@@ -60,6 +62,9 @@ func New(w *world.World) *Router {
 				b.pace = 250 * time.Millisecond
 			}
 			r.backends[object.Services.In(serve.Service)] = b
+			if serve.Lifetime > 0 {
+				r.lifetimes[b.secret] = serve.Lifetime
+			}
 		}
 	}
 	return r

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -46,7 +48,7 @@ type World struct {
 // New returns the world of a trial that has just begun. Its plan and its mirror are still to be set.
 func New(ctx context.Context, c cluster.Cluster, trialClock clock.Clock, recorder *trace.Recorder) *World {
 	w := &World{Cluster: c, Access: c.Access(), Client: c.Client(), Clock: trialClock, Trace: recorder}
-	w.ctx, w.abort = context.WithCancelCause(ctx)
+	w.ctx, w.abort = context.WithCancelCause(clock.Into(ctx, trialClock))
 	w.Meter = meter.New(trialClock, func(event trace.Event) { recorder.Record(event) }, w.Access.ServerThreads)
 	w.roles.Store(&plan.Roles{})
 	return w
@@ -73,6 +75,14 @@ func (w *World) Roles() plan.Roles { return *w.roles.Load() }
 func (w *World) Sleep(ctx context.Context, duration time.Duration) error {
 	return clock.Sleep(ctx, w.Clock, duration)
 }
+
+// Nap is Sleep for the pause between two polls, which may last longer while nothing happens.
+func (w *World) Nap(ctx context.Context, duration time.Duration) error {
+	return clock.Nap(ctx, w.Clock, duration)
+}
+
+// Timestamp returns the present time as an object's status has it.
+func (w *World) Timestamp() metav1.Time { return metav1.NewTime(w.Clock.Wall()).Rfc3339Copy() }
 
 // Context ends when the trial does.
 func (w *World) Context() context.Context { return w.ctx }

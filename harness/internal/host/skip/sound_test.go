@@ -1,0 +1,119 @@
+//go:build linux && amd64
+
+package skip_test
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+)
+
+// The clock must not jump while anybody computes, or a request is on its way. Several programs mix those with sleeps, so
+// there is always a far deadline to jump to.
+func TestItNeverJumpsOverWork(t *testing.T) {
+	for name, loops := range map[string]int{"idle": 0, "busy": 2 * runtime.NumCPU()} {
+		t.Run(name, func(t *testing.T) {
+			for range loops {
+				loop := exec.CommandContext(t.Context(), "/bin/sh", "-c", "while kill -0 $PPID; do :; done")
+				if loop.Start() == nil {
+					t.Cleanup(func() { _ = loop.Wait() })
+				}
+			}
+			mixOnClock(t)
+		})
+	}
+}
+
+func mixOnClock(t *testing.T) {
+	b := newBench(t)
+	// One server is on the clock. The other is in this process, as the proxy is in Tardy's, and asks the first.
+	listener, traced := listen(t)
+	server := program("serve")
+	server.ExtraFiles = []*os.File{listener}
+	b.start(server)
+	own := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		compute(r.URL.RawQuery)
+		if get("http://"+traced+"?"+r.URL.RawQuery) != nil {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}))
+	defer own.Close()
+	var waits []func()
+	for seed := range 3 {
+		waits = append(waits, b.start(program("mix", strconv.Itoa(seed), "http://"+traced, own.URL)))
+	}
+	for _, wait := range waits {
+		wait()
+	}
+	if b.Skipped() < time.Minute || len(b.notes) > 0 {
+		t.Errorf("%s were skipped, with %d notes", b.Skipped(), len(b.notes))
+	}
+}
+
+func compute(rounds string) {
+	count, _ := strconv.Atoi(rounds)
+	var sum [sha256.Size]byte
+	for range count {
+		sum = sha256.Sum256(sum[:])
+	}
+}
+
+func get(url string) error {
+	reply, err := (&http.Client{Timeout: 10 * time.Minute}).Get(url)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return errors.New(reply.Status)
+	}
+	return nil
+}
+
+func serveInherited([]string) error {
+	listener, err := net.FileListener(os.NewFile(3, "listener"))
+	if err != nil {
+		return err
+	}
+	return http.Serve(listener, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { compute(r.URL.RawQuery) }))
+}
+
+func mix(args []string) error {
+	seed, _ := strconv.ParseUint(args[0], 10, 64)
+	random := rand.New(rand.NewPCG(seed, 0))
+	for step := range 40 {
+		rounds := strconv.Itoa(1 << random.IntN(17))
+		var length time.Duration
+		work := func() error { return get(args[1+random.IntN(2)] + "?" + rounds) }
+		switch random.IntN(5) {
+		case 0:
+			work = func() error {
+				compute(rounds)
+				return nil
+			}
+		case 1:
+			work = exec.Command("/bin/sh", "-c", "seq "+rounds+" | sort").Run
+		case 2:
+			length = time.Duration(random.Int64N(int64(2 * time.Minute)))
+			work = func() error {
+				time.Sleep(length)
+				return nil
+			}
+		}
+		err := lasts(length, fmt.Sprint("step ", step), work)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+//go:build linux && amd64
+
+package tracer
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
+)
+
+// statFile is a thread's stat under /proc. It is kept open, since it is read before each jump.
+type statFile int
+
+func openStat(path string) statFile {
+	descriptor, _ := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0) // -1 for a thread that has ended
+	return statFile(descriptor)
+}
+
+func (s statFile) close() { _ = unix.Close(int(s)) }
+
+// The states of a thread that matter here.
+const (
+	asleep = 'S'
+	ended  = 'Z'
+	traced = 't'
+)
+
+func (s statFile) state() byte {
+	var buffer [64]byte
+	length, err := unix.Pread(int(s), buffer[:], 0)
+	if err != nil || length == 0 {
+		return ended
+	}
+	// The state follows the name, which is in brackets and may hold anything.
+	return buffer[bytes.LastIndexByte(buffer[:length], ')')+2]
+}
+
+func (th *thread) isAsleep() bool {
+	state := th.stat.state()
+	isPaused := state == traced && th.isPaused && th.process.role != wire.Server
+	return !th.isInterrupted && (state == asleep || state == ended || isPaused)
+}
+
+// isIdle reports whether nobody can run. Threads are looked at one by one, so one that is seen late could have woken
+// one that was seen early. It would have used some CPU time for that, so no process may have used any meanwhile.
+func (t *tracer) isIdle() bool {
+	if t.restless != nil && !t.restless.isAsleep() {
+		return false
+	}
+	used := t.usedCPU()
+	if !t.isTardyIdle() {
+		return false
+	}
+	for _, th := range t.threads {
+		if !th.isAsleep() {
+			t.restless = th
+			return false
+		}
+	}
+	return t.usedCPU() == used && !hasNews()
+}
+
+func cpuClock(pid int) int32 { return int32(^pid<<3 | 2) }
+
+func (t *tracer) usedCPU() time.Duration {
+	var sum time.Duration
+	for pid := range t.processes {
+		sum += wire.Read(cpuClock(pid))
+	}
+	return sum
+}
+
+// hasNews reports whether a stop or an exit is waiting to be taken.
+func hasNews() bool {
+	var info unix.Siginfo
+	err := unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WSTOPPED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil)
+	return err == nil && info.Signo != 0
+}
+
+// isTardyIdle stands for the proxy and etcd. Tardy is not traced, since it serves several control planes.
+func (t *tracer) isTardyIdle() bool {
+	used := wire.Read(cpuClock(t.tardy))
+	folder := fmt.Sprintf("/proc/%d/task/", t.tardy)
+	sleeping := 0
+	for _, stat := range t.tardyThreads {
+		state := stat.state()
+		if state == asleep {
+			sleeping++
+		} else if state != ended {
+			return false
+		}
+	}
+	var info unix.Stat_t
+	_ = unix.Stat(folder, &info) // without Tardy the tracer is about to exit
+	const ownLinks = 2           // and one more for each thread
+	if sleeping != int(info.Nlink)-ownLinks {
+		t.findTardyThreads(folder)
+		return false
+	}
+	return wire.Read(cpuClock(t.tardy)) == used && t.ask(wire.Question{Kind: wire.IsIdle})
+}
+
+func (t *tracer) findTardyThreads(folder string) {
+	for _, stat := range t.tardyThreads {
+		stat.close()
+	}
+	t.tardyThreads = nil
+	entries, _ := os.ReadDir(folder) // without Tardy the tracer is about to exit
+	for _, entry := range entries {
+		t.tardyThreads = append(t.tardyThreads, openStat(folder+entry.Name()+"/stat"))
+	}
+}
+
+func (t *tracer) ask(question wire.Question) bool {
+	answer, _ := wire.Ask(t.questions, question) // without Tardy the tracer is about to exit
+	return answer
+}

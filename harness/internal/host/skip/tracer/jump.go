@@ -1,0 +1,119 @@
+//go:build linux && amd64
+
+package tracer
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
+)
+
+// shortestJump is about what a jump costs. A sleep that ends sooner is left to end by itself.
+const shortestJump = 100 * time.Microsecond
+
+// jump moves the clock to the next deadline if nobody has anything to do until then, and reports whether it did.
+func (t *tracer) jump() bool {
+	if t.page.Holds.Load() > 0 || t.nextDeadline() < t.page.Now()+shortestJump || !t.isIdle() || t.needsRealPace() {
+		return false
+	}
+	// Tardy may have set a timer or taken a hold just before it was seen idle.
+	next := t.nextDeadline()
+	length := next - t.page.Now()
+	if next >= wire.Never || length <= 0 || t.page.Holds.Load() > 0 {
+		return false
+	}
+	t.page.Skipped.Add(int64(length))
+	for _, p := range t.processes {
+		t.tellOffset(p)
+		p.advanceTimerFiles(length)
+	}
+	return true
+}
+
+func (t *tracer) needsRealPace() bool {
+	for _, p := range t.processes {
+		if p.isLost || t.talksOutside(p) {
+			return true
+		}
+	}
+	return false
+}
+
+// nextDeadline counts sleeps that have been cut short too, since finding that out costs more than one short jump.
+func (t *tracer) nextDeadline() time.Duration {
+	now := t.page.Now()
+	slack := t.page.Slack(now)
+	next := time.Duration(t.page.Next.Load())
+	for _, th := range t.threads {
+		next = min(next, th.wakeAt(slack))
+	}
+	for _, p := range t.processes {
+		next = min(next, p.nextTimer(), now+p.nextTimerFile())
+	}
+	return next
+}
+
+// longestNap is more than the pauses that Go's runtime makes before it looks for work that is stuck.
+const longestNap = 11 * time.Millisecond
+
+func (th *thread) wakeAt(slack time.Duration) time.Duration {
+	switch {
+	case th.sleep == nil || th.isPaused || th.isInterrupted:
+		return wire.Never
+	case th.process.role == wire.Program || th.sleep.isNap:
+		return th.sleep.deadline
+	}
+	return th.sleep.deadline + slack
+}
+
+// wakeDue ends the sleeps and fires the timers that are due, and returns how long it is until the next.
+func (t *tracer) wakeDue() time.Duration {
+	now := t.page.Now()
+	slack := t.page.Slack(now)
+	next := wire.Never
+	var due []*thread
+	for _, th := range t.threads {
+		at := th.wakeAt(slack)
+		switch {
+		case at <= now:
+			due = append(due, th)
+		case at < next && th.sleep.offset != t.page.Offset(): // otherwise the kernel ends it on time
+			next = at
+		}
+	}
+	slices.SortFunc(due, func(a, b *thread) int { return cmp.Compare(a.sleep.deadline, b.sleep.deadline) })
+	for _, th := range due {
+		t.wake(th)
+	}
+	for _, p := range t.processes {
+		p.fireTimers(now)
+		next = min(next, p.nextTimer())
+	}
+	return min(next, t.wakeTardy(now)) - now
+}
+
+func (t *tracer) wake(th *thread) {
+	if th.sleep.offset == t.page.Offset() || !th.mayBeInSleep() {
+		th.sleep = nil
+		return
+	}
+	th.isInterrupted = unix.PtraceInterrupt(th.id) == nil
+	t.restless = th
+}
+
+// wakeTardy returns when to call it again.
+func (t *tracer) wakeTardy(now time.Duration) time.Duration {
+	next := time.Duration(t.page.Next.Load())
+	if next > now {
+		return next
+	}
+	if next != t.told {
+		t.told = next
+		t.ask(wire.Question{Kind: wire.Due})
+	}
+	return wire.Never
+}

@@ -1,0 +1,198 @@
+//go:build linux && amd64
+
+package tracer
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
+)
+
+type thread struct {
+	id      int
+	process *process
+	stat    statFile
+	// sleep is its last call with a timeout, from which it may have returned since.
+	sleep *sleep
+	// isInterrupted says that it has been told to stop, and isPaused that a signal has stopped its process.
+	isInterrupted, isPaused bool
+}
+
+type process struct {
+	id   int
+	role wire.Role
+	// memory is nil if it cannot be opened. vdso is where that is in it, once it has been patched.
+	memory *os.File
+	vdso   int64
+	// isLost says that it does something that the clock cannot follow.
+	isLost bool
+
+	// timers holds those that send signals, by their ids, and timerFiles the descriptors of those that are files.
+	timers     map[int32]*signalTimer
+	timerFiles map[int]bool
+	// ports holds those that it listens on, and connections the descriptors that may lead outside.
+	ports       map[uint16]bool
+	connections map[int]*connection
+}
+
+func procPath(id int, file string) string { return fmt.Sprintf("/proc/%d/task/%[1]d/%s", id, file) }
+
+// readProc returns "" for a thread that has ended.
+func readProc(id int, file string) string { return readFile(procPath(id, file)) }
+
+func readFile(path string) string {
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+func statusField(status, name string) int {
+	_, rest, _ := strings.Cut(status, "\n"+name+":")
+	var value int
+	_, _ = fmt.Sscan(rest, &value) // 0 for a thread that has ended
+	return value
+}
+
+// thread returns the thread, which is new if this is the first that is heard of it.
+func (t *tracer) thread(tid int) *thread {
+	th := t.threads[tid]
+	if th != nil {
+		return th
+	}
+	status := readProc(tid, "status")
+	pid := cmp.Or(statusField(status, "Tgid"), tid)
+	if t.processes[pid] == nil {
+		t.processes[pid] = t.newProcess(pid, t.processes[statusField(status, "PPid")])
+	}
+	th = &thread{id: tid, process: t.processes[pid], stat: openStat(procPath(tid, "stat"))}
+	t.threads[tid] = th
+	return th
+}
+
+// newProcess is called while the parent is stopped in its fork, so that is still alive unless it was killed.
+func (t *tracer) newProcess(pid int, parent *process) *process {
+	p := &process{id: pid, timers: map[int32]*signalTimer{}, timerFiles: map[int]bool{}, ports: map[uint16]bool{}, connections: map[int]*connection{}}
+	if parent == nil {
+		return p
+	}
+	p.role = parent.role
+	p.vdso = parent.vdso
+	p.isLost = parent.isLost
+	maps.Copy(p.ports, parent.ports)
+	maps.Copy(p.connections, parent.connections)
+	t.openMemory(p)
+	t.tellOffset(p)
+	return p
+}
+
+func (t *tracer) openMemory(p *process) {
+	_ = p.memory.Close() // it may be nil
+	var err error
+	p.memory, err = os.OpenFile(procPath(p.id, "mem"), os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrPermission) {
+		t.cannotFollow(p, "does not let its memory be read")
+	}
+}
+
+// cloned takes in the new thread or process, unless that has been heard of, or has even ended, before its parent.
+func (t *tracer) cloned(parent *thread) {
+	tid, err := unix.PtraceGetEventMsg(parent.id)
+	if err == nil && t.threads[int(tid)] == nil && isChild(int(tid)) {
+		t.thread(int(tid))
+	}
+}
+
+// isChild reports whether the tracer is still to hear of the thread's end.
+func isChild(tid int) bool {
+	return unix.Waitid(unix.P_PID, tid, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) == nil
+}
+
+// executed follows an exec, which leaves one thread, and of the timers only the alarm.
+func (t *tracer) executed(th *thread) {
+	former, err := unix.PtraceGetEventMsg(th.id)
+	if err == nil && int(former) != th.id {
+		t.forget(int(former))
+	}
+	th.sleep = nil
+	p := th.process
+	p.isLost = false
+	maps.DeleteFunc(p.timers, func(id int32, _ *signalTimer) bool { return id != alarmTimer })
+	t.openMemory(p)
+	t.patchClocks(th)
+}
+
+// forget follows the end of a thread. That of a process's first thread is reported after all the others'.
+func (t *tracer) forget(tid int) {
+	th := t.threads[tid]
+	if th == nil {
+		return
+	}
+	th.stat.close()
+	delete(t.threads, tid)
+	t.restless = nil
+	if th.process.id == tid {
+		_ = th.process.memory.Close() // it may be nil
+		delete(t.processes, tid)
+	}
+}
+
+func (p *process) name() string { return strings.TrimSpace(readProc(p.id, "comm")) }
+
+// load fills the words from the process's memory, and reports whether they were there.
+func (p *process) load(address uint64, words ...*int64) bool {
+	raw := make([]byte, 8*len(words))
+	_, err := p.memory.ReadAt(raw, int64(address))
+	for i, word := range words {
+		*word = int64(binary.NativeEndian.Uint64(raw[8*i:]))
+	}
+	return err == nil
+}
+
+// store does nothing with a null pointer, which is how a call says that it does not want a result.
+func (p *process) store(address uint64, words ...int64) {
+	raw, _ := binary.Append(nil, binary.NativeEndian, words) // they have a fixed size
+	p.write(address, raw)
+}
+
+func (p *process) write(address uint64, raw []byte) {
+	if address != 0 {
+		_, _ = p.memory.WriteAt(raw, int64(address)) // a bad pointer is the program's own problem
+	}
+}
+
+// loadTime reads a struct timespec, or with a microsecond as the unit a struct timeval. It reports whether that is valid.
+func (p *process) loadTime(address uint64, unit time.Duration) (time.Duration, bool) {
+	var seconds, rest int64
+	isThere := address != 0 && p.load(address, &seconds, &rest)
+	isValid := isThere && seconds >= 0 && rest >= 0 && rest < int64(time.Second/unit)
+	return time.Duration(min(seconds, int64(wire.Never/time.Second)))*time.Second + time.Duration(rest)*unit, isValid
+}
+
+func (p *process) storeTime(address uint64, value, unit time.Duration) {
+	p.store(address, int64(value/time.Second), int64(value%time.Second/unit))
+}
+
+// withFile calls use with a copy of one of the process's descriptors, unless that is not open.
+func (p *process) withFile(descriptor int, use func(copied int)) error {
+	handle, err := unix.PidfdOpen(p.id, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(handle)
+	copied, err := unix.PidfdGetfd(handle, descriptor, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(copied)
+	use(copied)
+	return nil
+}

@@ -1,0 +1,152 @@
+//go:build linux && amd64
+
+package tracer
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tardy/tardy/harness/internal/host/skip/wire"
+)
+
+// tracer is used by the main thread alone, as ptrace demands.
+type tracer struct {
+	page      *wire.Page
+	tardy     int
+	questions *os.File
+	orders    chan wire.Order
+	reports   *gob.Encoder
+	alarm     *alarm
+	vdso      *vdso
+
+	threads   map[int]*thread
+	processes map[int]*process
+	// restless is the thread that was last seen awake, and so the first to look at.
+	restless *thread
+	// tardyThreads holds the stat files of Tardy's threads, and told the last of its timers that it was told of.
+	tardyThreads []statFile
+	told         time.Duration
+}
+
+const (
+	// The tracer looks whether all are asleep soon after each stop, and then less and less often.
+	firstLook = 40 * time.Microsecond
+	lastLook  = 5 * time.Millisecond
+)
+
+func (t *tracer) run() error {
+	for pause := firstLook; ; {
+		nextWake := t.wakeDue()
+		if t.page.Holds.Load() > 0 {
+			pause = lastLook
+		}
+		t.alarm.set(min(pause, nextWake))
+		stops, err := t.handleStops()
+		if err != nil {
+			return err
+		}
+		t.takeOrder()
+		pause = min(pause*3/2, lastLook)
+		if stops > 0 || t.jump() {
+			pause = firstLook
+		}
+	}
+}
+
+// handleStops waits for a stop or for the alarm, and then takes the stops that there are.
+func (t *tracer) handleStops() (count int, err error) {
+	const most = 64 // so that timers are not kept waiting for ever
+	for options := unix.WALL; count < most; options |= unix.WNOHANG {
+		var status unix.WaitStatus
+		tid, err := unix.Wait4(-1, &status, options, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD) && count == 0:
+			_ = unix.Pause() // until the alarm
+			return 0, nil
+		case tid == 0, errors.Is(err, unix.EINTR), errors.Is(err, unix.ECHILD):
+			return count, nil
+		case err != nil:
+			return 0, fmt.Errorf("waiting for the traced processes: %w", err)
+		case !status.Exited() && !status.Signaled():
+			t.stopped(tid, status)
+		default:
+			t.forget(tid)
+		}
+		count++
+	}
+	return count, nil
+}
+
+const traceOptions = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK |
+	unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_EXITKILL
+
+func (t *tracer) takeOrder() {
+	select {
+	case order := <-t.orders:
+		var report wire.Report
+		err := ptrace(unix.PTRACE_SEIZE, order.PID, traceOptions)
+		if err != nil {
+			report.Error = "ptrace: " + err.Error()
+		} else {
+			t.thread(order.PID).process.role = order.Role
+		}
+		_ = t.reports.Encode(report) // without Tardy the tracer is about to exit
+	default:
+	}
+}
+
+func ptrace(request, tid int, data uintptr) error {
+	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), 0, data, 0, 0)
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// stopped deals with a stop and lets the thread go on. A thread can be killed at any moment, so no error about one
+// matters here: its end is reported next.
+func (t *tracer) stopped(tid int, status unix.WaitStatus) {
+	th := t.thread(tid)
+	t.restless = th
+	wasInterrupted := th.isInterrupted
+	th.isInterrupted = false
+	th.isPaused = false
+	resume := unix.PTRACE_CONT
+	signal := unix.Signal(status >> 8 & 0xff)
+	var deliver unix.Signal
+	switch int(status >> 16) {
+	case unix.PTRACE_EVENT_SECCOMP:
+		t.entered(th)
+	case unix.PTRACE_EVENT_CLONE, unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK:
+		t.cloned(th)
+	case unix.PTRACE_EVENT_EXEC:
+		t.executed(th)
+	case unix.PTRACE_EVENT_STOP:
+		th.isPaused = signal != unix.SIGTRAP
+		t.settle(th, wasInterrupted && !th.isPaused)
+	default:
+		t.settle(th, false)
+		deliver = signal
+	}
+	if th.isPaused {
+		resume = unix.PTRACE_LISTEN
+	}
+	_ = ptrace(resume, tid, uintptr(deliver))
+}
+
+// cannotFollow keeps the real pace for as long as the process lives.
+func (t *tracer) cannotFollow(p *process, why string) {
+	if !p.isLost {
+		p.isLost = true
+		t.notef("the clock kept its real pace while %s ran, since that %s", p.name(), why)
+	}
+}
+
+func (t *tracer) notef(format string, args ...any) {
+	_ = t.reports.Encode(wire.Report{Note: fmt.Sprintf(format, args...)}) // without Tardy the tracer is about to exit
+}

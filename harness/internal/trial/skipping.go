@@ -1,0 +1,98 @@
+package trial
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/clock"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// pace is the state of a trial's skipping clock.
+type pace struct {
+	began time.Time
+	// limits holds what stops each limit on the whole trial.
+	limits []func()
+	// stopSkipping is nil until the clock may jump.
+	stopSkipping func()
+}
+
+func (p *pace) stopLimits() {
+	for _, stop := range p.limits {
+		stop()
+	}
+}
+
+func (p *pace) stop() {
+	p.stopLimits()
+	if p.stopSkipping != nil {
+		p.stopSkipping()
+	}
+}
+
+// startSkipping lets the clock jump from the end of the setup on, and limits the real time.
+func (t *trial) startSkipping(context.Context) error {
+	keeper := t.Access.Keeper
+	if keeper == nil {
+		return nil
+	}
+	t.Trace.Listen(func(event trace.Event) {
+		if stirs(event) {
+			keeper.Stir()
+		}
+	})
+	var noted sync.Map
+	t.pace.stopSkipping = keeper.Run(func(note string) {
+		_, isKnown := noted.LoadOrStore(note, true)
+		if !isKnown {
+			t.Trace.Notef("%s", note)
+		}
+	})
+	limit := t.Plan.Scale(plan.RealLimit)
+	t.pace.limits = append(t.pace.limits, clock.Real().AfterFunc(limit, func() {
+		t.Trace.Notef("the trial was ended after %s of real time, since it did not idle enough; timeScale raises that limit", limit)
+		t.Abort(errTimeout)
+	}))
+	return nil
+}
+
+// stirs reports whether the servers may have to act on the event. A Lease is renewed all the time, and they do not.
+func stirs(event trace.Event) bool {
+	switch event.Type {
+	case trace.Change:
+		return event.Object.Resource != object.Leases.Key()
+	case trace.FaultBegin, trace.FaultStep, trace.FaultEnd, trace.StepBegin, trace.StepEnd, trace.Start, trace.Exit:
+		return true
+	default:
+		return false
+	}
+}
+
+// press keeps the servers' timers on time while a request is there.
+func (t *trial) press() (done func()) {
+	if t.Access.Keeper == nil {
+		return func() {}
+	}
+	return t.Access.Keeper.Press()
+}
+
+// endSkipping ends the trace of a trial on the skipping clock, after a look at what would have come of it.
+func (t *trial) endSkipping(ctx context.Context, end trace.Event) error {
+	end.Revision = t.Cluster.Revision()
+	endTrace := t.Trace.Freeze()
+	var notes []string
+	gaveUp := len(end.Unmet)+len(end.Unavailable)+len(end.Differences) > 0
+	if gaveUp && t.options.Aftermath && !t.faults.Status().Lasting {
+		t.pace.stopLimits()
+		notes = append(notes, t.followAftermath(ctx))
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	end.Real = time.Since(t.pace.began)
+	endTrace(notes, end)
+	return nil
+}
