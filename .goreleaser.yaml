@@ -4,7 +4,7 @@ builds:
   - main: ./cmd/tardy
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/tardy/tardy/cmd/tardy/internal/cli.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/tardy/tardy/harness/internal/base/version.release=v{{ .Version }}"]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
 archives:

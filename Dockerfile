@@ -12,5 +12,6 @@ COPY scenarios /tardy/scenarios
 COPY go.mod /tardy/
 ENV TARDY_ASSETS=/opt/kubernetes PATH=/tardy/bin:$PATH
 WORKDIR /tardy
+RUN chown 65532 /tardy
 USER 65532
 ENTRYPOINT ["tardy"]

@@ -5,8 +5,8 @@ inputs:
     description: run, or explore
     default: run
   paths:
-    description: Scenario files and folders, one to a line
-    default: scenarios
+    description: Scenario files and folders, one to a line. By default run takes scenarios, and explore tardy.yaml or what args give.
+    default: ""
   seed:
     description: The first seed. Without it the run's id is used, which all shards share.
     default: ""
@@ -22,6 +22,12 @@ inputs:
   kubernetes:
     description: The Kubernetes version, such as "1.33"
     default: ""
+  known:
+    description: For explore, files and folders whose findings do not fail the job, one to a line
+    default: ""
+  resume:
+    description: For explore, whether to go on from the last run of this job, so that nights add up
+    default: "true"
   args:
     description: More arguments, one to a line, such as --set=build=flawed
     default: ""
@@ -31,13 +37,33 @@ inputs:
 runs:
   using: composite
   steps:
+    - name: Look at the runner
+      id: runner
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/.github/action.sh" describe >> "$GITHUB_OUTPUT"'
+    - name: Install Go
+      if: ${{ steps.runner.outputs.go == 'missing' }}
+      uses: actions/setup-go@v6
+      with:
+        go-version: "1.26"
+        cache: false
     - name: Restore Tardy and the Kubernetes binaries
-      uses: actions/cache@v4
+      id: binaries
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/tardy-cache
-        key: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.kubernetes }}-${{ github.run_id }}
-        restore-keys: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.kubernetes }}-
+        key: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cluster }}-${{ inputs.kubernetes }}-${{ steps.runner.outputs.digest }}
+        restore-keys: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cluster }}-${{ inputs.kubernetes }}-
+    - name: Restore what explore has tried
+      id: tried
+      if: ${{ inputs.command == 'explore' && inputs.resume == 'true' }}
+      uses: actions/cache/restore@v5
+      with:
+        path: tardy-out/resume
+        key: tardy-resume-${{ github.job }}-${{ inputs.artifact }}-run-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: tardy-resume-${{ github.job }}-${{ inputs.artifact }}-run-
     - name: Run Tardy
+      id: run
       shell: bash
       run: '"$GITHUB_ACTION_PATH/.github/action.sh"'
       env:
@@ -48,10 +74,25 @@ runs:
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_KUBERNETES: ${{ inputs.kubernetes }}
+        INPUT_KNOWN: ${{ inputs.known }}
+        INPUT_RESUME: ${{ inputs.resume }}
         INPUT_ARGS: ${{ inputs.args }}
+    # These two are saved even after a finding, which actions/cache alone would not do.
+    - name: Save Tardy and the Kubernetes binaries
+      if: ${{ always() && steps.run.outputs.installed == 'true' && steps.binaries.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/tardy-cache
+        key: ${{ steps.binaries.outputs.cache-primary-key }}
+    - name: Save what explore has tried
+      if: ${{ always() && steps.tried.outcome == 'success' }}
+      uses: actions/cache/save@v5
+      with:
+        path: tardy-out/resume
+        key: ${{ steps.tried.outputs.cache-primary-key }}
     - name: Upload the report
       if: ${{ always() }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
         path: tardy-out

@@ -1,26 +1,48 @@
 #!/usr/bin/env bash
-# The action's one step. Its inputs come as the strings INPUT_*, and each becomes one argument, whatever it holds.
+# The action's own steps. Its inputs come as the strings INPUT_*, and each becomes one argument, whatever it holds.
 set -euo pipefail
 declare -r cache="${RUNNER_TEMP:?}/tardy-cache"
 declare source digest
 source=$(cd "$(dirname "$0")/.." && pwd)
+digest=$(cd "$source" && find go.mod go.sum cmd harness -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+
+if [[ ${1:-} == describe ]]; then
+  echo "digest=$digest"
+  command -v go >/dev/null || echo go=missing
+  exit 0
+fi
 
 # The command is built once for each state of its source.
-digest=$(cd "$source" && find go.mod go.sum cmd harness -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
 declare -r tardy="$cache/bin/$digest/tardy"
 if [[ ! -x $tardy ]]; then
   rm -rf "${cache:?}/bin"
-  GOTOOLCHAIN=auto go build -C "$source" -buildvcs=false -o "$tardy" ./cmd/tardy
+  GOTOOLCHAIN=auto go build -C "$source" -buildvcs=false -o "$tardy" \
+    -ldflags "-X github.com/tardy/tardy/harness/internal/base/version.release=source-${digest:0:12}" ./cmd/tardy
 fi
 
+export TARDY_CACHE="$cache/kubernetes"
+if [[ ${INPUT_CLUSTER:-embedded} == embedded ]]; then
+  # The runner's own kubectl may be several versions ahead of the server.
+  PATH="$("$tardy" setup --kubernetes="${INPUT_KUBERNETES:-}"):$PATH"
+fi
+echo installed=true >>"${GITHUB_OUTPUT:-/dev/null}"
+
 declare -a arguments=("${INPUT_COMMAND:-run}")
-declare flag variable line
+declare flag variable line paths=${INPUT_PATHS:-}
 for flag in seed seeds shard cluster kubernetes; do
   variable=INPUT_$(tr '[:lower:]' '[:upper:]' <<<"$flag")
   [[ -z ${!variable:-} ]] || arguments+=("--$flag=${!variable}")
 done
 while IFS= read -r line; do
+  [[ -z $line ]] || arguments+=("--known=$line")
+done <<<"${INPUT_KNOWN:-}"
+if [[ ${arguments[0]} == run ]]; then
+  paths=${paths:-scenarios}
+elif [[ ${INPUT_RESUME:-} == true ]]; then
+  arguments+=(--resume)
+fi
+while IFS= read -r line; do
   [[ -z $line ]] || arguments+=("$line")
-done <<<"${INPUT_PATHS:-}"$'\n'"${INPUT_ARGS:-}"
+done <<<"$paths"$'\n'"${INPUT_ARGS:-}"
 
-TARDY_CACHE="$cache/kubernetes" exec "$tardy" "${arguments[@]}"
+exec "$tardy" "${arguments[@]}"

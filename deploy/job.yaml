@@ -1,4 +1,13 @@
 # One campaign in four pods. Each runs its own embedded control plane, and has no access to the cluster that runs it.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: tardy-results
+spec:
+  accessModes: [ReadWriteMany] # all the pods write to it, so name a storageClassName that allows that
+  resources:
+    requests: {storage: 10Gi}
+---
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -17,6 +26,7 @@ spec:
       containers:
         - name: tardy
           image: tardy:latest # built from the Dockerfile
+          imagePullPolicy: IfNotPresent
           command:
             - /bin/sh
             - -c
@@ -34,4 +44,4 @@ spec:
           volumeMounts: [{name: results, mountPath: /results}]
       volumes:
         - name: results
-          persistentVolumeClaim: {claimName: tardy-results} # one that all the pods can write to
+          persistentVolumeClaim: {claimName: tardy-results}

@@ -22,6 +22,8 @@ import (
 // page is a report in headless Chromium. Its test fails if it throws an error or asks the network for anything.
 type page struct{ ctx context.Context }
 
+const laneHeight = 42
+
 func openPage(path, fragment string) page {
 	GinkgoHelper()
 	browsers := slices.DeleteFunc([]string{"chromium", "chromium-browser", "google-chrome"}, func(name string) bool {
@@ -32,7 +34,7 @@ func openPage(path, fragment string) page {
 		skipLoudly(CurrentSpecReport().FullText(), "Chromium is not on PATH")
 	}
 	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(browsers[0]), chromedp.WindowSize(1280, 1000), chromedp.WSURLReadTimeout(patience),
+		chromedp.ExecPath(browsers[0]), chromedp.NoSandbox, chromedp.WindowSize(1280, 1000), chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))...)
 	DeferCleanup(stopBrowser)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -77,6 +79,17 @@ func (p page) inView() int {
 	return count
 }
 
+func (p page) resize(width int64) {
+	GinkgoHelper()
+	Expect(chromedp.Call(p.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: 900, DeviceScaleFactor: 1})).Error().To(Succeed())
+}
+
+func (p page) reload() {
+	GinkgoHelper()
+	p.do(chromedp.Reload())
+	Eventually(p.value).WithArguments(`String(document.querySelector("main").ariaBusy)`).Should(Equal("false"))
+}
+
 var _ = Describe("report.html", Label("page"), func() {
 	saved := func() string { return filepath.Join(do(root, "report", "e2e/testdata/format-1").out, "report.html") }
 	trial := func(name string) page {
@@ -109,19 +122,61 @@ var _ = Describe("report.html", Label("page"), func() {
 		Expect(p.text("#details")).NotTo(Equal(opening))
 		p.do(chromedp.KeyEvent("0"), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "registered and not"))
 		Expect(p.inView()).To(Equal(1))
+		p.do(chromedp.Focus(chromedp.CSS("canvas")), chromedp.KeyEvent("++++++++"))
+		Expect(p.inView()).To(Equal(1), "a zoom keeps the match")
+		p.do(chromedp.KeyEvent("0"))
 		at, err := chromedp.Run(p.ctx, chromedp.Evaluate[[2]float64](`{ const box = document.querySelector("canvas").getBoundingClientRect(); [box.x + 290, box.y + 43] }`))
 		Expect(err).NotTo(HaveOccurred())
+		p.do(chromedp.MouseClickXY(at[0], at[1]+laneHeight))
+		Expect(p.text("#details")).To(HavePrefix("Click a mark"))
 		p.do(chromedp.MouseClickXY(at[0], at[1]))
 		Expect(p.text("#details")).To(ContainSubstring("fault is on"))
 	})
 
-	It("follows the system's theme, and has a switch", func() {
+	It("keeps the selection, the filters and the zoom in its address, and goes back to the overview", func() {
+		p := trial("unserved-authorization-api")
+		p.value(`{ const only = document.querySelector("select"); only.value = "log:applier"; only.dispatchEvent(new Event("input", {bubbles: true})); "" }`)
+		p.do(chromedp.SendKeys(chromedp.CSS("input[type=search]"), "attempt"), chromedp.Focus(chromedp.CSS(".rows")), chromedp.KeyEvent(kb.End))
+		p.do(chromedp.Focus(chromedp.CSS("canvas")), chromedp.KeyEvent("+++"))
+		shown := func() []string { return []string{p.text("#details"), p.text("#count"), p.text(".rows")} }
+		before := shown()
+		Expect(before[0]).To(MatchRegexp(`(?s)^applier, .*log line.*attempt`))
+		Eventually(p.value).WithArguments("String(pendingAddress)").Should(Equal("0"))
+		p.reload()
+		Expect(shown()).To(Equal(before))
+		p.value(`history.back(); ""`)
+		Eventually(p.text).WithArguments("h1").Should(Equal("A merge of 1 run"))
+	})
+
+	It("says so when a link is to a trial that it does not have", func() {
+		Expect(openPage(saved(), "#trial=elsewhere").text("[role=alert]")).To(ContainSubstring("has no trial elsewhere"))
+	})
+
+	It("has a command alone in its block, and a colour for each entry of the legend", func() {
+		p := trial("unserved-authorization-api")
+		p.do(chromedp.Click(chromedp.CSS(".copyable button")))
+		Eventually(p.value).WithArguments("getSelection().toString()").Should(MatchRegexp(`^tardy run .*flawed$`))
+		colours := strings.Split(p.value(`[...new Map(Object.values(looks).map((look) => [look.label, look.colour])).values()]
+			.map((name) => getComputedStyle(document.body).getPropertyValue("--" + name)).join(";")`), ";")
+		Expect(colours).NotTo(ContainElement(""))
+		Expect(slices.Compact(slices.Sorted(slices.Values(colours)))).To(HaveLen(len(colours)))
+	})
+
+	It("fits a narrow screen, with most of its width for the log", func() {
+		p := trial("unserved-authorization-api")
+		p.resize(400)
+		Eventually(p.value).WithArguments(`String(document.documentElement.scrollWidth <= 400 && document.querySelector(".what").clientWidth > 300)`).Should(Equal("true"))
+	})
+
+	It("follows the system's theme, and remembers a switch", func() {
 		p := openPage(saved(), "")
 		const paper = "getComputedStyle(document.body).backgroundColor"
 		dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
 		Expect(chromedp.Call(p.ctx, emulation.SetEmulatedMedia, dark)).Error().To(Succeed())
 		Expect(p.value(paper)).To(Equal("rgb(20, 23, 28)"))
 		p.do(chromedp.Click(chromedp.CSS("#theme")))
+		Expect(p.value(paper)).To(Equal("rgb(255, 255, 255)"))
+		p.reload()
 		Expect(p.value(paper)).To(Equal("rgb(255, 255, 255)"))
 	})
 
@@ -133,7 +188,11 @@ var _ = Describe("report.html", Label("page"), func() {
 		began := time.Now()
 		p.do(chromedp.Focus(chromedp.CSS("canvas")), chromedp.KeyEvent("+-+-+-+-+0"))
 		AddReportEntry("ms for each zoom", time.Since(began).Milliseconds()/10)
+		p.do(chromedp.Focus(chromedp.CSS(".rows")), chromedp.KeyEvent(kb.End))
+		Expect(p.text(".rows")).To(ContainSubstring("50000"), "the list scrolls to the selected row")
 		p.do(chromedp.SendKeys(chromedp.CSS("input[type=search]"), "49999"))
 		Expect(p.inView()).To(Equal(2))
+		p.value(`history.back(); ""`)
+		Eventually(p.text).WithArguments("h1").Should(Equal("A run of 1 trial"))
 	})
 })

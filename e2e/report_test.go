@@ -65,6 +65,13 @@ var _ = Describe("tardy report", Ordered, ContinueOnFailure, func() {
 		Expect(do(dir, "replay", strings.Fields(g.Replay)[2]).Replay.CameBack).To(Equal(1))
 	})
 
+	It("tells the runs of a merge apart on its page, and puts the failures first", Label("page"), func() {
+		p := openPage(filepath.Join(do(dir, "report", shards...).out, "report.html"), "")
+		Expect(p.text(".box")).To(MatchRegexp(`50% of the failures: 4 in 4 trials.*not found.*This judge asks: The programs get their work done`))
+		Expect(p.text("tbody")).To(MatchRegexp(`^first 4 failedrun 1✗.*run 4✗.*fine 4 passed`))
+		Expect(p.text(".table:last-child tbody tr")).To(MatchRegexp(`^run 1\d{4}-\d\d-\d\d .* UTC1/4embedded .*Tardy `))
+	})
+
 	It("reports a shard that is missing or cut off, and never passes without it", func() {
 		var passing []string
 		for _, shard := range []string{"1/3", "2/3"} {
@@ -74,7 +81,7 @@ var _ = Describe("tardy report", Ordered, ContinueOnFailure, func() {
 		Expect(os.RemoveAll(filepath.Join(passing[1], "fine-seed5"))).To(Succeed())
 		merged := do(dir, "report", passing...)
 		Expect(merged.status).To(Equal(3))
-		Expect(merged.Report.Missing).To(ConsistOf(MatchRegexp("shard 2/3 .* cut off after 1 trials of 2"), HavePrefix("shard 3/3 is missing")))
+		Expect(merged.Report.Missing).To(ConsistOf(MatchRegexp("shard 2/3 .* cut off after 1 trial of 2"), HavePrefix("shard 3/3 is missing")))
 		Expect(read(filepath.Join(merged.out, "junit.xml"))).To(ContainSubstring(`errors="2"`))
 	})
 
@@ -127,7 +134,7 @@ var _ = Describe("hostile output", Ordered, ContinueOnFailure, func() {
 
 	It("stays text in the step summary, which has the command that runs it again", func() {
 		Expect(regexp.MustCompile(`(?s)<pre>[^<]*</pre>`).ReplaceAllString(summary, "")).NotTo(MatchRegexp(`[<*\x00\x1b]`))
-		Expect(summary).To(And(ContainSubstring("&lt;/script&gt;"), ContainSubstring("<pre>tardy run s.yaml --seed 7</pre>")))
+		Expect(summary).To(And(ContainSubstring("&lt;/script&gt;"), ContainSubstring("<pre>tardy run &#39;a, b/s.yaml&#39; --seed 7</pre>")))
 	})
 
 	It("stays text in junit.xml", func() {

@@ -8,8 +8,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/result"
-	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/known"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
@@ -31,6 +30,11 @@ type ExploreOptions struct {
 	Timeout  time.Duration
 	// Budget limits the whole exploration.
 	Budget time.Duration
+	// Known holds files and folders of scenarios with a knownFailure, and of earlier results. Their findings are listed
+	// as known, and do not make the result fail.
+	Known []string
+	// Resume goes on from what an earlier exploration left in Out.
+	Resume bool
 	// OnFlaw, if set, is told of each flaw once that is confirmed and shrunk.
 	OnFlaw func(Flaw)
 }
@@ -39,6 +43,12 @@ type ExploreOptions struct {
 // a trial for each plan, and an Exploration. If a clean run does not pass, that is bad input.
 func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	shard, shards, err := parseShard(options.Shard)
+	if err != nil {
+		return nil, err
+	}
+	options.Debug = ""
+	options.OnPause = nil
+	knownSet, err := known.Read(options.Known)
 	if err != nil {
 		return nil, err
 	}
@@ -54,50 +64,27 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	memory, err := options.recall(loaded)
+	if err != nil {
+		return nil, err
+	}
 	s, err := begin(ctx, "explore", options.Options, []load.Loaded{loaded}, 0)
 	if err != nil {
 		return nil, err
 	}
 	s.options.Clock = "" // each plan has its own, so a line that replays one needs no flag
 	s.addWorkers(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
+	x := newExploration(s, options, memory, memoryFile(loaded, options.Shard))
 	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
 		Base: base, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
-		OnProgress: s.progress,
-		SaveFlaw: func(smallest *run.Done, ids, confirmedOn []string) (Flaw, error) {
-			return s.saveExplored(smallest, ids, confirmedOn, options.OnFlaw)
-		},
+		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Save: x.save, SaveFlaw: x.saveFlaw, OnFlaw: x.announce,
 	})
+	trialsErr := x.saveVerdicts(trials)
 	s.result.Trials = trials
 	s.result.Planned = len(trials)
 	s.result.Exploration = &summary
-	trialsErr := s.savePlans()
+	knownSet.Mark(&s.result, s.Out.Path("."))
 	r, endErr := s.end(cmp.Or(exploreErr, trialsErr))
 	copyErr := s.Out.SaveExploration(r)
 	return r, cmp.Or(endErr, copyErr)
-}
-
-// saveExplored writes a scenario that passes for as long as the flaw is there, and so can be checked in at once.
-func (s *session) saveExplored(smallest *run.Done, ids, confirmedOn []string, onFlaw func(Flaw)) (Flaw, error) {
-	flaw, err := s.saveFlaw(smallest, ids, result.IDs(smallest.AsWritten()))
-	flaw.ConfirmedOn = confirmedOn
-	flaw.Trial.Again = s.command("replay", argument(smallest.Path))
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if onFlaw != nil {
-		onFlaw(flaw)
-	}
-	return flaw, err
-}
-
-func (s *session) savePlans() error {
-	for i, t := range s.result.Trials {
-		s.result.Trials[i].Again = s.command("replay", argument(s.Out.Path(t.Dir)))
-	}
-	for _, t := range s.result.Trials {
-		err := s.save(t)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

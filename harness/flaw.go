@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/scaffold"
 	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)
@@ -43,6 +45,17 @@ func (s *session) saveFlaw(done *run.Done, ids, knownFailure []string) (Flaw, er
 	if err != nil {
 		return flaw, fmt.Errorf("writing the scenario %s: %w", written.Name, err)
 	}
-	flaw.Trial.Again = s.command("run", argument(s.Out.Path(flaw.Scenario)))
+	flaw.Trial.Again = s.command("run", portable(s.Out.Path(flaw.Scenario)))
 	return flaw, nil
+}
+
+// checkedIn returns a scenario of the repository that names all the findings already, or "".
+func checkedIn(folder string, ids []string) string {
+	for _, file := range checkout.Mentioning(folder, ids) {
+		_, err := scenario.Load(file, nil)
+		if err == nil {
+			return file
+		}
+	}
+	return ""
 }

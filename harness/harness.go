@@ -4,11 +4,14 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/version"
 	"github.com/tardy/tardy/harness/internal/plan/scaffold"
 	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Options say what to run, and where.
@@ -45,6 +48,14 @@ type Options struct {
 	// Keep leaves each trial's ${work} in its folder, and a kind cluster running.
 	Keep bool
 
+	// OnPause, if set, has Run and Replay stop at the first trial that fails. That stays as it is until OnPause returns.
+	OnPause func(Scene)
+	// Debug names a program that Run and Replay start stopped, until a debugger attaches. OnDebug is told of each such
+	// start. The trial then has the real clock and no limits.
+	Debug   string
+	OnDebug func(Process)
+	// OnOutput, if set, gets each line that a program prints in a trial of Run or Replay.
+	OnOutput func(Output)
 	// OnProgress and OnTrial, if set, are told how the run is going. They are never called at the same time.
 	OnProgress func(Progress)
 	OnTrial    func(Trial)
@@ -53,6 +64,9 @@ type Options struct {
 }
 
 func (o Options) loading() load.Options {
+	if o.Debug != "" {
+		o.Clock = cmp.Or(o.Clock, scenario.RealClock)
+	}
 	return load.Options{
 		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig,
 		TimeScale: o.TimeScale, Images: o.Images, Clock: o.Clock,
@@ -119,3 +133,6 @@ func Init(folder string) (path string, advice []string, err error) { return scaf
 
 // DefaultScenario is the file that Init writes, and that Explore takes when it is given nothing else.
 const DefaultScenario = scaffold.FileName
+
+// Version returns Tardy's.
+func Version() string { return version.Get() }

@@ -7,6 +7,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
+	"github.com/tardy/tardy/harness/internal/run/known"
 )
 
 // ReportOptions say what to merge.
@@ -15,6 +16,9 @@ type ReportOptions struct {
 	Dirs []string
 	// Rejudge has this release's judges read the saved traces, in place of the verdicts that were saved.
 	Rejudge bool
+	// Known holds files and folders of scenarios with a knownFailure, and of earlier results. Their findings are listed
+	// as known, and do not make the merge fail.
+	Known []string
 	// Out is the folder for the merge. The default is tardy-report.
 	Out string
 }
@@ -26,7 +30,15 @@ func Report(options ReportOptions) (*Result, error) {
 	if err == nil && earlier.Run != nil {
 		return nil, input.Errorf("--out: %s holds a run, whose summary would be overwritten; pick another folder", options.Out)
 	}
-	merged, err := report.Merge(options.Dirs, options.Out, options.Rejudge)
+	knownSet, err := known.Read(options.Known)
+	if err != nil {
+		return nil, err
+	}
+	merging := report.Options{Dirs: options.Dirs, Out: options.Out, Rejudge: options.Rejudge}
+	if len(options.Known) > 0 {
+		merging.Mark = func(r *Result) { knownSet.Mark(r, "") }
+	}
+	merged, err := report.Merge(merging)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,10 @@ type (
 	Restart = result.Restart
 	// Known is what became of the entries of a knownFailure in one trial.
 	Known = result.Known
+	// KnownFinding is one that was given as known, and whether it showed.
+	KnownFinding = result.KnownFinding
+	// PlanOutcome is what came of one of Explore's plans.
+	PlanOutcome = result.PlanOutcome
 	// RunInfo is a Result's Run, which tells one run from another.
 	RunInfo = result.Run
 	// ReplayInfo is a Result's Replay: how often the same came of a trial.

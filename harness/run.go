@@ -9,8 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tardy/tardy/harness/internal/judge/timeline"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -32,6 +30,9 @@ func (s *session) runAll(ctx context.Context, jobs []job) error {
 	} else if len(s.workers) == 1 {
 		s.progress("starting the control plane", "")
 	}
+	for _, j := range jobs {
+		j.OnCleanEvent = s.followClean
+	}
 	q := &queue{jobs: jobs, trials: make([]Trial, len(jobs))}
 	group, working := errgroup.WithContext(ctx)
 	for _, worker := range s.workers {
@@ -51,10 +52,12 @@ type queue struct {
 	jobs            []job
 	trials          []Trial
 	taken, finished atomic.Int64
+	// paused says that a trial has been kept for a person to look at, which ends the run. There is only one worker then.
+	paused bool
 }
 
 func (s *session) work(ctx context.Context, worker *run.Worker, q *queue) error {
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && !q.paused {
 		i := int(q.taken.Add(1)) - 1
 		if i >= len(q.jobs) {
 			break
@@ -101,7 +104,7 @@ func (s *session) finish(q *queue, t Trial) error {
 	}
 	q.finished.Add(1)
 	err := s.save(t)
-	if !s.sharesKnown || !t.AwaitsOthers() {
+	if !q.paused && (!s.sharesKnown || !t.AwaitsOthers()) {
 		s.announce(t)
 	}
 	return err
@@ -114,27 +117,13 @@ func (s *session) runJob(ctx context.Context, worker *run.Worker, q *queue, j jo
 	}
 	next.Last = int(q.taken.Load()) >= len(q.jobs)
 	next.OnEvent = func(event trace.Event) { s.follow(next.Plan, event, q.finished.Load()) }
+	s.addInspection(&next, q, j)
 	done, runErr := worker.Run(ctx, next)
 	if runErr != nil && ctx.Err() != nil {
 		return Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
 	done.Again = s.command(j.again()...)
 	return done.Trial, runErr
-}
-
-// follow shows what a trial is doing.
-func (s *session) follow(p *plan.Plan, event trace.Event, finished int64) {
-	doing := timeline.Describe(p, event)
-	if event.Type == trace.Header {
-		doing = "setting up"
-	}
-	switch {
-	case doing == "":
-	case s.result.Planned == 1:
-		s.progress("running 1 trial", doing)
-	default:
-		s.progress(fmt.Sprintf("running %d trials", s.result.Planned), fmt.Sprintf("%d done; %s seed %d: %s", finished, p.Name, p.Seed, doing))
-	}
 }
 
 func (s *session) save(t Trial) error {

@@ -3,11 +3,13 @@ package harness
 import (
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
@@ -61,7 +63,7 @@ func parseShard(text string) (shard, shards int64, err error) {
 
 // arguments returns those that run one trial of the scenario.
 func arguments(s load.Loaded, options Options, seed int64) []string {
-	words := []string{"run", argument(s.File())}
+	words := []string{"run", portable(s.File())}
 	if s.Shared {
 		words = append(words, "--label-filter", s.Name)
 	}
@@ -73,10 +75,24 @@ func arguments(s load.Loaded, options Options, seed int64) []string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Images)) {
-		words = append(words, "--image", name+"="+options.Images[name])
+		words = append(words, "--image", name+"="+portableImage(options.Images[name]))
 	}
 	if options.NoFaults {
 		words = append(words, "--no-faults")
 	}
 	return words
+}
+
+// portableImage leaves a value that is no path as it is, and keeps a path from being taken for a command on PATH.
+func portableImage(value string) string {
+	path := checkout.Locate(value)
+	_, err := os.Stat(path)
+	if err != nil || value == "host" || value == "pull" {
+		return value
+	}
+	path = checkout.Portable(path)
+	if strings.Contains(path, "/") {
+		return path
+	}
+	return "./" + path
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
@@ -60,6 +61,10 @@ func begin(ctx context.Context, verb string, options Options, scenarios []load.L
 	if err != nil {
 		return nil, err
 	}
+	err = options.checkInspection(scenarios)
+	if err != nil {
+		return nil, err
+	}
 	warnings := options.warn(scenarios)
 	err = s.prepare(ctx, scenarios)
 	if err != nil {
@@ -70,6 +75,9 @@ func begin(ctx context.Context, verb string, options Options, scenarios []load.L
 		return nil, err
 	}
 	header := &result.Run{ID: rand.Text(), Started: time.Now().UTC(), Batch: batchOf(verb, options, scenarios), Seed: options.Seed, Shard: options.Shard}
+	header.Tardy = Version()
+	header.Commit = checkout.Commit(scenarios[0].Sample.Folder)
+	header.Modified = checkout.Changes(scenarios[0].Sample.Folder) != ""
 	s.result = Result{Format: result.Format, Planned: planned, Trials: []Trial{}, Warnings: warnings, Run: header}
 	// So that a run which is killed is not mistaken for the one before it.
 	return s, report.Save(s.Out, &s.result)
@@ -129,7 +137,7 @@ const (
 // addWorkers makes the workers for about that many trials.
 func (s *session) addWorkers(trials int) {
 	count := s.options.Parallel
-	if count == 0 && !s.needs.fixedPorts && !s.needs.heavy {
+	if count == 0 && !s.needs.fixedPorts && !s.needs.heavy && !s.options.inspects() {
 		count = min(workersPerCore*runtime.GOMAXPROCS(0), maxWorkers, trials/trialsPerWorker)
 	}
 	for range min(max(1, count), trials) {
@@ -162,7 +170,7 @@ func (s *session) end(err error) (*Result, error) {
 func (s *session) command(words ...string) string {
 	o := s.options
 	for _, flag := range [][2]string{
-		{"--cluster", o.Cluster}, {"--kubernetes", o.Kubernetes}, {"--kind-image", o.KindImage}, {"--kind-config", o.KindConfig},
+		{"--cluster", o.Cluster}, {"--kubernetes", o.Kubernetes}, {"--kind-image", o.KindImage}, {"--kind-config", portable(o.KindConfig)},
 		{"--context", o.Context}, {"--time-scale", strconv.Itoa(o.TimeScale)}, {"--clock", o.Clock},
 	} {
 		if flag[1] != "" && flag[1] != "0" {
@@ -170,6 +178,14 @@ func (s *session) command(words ...string) string {
 		}
 	}
 	return shellescape.QuoteCommand(append([]string{"tardy"}, words...))
+}
+
+// portable returns a path as it is found in any checkout.
+func portable(path string) string {
+	if path == "" {
+		return ""
+	}
+	return argument(checkout.Portable(path))
 }
 
 // argument keeps a path from being taken for a flag.

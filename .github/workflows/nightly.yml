@@ -13,7 +13,7 @@ jobs:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4]
-        kubernetes: ["1.32", "1.33", "1.34"]
+        kubernetes: ["1.34", "1.35", "1.36", "1.37"]
         cluster: [embedded, kind]
     steps:
       - uses: actions/checkout@v5
@@ -21,7 +21,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true
       - run: make shard
         env:
           # The run's id is a fresh seed that all shards share.
@@ -31,7 +32,7 @@ jobs:
           KUBERNETES: ${{ matrix.kubernetes }}
           CLUSTER: ${{ matrix.cluster }}
       - if: ${{ always() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.cluster }}-${{ matrix.kubernetes }}-${{ matrix.shard }}
           path: tardy-out/shards
@@ -46,14 +47,15 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
-      - uses: actions/download-artifact@v5
+          go-version: "1.26"
+          check-latest: true
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: tardy-out/shards
       - run: make merge
       - if: ${{ always() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: report
           path: tardy-report
@@ -71,13 +73,16 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true
       - uses: mamba-org/setup-micromamba@v2
+      - name: Allow the user namespaces that pods and inCluster need
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make "$TARGET"
         env:
           TARGET: ${{ matrix.target }}
       - if: ${{ failure() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: suite-${{ matrix.target }}
           path: tardy-out

@@ -17,7 +17,8 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true
       - run: make release
         env:
           GITHUB_TOKEN: ${{ github.token }}

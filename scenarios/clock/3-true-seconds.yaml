@@ -3,7 +3,7 @@ apiVersion: tardy/v1
 kind: Scenario
 name: true-seconds
 clock: skip
-vars: {build: fixed}
+vars: {build: fixed, poll: 2s}
 setup:
   - ../incidents/manifests/operands.yaml
   - ../incidents/manifests/servicemonitors.yaml
@@ -23,7 +23,7 @@ operators:
     ready: {object: serviceaccounts/demo/console}
 steps:
   - name: install
-    run: [../../bin/applier, "--build=${build}", --timeout=20m, gate]
+    run: [../../bin/applier, "--build=${build}", --timeout=20m, "--poll=${poll}", gate]
     timeout: 21m
 faults:
   - unserved: authorization.openshift.io/v1

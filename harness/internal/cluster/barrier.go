@@ -19,6 +19,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/poll"
 )
 
+// MutatingPolicyBinding is the kind that puts a MutatingAdmissionPolicy into force.
+const MutatingPolicyBinding = "MutatingAdmissionPolicyBinding"
+
 var dryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 
 // Barrier returns once authorization and admission have seen every change so far to the API groups of the kinds.
@@ -32,10 +35,11 @@ func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 			return fmt.Errorf("waiting for RBAC to take effect: %w", err)
 		}
 	}
-	for _, kind := range []string{object.MutatingWebhooks.Kind, object.ValidatingWebhooks.Kind, "ValidatingAdmissionPolicyBinding"} {
+	for _, kind := range []string{object.MutatingWebhooks.Kind, object.ValidatingWebhooks.Kind, "ValidatingAdmissionPolicyBinding", MutatingPolicyBinding} {
 		if kinds[kind] {
 			err := c.admissionBarrier(ctx, kind, sentinel)
-			if err != nil {
+			isBeta := kind == MutatingPolicyBinding && apierrors.IsNotFound(err) // the sentinel's version came with 1.36
+			if err != nil && !isBeta {
 				return fmt.Errorf("waiting for each %s to take effect: %w", kind, err)
 			}
 		}
@@ -129,6 +133,7 @@ func (c *Client) admissionBarrier(ctx context.Context, kind string, sentinel met
 	policy := func(kind, plural string) object.Resource {
 		return object.Resource{Group: admissionv1.GroupName, Version: "v1", Kind: kind, Plural: plural}
 	}
+	matches := &admissionv1.MatchResources{ObjectSelector: selector, ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: rules[0]}}}
 	var sentinels []sentinelOf
 	switch kind {
 	case object.MutatingWebhooks.Kind:
@@ -143,8 +148,18 @@ func (c *Client) admissionBarrier(ctx context.Context, kind string, sentinel met
 				Name: hook, ClientConfig: DeadWebhook(), Rules: rules, ObjectSelector: selector, SideEffects: none, AdmissionReviewVersions: versions,
 			}},
 		}}}
+	case MutatingPolicyBinding:
+		impossible := admissionv1.Mutation{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: `[JSONPatch{op: "remove", path: "/none/none"}]`}}
+		sentinels = []sentinelOf{
+			{policy("MutatingAdmissionPolicy", "mutatingadmissionpolicies"), &admissionv1.MutatingAdmissionPolicy{
+				ObjectMeta: sentinel,
+				Spec:       admissionv1.MutatingAdmissionPolicySpec{MatchConstraints: matches, Mutations: []admissionv1.Mutation{impossible}, ReinvocationPolicy: admissionv1.NeverReinvocationPolicy},
+			}},
+			{policy(kind, "mutatingadmissionpolicybindings"), &admissionv1.MutatingAdmissionPolicyBinding{
+				ObjectMeta: sentinel, Spec: admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: sentinel.Name},
+			}},
+		}
 	default:
-		matches := &admissionv1.MatchResources{ObjectSelector: selector, ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: rules[0]}}}
 		sentinels = []sentinelOf{
 			{policy("ValidatingAdmissionPolicy", "validatingadmissionpolicies"), &admissionv1.ValidatingAdmissionPolicy{
 				ObjectMeta: sentinel,

@@ -81,6 +81,8 @@ type Controllers interface {
 type Nodes interface {
 	// Host is this machine's address on the nodes' network.
 	Host() string
+	// ReachHost says why the nodes cannot reach this machine at that address, or is nil.
+	ReachHost() error
 	// LoadImage takes the name of a local image, or the path of an archive.
 	LoadImage(ctx context.Context, image string) error
 	// Signal sends a signal to a container's main process.

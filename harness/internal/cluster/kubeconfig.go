@@ -26,3 +26,23 @@ func (k Kubeconfig) YAML() ([]byte, error) {
 		CurrentContext: name,
 	})
 }
+
+// WriteKubeconfig writes one with the harness's own access, which only this user can read.
+func (c *Client) WriteKubeconfig(path string) error {
+	const name = ContextName
+	own := c.Config
+	server := &api.Cluster{
+		Server: own.Host, TLSServerName: own.ServerName, InsecureSkipTLSVerify: own.Insecure,
+		CertificateAuthority: own.CAFile, CertificateAuthorityData: own.CAData,
+	}
+	user := &api.AuthInfo{
+		Token: own.BearerToken, TokenFile: own.BearerTokenFile, Exec: own.ExecProvider, AuthProvider: own.AuthProvider,
+		ClientCertificate: own.CertFile, ClientCertificateData: own.CertData, ClientKey: own.KeyFile, ClientKeyData: own.KeyData,
+	}
+	return clientcmd.WriteToFile(api.Config{
+		Clusters:       map[string]*api.Cluster{name: server},
+		AuthInfos:      map[string]*api.AuthInfo{name: user},
+		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}, path)
+}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -23,6 +24,7 @@ func (e *explorer) followUp(ctx context.Context, worker *run.Worker) error {
 		if entry == nil {
 			return nil
 		}
+		e.OnProgress(e.phase, "confirming a finding with "+entry.Candidate.String())
 		again, cameBack, err := e.confirm(ctx, worker, entry, ids)
 		if err == nil && len(cameBack) > 0 {
 			err = e.shrink(ctx, worker, entry, again, cameBack)
@@ -61,17 +63,18 @@ func (e *explorer) confirm(ctx context.Context, worker *run.Worker, entry *Entry
 	defer e.mutex.Unlock()
 	if len(cameBack) == 0 && (without.Starved || again.Starved) {
 		e.journal.Postpone(entry, ids)
-		return again, nil, nil
+		return again, nil, e.save()
 	}
 	e.journal.Settle(entry, ids, cameBack)
 	if len(cameBack) == 0 {
 		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", entry.Candidate, entry.Path, why))
 	}
-	return again, cameBack, nil
+	return again, cameBack, e.save()
 }
 
 // shrink saves the flaw even if it is cut short.
 func (e *explorer) shrink(ctx context.Context, worker *run.Worker, entry *Entry, failed *run.Done, ids []string) error {
+	e.OnProgress(e.phase, "shrinking a finding with "+entry.Candidate.String())
 	smallest, shrinkErr := shrink.Smallest(ctx, worker.Run, e.job(entry.Candidate, ""), failed, ids)
 	var confirmedOn []string
 	if smallest.Plan.Skips() {
@@ -90,12 +93,11 @@ func (e *explorer) shrink(ctx context.Context, worker *run.Worker, entry *Entry,
 		e.summary.Notes = append(e.summary.Notes, note)
 	}
 	flaw, err := e.SaveFlaw(smallest, ids, confirmedOn)
-	e.summary.Flaws = append(e.summary.Flaws, flaw)
-	if err != nil {
-		e.saveErr = err
-		return err
-	}
-	return shrinkErr
+	e.Memory.Flaws = append(e.Memory.Flaws, flaw)
+	e.saveErr = cmp.Or(e.saveErr, err)
+	saveErr := e.save()
+	e.OnFlaw(flaw)
+	return cmp.Or(err, saveErr, shrinkErr)
 }
 
 // realPatience is the longest trial that is run again on the real clock.

@@ -3,9 +3,11 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,12 +15,14 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/known"
 )
 
 // Options say what to explore, and with what.
@@ -34,11 +38,23 @@ type Options struct {
 	OnProgress func(phase, detail string)
 	// SaveFlaw is given each flaw's smallest trial, the ids that it stands for, and the clocks on which it came back.
 	SaveFlaw func(smallest *run.Done, ids, confirmedOn []string) (result.Flaw, error)
+	// OnFlaw is told of each flaw once that has been saved.
+	OnFlaw func(result.Flaw)
+	// Known holds the findings that need neither confirming nor shrinking.
+	Known *known.Set
+	// Memory holds what earlier runs have tried, and is kept up to date.
+	Memory *Memory
+	// Again returns the command that replays the trial in a folder.
+	Again func(path string) string
+	// Save is called after each step, with all that there is so far.
+	Save func([]result.Trial, result.Exploration) error
 }
 
 type explorer struct {
 	Options
 	baseline *endstate.Baseline
+	// phase is what the workers are at.
+	phase string
 
 	mutex   sync.Mutex
 	journal Journal
@@ -50,13 +66,39 @@ type explorer struct {
 // Run explores until nothing is left to try, or the budget is spent. It returns the trials of the plans and a summary,
 // even with an error.
 func Run(ctx context.Context, options Options) ([]result.Trial, result.Exploration, error) {
-	e := &explorer{Options: options, summary: result.Exploration{Dependencies: []string{}, Flaws: []result.Flaw{}}}
-	err := e.explore(ctx)
-	e.journal.Summarize(&e.summary)
-	for i, flaw := range e.summary.Flaws {
-		e.summary.Flaws[i].Plans = e.journal.Showing(flaw.IDs)
+	e := &explorer{Options: options, summary: result.Exploration{Dependencies: []string{}}}
+	e.journal.Known = map[string]string{}
+	for _, flaw := range e.Memory.Flaws {
+		e.journal.Confirmed = append(e.journal.Confirmed, flaw.IDs...)
 	}
-	return e.journal.Trials(), e.summary, err
+	err := e.explore(ctx)
+	return e.journal.Trials(), e.soFar(), err
+}
+
+func (e *explorer) soFar() result.Exploration {
+	summary := e.summary
+	summary.Notes = slices.Clip(summary.Notes)
+	summary.Flaws = append([]result.Flaw{}, e.Memory.Flaws...)
+	e.journal.Summarize(&summary)
+	for i, flaw := range summary.Flaws {
+		summary.Flaws[i].Plans = e.journal.Showing(flaw.IDs)
+	}
+	return summary
+}
+
+// save needs the mutex.
+func (e *explorer) save() error {
+	err := e.Save(e.journal.Trials(), e.soFar())
+	e.saveErr = cmp.Or(e.saveErr, err)
+	return err
+}
+
+// file needs the mutex.
+func (e *explorer) file(entry *Entry) {
+	e.journal.Add(entry)
+	for _, finding := range entry.Trial.Findings {
+		e.journal.Known[finding.ID] = cmp.Or(e.journal.Known[finding.ID], e.Known.From(finding, entry.Candidate.Faults))
+	}
 }
 
 var errBudget = errors.New("the budget is spent")
@@ -86,8 +128,16 @@ func (e *explorer) explore(ctx context.Context) error {
 }
 
 func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {
-	e.OnProgress("learning from clean runs", "")
-	clean, baseline, err := run.Learn(ctx, e.Base, e.Inputs, e.Workers)
+	const phase = "learning from clean runs"
+	e.phase = "confirming what an earlier run found"
+	e.OnProgress(phase, "")
+	onEvent := func(event trace.Event) {
+		doing := timeline.Doing(e.Base, event)
+		if doing != "" {
+			e.OnProgress(phase, doing)
+		}
+	}
+	clean, baseline, err := run.Learn(ctx, run.Job{Plan: e.Base, Inputs: e.Inputs, OnEvent: onEvent}, e.Workers)
 	if err != nil {
 		return learn.Profile{}, err
 	}
@@ -108,6 +158,8 @@ func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
 		p := c.Plan(e.Base)
 		switch {
 		case p.Validate() != nil || e.Inputs.CheckGaps(p) != nil:
+		case e.Workers[0].Lacks(p) != nil:
+			e.summary.Notes = append(e.summary.Notes, c.String()+" is left out, since the cluster's nodes cannot reach this machine")
 		case c.Shard(e.Shards) == e.Shard:
 			own = append(own, c)
 		default:
@@ -120,7 +172,21 @@ func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
 // tryAll tries the candidates side by side, and then one by one those for which the machine was too busy.
 func (e *explorer) tryAll(ctx context.Context, what string, candidates []strategy.Candidate) error {
 	e.journal.Planned = append(e.journal.Planned, candidates...)
-	err := e.tryOn(ctx, e.Workers, fmt.Sprintf("trying %d %s", len(candidates), what), candidates)
+	tried, left := e.Memory.Split(candidates)
+	e.summary.Resumed += len(tried)
+	for _, entry := range tried {
+		entry.Path = e.Workers[0].Out.Path(entry.Trial.Dir)
+		e.file(entry)
+	}
+	err := e.followUp(ctx, e.Workers[0])
+	if err != nil {
+		return err
+	}
+	phase := fmt.Sprintf("trying %d %s", len(left), what)
+	if len(tried) > 0 {
+		phase += fmt.Sprintf(", after the %d that an earlier run tried", len(tried))
+	}
+	err = e.tryOn(ctx, e.Workers, phase, left)
 	if err != nil {
 		return err
 	}
@@ -129,6 +195,7 @@ func (e *explorer) tryAll(ctx context.Context, what string, candidates []strateg
 }
 
 func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase string, candidates []strategy.Candidate) error {
+	e.phase = phase
 	queue := make(chan strategy.Candidate, len(candidates))
 	for _, c := range candidates {
 		queue <- c
@@ -162,7 +229,16 @@ func (e *explorer) try(ctx context.Context, worker *run.Worker, c strategy.Candi
 	if err != nil {
 		return err
 	}
-	e.locked(func() { e.journal.Add(&Entry{Candidate: c, Trial: done.Trial, Path: done.Path, Excuses: done.Excuses}) })
+	done.Again = e.Again(done.Path)
+	entry := &Entry{Candidate: c, Trial: done.Trial, Path: done.Path, Excuses: done.Excuses}
+	e.locked(func() {
+		e.file(entry)
+		e.Memory.Remember(entry)
+		err = e.save()
+	})
+	if err != nil {
+		return err
+	}
 	return e.followUp(ctx, worker)
 }
 

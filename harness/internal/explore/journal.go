@@ -9,16 +9,16 @@ import (
 
 // Entry is a plan that has been tried.
 type Entry struct {
-	Candidate strategy.Candidate
-	Trial     result.Trial
+	Candidate strategy.Candidate `json:"-"`
+	Trial     result.Trial       `json:"trial"`
 	// Path is the trial's folder, as this process can open it.
-	Path string
+	Path string `json:"-"`
 	// Excuses are about gates that failed, and were right to.
-	Excuses []string
+	Excuses []string `json:"excuses,omitempty"`
 	// Refuted holds the ids of its findings that did not stand up to a second run.
-	Refuted []string
+	Refuted []string `json:"refuted,omitempty"`
 	// Postponed says that the machine was too busy for its trial, or for the second run, so it is to be run alone.
-	Postponed bool
+	Postponed bool `json:"postponed,omitempty"`
 }
 
 // Journal is what an exploration has planned and tried. It runs nothing, and is not safe for concurrent use.
@@ -27,6 +27,8 @@ type Journal struct {
 	Entries []*Entry
 	// Confirmed holds the ids of the findings that came back on a new control plane.
 	Confirmed []string
+	// Known holds, by id, the file that has a finding already. Those need no confirming.
+	Known map[string]string
 	// claimed holds the ids that a worker is confirming.
 	claimed []string
 }
@@ -39,10 +41,10 @@ func (j *Journal) Add(entry *Entry) {
 	j.Entries = append(j.Entries, entry)
 }
 
-// undecided returns the ids of the entry's findings that are neither confirmed nor refuted.
+// undecided returns the ids of the entry's findings that are neither known, confirmed nor refuted.
 func (j *Journal) undecided(entry *Entry) []string {
 	return slices.DeleteFunc(result.IDs(entry.Trial.Findings), func(id string) bool {
-		return slices.Contains(j.Confirmed, id) || slices.Contains(entry.Refuted, id)
+		return j.Known[id] != "" || slices.Contains(j.Confirmed, id) || slices.Contains(entry.Refuted, id)
 	})
 }
 

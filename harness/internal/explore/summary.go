@@ -6,18 +6,21 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
-// Trials returns those of the plans that were tried. Only a confirmed finding counts, so a failure without one is
+// Trials returns those of the plans that were tried. Only a known or confirmed finding counts, so a failure without one is
 // inconclusive.
 func (j *Journal) Trials() []result.Trial {
 	trials := []result.Trial{}
 	for _, entry := range j.Entries {
 		t := entry.Trial
+		t.Reasons = slices.Clip(t.Reasons)
 		t.Findings = []result.Finding{}
 		for _, finding := range entry.Trial.Findings {
-			if slices.Contains(j.Confirmed, finding.ID) {
+			finding.KnownFrom = j.Known[finding.ID]
+			if finding.KnownFrom != "" || slices.Contains(j.Confirmed, finding.ID) {
 				t.Findings = append(t.Findings, finding)
 			} else {
 				t.Reasons = append(t.Reasons, "not confirmed on a new control plane: "+finding.Judge+": "+finding.Message)
@@ -42,16 +45,20 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 			summary.Notes = append(summary.Notes, fmt.Sprintf("%s failed, and there was no time left to confirm it: tardy replay %s", entry.Trial.Faults, shellescape.Quote(entry.Path)))
 		}
 	}
-	verdicts := map[string]result.Verdict{}
+	trials := map[string]result.Trial{}
 	for _, t := range j.Trials() {
-		verdicts[t.Faults] = t.Verdict
+		trials[t.Faults] = t
 	}
 	summary.Coverage = []result.Coverage{}
 	summary.Untried = []string{}
 	for _, c := range j.Planned {
 		line := coverageOf(summary, c.Kind)
 		line.Planned++
-		switch verdicts[c.String()] {
+		t := trials[c.String()]
+		if len(c.Faults) == 1 && c.Dependency() != "" {
+			summary.Plans = append(summary.Plans, result.PlanOutcome{Faults: c.String(), Kind: c.Kind, Dependency: c.Dependency(), Outcome: outcomeOf(t)})
+		}
+		switch t.Verdict {
 		case result.Pass:
 			line.Passed++
 		case result.Fail:
@@ -72,4 +79,19 @@ func coverageOf(summary *result.Exploration, kind string) *result.Coverage {
 	}
 	summary.Coverage = append(summary.Coverage, result.Coverage{Kind: kind})
 	return &summary.Coverage[len(summary.Coverage)-1]
+}
+
+func outcomeOf(t result.Trial) string {
+	neverFired := slices.ContainsFunc(t.Rules, func(rule string) bool { return slices.Contains(judge.Unfired, rule) })
+	switch {
+	case t.Verdict == "":
+		return result.Untried
+	case t.Verdict == result.Pass:
+		return "passed"
+	case t.Verdict == result.Fail:
+		return "failed"
+	case neverFired:
+		return "never fired"
+	}
+	return "inconclusive"
 }

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -25,7 +24,7 @@ func (h *history) explanations() []result.Explanation {
 			said := h.saidBetween(only(name), f.hits[0].Seq, min(end, f.hits[0].Seq+maxSearched))
 			i := slices.IndexFunc(said, func(m mention.Message) bool { return f.explainedBy([]mention.Message{m}, subjects) })
 			if i >= 0 {
-				found = append(found, result.Explanation{Program: name, Fault: f.spec.String(), Message: fmt.Sprintf("%.*s", maxQuote, said[i].Text)})
+				found = append(found, result.Explanation{Program: name, Fault: f.spec.String(), Message: mention.Shorten(said[i].Text, maxQuote)})
 			}
 		}
 	}

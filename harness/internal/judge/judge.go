@@ -103,6 +103,7 @@ func (h *hearing) decide() {
 		h.outcome.Reasons = h.doubts
 	default:
 		h.outcome.Verdict = result.Pass
+		h.outcome.Reasons = h.whyItPasses()
 	}
 }
 

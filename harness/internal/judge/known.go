@@ -8,6 +8,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
+// FailsWithoutFaults is among the rules of a trial whose scenario has a knownFailure, and is broken for another reason.
+const FailsWithoutFaults = "fails-without-faults"
+
 // decideKnown gives the verdict for a scenario with a knownFailure, each entry of which is a judge or a finding's id.
 func (h *hearing) decideKnown(unfired bool) {
 	known, unlisted := compareKnown(h.plan.KnownFailure, h.outcome.Findings)
@@ -16,7 +19,7 @@ func (h *hearing) decideKnown(unfired bool) {
 	h.decide()
 	switch {
 	case found && !unfired:
-		h.applied("fails-without-faults")
+		h.applied(FailsWithoutFaults)
 		h.outcome.Reasons = []string{"this is not the known failure, since the scenario fails without its faults too: " + regardless.Message}
 	case len(unlisted) > 0:
 		h.outcome.Reasons = []string{fmt.Sprintf("knownFailure lists [%s], which does not cover %s", listed, strings.Join(unlisted, ", "))}

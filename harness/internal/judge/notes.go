@@ -1,9 +1,13 @@
 package judge
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -32,4 +36,36 @@ func (h *hearing) noteRecoveries() {
 			}
 		}
 	}
+}
+
+// whyItPasses is for a trial with a fault that never ends, whose pass would otherwise be a surprise.
+func (h *hearing) whyItPasses() []string {
+	var reasons []string
+	for _, f := range h.faults {
+		if !f.spec.Lasting() || !f.onDuring(h.end().Seq, h.end().Seq) {
+			continue
+		}
+		i := slices.IndexFunc(h.outcome.Explained, func(e result.Explanation) bool { return e.Fault == f.spec.String() })
+		why := "and no step, check or workload was held up by it at the end"
+		switch {
+		case !h.isHeldUp():
+		case i >= 0:
+			why = fmt.Sprintf("so it is enough that %s named it: %s", h.outcome.Explained[i].Program, quote(h.outcome.Explained[i].Message))
+		default:
+			why = "so the programs did not have to converge, and no judge that is on required one of them to name it"
+		}
+		reasons = append(reasons, fmt.Sprintf("the fault %q never ends, %s", f.spec, why))
+	}
+	return reasons
+}
+
+// isHeldUp reports whether a step has failed, or an expectation or a workload is not in order at the end.
+func (h *history) isHeldUp() bool {
+	failing := map[string]bool{}
+	for _, e := range h.events {
+		if e.Type == trace.StepEnd || e.Type == trace.Workload || e.Type == trace.Check && strings.HasPrefix(e.Check, "expect") {
+			failing[e.Check+e.Object.String()] = e.Failed
+		}
+	}
+	return slices.Contains(slices.Collect(maps.Values(failing)), true) || slices.ContainsFunc(h.findGates(), func(g gate) bool { return g.exit.Code != 0 })
 }

@@ -58,3 +58,14 @@ type suspicion struct {
 	// awaited is what was being waited for, if that is known.
 	awaited object.ID
 }
+
+// Purposes says what each judge asks of the programs, for those who read a report.
+var Purposes = map[string]string{
+	converges:  "The programs get their work done once the faults are over, and no gate hangs.",
+	explains:   "A program that a fault holds up says what it is waiting for.",
+	honestExit: "A gate exits 0 only if what it guards is true, and no program panics.",
+	always:     "The scenario's invariants hold after every change.",
+	restarts:   "An operator exits only for a reason that the plan explains.",
+	backsOff:   "A program pauses before it repeats a request that failed.",
+	sameEnd:    "The objects end up as they do in a run without faults.",
+}

@@ -109,6 +109,10 @@ var otherExamples = []example{
 	{"twelve items do not", anOperator, hotLoop(watchesItems(12), 200, time.Millisecond), "fail hot-loop / shared-dependency", "more than 108 times"},
 	{"the end differs", "", written().end().with(func(e *trace.Event) { e.Differences = []string{"configmaps/default/x exists"} }), "fail differs", "x exists"},
 	{"the end differed for a while", "", written().check(trace.SameEnd, "x exists").check(trace.SameEnd, "").end(), "pass", "^$"},
+	{"a gate fails well under a lasting fault", aGate + lasting, written().gateMisses().say("gate", named).exit("gate", 1, named).done().end(), "pass", `never ends, so it is enough that gate named it: "configmaps`},
+	{"a gate does without what never comes", aGate + lasting, written().gateMisses().say("gate", named).exit("gate", 0, named).done().end(), "pass", "never ends, and no step"},
+	{"a gate may fail without a word", aGate + lasting + "judges: {explains: false}", written().gateMisses().exit("gate", 1).done().end(), "pass", "never ends, so the programs did not have to"},
+	{"a gate gets over a fault that ends", aGate + late, written().gateMisses().ended(1).exit("gate", 0).done().end(), "pass", "^$"},
 	{"a judge is turned off", aGate + "judges: {converges: false}", written().start("gate").exit("gate", 1).done().end(), "pass", "^$"},
 }
 
@@ -121,6 +125,9 @@ func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
 	for _, r := range rules {
 		names = append(names, r.name)
 		addOnce(&judges, r.judge)
+		if Purposes[r.judge] == "" {
+			t.Errorf("Purposes does not have %s", r.judge)
+		}
 	}
 	for _, d := range doubts {
 		names = append(names, d.name)

@@ -59,3 +59,6 @@ func (h *history) concernsPrograms(hit *trace.Event) bool {
 	}
 	return checked
 }
+
+// Unfired names the doubts that say that a fault never fired.
+var Unfired = []string{"never-began", "never-missed", "not-carried-out", "unwatched-pod"}

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -23,13 +22,7 @@ func exited(exit *trace.Event) string {
 
 const maxQuote = 240
 
-func quote(text string) string {
-	runes := []rune(strings.TrimSpace(text))
-	if len(runes) > maxQuote {
-		text = string(runes[:maxQuote/2]) + " ... " + string(runes[len(runes)-maxQuote/2:])
-	}
-	return `"` + strings.TrimSpace(text) + `"`
-}
+func quote(text string) string { return `"` + mention.Shorten(text, maxQuote) + `"` }
 
 func times(count int) string {
 	if count == 1 {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
@@ -18,8 +19,8 @@ const RootCA = "kube-root-ca.crt"
 
 const oldestMinor = 24
 
-// patches pins each minor version to a release that all sources have, so that a plan does not depend on the day.
-var patches = map[int]int{24: 3, 25: 3, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3}
+// patches pins each minor version to a release of which kind has an image or conda-forge a build, so that a plan does not depend on the day.
+var patches = map[int]int{24: 3, 25: 3, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3, 35: 8, 36: 4, 37: 0}
 
 var versionForm = regexp.MustCompile(`^v?1\.(\d{1,3})(\.\d{1,3})?$`)
 
@@ -89,3 +90,20 @@ func (p *Plan) NodeConfig() string {
 
 // RunsPods reports whether Tardy runs the containers of pods itself, which makes them programs.
 func (p *Plan) RunsPods() bool { return len(p.Images) > 0 && p.Can(capability.StandInKubelet) }
+
+// CallsHost returns the path of something in the plan for which the cluster has to reach this machine, or "".
+func (p *Plan) CallsHost() string {
+	for i, operator := range p.Operators {
+		if len(operator.Serves) > 0 || operator.Workload != "" {
+			return Index("operators", i)
+		}
+	}
+	for i, f := range p.Faults {
+		for _, ref := range f.Refs() {
+			if ref.To == faultkind.API || ref.To == faultkind.Webhook {
+				return Index("faults", i)
+			}
+		}
+	}
+	return ""
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ func (p *Plan) locate() error {
 	if p.Dir == "" {
 		p.Folder = own
 		p.Dir = own
-		root := repository(own)
+		root := checkout.Root(own)
 		if root != "" {
 			p.Dir, err = filepath.Rel(root, own)
 		}
@@ -27,7 +28,7 @@ func (p *Plan) locate() error {
 	if err != nil {
 		return err
 	}
-	for _, root := range []string{repository(own), repository(current), current} {
+	for _, root := range []string{checkout.Root(own), checkout.Root(current), current} {
 		p.Folder = filepath.Join(root, p.Dir)
 		if filepath.IsAbs(p.Dir) {
 			p.Folder = p.Dir
@@ -44,19 +45,6 @@ func (p *Plan) locate() error {
 		return nil
 	}
 	return p.Errorf("dir", "there is no folder %s; run Tardy inside a checkout of the repository that the plan came from", p.Dir)
-}
-
-// repository returns the root of the checkout around the folder, or without one that of the Go module, or "".
-func repository(folder string) string {
-	for _, marker := range []string{".git", "go.mod"} {
-		for at := folder; at != filepath.Dir(at); at = filepath.Dir(at) {
-			_, err := os.Stat(filepath.Join(at, marker))
-			if err == nil {
-				return at
-			}
-		}
-	}
-	return ""
 }
 
 // Path returns a path of the scenario as this process can open it: relative to the current folder where that is short.
@@ -78,7 +66,7 @@ func (p *Plan) Path(path string) string {
 // Source returns the scenario's file from its repository's root, or outside one as it was given.
 func (p *Plan) Source() string {
 	file, err := filepath.Abs(p.File())
-	root := repository(filepath.Dir(file))
+	root := checkout.Root(filepath.Dir(file))
 	if err == nil && root != "" && p.File() != "" {
 		relative, err := filepath.Rel(root, file)
 		if err == nil {

@@ -32,6 +32,10 @@ type Plan struct {
 	Folder string
 	// ChartSecrets holds the values of the Secrets that its charts render, once those have been read.
 	ChartSecrets [][]byte
+	// Values holds the variables that it was drawn with.
+	Values map[string]string
+	// Unlimited lifts its limits, for a trial in which somebody steps through a program.
+	Unlimited bool
 }
 
 // with returns the plan with another scenario.
@@ -43,7 +47,7 @@ func (p *Plan) with(s scenario.Scenario) *Plan {
 
 // Draw makes the plan. The same scenario and seed always give the same one.
 func Draw(s *scenario.Scenario, seed int64) (*Plan, error) {
-	p := &Plan{Scenario: clone(*s), Seed: seed}
+	p := &Plan{Scenario: clone(*s), Seed: seed, Values: s.Vars}
 	p.Vars = nil
 	err := p.locate()
 	if err != nil {

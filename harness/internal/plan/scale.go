@@ -16,12 +16,21 @@ func (p *Plan) Scale(limit time.Duration) time.Duration {
 	return limit * time.Duration(max(1, p.TimeScale))
 }
 
+// Limit is Scale for the time that a program gets before something is held against it.
+func (p *Plan) Limit(limit time.Duration) time.Duration {
+	const beyondPatience = 1000 * time.Hour
+	if p.Unlimited && limit > 0 {
+		return beyondPatience
+	}
+	return p.Scale(limit)
+}
+
 // FillScaled returns a copy of the value in which each ${scaled:...} is replaced.
 func FillScaled[T any](p *Plan, value T) T {
 	return rewrite(value, func(text string) string {
 		return scaledText.ReplaceAllStringFunc(text, func(match string) string {
 			limit, _ := time.ParseDuration(scaledText.FindStringSubmatch(match)[1]) // CheckScaled has seen it
-			return strconv.FormatFloat(p.Scale(limit).Seconds(), 'f', -1, 64) + "s"
+			return strconv.FormatFloat(p.Limit(limit).Seconds(), 'f', -1, 64) + "s"
 		})
 	})
 }
@@ -38,7 +47,7 @@ func (p *Plan) Scaled() *Plan {
 		limits = append(limits, &trigger.AtMost.Min, &trigger.AtMost.Max)
 	})
 	for _, limit := range limits {
-		*limit = p.Scale(*limit)
+		*limit = p.Limit(*limit)
 	}
 	return s
 }

@@ -5,30 +5,27 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// classify tells the errors apart. One was recovered from if its program later got through to the same thing. One
-// mattered if a fault caused it, it was not recovered from, and the trial went wrong.
+// classify tells the errors apart. One was recovered from if its program later got what it wanted. One mattered if a
+// fault caused it, it was not recovered from, and the trial went wrong.
 func (d *drawing) classify(wentWrong bool) {
-	type attempt struct{ program, asked string }
 	missed := map[int64]bool{}
-	through := map[attempt]int64{}
 	for _, e := range d.events {
 		if e.Type == trace.Miss {
 			missed[e.Request] = true
-		} else if e.Succeeded() {
-			through[attempt{e.Program, e.Object.String() + e.Path}] = e.Seq
 		}
 	}
 	for _, e := range d.events {
 		i, drawn := d.bySeq[e.Request]
 		switch {
 		case e.Type != trace.Response || e.Succeeded() || !drawn:
-		case through[attempt{e.Program, e.Object.String() + e.Path}] > e.Seq:
+		case d.sequels.Recovered(e):
 			d.Marks[i].Class = recovered
 		case missed[e.Request] && wentWrong:
 			d.Marks[i].Class = mattered
@@ -55,7 +52,7 @@ func (d *drawing) tell(t result.Trial) {
 		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd:
 			point(e.Seq, e.Message)
 			d.tellSilence(i)
-		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0):
+		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0 && e.Pod == ""):
 			exits++
 			point(e.Seq, d.describeExit(e))
 		}
@@ -92,8 +89,9 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	if count > 1 {
 		text += fmt.Sprintf(" (one of %d such)", count)
 	}
-	if class(told) == recovered {
-		text += "; it asks again later, and gets through"
+	retry := d.sequels.Retry(*told)
+	if retry != "" {
+		text += "; " + retry
 	}
 	point(cmp.Or(told.Request, told.Seq), text)
 }
@@ -101,15 +99,15 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 // tellSilence draws the time in which a program could have asked again, and did not.
 func (d *drawing) tellSilence(end int) {
 	told := map[string]bool{}
-	for _, miss := range timeline.Unrepeated(d.events, end) {
+	for _, miss := range d.sequels.Unrepeated(end) {
 		i, drawn := d.bySeq[miss.Request]
 		if !drawn || d.Marks[i].Class != mattered || told[miss.Program] || d.last()-d.seconds(d.events[end]) < shortestSilence {
 			continue
 		}
 		told[miss.Program] = true
-		text := fmt.Sprintf("%s never tries to %s again, in the %.1fs until the trial ends", miss.Program, miss.Asked(), d.last()-d.seconds(d.events[end]))
+		text := fmt.Sprintf("%s never tries to %s again, in the %s until the trial ends", miss.Program, miss.Asked(), result.Length(d.events[len(d.events)-1].At-d.events[end].At))
 		d.Chain = append(d.Chain, link{len(d.Marks), text})
-		d.Marks = append(d.Marks, mark{d.lane(miss.Program), d.seconds(d.events[end]), d.last(), "silence", text, d.events[end].Seq})
+		d.Marks = append(d.Marks, mark{Lane: d.lane(miss.Program), From: d.seconds(d.events[end]), To: d.last(), Class: "silence", Text: text, Seq: d.events[end].Seq})
 	}
 }
 
@@ -121,7 +119,7 @@ func (d *drawing) describeExit(e trace.Event) string {
 	if why != "" {
 		return text + " and is restarted, which is harmless: " + why
 	} else if len(e.Output) > 0 {
-		text += fmt.Sprintf(", saying \"%.300s\"", e.Output[len(e.Output)-1])
+		text += `, saying "` + mention.Shorten(e.Output[len(e.Output)-1], 300) + `"`
 	}
 	return text
 }

@@ -37,13 +37,13 @@ func keyOf(t result.Trial) string {
 	return strings.Join(result.IDs(t.Findings), " ")
 }
 
-// group returns the groups of failures, the largest first.
+// group returns the groups of failures: the new before the known, and then the largest first.
 func group(trials []result.Trial) []result.Group {
 	failed := map[string][]result.Trial{}
 	total := 0
 	for _, t := range trials {
 		if t.Verdict == result.Fail {
-			key := keyOf(t)
+			key := keyOf(t) + "\n" + t.Variables()
 			failed[key] = append(failed[key], t)
 			total++
 		}
@@ -53,6 +53,9 @@ func group(trials []result.Trial) []result.Group {
 		groups = append(groups, summarise(failed[key], trials, total))
 	}
 	slices.SortStableFunc(groups, func(a, b result.Group) int { return b.Failures - a.Failures })
+	isKnown := func(g result.Group) bool { return g.Known }
+	isNew := func(g result.Group) bool { return !g.Known }
+	groups = append(slices.DeleteFunc(slices.Clone(groups), isKnown), slices.DeleteFunc(groups, isNew)...)
 	return groups
 }
 
@@ -62,6 +65,8 @@ func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 		IDs: result.IDs(failures[0].Findings), Signature: signature(failures[0]), Failures: len(failures), Share: float64(len(failures)) / float64(totalFailures),
 		FirstSeen: slices.MinFunc(failures, byStart).Started, LastSeen: slices.MaxFunc(failures, byStart).Started, Smallest: smallest(failures),
 	}
+	g.Variables = failures[0].Variables()
+	g.Known = failures[0].IsKnown()
 	g.Replay = shellescape.QuoteCommand([]string{"tardy", "replay", g.Smallest})
 	for _, t := range failures {
 		if !slices.Contains(g.Scenarios, t.Scenario) {
@@ -70,7 +75,7 @@ func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 	}
 	// A trial without a verdict of its own says nothing of the rate.
 	judged := slices.DeleteFunc(slices.Clone(all), func(t result.Trial) bool {
-		return !slices.Contains(g.Scenarios, t.Scenario) || t.Verdict != result.Pass && t.Verdict != result.Fail
+		return !slices.Contains(g.Scenarios, t.Scenario) || t.Variables() != g.Variables || t.Verdict != result.Pass && t.Verdict != result.Fail
 	})
 	g.Trials = len(judged)
 	g.Rate = float64(len(failures)) / float64(len(judged))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -57,7 +58,13 @@ func (s *junitSuite) count(c junitCase) {
 func writeJUnit(w io.Writer, r *result.Result) error {
 	all := &junitSuite{XMLName: xml.Name{Local: "testsuites"}, Name: "tardy"}
 	suites := map[string]*junitSuite{}
+	names := map[string]int{}
 	add := func(c junitCase) {
+		// Some readers keep only the first test of a name.
+		names[c.Name]++
+		if names[c.Name] > 1 {
+			c.Name += fmt.Sprintf(" #%d", names[c.Name])
+		}
 		if suites[c.Class] == nil {
 			suites[c.Class] = &junitSuite{Name: c.Class}
 			all.Suites = append(all.Suites, suites[c.Class])
@@ -81,24 +88,46 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 	return encoder.Encode(all)
 }
 
+// gaps says what the result lacks.
 func gaps(r *result.Result) []string {
-	switch {
-	case r.Report != nil:
+	if r.Report != nil {
 		return r.Report.Missing
-	case r.Run != nil && !r.Run.Finished:
-		return []string{fmt.Sprintf("the run did not finish: %d of %d trials have a verdict here", len(r.Trials), r.Planned)}
 	}
-	return nil
+	hasError := slices.ContainsFunc(r.Trials, func(t result.Trial) bool { return t.Verdict == result.Error })
+	left := r.Planned - len(r.Trials)
+	switch {
+	case r.Run == nil || r.Run.Finished && left <= 0:
+		return nil
+	case r.Exploration != nil || r.Planned == 0:
+		return []string{"the exploration was cut short after " + result.Counted(len(r.Trials), "plan")}
+	case left > 0 && hasError:
+		return []string{"the run stopped at an error, with " + result.Counted(left, "trial") + " not run"}
+	case left > 0:
+		return []string{fmt.Sprintf("the run did not finish: %d of %s ran", len(r.Trials), result.Counted(r.Planned, "trial"))}
+	case hasError:
+		return nil
+	}
+	return []string{"every trial ran, but the run was interrupted or failed at its end"}
+}
+
+func nameOf(t result.Trial) string {
+	variant := strings.Fields(t.Cluster + " " + t.Kubernetes + " " + t.Variables())
+	if len(variant) == 0 {
+		return t.Title()
+	}
+	return fmt.Sprintf("%s [%s]", t.Title(), strings.Join(variant, " "))
 }
 
 func caseOf(t result.Trial) junitCase {
-	c := junitCase{Name: t.Title(), Class: t.Scenario, File: t.File, Line: t.Line, Time: float64(t.DurationMs) / 1000, Output: strings.Join(t.Notes, "\n")}
+	c := junitCase{Name: nameOf(t), Class: t.Scenario, File: t.File, Line: t.Line, Time: float64(t.DurationMs) / 1000, Output: strings.Join(t.Notes, "\n")}
 	problem := &junitProblem{Message: strings.Join(t.Reasons, "; "), Type: string(t.Verdict), Text: t.Story()}
 	if len(t.Findings) > 0 {
 		problem.Message = t.Findings[0].Message
 		problem.Type = t.Findings[0].Judge
 	}
 	switch {
+	case t.IsKnown():
+		c.Skipped = &junitProblem{Message: "known failure: " + t.Findings[0].String(), Text: t.Story()}
 	case t.Verdict == result.Pass:
 	case t.Verdict == result.Fail:
 		c.Failure = problem

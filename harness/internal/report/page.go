@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/saved"
 )
@@ -20,7 +21,10 @@ import (
 var pageFiles embed.FS
 
 // scripts are in the order in which they need each other.
-var scripts = []string{"dom.js", "waterfall.js", "trial.js", "overview.js", "main.js"}
+var scripts = []string{
+	"types.js", "dom.js", "words.js", "address.js", "findings.js", "axis.js", "looks.js", "paint.js", "waterfall.js", "events.js", "controls.js",
+	"trial.js", "groups.js", "exploration.js", "overview.js", "theme.js", "main.js",
+}
 
 // A page has the waterfalls of so many trials, while their packed traces stay under so many bytes.
 const (
@@ -31,12 +35,33 @@ const (
 type pageData struct {
 	*result.Result
 	Gaps []string `json:"gaps"`
+	// Judges says what each is for. Frequencies has a sentence for each of the report's groups, and Origins for each run, by its ID.
+	Judges      map[string]string `json:"judges"`
+	Frequencies []string          `json:"frequencies"`
+	Origins     map[string]string `json:"origins"`
 	// Waterfalls are by the trial's folder. Each is JSON, gzipped and in base64.
 	Waterfalls map[string]string `json:"waterfalls"`
 }
 
+func dataOf(r *result.Result) pageData {
+	data := pageData{Result: r, Gaps: gaps(r), Judges: judge.Purposes, Origins: map[string]string{}, Waterfalls: map[string]string{}}
+	if r.Run != nil {
+		data.Origins[r.Run.ID] = r.Run.Origin()
+	}
+	if r.Report == nil {
+		return data
+	}
+	for _, source := range r.Report.Sources {
+		data.Origins[source.ID] = source.Origin()
+	}
+	for _, g := range r.Report.Groups {
+		data.Frequencies = append(data.Frequencies, g.Frequency())
+	}
+	return data
+}
+
 func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
-	data := pageData{Result: r, Gaps: gaps(r), Waterfalls: map[string]string{}}
+	data := dataOf(r)
 	size := 0
 	for _, t := range worthDrawing(r) {
 		if len(data.Waterfalls) == maxWaterfalls || size > maxWaterfallBytes {

@@ -78,12 +78,15 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		all.Notes = append(all.Notes, e.Notes...)
 		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)
 		all.Unconfirmed = append(all.Unconfirmed, e.Unconfirmed...)
+		all.Plans = mergePlans(all.Plans, e.Plans)
 		for _, t := range r.trials {
 			tried[t.Faults] = true
 		}
 		for _, flaw := range e.Flaws {
 			flaw.Trial.Dir = filepath.Join(r.dir, flaw.Trial.Dir)
 			flaw.Scenario = filepath.Join(r.dir, flaw.Scenario)
+			// Of the nights that found the same flaw, the last one has the files that are still of use.
+			all.Flaws = slices.DeleteFunc(all.Flaws, func(earlier result.Flaw) bool { return len(flaw.IDs) > 0 && slices.Equal(earlier.IDs, flaw.IDs) })
 			all.Flaws = append(all.Flaws, flaw)
 		}
 		for _, line := range e.Coverage {
@@ -104,6 +107,19 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		slices.Sort(all.Untried)
 		all.Dependencies = slices.Compact(all.Dependencies)
 		all.Untried = slices.DeleteFunc(slices.Compact(all.Untried), func(plan string) bool { return tried[plan] })
+	}
+	return all
+}
+
+// mergePlans lists each plan once, with what last came of it.
+func mergePlans(all, later []result.PlanOutcome) []result.PlanOutcome {
+	for _, added := range later {
+		i := slices.IndexFunc(all, func(listed result.PlanOutcome) bool { return listed.Faults == added.Faults })
+		if i < 0 {
+			all = append(all, added)
+		} else if added.Outcome != result.Untried {
+			all[i] = added
+		}
 	}
 	return all
 }

@@ -13,18 +13,22 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// waterfall is a trace, arranged for drawing. page/waterfall.js has the same types.
+// waterfall is a trace, arranged for drawing. page/types.js has the same types.
 type waterfall struct {
 	Lanes []lane `json:"lanes"`
 	Marks []mark `json:"marks"`
 	// Chain is the story, in order.
 	Chain []link `json:"chain"`
+	// Folds are the long stretches in which nothing new happens.
+	Folds []fold `json:"folds"`
 }
 
 type lane struct {
 	Name string `json:"name"`
 	// Quiet lanes are the cluster's own doings, and are hidden at first.
 	Quiet bool `json:"quiet,omitempty"`
+	// Pods is how many rows it has, in the lane of a workload.
+	Pods int `json:"pods,omitempty"`
 }
 
 // mark is a moment or a span, in seconds from the end of the setup.
@@ -35,6 +39,9 @@ type mark struct {
 	Class string  `json:"class"`
 	Text  string  `json:"text"`
 	Seq   int64   `json:"seq"`
+	// Row is that of its pod in a workload's lane, and Label is written on it there.
+	Row   int    `json:"row,omitempty"`
+	Label string `json:"label,omitempty"`
 }
 
 type link struct {
@@ -59,23 +66,32 @@ type drawing struct {
 	zero   time.Duration
 	lanes  map[string]int
 	// bySeq finds the mark of an event, and open that of a fault or a run that has not ended.
-	bySeq map[int64]int
-	open  map[string]int
+	bySeq   map[int64]int
+	open    map[string]int
+	sequels *timeline.Sequels
+	pods    pods
 }
 
 func draw(p *plan.Plan, events []trace.Event, t result.Trial) waterfall {
 	d := &drawing{plan: p, roles: trace.Roles(p, events), events: events, zero: timeline.Zero(events), lanes: map[string]int{}, bySeq: map[int64]int{}, open: map[string]int{}}
+	d.sequels = timeline.NewSequels(events)
 	d.Marks = []mark{}
 	d.Chain = []link{}
 	for i := range p.Faults {
 		d.lane(d.faultLane(i + 1))
 	}
 	p.EachProgram(func(_, name string, _ scenario.Program) { d.lane(name) })
+	d.addWorkloadLanes()
 	for _, e := range events {
 		d.take(e)
+		d.takePod(e)
 	}
 	d.classify(t.Verdict != result.Pass || len(t.Findings) > 0)
 	d.tell(t)
+	d.Folds = []fold{}
+	if p.Skips() {
+		d.Folds = d.findFolds()
+	}
 	return d.waterfall
 }
 
@@ -96,7 +112,7 @@ func (d *drawing) lane(name string) int {
 	_, known := d.lanes[name]
 	if !known {
 		d.lanes[name] = len(d.Lanes)
-		d.Lanes = append(d.Lanes, lane{name, name == changesLane || !d.roles.Counts(name, "") && !d.plan.Names(name)})
+		d.Lanes = append(d.Lanes, lane{Name: name, Quiet: name == changesLane || !d.roles.Counts(name, "") && !d.plan.Names(name)})
 	}
 	return d.lanes[name]
 }
@@ -109,7 +125,7 @@ func (d *drawing) last() float64 { return d.seconds(d.events[len(d.events)-1]) }
 
 func (d *drawing) add(e trace.Event, lane, class, text string) *mark {
 	d.bySeq[e.Seq] = len(d.Marks)
-	d.Marks = append(d.Marks, mark{d.lane(lane), d.seconds(e), d.seconds(e), class, text, e.Seq})
+	d.Marks = append(d.Marks, mark{Lane: d.lane(lane), From: d.seconds(e), To: d.seconds(e), Class: class, Text: text, Seq: e.Seq})
 	return &d.Marks[len(d.Marks)-1]
 }
 

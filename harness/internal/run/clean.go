@@ -10,7 +10,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -18,10 +17,12 @@ import (
 
 const cleanRuns = 3
 
-// Learn runs the plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
+// Learn runs the job's plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
 // different ways, so it makes both where it can.
-func Learn(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, workers []*Worker) ([]*Done, *endstate.Baseline, error) {
-	clean := p.Derive(func(p *plan.Plan) {
+func Learn(ctx context.Context, job Job, workers []*Worker) ([]*Done, *endstate.Baseline, error) {
+	job.Purpose = "clean"
+	job.Clean = true
+	job.Plan = job.Plan.Derive(func(p *plan.Plan) {
 		p.WithoutFaults()
 		delete(p.Judges, "same-end")
 	})
@@ -31,7 +32,7 @@ func Learn(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, workers 
 	for first, worker := range workers {
 		group.Go(func() error {
 			for i := first; i < cleanRuns; i += len(workers) {
-				done, err := worker.Run(ctx, Job{Plan: clean, Inputs: inputs, Purpose: "clean", Clean: true})
+				done, err := worker.Run(ctx, job)
 				if err != nil {
 					return err
 				}

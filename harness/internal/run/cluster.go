@@ -57,14 +57,17 @@ func (r *Runner) fetch(ctx context.Context, version string) (binaries, error) {
 	return found, nil
 }
 
-// kubectl spares a cluster that has servers of its own the download, if the user has a kubectl.
+// kubectl spares a cluster that has servers of its own their download, and that of kubectl if the user has one.
 func (r *Runner) kubectl(ctx context.Context, p *plan.Plan) (string, error) {
+	if p.Can(capability.Lightweight) {
+		found, err := r.fetch(ctx, p.Cluster.Kubernetes)
+		return found.Path(assets.Kubectl), err
+	}
 	path, err := exec.LookPath(assets.Kubectl)
-	if err == nil && !p.Can(capability.Lightweight) {
+	if err == nil {
 		return path, nil
 	}
-	found, err := r.fetch(ctx, p.Cluster.Kubernetes)
-	return found.Path(assets.Kubectl), err
+	return assets.EnsureKubectl(ctx, p.Cluster.Kubernetes, r.OnProgress)
 }
 
 func (w *Worker) useCluster(ctx context.Context, p *plan.Plan) error {
@@ -92,6 +95,18 @@ const oldAge = 100 * 24 * time.Hour
 func isOld(c cluster.Cluster) bool {
 	keeper := c.Access().Keeper
 	return keeper != nil && keeper.Skipped() > oldAge
+}
+
+// Lacks says why the worker's cluster, now that it has started, cannot carry out the plan. It is nil if it can.
+func (w *Worker) Lacks(p *plan.Plan) error {
+	if w.Nodes() == nil || p.CallsHost() == "" {
+		return nil
+	}
+	err := w.Nodes().ReachHost()
+	if err != nil {
+		return p.Errorf(p.CallsHost(), "the %s cluster cannot do this: %v", p.Cluster.Type, err)
+	}
+	return nil
 }
 
 // Cluster returns the cluster of the last trial, or nil.

@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial"
+	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
 // Runner is what the workers of one run share.
@@ -32,6 +34,9 @@ type Runner struct {
 
 	mutex    sync.Mutex
 	binaries map[string]binaries
+	// usersKubectl is the version of the one on PATH.
+	usersKubectl string
+	askKubectl   sync.Once
 }
 
 // Job is a trial to run.
@@ -50,13 +55,11 @@ type Job struct {
 	// Hurried leaves out what only a reader of the trial would want to know.
 	Hurried bool
 	OnEvent func(trace.Event)
-}
-
-// Done is a trial that has been run.
-type Done struct {
-	judge.Judged
-	// Ending is set for a clean run.
-	Ending endstate.State
+	// OnFailure, if set, is called with a trial that has failed, which stays as it is until that returns.
+	OnFailure func(result.Trial, trial.Scene)
+	// Debug names a program that waits for a debugger at each start, of which OnDebug is told.
+	Debug   string
+	OnDebug func(program.Process)
 }
 
 // Worker runs trials one after another on a cluster of its own.
@@ -99,6 +102,7 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 		return err
 	}
 	done.Plan = resolved
+	done.describe()
 	warnings, err := w.loadImages(ctx, resolved, job.Inputs)
 	if err != nil {
 		return err
@@ -107,6 +111,11 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 	if err != nil {
 		return err
 	}
+	err = w.Lacks(resolved)
+	if err != nil {
+		return err
+	}
+	warnings = append(warnings, w.kubectlSkew(ctx, resolved)...)
 	name := filepath.Join(job.Purpose, fmt.Sprintf("%s-seed%d", done.Scenario, done.Seed))
 	dir, err := w.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) })
 	if err != nil {
@@ -117,23 +126,27 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 	options := trial.Options{
 		Plan: resolved, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
 		Explored: job.Explored, WithoutFaults: job.WithoutFaults, Baseline: job.Baseline, OnEvent: job.OnEvent,
-		Lingering: judge.NewLingering(resolved), Aftermath: !job.Hurried,
+		Lingering: judge.NewLingering(resolved), Aftermath: !job.Hurried && job.OnFailure == nil, Debug: job.Debug, OnDebug: job.OnDebug,
 	}
 	if job.Clean {
 		options.OnEnding = func(state endstate.State) { done.Ending = state }
 	}
 	began := time.Now()
-	err = trial.Run(ctx, options)
 	done.Started = began.UTC()
-	done.DurationMs = time.Since(began).Milliseconds()
+	if job.OnFailure != nil {
+		options.OnEnd = func(freeze func() (trial.Scene, error)) error {
+			done.DurationMs = time.Since(began).Milliseconds()
+			return done.pauseIfFailed(job, freeze)
+		}
+	}
+	err = trial.Run(ctx, options)
+	done.DurationMs = cmp.Or(done.DurationMs, time.Since(began).Milliseconds())
+	if err == nil {
+		err = done.judge(job)
+	}
 	if err != nil {
 		return err
 	}
-	done.Events, err = trace.Read(filepath.Join(done.Path, trace.FileName))
-	if err != nil {
-		return fmt.Errorf("reading the trace back: %w", err)
-	}
-	done.Judge()
 	done.Notes = append(done.Notes, warnings...)
 	return recordDigests(done, job.Inputs)
 }

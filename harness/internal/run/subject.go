@@ -6,6 +6,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
@@ -16,6 +17,9 @@ type Subject struct {
 	Explored, NoFaults bool
 	// Interactive says that a gate of it is a test in progress, which cannot be run an extra time.
 	Interactive bool
+
+	// OnCleanEvent, if set, follows the runs without faults that the judges need.
+	OnCleanEvent func(*plan.Plan, trace.Event)
 
 	mutex    sync.Mutex
 	baseline *endstate.Baseline
@@ -46,17 +50,21 @@ func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, err
 }
 
 func (s *Subject) runWithoutFaults(ctx context.Context, worker *Worker, p *plan.Plan) error {
+	clean := Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: "clean"}
+	if s.OnCleanEvent != nil {
+		clean.OnEvent = func(event trace.Event) { s.OnCleanEvent(p, event) }
+	}
 	switch {
 	case s.baseline != nil || s.control != nil:
 		return nil
 	case p.Judges["same-end"]:
-		_, baseline, err := Learn(ctx, p, s.Inputs, []*Worker{worker})
+		_, baseline, err := Learn(ctx, clean, []*Worker{worker})
 		s.baseline = baseline
 		return err
 	case len(p.KnownFailure) == 0 || len(p.Faults) == 0 || s.Interactive:
 		return nil
 	}
-	control, err := worker.Run(ctx, Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: "clean"})
+	control, err := worker.Run(ctx, clean)
 	if err != nil {
 		return err
 	}

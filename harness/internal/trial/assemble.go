@@ -46,6 +46,7 @@ func (t *trial) fillPlan(context.Context) error {
 		}
 		return values[name]
 	}
+	followed.Unlimited = t.options.Debug != ""
 	t.Plan = followed.Scaled()
 	t.Plan.Scenario = plan.Fill(t.Plan.Scenario, lookup)
 	t.manifests = manifest.Set{}

@@ -11,6 +11,10 @@ import (
 
 // converge waits, after the steps, until there is nothing more to learn, and returns the trace's last event.
 func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, error) {
+	err := t.programs.AwaitDebuggers(ctx)
+	if err != nil {
+		return trace.Event{}, err
+	}
 	steps.Ended = t.Clock.Now()
 	t.steps = steps
 	for hurried := false; ; hurried = true {

@@ -106,7 +106,7 @@ func (t *trial) applyWave(ctx context.Context, wave int) (ok bool, err error) {
 	defer t.progress.wake()
 	defer t.install.applying.Store(false)
 	end := trace.Event{Type: trace.StepEnd, Step: manifest.Setup, Check: manifest.Setup}
-	err = t.carryOut(ctx, t.Plan.Scale(plan.StepTimeout), &end, func(ctx context.Context) error {
+	err = t.carryOut(ctx, t.Plan.Limit(plan.StepTimeout), &end, func(ctx context.Context) error {
 		for _, item := range t.install.items {
 			if item.DeletedAt != wave {
 				continue

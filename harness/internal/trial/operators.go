@@ -75,7 +75,7 @@ var (
 // awaitServing says what became of the wait. It gives up as soon as the operator exits, cannot start, or is held back
 // by a fault: then the others have to cope without it, which is the race.
 func (t *trial) awaitServing(ctx context.Context, p *program.Program) string {
-	limit := t.Plan.Scale(plan.StepTimeout)
+	limit := t.Plan.Limit(plan.StepTimeout)
 	limited, stop := t.Meter.Limit(ctx, limit)
 	defer stop()
 	waiting, giveUp := context.WithCancelCause(limited)
@@ -133,7 +133,7 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 // a lease, which is learned on the way. It returns the limit that applied.
 func (t *trial) awaitTrigger(ctx context.Context, ready *trigger.Trigger, written time.Duration) (limit time.Duration, fired bool) {
 	for {
-		wanted := cmp.Or(written, t.Plan.Scale(plan.StepTimeout+t.progress.leaseAllowance()))
+		wanted := cmp.Or(written, t.Plan.Limit(plan.StepTimeout+t.progress.leaseAllowance()))
 		if wanted <= limit || ctx.Err() != nil {
 			return limit, false
 		}

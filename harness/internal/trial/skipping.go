@@ -30,6 +30,7 @@ func (p *pace) stop() {
 	p.stopLimits()
 	if p.stopSkipping != nil {
 		p.stopSkipping()
+		p.stopSkipping = nil
 	}
 }
 

@@ -54,6 +54,11 @@ type Options struct {
 	Aftermath bool
 	// OnEvent, if set, sees each event of the trace as it happens.
 	OnEvent func(trace.Event)
+	// OnEnd, if set, is called when the trace is complete and everything still runs. It may freeze the trial.
+	OnEnd func(freeze func() (Scene, error)) error
+	// Debug names a program that waits for a debugger at each start, of which OnDebug is told.
+	Debug   string
+	OnDebug func(program.Process)
 }
 
 // Lingering follows the trace for something that a judge would hold against the programs, and that may yet go away.
@@ -121,7 +126,10 @@ func Run(ctx context.Context, options Options) error {
 		recorder.Listen(options.OnEvent)
 	}
 	t := &trial{options: options, World: world.New(ctx, options.Cluster, trialClock, recorder)}
-	t.programs = &program.Registry{World: t.World, LogDir: options.Dir, Handle: t.handle}
+	t.programs = &program.Registry{
+		World: t.World, LogDir: options.Dir, Handle: t.handle,
+		KeepHung: options.OnEnd != nil, Debug: options.Debug, OnDebug: options.OnDebug,
+	}
 	runErr := t.runToEnd()
 	closeErr := recorder.Close()
 	tearDownErr := t.tearDown()
@@ -155,10 +163,18 @@ func (t *trial) runToEnd() error {
 	t.programs.Flush()
 	end.Type = trace.End
 	if t.Plan.Skips() {
-		return t.endSkipping(ctx, end)
+		err = t.endSkipping(ctx, end)
+	} else {
+		t.Record(end)
 	}
-	t.Record(end)
-	return nil
+	if err != nil || t.options.OnEnd == nil {
+		return err
+	}
+	err = t.Trace.Flush()
+	if err != nil {
+		return err
+	}
+	return t.options.OnEnd(t.freeze)
 }
 
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {

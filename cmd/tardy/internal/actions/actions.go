@@ -9,15 +9,17 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/tardy/tardy/cmd/tardy/internal/screen"
 	"github.com/tardy/tardy/harness"
 )
 
-// GitHub shows ten error annotations of a step, and drops a summary of more than 1 MiB.
+// GitHub shows ten error annotations of a step, cuts each at 4,096 UTF-16 units, and drops a summary of more than 1 MiB.
 const (
 	maxShown      = 10
 	maxStoryRunes = 6000
+	maxAnnotation = 4096
 )
 
 // Tell does nothing outside GitHub Actions.
@@ -47,8 +49,8 @@ func Tell(log io.Writer, result *harness.Result) error {
 // notable returns explore's findings, and of the other trials the first of each scenario and verdict that did not pass.
 func notable(result *harness.Result) []harness.Trial {
 	var trials []harness.Trial
-	for i := 0; result.Exploration != nil && i < len(result.Exploration.Flaws); i++ {
-		trials = append(trials, result.Exploration.Flaws[i].Trial)
+	for _, flaw := range result.Exploration.NewFlaws() {
+		trials = append(trials, flaw.Trial)
 	}
 	for _, t := range result.Trials {
 		alike := func(other harness.Trial) bool { return other.Scenario == t.Scenario && other.Verdict == t.Verdict }
@@ -74,7 +76,12 @@ func annotate(log io.Writer, t harness.Trial) {
 	}
 	t.Timeline = nil
 	t.Notes = nil
-	fmt.Fprintf(log, "::error %stitle=%s::%s\n", place, property(string(t.Verdict)+" "+t.Title()), message(t.Story()))
+	again := "\nagain: " + screen.Text(t.Again)
+	t.Again = ""
+	// It is the findings that are cut, and never the line that runs it again.
+	said := utf16.Encode([]rune(screen.Text(t.Story())))
+	said = said[:min(len(said), max(0, maxAnnotation-len(again)))]
+	fmt.Fprintf(log, "::error %stitle=%s::%s\n", place, property(string(t.Verdict)+" "+t.Title()), message(string(utf16.Decode(said))+again))
 }
 
 // block is the one way in which a trial's words get into the summary. Markdown is not read inside it.
@@ -84,20 +91,61 @@ func block(text string) string {
 
 func summary(result *harness.Result, trials []harness.Trial) string {
 	text := fmt.Sprintf("### Tardy: %s\n\n%s", result.Verdict(), block(screen.Totals(result)))
+	if result.Run != nil {
+		text += block(result.Run.Origin())
+	}
 	report := result.Report
 	if report != nil {
 		if len(report.Missing) > 0 {
 			text += "**Missing**\n\n" + block(strings.Join(report.Missing, "\n"))
 		}
 		for _, g := range report.Groups[:min(len(report.Groups), maxShown)] {
-			text += fmt.Sprintf("**%d failures in %d trials** (%.1f%% to %.1f%%)\n\n", g.Failures, g.Trials, 100*g.Low, 100*g.High) +
-				block(strings.Join(append(slices.Clone(g.Signature), g.Replay), "\n"))
+			heading := "**New failures**"
+			if g.Known {
+				heading = "**Known failures**"
+			}
+			text += heading + "\n\n" + block(strings.Join(slices.Concat([]string{g.Frequency()}, g.Signature, []string{g.Replay}), "\n"))
 		}
 	}
 	for _, t := range trials {
 		again := t.Again
 		t.Again = ""
 		text += block(strings.ToUpper(string(t.Verdict))+" "+t.Title()+"\n"+t.Story()) + "Run it again:\n\n" + block(again)
+	}
+	return text + letThrough(result)
+}
+
+// letThrough lists the findings that did not fail the run because they are known.
+func letThrough(result *harness.Result) string {
+	shown, absent := screen.Known(result)
+	listed := map[[2]string]bool{}
+	for _, t := range result.Trials {
+		for _, finding := range t.Findings {
+			key := [2]string{t.Scenario, finding.ID}
+			if t.Verdict == harness.Pass && !listed[key] {
+				listed[key] = true
+				shown = append(shown, t.Scenario+": "+finding.String())
+			}
+		}
+	}
+	text := ""
+	if len(shown) > 0 {
+		text += "**Known failures that were let through**\n\n" + lines(shown)
+	}
+	if len(absent) > 0 {
+		text += "**Findings that are " + screen.AbsentHeading(result) + "**\n\n" + lines(absent)
+	}
+	return text
+}
+
+func lines(all []string) string {
+	const most = 100
+	text := ""
+	for _, line := range all[:min(len(all), most)] {
+		text += block(line)
+	}
+	if len(all) > most {
+		text += fmt.Sprintf("result.json has %d more.\n\n", len(all)-most)
 	}
 	return text
 }

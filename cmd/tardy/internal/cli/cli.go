@@ -25,6 +25,7 @@ const (
 
 // session is one call of the command.
 type session struct {
+	stdin          io.Reader
 	stdout, stderr io.Writer
 	// began says that the arguments were accepted, so that an error is no longer one of usage.
 	began  bool
@@ -33,8 +34,8 @@ type session struct {
 }
 
 // Main runs the command and returns its exit status.
-func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	s := &session{stdout: stdout, stderr: stderr}
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	s := &session{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := &cobra.Command{
 		Use:   "tardy",
 		Short: "Reproduce Kubernetes start-up races on purpose",
@@ -45,7 +46,7 @@ Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy 
 		Example: `  tardy explore -f manifests/ -- ./bootstrap.sh   look for races in a script
   tardy init && tardy explore                     or in the project in this folder
   tardy run scenarios/ --seeds 20                 run the scenarios that you have written`,
-		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		Version: harness.Version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(s.runCommand(), s.exploreCommand(), s.replayCommand(), s.shrinkCommand(), s.reportCommand(), s.initCommand(),
 		s.validateCommand(), s.setupCommand(), s.doctorCommand(), s.cleanCommand(), s.versionCommand())

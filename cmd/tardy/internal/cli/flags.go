@@ -132,3 +132,7 @@ func seedFlags(command *cobra.Command, options *harness.Options, meaning string)
 		}
 	}
 }
+
+func knownFlag(command *cobra.Command, paths *[]string) {
+	command.Flags().StringArrayVar(paths, "known", nil, "a `PATH` of scenarios with a knownFailure, or of earlier results, whose findings do not cause exit 1; may be repeated")
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -79,20 +78,6 @@ func (s *session) cleanCommand() *cobra.Command {
 func (s *session) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print Tardy's version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Fprintln(s.stdout, "tardy version", version()) },
+		Run: func(*cobra.Command, []string) { fmt.Fprintln(s.stdout, "tardy version", harness.Version()) },
 	}
-}
-
-// release is set by the linker in a release's build.
-var release string
-
-func version() string {
-	if release != "" {
-		return release
-	}
-	info, ok := debug.ReadBuildInfo()
-	if ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -26,9 +26,11 @@ func (s *session) replayCommand() *cobra.Command {
 	}
 	s.trialFlags(command, &options)
 	command.Flags().Var(&times, "times", "how many times")
+	looking := inspectionFlags(command, &options)
 	command.RunE = s.action(func(ctx context.Context, args []string) error {
 		return s.show(&options, func(display *screen.Screen) (*harness.Result, error) {
 			options.OnTrial = func(t harness.Trial) { display.Replayed(t, options.Out) }
+			s.inspect(ctx, looking, &options, display)
 			return harness.Replay(ctx, args[0], int(times), options)
 		})
 	})

@@ -26,6 +26,7 @@ func (s *session) reportCommand() *cobra.Command {
 	}
 	s.outputFlags(command, &options.Out, harness.DefaultReportOut)
 	command.Flags().BoolVar(&options.Rejudge, "rejudge", false, "judge the saved traces again, with this release's judges")
+	knownFlag(command, &options.Known)
 	command.RunE = s.action(func(_ context.Context, dirs []string) error {
 		options.Dirs = dirs
 		return s.show(&harness.Options{Out: options.Out}, func(*screen.Screen) (*harness.Result, error) { return harness.Report(options) })

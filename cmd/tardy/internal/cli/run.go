@@ -18,7 +18,6 @@ var exitStatuses = map[harness.Verdict]int{
 
 func (s *session) runCommand() *cobra.Command {
 	var options harness.Options
-	var verbose bool
 	command := &cobra.Command{
 		Use:   "run PATH...",
 		Short: "Run scenarios, from files or folders",
@@ -34,12 +33,13 @@ func (s *session) runCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1)")
 	flags.BoolVar(&options.NoFaults, "no-faults", false, "leave the faults out, to see that the programs pass without them")
-	flags.BoolVarP(&verbose, "verbose", "v", false, "print the timelines of passing trials too")
+	looking := inspectionFlags(command, &options)
 	command.RunE = s.action(func(ctx context.Context, paths []string) error {
 		pickSeed()
 		return s.show(&options, func(display *screen.Screen) (*harness.Result, error) {
 			options.Paths = paths
-			options.OnTrial = func(t harness.Trial) { display.Trial(t, options.Out, verbose) }
+			options.OnTrial = func(t harness.Trial) { display.Trial(t, options.Out, looking.verbose) }
+			s.inspect(ctx, looking, &options, display)
 			return harness.Run(ctx, options)
 		})
 	})

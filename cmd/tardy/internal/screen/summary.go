@@ -29,6 +29,7 @@ func (s *Screen) Summary(result *harness.Result, out string, took time.Duration)
 			fmt.Fprintln(&text, "MISSING", gap)
 		}
 	}
+	known(&text, result)
 	fmt.Fprintf(&text, "%s in %.1fs; see %s\n", Totals(result), took.Seconds(), filepath.Join(out, "report.html"))
 	fmt.Fprint(s.results, Text(text.String()))
 }
@@ -36,13 +37,20 @@ func (s *Screen) Summary(result *harness.Result, out string, took time.Duration)
 // Totals sums a result up in a few words.
 func Totals(result *harness.Result) string {
 	counts := map[harness.Verdict]int{}
+	known := map[harness.Verdict]int{}
 	for _, t := range result.Trials {
 		counts[t.Verdict]++
+		if t.IsKnown() {
+			known[t.Verdict]++
+		}
 	}
 	var parts []string
 	for _, style := range verdicts {
 		if counts[style.verdict] > 0 || style.verdict == harness.Pass {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[style.verdict], style.count))
+		}
+		if known[style.verdict] > 0 {
+			parts[len(parts)-1] += fmt.Sprintf(" (%d with a known failure)", known[style.verdict])
 		}
 	}
 	left := result.Planned - len(result.Trials)
@@ -54,7 +62,12 @@ func Totals(result *harness.Result) string {
 	case result.Report != nil:
 		return fmt.Sprintf("%s merged: %s", counted(result.Report.Runs, "run"), totals)
 	case result.Exploration != nil:
-		return fmt.Sprintf("%s from %s with seed %d", counted(len(result.Exploration.Flaws), "finding"), counted(len(result.Trials), "plan"), result.Run.Seed)
+		findings := counted(len(result.Exploration.Flaws), "finding")
+		if len(result.Known) > 0 {
+			shown, _ := Known(result)
+			findings = fmt.Sprintf("%s and %d known", counted(len(result.Exploration.NewFlaws()), "new finding"), len(shown))
+		}
+		return fmt.Sprintf("%s from %s with seed %d", findings, counted(len(result.Trials), "plan"), result.Run.Seed)
 	case result.Replay != nil:
 		return fmt.Sprintf("the same came of it %d of %s (%s)", result.Replay.CameBack, counted(len(result.Trials), "time"), totals)
 	case result.Shrunk != nil:
@@ -94,16 +107,21 @@ func explored(text io.Writer, e *harness.Exploration) {
 		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\n", line.Kind, line.Passed, line.Failed, line.Inconclusive, line.Planned-line.Passed-line.Failed-line.Inconclusive)
 	}
 	_ = table.Flush() // into memory
-	for i, flaw := range e.Flaws {
-		list(text, fmt.Sprintf("finding %d, %s, showed with:", i+1, flaw.Scenario), flaw.Plans)
+	for i, flaw := range e.NewFlaws() {
+		list(text, fmt.Sprintf("finding %d, %s, showed with:", i+1, cmp.Or(flaw.CheckedIn, flaw.Scenario)), flaw.Plans)
+	}
+	if e.Resumed > 0 {
+		fmt.Fprintf(text, "An earlier run had tried %d of those plans.\n", e.Resumed)
 	}
 	list(text, "notes:", e.Notes)
 	list(text, "the budget left untried:", e.Untried)
 }
 
 func grouped(text io.Writer, g harness.Group) {
-	fmt.Fprintf(text, "%.0f%% of the failures: %d in %d trials of %s; a rate of %.1f%% (95%%: %.1f%% to %.1f%%)\n",
-		100*g.Share, g.Failures, g.Trials, strings.Join(g.Scenarios, ", "), 100*g.Rate, 100*g.Low, 100*g.High)
+	if g.Known {
+		fmt.Fprint(text, "KNOWN ")
+	}
+	fmt.Fprintln(text, g.Frequency())
 	for _, line := range g.Signature {
 		fmt.Fprintln(text, " ", line)
 	}
@@ -116,4 +134,30 @@ func grouped(text io.Writer, g harness.Group) {
 		plot = append(plot, []rune(bars)[(7*period.Failures+period.Trials-1)/period.Trials])
 	}
 	fmt.Fprintf(text, "  first seen %s, last seen %s  %s\n  smallest: %s\n", g.FirstSeen.Format(time.RFC3339), g.LastSeen.Format(time.RFC3339), string(plot), g.Replay)
+}
+
+// Known describes the findings that were given as known: those that showed, and those that did not.
+func Known(result *harness.Result) (shown, absent []string) {
+	for _, listed := range result.Known {
+		if listed.Shown {
+			shown = append(shown, fmt.Sprintf("%s  [%s, known from %s]", listed.Message, listed.ID, listed.From))
+		} else {
+			absent = append(absent, fmt.Sprintf("%s, known from %s", listed.ID, listed.From))
+		}
+	}
+	return shown, absent
+}
+
+// AbsentHeading does not suggest that a finding is gone while its plan may be among the untried.
+func AbsentHeading(result *harness.Result) string {
+	if result.Exploration != nil && len(result.Exploration.Untried)+len(result.Exploration.Elsewhere) > 0 {
+		return "known, and not seen in the plans that were tried"
+	}
+	return "known, and no longer showing"
+}
+
+func known(text io.Writer, result *harness.Result) {
+	shown, absent := Known(result)
+	list(text, "known, and still showing:", shown)
+	list(text, AbsentHeading(result)+":", absent)
 }

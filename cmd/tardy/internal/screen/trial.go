@@ -34,7 +34,7 @@ func (s *Screen) paint(colour, text string) string {
 
 // Trial prints a finished trial. One that passed gets its timeline only if verbose.
 func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
-	s.trial(t, out, t.Verdict != harness.Pass || verbose, "")
+	s.trial(t, out, t.Verdict != harness.Pass || verbose, harness.Flaw{})
 }
 
 // Flaw prints a shrunk trial, and where its scenario is.
@@ -45,7 +45,7 @@ func (s *Screen) Flaw(flaw harness.Flaw, out string) {
 	case 2:
 		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), "it was confirmed on both the skipping and the real clock")
 	}
-	s.trial(flaw.Trial, out, true, flaw.Scenario)
+	s.trial(flaw.Trial, out, true, flaw)
 }
 
 // Replayed prints a trial in full only if it is the first to end in its way.
@@ -58,12 +58,12 @@ func (s *Screen) Replayed(t harness.Trial, out string) {
 		s.told = map[string]bool{}
 	}
 	if !s.told[way] {
-		s.trial(t, out, true, "")
+		s.trial(t, out, true, harness.Flaw{})
 	}
 	s.told[way] = true
 }
 
-func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario string) {
+func (s *Screen) trial(t harness.Trial, out string, detailed bool, flaw harness.Flaw) {
 	var text strings.Builder
 	for _, style := range verdicts {
 		if style.verdict == t.Verdict {
@@ -81,7 +81,10 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario stri
 		line(faint, t.Timeline[i].When()+" ", t.Timeline[i].Text)
 	}
 	for i := 0; detailed && i < len(t.Findings); i++ {
-		line(red, fmt.Sprintf("%-*s ", width, t.Findings[i].Judge), t.Findings[i].Message+"  ["+t.Findings[i].ID+"]")
+		line(red, fmt.Sprintf("%-*s ", width, t.Findings[i].Judge), t.Findings[i].String())
+	}
+	for i := 0; !detailed && i < len(t.Findings); i++ {
+		line(yellow, "known:", t.Findings[i].String())
 	}
 	// An error is printed once, as the run's last word.
 	for i := 0; t.Verdict != harness.Error && i < len(t.Reasons); i++ {
@@ -95,8 +98,10 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, scenario stri
 	}
 	if detailed && t.Dir != "" {
 		line(faint, "files:", filepath.Join(out, t.Dir))
-		if scenario != "" {
-			line(faint, "scenario to check in:", filepath.Join(out, scenario))
+		if flaw.CheckedIn != "" {
+			line(faint, "scenario that is checked in:", flaw.CheckedIn)
+		} else if flaw.Scenario != "" {
+			line(faint, "scenario to check in:", filepath.Join(out, flaw.Scenario))
 		}
 		line(faint, "again:", t.Again)
 	}

@@ -15,6 +15,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl has this provider built in
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 

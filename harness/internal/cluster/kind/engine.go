@@ -17,6 +17,8 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 	kindlog "sigs.k8s.io/kind/pkg/log"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
 )
 
 const (
@@ -44,6 +46,10 @@ func findEngine(ctx context.Context, onProgress func(string)) (*engine, error) {
 		if wanted != "" && wanted != candidate.command {
 			continue
 		}
+		if candidate.command == "docker" && isShim(ctx) {
+			reasons = append(reasons, "docker: it is another engine under that name")
+			continue
+		}
 		output, err := exec.CommandContext(ctx, candidate.command, "ps", "--quiet").CombinedOutput()
 		if err == nil {
 			return &engine{kindcluster.NewProvider(candidate.option, kindcluster.ProviderWithLogger(progress(onProgress))), candidate.command}, nil
@@ -52,6 +58,27 @@ func findEngine(ctx context.Context, onProgress func(string)) (*engine, error) {
 		reasons = append(reasons, candidate.command+": "+reason)
 	}
 	return nil, fmt.Errorf("kind needs Docker or podman (%s). The embedded cluster needs neither: use --cluster embedded", strings.Join(reasons, "; "))
+}
+
+// isShim reports whether docker is a stand-in, such as podman's, with which kind's provider for Docker does not work.
+func isShim(ctx context.Context) bool {
+	output, err := exec.CommandContext(ctx, "docker", "-v").Output()
+	return err == nil && !bytes.HasPrefix(output, []byte("Docker version"))
+}
+
+// save writes the image for one platform. With containerd's store, Docker would otherwise name platforms that the
+// archive lacks. An engine that does not know the flag keeps only one anyway.
+func (e *engine) save(ctx context.Context, image, platform, archive string) error {
+	args := []string{"save", "--output", archive}
+	help, _ := exec.CommandContext(ctx, e.command, "save", "--help").Output() // saving reports what is wrong
+	if bytes.Contains(help, []byte("--platform")) {
+		args = append(args, "--platform", platform)
+	}
+	output, err := exec.CommandContext(ctx, e.command, append(args, "--", image)...).CombinedOutput()
+	if err != nil {
+		return input.Errorf("%s; build or pull the image first", bytes.TrimSpace(output))
+	}
+	return nil
 }
 
 // Available says why kind cannot run here, or is nil.

@@ -1,7 +1,6 @@
 package kind
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/hex"
@@ -9,8 +8,8 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,7 +19,6 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/pki"
 )
 
@@ -52,6 +50,15 @@ func gateway(ctx context.Context, node nodes.Node) (string, error) {
 // Host implements cluster.Nodes.
 func (c *Cluster) Host() string { return c.host }
 
+// ReachHost implements cluster.Nodes.
+func (c *Cluster) ReachHost() error {
+	listener, err := net.Listen("tcp4", net.JoinHostPort(c.host, "0"))
+	if err != nil {
+		return fmt.Errorf("this machine is not on the nodes' network, as it is with rootful Docker on Linux (%w)", err)
+	}
+	return listener.Close()
+}
+
 // LoadImage implements cluster.Nodes.
 func (c *Cluster) LoadImage(ctx context.Context, image string) error {
 	if c.loaded[image] {
@@ -61,9 +68,9 @@ func (c *Cluster) LoadImage(ctx context.Context, image string) error {
 	if !strings.HasSuffix(image, ".tar") {
 		archive = filepath.Join(c.folder.Path, "image.tar")
 		defer os.Remove(archive)
-		output, err := exec.CommandContext(ctx, c.engine.command, "save", "--output", archive, "--", image).CombinedOutput()
+		err := c.engine.save(ctx, image, "linux/"+runtime.GOARCH, archive)
 		if err != nil {
-			return input.Errorf("%s; build or pull the image first", bytes.TrimSpace(output))
+			return err
 		}
 	}
 	for _, node := range c.nodes {

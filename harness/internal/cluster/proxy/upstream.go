@@ -25,8 +25,12 @@ func newUpstream(server *rest.Config) (*upstream, error) {
 	if err != nil {
 		return nil, err
 	}
+	proxy := server.Proxy
+	if proxy == nil {
+		proxy = http.ProxyFromEnvironment // as in client-go; it leaves loopback alone
+	}
 	transport := func(http2 bool, trust *tls.Config) *http.Transport {
-		return &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: http2, DisableCompression: true, Proxy: server.Proxy}
+		return &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: http2, DisableCompression: true, Proxy: proxy}
 	}
 	return &upstream{transport(true, trust.Clone()), transport(false, trust.Clone())}, nil
 }

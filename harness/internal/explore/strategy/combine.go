@@ -17,7 +17,7 @@ const (
 // Combined makes orders and pairs, shuffled by the seed, from the brief faults that the programs survived alone.
 func Combined(survived []Candidate, seed int64) []Candidate {
 	survived = slices.DeleteFunc(slices.Clone(survived), func(c Candidate) bool {
-		return c.Wave == waveLong || c.Faults[0].Lasting() || c.MustFail != ""
+		return c.Wave >= waveLong || c.Faults[0].Lasting() || c.MustFail != ""
 	})
 	slices.SortFunc(survived, func(a, b Candidate) int { return cmp.Compare(a.String(), b.String()) })
 	random := rand.New(rand.NewPCG(uint64(seed), 0))

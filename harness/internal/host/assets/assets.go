@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,12 +42,20 @@ func (s Set) Path(binary string) string { return filepath.Join(s.Dir, binary) }
 // Progress is told what is being done, and then details of how far it is.
 type Progress func(phase, detail string)
 
-// source installs a version's binaries into the folder bin. It may use the folder work as it likes.
+// order is some of a version's binaries.
+type order struct {
+	version  string
+	binaries []string
+}
+
+func (o order) hasServers() bool { return slices.Contains(o.binaries, APIServer) }
+
+// source installs an order's binaries into the folder bin. It may use the folder work as it likes.
 type source struct {
 	name string
 	// unusable says why the source cannot work on this machine, or is "".
-	unusable func() string
-	install  func(ctx context.Context, version, bin, work string, detail func(string)) error
+	unusable func(order) string
+	install  func(ctx context.Context, wanted order, bin, work string, detail func(string)) error
 }
 
 var sources = []source{condaForge, officialRelease, goModule}
@@ -70,9 +79,9 @@ func cached(version string) (Set, error) {
 	return Set{Dir: filepath.Join(cache, name), Origin: "the cache"}, err
 }
 
-func missingFrom(dir string) []string {
+func missingFrom(dir string, wanted []string) []string {
 	var missing []string
-	for _, binary := range binaries {
+	for _, binary := range wanted {
 		_, err := exec.LookPath(filepath.Join(dir, binary))
 		if err != nil {
 			missing = append(missing, binary)
@@ -88,7 +97,7 @@ func Find(version string) (set Set, found bool, err error) {
 			continue
 		}
 		dir, err := filepath.Abs(os.Getenv(variable))
-		missing := missingFrom(dir)
+		missing := missingFrom(dir, binaries)
 		if err == nil && len(missing) == 0 {
 			return Set{Dir: dir, Origin: variable, Given: true}, true, nil
 		}
@@ -99,7 +108,7 @@ func Find(version string) (set Set, found bool, err error) {
 		}
 	}
 	set, err = cached(version)
-	return set, err == nil && len(missingFrom(set.Dir)) == 0, err
+	return set, err == nil && len(missingFrom(set.Dir, binaries)) == 0, err
 }
 
 // Ensure returns the binaries, installing them into the cache from the first source that works.
@@ -108,21 +117,36 @@ func Ensure(ctx context.Context, version string, progress Progress) (Set, error)
 	if found || err != nil {
 		return set, err
 	}
+	return obtain(ctx, order{version, binaries}, set, progress)
+}
+
+// EnsureKubectl returns the path of a kubectl, and installs no server for it.
+func EnsureKubectl(ctx context.Context, version string, progress Progress) (string, error) {
+	set, found, err := Find(version)
+	if !found && err == nil {
+		set.Dir += "-" + Kubectl
+		set, err = obtain(ctx, order{version, []string{Kubectl}}, set, progress)
+	}
+	return set.Path(Kubectl), err
+}
+
+func obtain(ctx context.Context, wanted order, set Set, progress Progress) (Set, error) {
+	version := wanted.version
 	unlock, err := lockEntry(ctx, set.Dir, progress)
 	if err != nil {
 		return set, fmt.Errorf("cannot write to the cache (set TARDY_CACHE to a writable folder): %w", err)
 	}
 	defer unlock()
-	if len(missingFrom(set.Dir)) == 0 {
+	if len(missingFrom(set.Dir, wanted.binaries)) == 0 {
 		return set, nil
 	}
 	var causes []string
 	for _, s := range sources {
-		cause := s.unusable()
+		cause := s.unusable(wanted)
 		if cause == "" {
 			phase := fmt.Sprintf("getting Kubernetes %s from %s", version, s.name)
 			progress(phase, "")
-			err := install(ctx, s, version, set.Dir, func(detail string) { progress(phase, detail) })
+			err := install(ctx, s, wanted, set.Dir, func(detail string) { progress(phase, detail) })
 			if err == nil || ctx.Err() != nil {
 				return Set{Dir: set.Dir, Origin: s.name}, context.Cause(ctx)
 			}
@@ -150,35 +174,37 @@ func lockEntry(ctx context.Context, dir string, progress Progress) (unlock func(
 }
 
 // install fills a folder beside the cache's entry and renames it, so that the entry is whole or absent.
-func install(ctx context.Context, s source, version, dir string, detail func(string)) error {
+func install(ctx context.Context, s source, wanted order, dir string, detail func(string)) error {
 	work := dir + partial
 	err := scratch.RemoveAll(work)
 	if err != nil {
 		return fmt.Errorf("removing an earlier try: %w", err)
 	}
-	installErr := installIn(ctx, s, version, dir, work, detail)
+	installErr := installIn(ctx, s, wanted, dir, work, detail)
 	removeErr := scratch.RemoveAll(work)
 	return errors.Join(installErr, removeErr)
 }
 
-func installIn(ctx context.Context, s source, version, dir, work string, detail func(string)) error {
+func installIn(ctx context.Context, s source, wanted order, dir, work string, detail func(string)) error {
 	bin := filepath.Join(work, "bin")
 	err := os.MkdirAll(bin, 0o755)
 	if err != nil {
 		return err
 	}
-	err = s.install(ctx, version, bin, work, detail)
+	err = s.install(ctx, wanted, bin, work, detail)
 	if err != nil {
 		return err
 	}
-	got, err := Version(ctx, Set{Dir: bin})
-	if err != nil {
-		return err
+	if wanted.hasServers() {
+		got, err := Version(ctx, Set{Dir: bin})
+		if err != nil {
+			return err
+		}
+		if got != wanted.version {
+			return fmt.Errorf("it gave version %s", got)
+		}
 	}
-	if got != version {
-		return fmt.Errorf("it gave version %s", got)
-	}
-	missing := missingFrom(bin)
+	missing := missingFrom(bin, wanted.binaries)
 	if len(missing) > 0 {
 		return fmt.Errorf("it gave no %s", strings.Join(missing, ", "))
 	}
@@ -187,15 +213,6 @@ func installIn(ctx context.Context, s source, version, dir, work string, detail 
 		return fmt.Errorf("removing an incomplete entry of the cache: %w", err)
 	}
 	return os.Rename(bin, dir)
-}
-
-// Version runs the API server to ask for its version, which also shows that it runs on this machine.
-func Version(ctx context.Context, set Set) (string, error) {
-	out, err := exec.CommandContext(ctx, set.Path(APIServer), "--version").CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%s does not run: %w: %s", set.Path(APIServer), err, strings.TrimSpace(string(out)))
-	}
-	return strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes v"), nil
 }
 
 // Source is a place that binaries can be installed from.
@@ -209,13 +226,13 @@ type Source struct {
 func Sources() []Source {
 	var out []Source
 	for _, s := range sources {
-		out = append(out, Source{s.name, s.unusable()})
+		out = append(out, Source{s.name, s.unusable(order{binaries: binaries})})
 	}
 	return out
 }
 
-func needs(program string) func() string {
-	return func() string {
+func needs(program string) func(order) string {
+	return func(order) string {
 		_, err := exec.LookPath(program)
 		if err != nil {
 			return program + " is not on PATH"

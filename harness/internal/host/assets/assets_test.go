@@ -89,6 +89,26 @@ var _ = Describe("Ensure", func() {
 		Expect(assets.Clean(true)).To(HaveLen(1))
 	})
 
+	It("tries a download again after an error of the server's", func(ctx SpecContext) {
+		whole := serve
+		serve = func(w http.ResponseWriter, r *http.Request) {
+			if downloads.Load() == 1 {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+			whole(w, r)
+		}
+		Expect(ensure(ctx)).To(HaveField("Origin", "the official release"))
+		Expect(downloads.Load()).To(BeEquivalentTo(len(names) + 1))
+	})
+
+	It("fetches kubectl alone, and once", func(ctx SpecContext) {
+		for range 2 {
+			Expect(assets.EnsureKubectl(ctx, version, func(string, string) {})).To(BeARegularFile())
+		}
+		Expect(downloads.Load()).To(BeEquivalentTo(1))
+		Expect(assets.Clean(true)).To(HaveLen(1))
+	})
+
 	It("refuses a wrong checksum, says why each source failed, and caches nothing", func(ctx SpecContext) {
 		serve = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, binary("1.0.0")) }
 		_, err := ensure(ctx)

@@ -18,7 +18,8 @@ const kubernetesModule = "k8s.io/kubernetes"
 
 var goModule = source{name: "a build of its Go module (10 to 20 CPU minutes, once)", unusable: needs("go"), install: build}
 
-func build(ctx context.Context, version, bin, work string, detail func(string)) error {
+func build(ctx context.Context, wanted order, bin, work string, detail func(string)) error {
+	version := wanted.version
 	goTool, err := exec.LookPath("go")
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func build(ctx context.Context, version, bin, work string, detail func(string)) 
 		return err
 	}
 	args := []string{"build", "-v", "-trimpath", "-buildvcs=false", "-ldflags", versionFlags(version), "-o", bin + "/"}
-	for _, binary := range binaries {
+	for _, binary := range wanted.binaries {
 		args = append(args, kubernetesModule+"/cmd/"+binary)
 	}
 	compiled := 0

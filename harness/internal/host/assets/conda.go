@@ -13,20 +13,24 @@ import (
 
 var condaForge = source{name: "conda-forge", unusable: needs("micromamba"), install: installFromConda}
 
-func installFromConda(ctx context.Context, version, bin, work string, detail func(string)) error {
+func installFromConda(ctx context.Context, wanted order, bin, work string, detail func(string)) error {
 	micromamba, err := exec.LookPath("micromamba")
 	if err != nil {
 		return err
 	}
 	prefix := filepath.Join(work, "environment")
+	packages := []string{"kubernetes-client==" + wanted.version}
+	if wanted.hasServers() {
+		packages = append(packages, "kubernetes-server=="+wanted.version)
+	}
 	err = process.Run(ctx, "micromamba", process.Spec{
 		Path: micromamba, Env: os.Environ(), OnLine: detail,
-		Args: []string{
+		Args: append([]string{
 			"create", "--yes", "--prefix", prefix, "--root-prefix", filepath.Join(work, "packages"),
-			"--override-channels", "--channel", "conda-forge", "kubernetes-server==" + version, "kubernetes-client==" + version,
-		},
+			"--override-channels", "--channel", "conda-forge",
+		}, packages...),
 	})
-	for _, binary := range binaries {
+	for _, binary := range wanted.binaries {
 		if err == nil {
 			err = copyBinary(filepath.Join(prefix, "bin", binary), filepath.Join(bin, binary))
 		}

@@ -15,14 +15,16 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const stallLimit = 30 * time.Second
 
 var officialRelease = source{
 	name: "the official release",
-	unusable: func() string {
-		if runtime.GOOS != "linux" && os.Getenv("TARDY_RELEASE_URL") == "" {
+	unusable: func(wanted order) string {
+		if wanted.hasServers() && runtime.GOOS != "linux" && os.Getenv("TARDY_RELEASE_URL") == "" {
 			return "Kubernetes publishes servers for Linux only"
 		}
 		return ""
@@ -30,30 +32,41 @@ var officialRelease = source{
 	install: download,
 }
 
-func download(ctx context.Context, version, bin, _ string, detail func(string)) error {
+// A download is tried this often, since the next source takes many minutes.
+const tries = 4
+
+func download(ctx context.Context, wanted order, bin, _ string, detail func(string)) error {
 	base := strings.TrimSuffix(cmp.Or(os.Getenv("TARDY_RELEASE_URL"), "https://dl.k8s.io/release"), "/")
-	for _, binary := range binaries {
-		url := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", base, version, runtime.GOOS, runtime.GOARCH, binary)
-		var published bytes.Buffer
-		err := fetch(ctx, url+".sha256", func(string) {}, func(body io.Reader) error {
-			_, err := published.ReadFrom(io.LimitReader(body, 1024))
-			return err
-		})
+	for _, binary := range wanted.binaries {
+		url := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", base, wanted.version, runtime.GOOS, runtime.GOARCH, binary)
+		_, err := backoff.Retry(ctx, func() (struct{}, error) {
+			return struct{}{}, downloadOne(ctx, url, filepath.Join(bin, binary), func(far string) { detail(binary + " " + far) })
+		}, backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0))
 		if err != nil {
 			return err
 		}
-		digest := sha256.New()
-		err = fetch(ctx, url, func(far string) { detail(binary + " " + far) }, func(body io.Reader) error {
-			return writeBinary(filepath.Join(bin, binary), io.TeeReader(body, digest))
-		})
-		if err != nil {
-			return err
-		}
-		want, _, _ := strings.Cut(strings.TrimSpace(published.String()), " ")
-		got := hex.EncodeToString(digest.Sum(nil))
-		if got != want {
-			return fmt.Errorf("the checksum of %s is %s, not the published %.64q", url, got, want)
-		}
+	}
+	return nil
+}
+
+func downloadOne(ctx context.Context, url, path string, detail func(string)) error {
+	var published bytes.Buffer
+	err := fetch(ctx, url+".sha256", func(string) {}, func(body io.Reader) error {
+		_, err := published.ReadFrom(io.LimitReader(body, 1024))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	digest := sha256.New()
+	err = fetch(ctx, url, detail, func(body io.Reader) error { return writeBinary(path, io.TeeReader(body, digest)) })
+	if err != nil {
+		return err
+	}
+	want, _, _ := strings.Cut(strings.TrimSpace(published.String()), " ")
+	got := hex.EncodeToString(digest.Sum(nil))
+	if got != want {
+		return backoff.Permanent(fmt.Errorf("the checksum of %s is %s, not the published %.64q", url, got, want))
 	}
 	return nil
 }
@@ -72,6 +85,9 @@ func fetch(ctx context.Context, url string, detail func(string), consume func(io
 		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return backoff.Permanent(fmt.Errorf("%s answered %s", url, response.Status))
+	}
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered %s", url, response.Status)
 	}

@@ -37,6 +37,8 @@ type Spec struct {
 	Args, Env []string
 	Dir       string
 	UID, GID  int
+	// Stopped leaves its main process stopped before the first instruction.
+	Stopped bool
 }
 
 // Mount shows a file or a folder of this machine at a path in the container.
@@ -55,6 +57,7 @@ type Container struct {
 	control *net.UnixConn
 	// pid is that of the helper which is the first process in it, as this machine numbers it.
 	pid  int
+	main int
 	done chan struct{}
 	exit process.Exit
 }
@@ -71,6 +74,7 @@ func (p *Pod) Start(spec Spec, onLine func(string)) (*Container, error) {
 		_ = control.Close()
 		return nil, err
 	}
+	c.main = process.FirstChild(pid)
 	go func() {
 		defer close(c.done)
 		defer control.Close()
@@ -155,3 +159,6 @@ func (c *Container) Wait() process.Exit {
 
 // Threads returns those of all its processes.
 func (c *Container) Threads() process.Threads { return process.ThreadsUnder(c.pid) }
+
+// PID returns the id of its main process, as this machine numbers it.
+func (c *Container) PID() int { return c.main }

@@ -8,11 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
 
-	"runtime"
+	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
 // supervisor is the first process of a container. When it ends, Linux kills all the others.
@@ -69,7 +70,12 @@ func (s *supervisor) startMain(r request, output *os.File) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("making a container's file system: %w", err)
 	}
-	s.main, err = s.startAnother(request{Args: s.spec.Args}, output)
+	start := func() (int, error) { return s.startAnother(request{Args: s.spec.Args, Spec: s.spec}, output) }
+	if s.spec.Stopped {
+		s.main, err = process.StartStopped(1, start)
+	} else {
+		s.main, err = start()
+	}
 	if err == nil {
 		go s.reap()
 	}
@@ -91,7 +97,7 @@ func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
 	pid, err := syscall.ForkExec(path, r.Args, &syscall.ProcAttr{
 		Env: s.spec.Env, Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()},
 		Sys: &syscall.SysProcAttr{
-			Setsid: true, Cloneflags: syscall.CLONE_NEWUSER,
+			Setsid: true, Cloneflags: syscall.CLONE_NEWUSER, Ptrace: r.Spec != nil && r.Spec.Stopped,
 			UidMappings: []syscall.SysProcIDMap{{ContainerID: s.spec.UID, Size: 1}},
 			GidMappings: []syscall.SysProcIDMap{{ContainerID: s.spec.GID, Size: 1}},
 		},

@@ -27,6 +27,8 @@ type Spec struct {
 	Contain bool
 	// Remap, if set, shows the process some folders at other paths.
 	Remap *Remap
+	// Stopped leaves a contained process stopped before its first instruction, on Linux.
+	Stopped bool
 	// Starter, if set, puts it on another clock.
 	Starter Starter
 }
@@ -75,6 +77,8 @@ type command struct {
 	Dir       string
 	// Namespaces gives it a user and a mount namespace of its own.
 	Namespaces bool
+	// StopAfter, unless 0, is the number of execs after which it is left stopped.
+	StopAfter int
 }
 
 // child is a process that has been started.
@@ -92,6 +96,9 @@ func Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	c := command{Path: spec.Path, Args: append([]string{spec.Path}, spec.Args...), Env: slices.Clip(spec.Env), Dir: spec.Dir}
+	if spec.Stopped {
+		c.StopAfter = 1
+	}
 	if spec.Remap != nil {
 		err = spec.Remap.apply(&c)
 		if err != nil {
@@ -176,6 +183,9 @@ func (p *Process) reap() {
 	defer p.mutex.Unlock()
 	p.reaped = true
 }
+
+// PID returns its id.
+func (p *Process) PID() int { return p.child.pid }
 
 // Done is closed once the process has ended and all its output has been read.
 func (p *Process) Done() <-chan struct{} { return p.done }

@@ -69,8 +69,14 @@ func adoptAndStart(c command) (int, error) {
 	syscall.CloseOnExec(outputDescriptor)
 	output := os.NewFile(outputDescriptor, "output")
 	defer output.Close()
-	started, err := startDirectly(c, output, nil)
-	return started.pid, err
+	start := func() (int, error) {
+		started, err := startDirectly(c, output, nil)
+		return started.pid, err
+	}
+	if c.StopAfter > 0 {
+		return StartStopped(c.StopAfter, start)
+	}
+	return start()
 }
 
 // reapUntil collects the orphans that end before the program does.

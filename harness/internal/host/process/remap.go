@@ -28,6 +28,9 @@ const remapScript = `mount --make-rprivate / && mount --rbind / "$1` + hostFolde
 root=$1; shift
 exec "$(PATH="$PATH:/usr/sbin:/sbin" command -v chroot)" "$root" /bin/sh -c 'cd "$0" && exec "$@"' "$PWD" "$@"`
 
+// remapExecs counts the shell, chroot and the second shell, which come before the program.
+const remapExecs = 3
+
 // CanRemap says why this machine cannot remap, or is nil.
 var CanRemap = sync.OnceValue(func() error {
 	folder, err := scratch.New()
@@ -39,13 +42,17 @@ var CanRemap = sync.OnceValue(func() error {
 		Remap: &Remap{Root: filepath.Join(folder.Path, "root"), Folders: map[string]string{"/var/run/tardy": folder.Path}},
 	})
 	if err != nil {
-		err = fmt.Errorf("this machine does not allow unprivileged mount namespaces (%s)", strings.Join(strings.Fields(err.Error()), " "))
+		err = fmt.Errorf("this machine does not allow unprivileged mount namespaces (%s); on Ubuntu allow them with "+
+			"sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return errors.Join(err, folder.Remove())
 })
 
 func (r *Remap) apply(c *command) error {
 	c.Namespaces = true
+	if c.StopAfter > 0 {
+		c.StopAfter += remapExecs
+	}
 	c.Path = "/bin/sh"
 	c.Args = append([]string{"/bin/sh", "-c", remapScript, "tardy", r.Root}, c.Args...)
 	err := os.Mkdir(r.Root, 0o755)

@@ -11,7 +11,7 @@ import (
 )
 
 func attributesFor(c command) (*syscall.SysProcAttr, error) {
-	attributes := &syscall.SysProcAttr{Setsid: true}
+	attributes := &syscall.SysProcAttr{Setsid: true, Ptrace: c.StopAfter > 0}
 	if c.Namespaces {
 		// The user is root inside, or the right to mount would be lost when the shell starts.
 		attributes.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS

@@ -19,3 +19,6 @@ func attributesFor(c command) (*syscall.SysProcAttr, error) {
 func startContained(c command, output *os.File, starter Starter) (child, error) {
 	return startDirectly(c, output, starter)
 }
+
+// FirstChild is known only on Linux.
+func FirstChild(int) int { return 0 }

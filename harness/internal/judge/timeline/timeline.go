@@ -58,6 +58,7 @@ func Of(p *plan.Plan, events []trace.Event) []result.Moment {
 	zero := Zero(events)
 	roles := trace.Roles(p, events)
 	waits := leaseWaits(roles, events)
+	sequels := NewSequels(events)
 	var moments []result.Moment
 	counts := map[int]int{}
 	first := map[string]int{}
@@ -67,7 +68,7 @@ func Of(p *plan.Plan, events []trace.Event) []result.Moment {
 			continue
 		}
 		if event.Type == trace.FaultEnd || event.Type == trace.FaultStep {
-			text += silence(roles, events, i)
+			text += sequels.silence(roles, i)
 		}
 		if event.Type == trace.Exit && roles.IsOperator(event.Program) && (event.Pod == "" || event.Message == "") {
 			text += " and is restarted"
@@ -133,59 +134,4 @@ func leaseWaits(roles plan.Roles, events []trace.Event) map[int64]string {
 		}
 	}
 	return lines
-}
-
-// silence names the programs that asked for the thing, were turned away, and were still there to ask again but did not.
-func silence(roles plan.Roles, events []trace.Event, end int) string {
-	var silent []string
-	for _, miss := range Unrepeated(events, end) {
-		stillThere := roles.IsOperator(miss.Program) || slices.ContainsFunc(events[end:], func(e trace.Event) bool {
-			return e.Type == trace.Exit && e.Program == miss.Program && e.Code != 0
-		})
-		if stillThere && !slices.Contains(silent, miss.Program) {
-			silent = append(silent, miss.Program)
-		}
-	}
-	switch len(silent) {
-	case 0:
-		return ""
-	case 1:
-		return "; " + silent[0] + " never asks again"
-	}
-	return "; " + strings.Join(silent, " and ") + " never ask again"
-}
-
-// Unrepeated returns the last miss of each request that failed under the fault ending at the index, and that its
-// program neither made again with success nor had a watch for.
-func Unrepeated(events []trace.Event, end int) []trace.Event {
-	type attempt struct{ program, asked string }
-	failed := map[int64]bool{}
-	satisfied := map[attempt]int64{}
-	var watches []trace.Event
-	for _, e := range events {
-		switch {
-		case e.Type != trace.Response:
-		case !e.Succeeded() && e.Code != 409:
-			failed[e.Request] = true
-		case e.Verb == "watch", e.Verb == "list" && e.Seq > events[end].Seq:
-			watches = append(watches, e)
-		default:
-			satisfied[attempt{e.Program, e.Object.String() + e.Path}] = e.Seq
-		}
-	}
-	var misses []trace.Event
-	seen := map[attempt]bool{}
-	for _, miss := range slices.Backward(events[:end]) {
-		key := attempt{miss.Program, miss.Object.String()}
-		concerns := events[end].Object.Name == "" || len(miss.Subjects) > 0 && miss.Subjects[0].Label == events[end].Object.String()
-		if miss.Type != trace.Miss || miss.Fault != events[end].Fault || !failed[miss.Request] || miss.Object.Name == "" || seen[key] || !concerns {
-			continue
-		}
-		seen[key] = true
-		watched := miss.Verb == "get" && slices.ContainsFunc(watches, func(w trace.Event) bool { return w.Program == miss.Program && w.Object.Covers(miss.Object) })
-		if satisfied[key] < miss.Seq && !watched {
-			misses = append(misses, miss)
-		}
-	}
-	return misses
 }

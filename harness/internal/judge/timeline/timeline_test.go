@@ -1,6 +1,7 @@
 package timeline_test
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 	"time"
@@ -33,6 +34,27 @@ func TestWaitsAreInTheTimeline(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestDoingFollowsTheTrial(t *testing.T) {
+	p := plantest.Draw(t, "operators: [{name: op, run: x}]\nsteps: [{name: gate, run: x}]", nil)
+	doing := ""
+	for _, c := range []struct {
+		event trace.Event
+		want  string
+	}{
+		{trace.Event{Type: trace.Header}, "setting up"},
+		{trace.Event{Type: trace.Ready}, "starting the programs"},
+		{trace.Event{Type: trace.Start, Program: "gate"}, "gate is running"},
+		{trace.Event{Type: trace.Start, Program: "op"}, "gate is running"},
+		{trace.Event{Type: trace.Log, Program: "gate", Message: "hello"}, "gate is running"},
+		{trace.Event{Type: trace.StepEnd}, "waiting for the programs to converge"},
+	} {
+		doing = cmp.Or(timeline.Doing(p, c.event), doing)
+		if doing != c.want {
+			t.Errorf("after %s it says %q", c.event.Type, doing)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -152,4 +153,21 @@ func PortOf(port intstr.IntOrString, containers ...corev1.Container) uint16 {
 		}
 	}
 	return uint16(port.IntValue())
+}
+
+// variableReference matches $(NAME), and the $$ that escapes one.
+var variableReference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+
+// ExpandVariables does as the kubelet does, and so leaves a reference to an unknown variable as it is.
+func ExpandVariables(text string, values map[string]string) string {
+	return variableReference.ReplaceAllStringFunc(text, func(found string) string {
+		if found == "$$" {
+			return "$"
+		}
+		value, known := values[found[2:len(found)-1]]
+		if !known {
+			return found
+		}
+		return value
+	})
 }

@@ -155,6 +155,13 @@ func (in *Inputs) checkPodPrograms(p *plan.Plan) error {
 	return errors.Join(problems...)
 }
 
+// HasProgram reports whether a name may stand for one of the plan's own programs, and returns those that are known.
+func (in *Inputs) HasProgram(p *plan.Plan, name string) (bool, []string) {
+	known := slices.DeleteFunc(in.programs(p), func(program string) bool { return p.Roles()[program] == plan.System })
+	mayJoin := p.RunsPods() && (HasLocalPrograms(p) || in.grantsWorkloads()) && !strings.Contains(input.Suggest(name, known), "did you mean")
+	return slices.Contains(known, name) || mayJoin, known
+}
+
 // grantsWorkloads reports whether the manifests may let a pod create other pods.
 func (in *Inputs) grantsWorkloads() bool {
 	for item := range in.manifests.All() {

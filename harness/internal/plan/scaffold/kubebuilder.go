@@ -105,7 +105,9 @@ var portArgument = regexp.MustCompile(`^(--([a-z]+)[a-z-]*-(address|addr|port)=)
 func (m *manager) command(mounts []scenario.Mount) {
 	arguments := slices.Concat(m.container.Command[min(1, len(m.container.Command)):], m.container.Args)
 	m.line("    run:\n      - ./bin/manager")
+	values := m.values()
 	for _, argument := range arguments {
+		argument = m.expand(argument, values)
 		match := portArgument.FindStringSubmatch(argument)
 		if match != nil {
 			m.ports[match[4]] = "${port:" + match[2] + "}"
@@ -126,20 +128,51 @@ func (m *manager) command(mounts []scenario.Mount) {
 	}
 }
 
+// values returns the variables whose values are known without a cluster.
+func (m *manager) values() map[string]string {
+	fields := map[string]string{"metadata.namespace": m.namespace, "metadata.name": "manager", "spec.serviceAccountName": m.pod.Spec.ServiceAccountName}
+	values := map[string]string{}
+	for _, variable := range m.container.Env {
+		from := variable.ValueFrom
+		if from == nil {
+			values[variable.Name] = manifest.ExpandVariables(variable.Value, values)
+		} else if from.FieldRef != nil && fields[from.FieldRef.FieldPath] != "" {
+			values[variable.Name] = fields[from.FieldRef.FieldPath]
+		}
+	}
+	return values
+}
+
+func (m *manager) expand(argument string, values map[string]string) string {
+	expanded := manifest.ExpandVariables(argument, values)
+	if strings.Contains(expanded, "$(") {
+		m.advice = append(m.advice, "Write the value into the argument "+expanded+": nothing here expands it.")
+	}
+	return expanded
+}
+
 func (m *manager) environment() {
-	known := map[string]string{"metadata.namespace": m.namespace, "metadata.name": "manager", "spec.serviceAccountName": m.pod.Spec.ServiceAccountName}
+	values := m.values()
 	heading := "    env:\n"
 	for _, variable := range m.container.Env {
-		value := variable.Value
-		from := variable.ValueFrom
-		if from != nil && from.FieldRef != nil && known[from.FieldRef.FieldPath] != "" {
-			value = known[from.FieldRef.FieldPath]
-		} else if from != nil {
+		value, isKnown := values[variable.Name]
+		if !isKnown {
 			m.advice = append(m.advice, "Give "+variable.Name+" a value under env: the Deployment takes it from another object.")
 			continue
 		}
 		m.line("%s      %q: %q", heading, variable.Name, value)
 		heading = ""
+	}
+	if len(m.container.EnvFrom) > 0 {
+		m.advice = append(m.advice, "Add under env the variables that the Deployment takes by envFrom.")
+	}
+	for _, volume := range m.pod.Spec.Volumes {
+		picksKeys := volume.Secret != nil && len(volume.Secret.Items) > 0 || volume.ConfigMap != nil && len(volume.ConfigMap.Items) > 0
+		if volume.Projected != nil || volume.DownwardAPI != nil {
+			m.advice = append(m.advice, "The volume "+volume.Name+" is projected, and is left out.")
+		} else if picksKeys {
+			m.advice = append(m.advice, "The volume "+volume.Name+" has items, and is mounted with all its keys under their own names.")
+		}
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // Finding is one thing that a judge holds against the programs.
 type Finding struct {
 	// ID is the same for the same flaw in every trial, whatever the seed, the times and the program's words.
-	// It is made of all the fields below but Message.
+	// It is made of the fields from Judge to Cause.
 	ID    string `json:"id"`
 	Judge string `json:"judge"`
 	// Rule is which of the judge's rules was broken.
@@ -23,6 +23,8 @@ type Finding struct {
 	Cause string `json:"cause,omitempty"`
 	// Message is for people. Nothing depends on its words.
 	Message string `json:"message"`
+	// KnownFrom is the file that has it already, of those that the user gave as known.
+	KnownFrom string `json:"knownFrom,omitempty"`
 }
 
 // WithID returns the finding with the ID that its fields give.
@@ -54,3 +56,11 @@ func (t Trial) Among(ids []string) []string {
 
 // Shows reports whether the trial has a finding with each of the ids.
 func (t Trial) Shows(ids []string) bool { return len(t.Among(ids)) == len(ids) }
+
+// String returns the message and the id, and says where the finding is known from.
+func (f Finding) String() string {
+	if f.KnownFrom != "" {
+		return fmt.Sprintf("%s  [%s, known from %s]", f.Message, f.ID, f.KnownFrom)
+	}
+	return fmt.Sprintf("%s  [%s]", f.Message, f.ID)
+}

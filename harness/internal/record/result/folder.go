@@ -188,6 +188,9 @@ func Read(path string) (*Result, error) {
 		}
 		r.Trials[i].Findings = append([]Finding{}, t.Findings...)
 		identifyStored(r.Trials[i].Findings)
+		if t.Cluster == "" && t.Vars == nil {
+			r.Trials[i].Vars = overridesIn(t.Again)
+		}
 	}
 	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
 		identifyStored(r.Exploration.Flaws[i].Trial.Findings)

@@ -1,6 +1,9 @@
 package result
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Known is what became, in one trial, of the entries of its scenario's knownFailure. It is set only if the trial
 // proves something, and has no finding that the entries do not cover.
@@ -41,4 +44,37 @@ func SettleKnown(trials []Trial) []int {
 		}
 	}
 	return changed
+}
+
+// KnownFinding is one that the user gave as known, and what became of it in this run.
+type KnownFinding struct {
+	// ID is a finding's id or a judge's name, and From the file that has it.
+	ID   string `json:"id"`
+	From string `json:"from"`
+	// Shown says whether a trial had it. The fields below are then those of the first that did.
+	Shown   bool   `json:"shown"`
+	Message string `json:"message,omitempty"`
+	Dir     string `json:"dir,omitempty"`
+	Again   string `json:"again,omitempty"`
+}
+
+// IsKnown reports whether the trial has findings, and all of them are let through: by its scenario's knownFailure, or
+// because the user gave them as known.
+func (t Trial) IsKnown() bool {
+	isNew := func(f Finding) bool { return f.KnownFrom == "" }
+	return len(t.Findings) > 0 && (t.Verdict == Pass || !slices.ContainsFunc(t.Findings, isNew))
+}
+
+// IsKnown reports whether the user gave all the findings that it stands for as known.
+func (f Flaw) IsKnown() bool {
+	isNew := func(finding Finding) bool { return finding.KnownFrom == "" && slices.Contains(f.IDs, finding.ID) }
+	return f.Trial.IsKnown() || len(f.IDs) > 0 && !slices.ContainsFunc(f.Trial.Findings, isNew)
+}
+
+// NewFlaws returns those that are not known.
+func (e *Exploration) NewFlaws() []Flaw {
+	if e == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(e.Flaws), Flaw.IsKnown)
 }

@@ -33,7 +33,21 @@ func Mask(message string) string {
 func identifyStored(findings []Finding) {
 	for i, finding := range findings {
 		if finding.ID == "" {
-			findings[i].ID = idOf(finding.Judge, Mask(finding.Message))
+			findings[i].ID = finding.IDByWords()
 		}
 	}
+}
+
+// IDByWords returns the id that the finding gets if it was saved without one.
+func (f Finding) IDByWords() string { return idOf(f.Judge, Mask(f.Message)) }
+
+var override = regexp.MustCompile(`--set (?:'([^=']+)=([^']*)'|([^\s=]+)=(\S*))`)
+
+// overridesIn is all that a trial which was saved without its variables tells of them.
+func overridesIn(again string) map[string]string {
+	vars := map[string]string{}
+	for _, match := range override.FindAllStringSubmatch(again, -1) {
+		vars[match[1]+match[3]] = match[2] + match[4]
+	}
+	return vars
 }

@@ -4,8 +4,10 @@ import "time"
 
 // Report is what a merge of runs shows.
 type Report struct {
-	Runs   int     `json:"runs"`
-	Groups []Group `json:"groups"`
+	Runs int `json:"runs"`
+	// Sources holds those runs, the oldest first.
+	Sources []Run   `json:"sources,omitempty"`
+	Groups  []Group `json:"groups"`
 	// Missing describes each shard that is absent or was cut off.
 	Missing []string `json:"missing"`
 }
@@ -16,7 +18,10 @@ type Group struct {
 	IDs       []string `json:"ids,omitempty"`
 	Signature []string `json:"signature"`
 	Scenarios []string `json:"scenarios"`
-	// Failures of Trials, those of the same scenarios, gives Rate. Low and High bound that with 95% confidence.
+	// Variables are those of its trials. Known says that the user gave all its findings as known.
+	Variables string `json:"variables,omitempty"`
+	Known     bool   `json:"known,omitempty"`
+	// Failures of Trials, those of the same scenarios and variables, gives Rate. Low and High bound that with 95% confidence.
 	Failures int     `json:"failures"`
 	Trials   int     `json:"trials"`
 	Rate     float64 `json:"rate"`

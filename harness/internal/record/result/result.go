@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ type Result struct {
 	Trials  []Trial `json:"trials"`
 	// Warnings are about things in the scenarios that are allowed, and probably not meant.
 	Warnings []string `json:"warnings,omitempty"`
+	// Known holds the findings that the user gave as known.
+	Known []KnownFinding `json:"known,omitempty"`
 	// Run is set unless this is a merge of several.
 	Run *Run `json:"run,omitempty"`
 	// These are set by the commands of those names.
@@ -53,6 +56,10 @@ type Run struct {
 	Batch string `json:"batch,omitempty"`
 	Seed  int64  `json:"seed"`
 	Shard string `json:"shard,omitempty"`
+	// Tardy is its version. Commit is that of the scenarios' repository, and Modified says that files differed from it.
+	Tardy    string `json:"tardy,omitempty"`
+	Commit   string `json:"commit,omitempty"`
+	Modified bool   `json:"modified,omitempty"`
 	// Finished is false if the run was killed or is still going.
 	Finished bool `json:"finished"`
 }
@@ -75,6 +82,12 @@ type Trial struct {
 	// File, from the repository's root, and Line are where the scenario is written.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Vars, Cluster and Kubernetes tell it from other trials of its scenario and seed.
+	Vars       map[string]string `json:"vars,omitempty"`
+	Cluster    string            `json:"cluster,omitempty"`
+	Kubernetes string            `json:"kubernetes,omitempty"`
+	// Run is the ID of its run, in a merge of several.
+	Run string `json:"run,omitempty"`
 	// Faults describes those that explore chose.
 	Faults string `json:"faults,omitempty"`
 	// Dir is the trial's folder, relative to the results' folder.
@@ -95,7 +108,7 @@ type Trial struct {
 	// Explained holds what programs said of the faults, and Restarts each exit of an operator.
 	Explained []Explanation `json:"explained,omitempty"`
 	Restarts  []Restart     `json:"restarts,omitempty"`
-	// Again is the shell command that runs this trial again, from the same folder.
+	// Again is the shell command that runs this trial again, in any checkout of the repository.
 	Again string `json:"again"`
 }
 
@@ -126,6 +139,15 @@ func (t Trial) Title() string {
 	return fmt.Sprintf("%s seed %d", t.Scenario, t.Seed)
 }
 
+// Variables returns its variables in order, such as "build=flawed port=80".
+func (t Trial) Variables() string {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(t.Vars)) {
+		words = append(words, name+"="+t.Vars[name])
+	}
+	return strings.Join(words, " ")
+}
+
 // Story is the timeline, the findings and the line that runs it again, as plain text.
 func (t Trial) Story() string {
 	var lines []string
@@ -133,7 +155,7 @@ func (t Trial) Story() string {
 		lines = append(lines, moment.When()+"  "+moment.Text)
 	}
 	for _, finding := range t.Findings {
-		lines = append(lines, finding.Judge+"  "+finding.Message+"  ["+finding.ID+"]")
+		lines = append(lines, finding.Judge+"  "+finding.String())
 	}
 	for _, reason := range t.Reasons {
 		lines = append(lines, "why: "+reason)
@@ -150,8 +172,14 @@ func (t Trial) Story() string {
 	return strings.Join(lines, "\n")
 }
 
-// Counts reports whether the trial bears on its run's verdict. Explore expects some of its plans never to fire.
-func (t Trial) Counts() bool { return t.Faults == "" || t.Verdict != Inconclusive }
+// Counts reports whether the trial bears on its run's verdict. Explore expects some of its plans never to fire, and a
+// failure does not count if the user gave all its findings as known.
+func (t Trial) Counts() bool {
+	if t.Verdict == Fail {
+		return !t.IsKnown()
+	}
+	return t.Faults == "" || t.Verdict != Inconclusive
+}
 
 // Verdict returns the gravest of the trials' verdicts: error, then fail, then inconclusive.
 // A run that was cut short, an exploration with a failure still to confirm, and a merge with something missing, are
@@ -160,6 +188,9 @@ func (r *Result) Verdict() Verdict {
 	for _, verdict := range []Verdict{Error, Fail, Inconclusive} {
 		if slices.ContainsFunc(r.Trials, func(t Trial) bool { return t.Verdict == verdict && t.Counts() }) {
 			return verdict
+		}
+		if verdict == Fail && len(r.Exploration.NewFlaws()) > 0 {
+			return Fail
 		}
 	}
 	unfinished := r.Exploration != nil && (len(r.Trials) == 0 && len(r.Exploration.Untried) > 0 || len(r.Exploration.Unconfirmed) > 0)

@@ -56,6 +56,7 @@ const (
 	Conditions Type = "conditions"
 	KubeEvent  Type = "event"
 	Workload   Type = "workload"   // one whose pods run has become available, or no longer is
+	Stage      Type = "stage"      // a pod of such a workload has reached another stage
 	Uses       Type = "uses"       // a workload's pods are made of an object, or get their rights from it
 	Unanswered Type = "unanswered" // a pod that is Ready has not taken a connection to its Service
 )
@@ -186,4 +187,11 @@ const (
 	UseBinding = "is bound by"
 	// UseCertificate is a mounted certificate that Tardy issues. Through holds the Service that presents it, if any.
 	UseCertificate = "presents"
+)
+
+// The stages of a pod that are no kind of waiting, as the Message of a Stage event.
+const (
+	StageReady     = "Ready"
+	StageCompleted = "Completed"
+	StageGone      = "Gone"
 )

@@ -1,13 +1,11 @@
 package trace
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -20,8 +18,8 @@ type Recorder struct {
 	Secrets Secrets
 
 	mutex     sync.Mutex
-	file      *os.File
-	buffer    *bufio.Writer
+	path      string
+	file      *LiveFile
 	encoder   *json.Encoder
 	clock     clock.Clock
 	seq       int64
@@ -33,20 +31,17 @@ type Recorder struct {
 
 // Create starts a trace with its header. Its events are stamped by the clock.
 func Create(path string, c clock.Clock, header Event) (*Recorder, error) {
-	file, err := os.Create(path)
+	file, err := CreateLive(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the trace: %w", err)
 	}
-	r := &Recorder{file: file, buffer: bufio.NewWriterSize(file, bufferSize), clock: c}
-	r.encoder = newEncoder(r.buffer)
+	r := &Recorder{path: path, file: file, clock: c, encoder: newEncoder(file)}
 	header.Type = Header
 	header.Format = Format
 	header.Time = time.Now().UTC()
 	r.Record(header)
 	return r, nil
 }
-
-const bufferSize = 64 << 10
 
 func newEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
@@ -145,14 +140,20 @@ func (r *Recorder) redact(event *Event) {
 	}
 }
 
+// Flush lets the trace so far be read back.
+func (r *Recorder) Flush() error {
+	err := r.file.Flush()
+	if err != nil {
+		return fmt.Errorf("cannot write the trace: %w", err)
+	}
+	return nil
+}
+
 // Close returns the first error of any write.
 func (r *Recorder) Close() error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.ended = true
-	if r.err == nil {
-		r.err = r.buffer.Flush()
-	}
 	err := errors.Join(r.err, r.file.Close())
 	if err != nil {
 		return fmt.Errorf("cannot write the trace: %w", err)

@@ -13,12 +13,12 @@ import (
 // Scrub follows Close, and the closing of the logs beside the trace. It hides what was recorded before it was known to
 // be secret, such as a password that a program printed and then stored.
 func (r *Recorder) Scrub() error {
-	folder := filepath.Dir(r.file.Name())
+	folder := filepath.Dir(r.path)
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return fmt.Errorf("looking for logs to scrub: %w", err)
 	}
-	problems := []error{rewrite(r.file.Name(), r.scrubEvent)}
+	problems := []error{rewrite(r.path, r.scrubEvent)}
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".log" {
 			problems = append(problems, rewrite(filepath.Join(folder, entry.Name()), r.scrubLine))

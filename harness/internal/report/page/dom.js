@@ -1,19 +1,4 @@
 // @ts-check
-"use strict";
-
-/**
- * @typedef {{id: string, judge: string, message: string}} Finding
- * @typedef {{scenario: string, seed: number, verdict: string, durationMs: number, dir: string, again: string, faults?: string,
- *   findings: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
- * @typedef {{kind: string, planned: number, passed: number, failed: number, inconclusive: number}} Coverage
- * @typedef {{dependencies: string[], coverage: Coverage[], flaws: {trial: Trial, scenario: string, plans?: string[]}[],
- *   untried: string[], notes?: string[]}} Exploration
- * @typedef {{from: string, to: string, failures: number, trials: number}} Period
- * @typedef {{signature: string[], scenarios: string[], failures: number, trials: number, rate: number, low: number, high: number,
- *   share: number, firstSeen: string, lastSeen: string, history: Period[], smallest: string, replay: string}} Group
- * @typedef {{trials: Trial[], gaps: string[] | null, waterfalls: Record<string, string>, exploration?: Exploration,
- *   report?: {runs: number, groups: Group[]}, replay?: {cameBack: number}}} Run
- */
 
 /**
  * Makes an element. Strings become text nodes, so that nothing from a trial is ever read as markup.
@@ -50,11 +35,60 @@ function button(act, ...children) {
   return element;
 }
 
-/** @type {(at: number) => HTMLElement} */
-const clock = (at) => make("span", { class: "time" }, at.toFixed(2) + "s");
+/** @type {(id: string) => HTMLElement} */
+const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {(trial: Trial) => string} */
-const titleOf = (trial) => (trial.faults ? `${trial.scenario}: ${trial.faults}` : `${trial.scenario}, seed ${trial.seed}`);
+/** @type {(label: string, ...children: (Node | string)[]) => HTMLElement} */
+const labelled = (label, ...children) => make("div", { class: "labelled" }, make("b", {}, label), make("div", {}, ...children));
 
-/** @type {(trial: Trial) => string} */
-const linkTo = (trial) => "#trial=" + encodeURIComponent(trial.dir || titleOf(trial));
+/** @type {(heading: string, lines: string[]) => HTMLElement[]} */
+const collapsed = (heading, lines) =>
+  lines.length ? [make("details", {}, make("summary", {}, `${heading} (${lines.length})`), make("pre", {}, lines.join("\n")))] : [];
+
+/**
+ * Makes a table. On a narrow screen each row becomes a block, whose cells carry their headings.
+ * @param {string[]} headings
+ * @param {(Node | string)[][]} rows
+ * @returns {HTMLElement}
+ */
+function table(headings, rows) {
+  const head = make("tr", {}, ...headings.map((heading) => make("th", { scope: "col" }, heading)));
+  const body = make("tbody");
+  for (const row of rows) {
+    const cells = row.map((cell, i) => make("td", { "data-heading": headings[i] }, ...(cell === "" ? [] : [cell])));
+    body.append(make("tr", {}, ...cells));
+  }
+  return make("div", { class: "table" }, make("table", {}, make("thead", {}, head), body));
+}
+
+/**
+ * Shows a command or a path, in a block of its own so that a triple click takes nothing else.
+ * @param {string} label
+ * @param {string} text
+ * @returns {HTMLElement}
+ */
+function copyable(label, text) {
+  const code = make("code", {}, text);
+  const copy = button(async () => {
+    getSelection()?.selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      copy.textContent = "Press Ctrl+C";
+    }
+  }, "Copy");
+  copy.addEventListener("blur", () => (copy.textContent = "Copy"));
+  return labelled(label, make("div", { class: "copyable" }, code, copy));
+}
+
+/**
+ * Does what the table has for a key, unless that is part of one of the browser's shortcuts.
+ * @param {KeyboardEvent} event
+ * @param {Record<string, () => void>} actions
+ */
+function onKeys(event, actions) {
+  if (!actions[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  actions[event.key]();
+}

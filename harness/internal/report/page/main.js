@@ -1,37 +1,37 @@
 // @ts-check
 
-/** @type {(id: string) => HTMLElement} */
-const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @type {Run} */
-const run = JSON.parse(byID("data").textContent ?? "");
-
-/** Shows what the address asks for. Without a wish, a page with one trial or one finding opens on that. */
+/** Shows what the address asks for. */
 async function route() {
-  const flaws = run.exploration?.flaws.map((flaw) => flaw.trial) ?? [];
-  const failed = run.trials.filter((trial) => trial.verdict === "fail");
-  let trial = [...flaws, ...run.trials].find((each) => linkTo(each) === location.hash);
-  if (!location.hash && !run.gaps?.length && !run.exploration) {
-    trial = run.trials.length === 1 ? run.trials[0] : failed.length === 1 && !run.report ? failed[0] : undefined;
-  }
+  const wanted = address().get("trial");
+  const trial = [...(run.exploration?.flaws.map((flaw) => flaw.trial) ?? []), ...run.trials].find((each) => keyOf(each) === wanted);
   const view = byID("view");
+  clearTimeout(pendingAddress);
+  history.replaceState("seen", "");
   view.replaceChildren();
   view.setAttribute("aria-busy", "true");
-  if (trial) await showTrial(view, run, trial);
-  else showOverview(view, run);
+  if (wanted !== null && !trial) {
+    view.append(make("div", { class: "box inconclusive", role: "alert" }, make("p", {}, `This report has no trial ${wanted}. The link may be for another run.`)));
+  }
+  if (trial) await showTrial(view, trial);
+  else showOverview(view);
   view.setAttribute("aria-busy", "false");
   view.querySelector("h1")?.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-const dark = matchMedia("(prefers-color-scheme: dark)");
-const repaint = () => document.querySelector("section")?.dispatchEvent(new Event("repaint"));
-dark.addEventListener("change", repaint);
-byID("theme").addEventListener("click", () => {
-  const style = document.documentElement.style;
-  style.colorScheme = (style.colorScheme ? style.colorScheme === "dark" : dark.matches) ? "light" : "dark";
-  repaint();
-});
-byID("totals").textContent = [...Map.groupBy(run.trials, (trial) => trial.verdict)].map(([verdict, trials]) => `${trials.length} ${verdict}`).sort().join(", ");
+/** A page with one trial or one failure opens on that. The overview goes before a trial in the history, so that Back leads to it. */
+function openFirstView() {
+  const failed = run.trials.filter((trial) => standingOf(trial) === "fail");
+  const isPlain = !run.gaps?.length && !run.exploration;
+  const only = run.trials.length === 1 ? run.trials[0] : failed.length === 1 && !run.report ? failed[0] : undefined;
+  const wanted = location.hash || (isPlain && only ? linkTo(only) : "");
+  if (history.state === null && wanted.startsWith("#trial=")) {
+    history.replaceState("seen", "", "#run");
+    history.pushState("seen", "", wanted);
+  }
+  return route();
+}
+
+byID("totals").textContent = totalsOf(run.trials);
 addEventListener("hashchange", route);
-route();
+openFirstView();

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
@@ -24,11 +25,15 @@ func find(paths []string) ([]string, error) {
 	var files []string
 	var problems []error
 	for _, path := range paths {
+		path = checkout.Locate(path)
 		found := []string{path}
 		err := error(nil)
 		info, statErr := os.Stat(path)
 		if statErr == nil && info.IsDir() {
-			found, err = search(path)
+			found, err = Search(path)
+		}
+		if err == nil && len(found) == 0 {
+			err = input.Position{File: path}.Errorf("there is no scenario in this folder; one is a YAML file with apiVersion: %s", scenario.APIVersion)
 		}
 		problems = append(problems, err)
 		for _, file := range found {
@@ -44,7 +49,8 @@ func find(paths []string) ([]string, error) {
 // looksLikeScenario takes either line of the header, so that a scenario with a mistake in one is reported, not skipped.
 var looksLikeScenario = regexp.MustCompile(`apiVersion["']?\s*:\s*["']?tardy/|(?m)^kind:\s*["']?Scenario\b`)
 
-func search(folder string) ([]string, error) {
+// Search returns the scenario files in a folder, other than those among results.
+func Search(folder string) ([]string, error) {
 	var files []string
 	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -68,8 +74,5 @@ func search(folder string) ([]string, error) {
 		}
 		return nil
 	})
-	if err == nil && len(files) == 0 {
-		err = input.Position{File: folder}.Errorf("there is no scenario in this folder; one is a YAML file with apiVersion: %s", scenario.APIVersion)
-	}
 	return files, err
 }

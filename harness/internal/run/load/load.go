@@ -14,6 +14,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/cluster/kind"
+	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
@@ -106,7 +107,7 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	s.Cluster.Type = cmp.Or(options.Cluster, s.Cluster.Type)
 	s.Cluster.Kubernetes = cmp.Or(options.Kubernetes, s.Cluster.Kubernetes)
 	if options.KindConfig != "" {
-		s.Cluster.Config, _ = filepath.Abs(options.KindConfig) // reading it reports what is wrong
+		s.Cluster.Config, _ = filepath.Abs(checkout.Locate(options.KindConfig)) // reading it reports what is wrong
 	}
 	loaded := Loaded{Scenario: &s}
 	err := addImages(&s, options.Images)
@@ -143,6 +144,9 @@ func addImages(s *scenario.Scenario, given map[string]string) error {
 	s.Images = map[string]scenario.Image{}
 	maps.Copy(s.Images, p.Images)
 	for key, word := range given {
+		if strings.Contains(word, "/") || strings.HasSuffix(word, ".tar") {
+			word = checkout.Locate(word)
+		}
 		var image scenario.Image
 		image.Set(word)
 		info, err := os.Stat(word)

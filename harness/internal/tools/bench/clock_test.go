@@ -30,6 +30,8 @@ func BenchmarkLongTimers(b *testing.B) {
 			b.ReportMetric(float64(t.DurationMs)/1000, "s-"+name+"-"+build)
 		}
 	}
+	eager := harness.Options{Paths: []string{"../../../../scenarios/clock/3-true-seconds.yaml"}, Set: map[string]string{"build": "flawed", "poll": "100ms"}}
+	b.ReportMetric(float64(onClock(b, eager, harness.Fail).DurationMs)/1000, "s-3-true-seconds-eager-gate")
 }
 
 func BenchmarkSkippedWaits(b *testing.B) {

@@ -49,7 +49,8 @@ func rank(item manifest.Item) int {
 		return 0
 	case object.ServiceAccounts.Kind, "PriorityClass", "RuntimeClass", "LimitRange":
 		return 1
-	case object.APIServices.Kind, object.ValidatingWebhooks.Kind, object.MutatingWebhooks.Kind, "ValidatingAdmissionPolicyBinding", "ResourceQuota":
+	case object.APIServices.Kind, object.ValidatingWebhooks.Kind, object.MutatingWebhooks.Kind, "ResourceQuota",
+		"ValidatingAdmissionPolicyBinding", cluster.MutatingPolicyBinding:
 		return 3
 	}
 	return 2

@@ -124,6 +124,10 @@ func (f *fault) touch() {
 }
 
 func (f *fault) begin(ctx context.Context) error {
+	err := f.World.Proceed(ctx)
+	if err != nil {
+		return err
+	}
 	f.setPhase(beginning)
 	f.turnOn()
 	message, err := f.effect.begin(ctx)
@@ -227,7 +231,7 @@ func (f *fault) awaitEnd(ctx context.Context) error {
 	case <-f.spent:
 	case <-ctx.Done():
 	}
-	return context.Cause(ctx)
+	return f.World.Proceed(ctx)
 }
 
 func isClosed(channel chan struct{}) bool {

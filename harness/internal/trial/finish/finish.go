@@ -173,7 +173,7 @@ func (d *decision) recoverWithin() time.Duration {
 	if d.Plan.Skips() {
 		forBackOffs = min(forBackOffs, longestRecovery)
 	}
-	allowed := d.Plan.Scale(forBackOffs + d.Unavoidable)
+	allowed := d.Plan.Limit(forBackOffs + d.Unavoidable)
 	if !d.Faults.Lasting {
 		allowed = max(allowed, min(d.RetryUntil-d.quiet, d.Plan.Scale(longestBackOff)))
 	}

@@ -58,3 +58,17 @@ func TestGatesAloneLeaveNothingToWaitFor(t *testing.T) {
 		t.Error("the trial goes on")
 	}
 }
+
+func TestOnlyTheSkippingClockCapsTheTimeToRecover(t *testing.T) {
+	for clock, want := range map[string]time.Duration{"real": 2*time.Hour + 10*time.Second, "skip": 5 * time.Minute} {
+		s := finish.Snapshot{
+			Plan: plantest.Draw(t, "clock: "+clock+"\noperators: [{name: op, run: x}]\nexpect: [{file: x}]", nil), HasOperators: true,
+			Steps: finish.Steps{AllRan: true, AllSucceeded: true}, Checks: map[string]finish.Check{"expect[0]": {Found: "not yet"}},
+			Faults: finish.Faults{LastChange: time.Hour, Length: time.Hour},
+		}
+		_, wakeAt := finish.Decide(s, time.Hour)
+		if wakeAt != time.Hour+want {
+			t.Errorf("%s: it gets %s", clock, wakeAt-time.Hour)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package pod
 import (
 	"fmt"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,27 +12,13 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
-
-// reference matches $(NAME), and the $$ that escapes one.
-var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // environment holds a container's variables by their names.
 type environment map[string]string
 
-// expand leaves a reference to an unknown variable as it is.
-func (e environment) expand(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(found string) string {
-		if found == "$$" {
-			return "$"
-		}
-		value, known := e[found[2:len(found)-1]]
-		if !known {
-			return found
-		}
-		return value
-	})
-}
+func (e environment) expand(text string) string { return manifest.ExpandVariables(text, e) }
 
 func (e environment) expandAll(words []string) []string {
 	var expanded []string

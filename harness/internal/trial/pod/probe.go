@@ -77,9 +77,12 @@ func (r *running) awaitStartup(ctx context.Context) error {
 		return nil
 	}
 	w := r.worker.World
-	limited, cancel := w.Meter.Limit(ctx, w.Plan.Scale(seconds(probe.InitialDelaySeconds+probe.PeriodSeconds*probe.FailureThreshold)+probeMargin))
+	limited, cancel := w.Meter.Limit(ctx, w.Plan.Limit(seconds(probe.InitialDelaySeconds+probe.PeriodSeconds*probe.FailureThreshold)+probeMargin))
 	defer cancel()
 	err := r.awaitPass(limited, startupProbe, probe)
+	if w.IsSuspended() {
+		return context.Cause(ctx)
+	}
 	if err != nil && ctx.Err() == nil {
 		return &probeError{probe: startupProbe, cause: err}
 	}
@@ -132,7 +135,7 @@ func (r *running) awaitFailure(ctx context.Context, name string, probe *corev1.P
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err == nil {
+		if err == nil || w.World.IsSuspended() {
 			failures = 0
 			continue
 		}

@@ -62,6 +62,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 	w := m.worker
 	defer w.World.Meter.Work()()
 	r := &running{member: m}
+	spec.Stopped = m.program.AwaitsDebugger()
 	kept := newRunLog()
 	w.change(func() {
 		m.previousLog = m.log

@@ -106,3 +106,5 @@ func (c *container) Kill() {
 }
 
 func (c *container) Threads() process.Threads { return nil }
+
+func (c *container) PID() int { return 0 }

@@ -73,6 +73,7 @@ func (l *Local) command() (process.Spec, error) {
 	spec := l.Spec
 	env := l.environment(spec.Env)
 	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: l.world.Plan.FolderOf(spec), OnLine: l.program.output.line, Remap: l.remap, Contain: true}
+	command.Stopped = l.program.AwaitsDebugger()
 	command.Starter = l.world.Access.Keeper.Starter(wire.Program)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])

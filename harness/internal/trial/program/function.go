@@ -99,3 +99,5 @@ func (f *function) Kill() {
 }
 
 func (f *function) Threads() process.Threads { return process.OwnThreads() }
+
+func (f *function) PID() int { return 0 }

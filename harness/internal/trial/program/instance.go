@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
+	"syscall"
 
+	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -17,6 +20,9 @@ type Instance struct {
 	stopMeasuring func()
 	// signalled holds the signals that faults have sent to it. The program's mutex guards it.
 	signalled []sent
+	// isAside says that the trial takes it for killed, while it is only stopped.
+	isAside     bool
+	hadDebugger atomic.Bool
 }
 
 // StartIn starts the program in a pod. The caller must call Finish.
@@ -45,6 +51,9 @@ func (p *Program) start(out *output, launch func() (Running, error)) (*Instance,
 	if err != nil {
 		return nil, err
 	}
+	if p.AwaitsDebugger() {
+		started.awaitDebugger()
+	}
 	started.stopMeasuring = p.world.Meter.Follow(p.Name, p.Role == plan.Gate, started.Threads)
 	return started, nil
 }
@@ -54,7 +63,10 @@ func (p *Program) start(out *output, launch func() (Running, error)) (*Instance,
 func (i *Instance) Finish(ctx context.Context, run Run) Run {
 	p := i.program
 	why := run.Why
-	run.Exit = i.Wait()
+	run.Exit = process.ExitOf(syscall.WaitStatus(syscall.SIGKILL))
+	if !i.isAside {
+		run.Exit = i.Wait()
+	}
 	run.Why = cmp.Or(why, run.Why)
 	i.stopMeasuring()
 	run.Output = append(i.output.endRun(), run.Output...)

@@ -1,10 +1,8 @@
 package program
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"sync"
 
@@ -15,19 +13,18 @@ import (
 type logFile struct {
 	name string
 
-	mutex  sync.Mutex
-	file   *os.File
-	buffer *bufio.Writer
+	mutex sync.Mutex
+	file  *trace.LiveFile
 	// pod is the one that wrote the last line.
 	pod string
 }
 
 func createLog(folder, name string) (*logFile, error) {
-	file, err := os.Create(filepath.Join(folder, trace.LogName(name)))
+	file, err := trace.CreateLive(filepath.Join(folder, trace.LogName(name)))
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the log of %s: %w", name, err)
 	}
-	return &logFile{name: name, file: file, buffer: bufio.NewWriter(file)}, nil
+	return &logFile{name: name, file: file}, nil
 }
 
 // write leaves it to close to report an error.
@@ -36,17 +33,15 @@ func (l *logFile) write(pod, line string) {
 	defer l.mutex.Unlock()
 	if pod != l.pod {
 		l.pod = pod
-		_, _ = l.buffer.WriteString("[tardy: in the pod " + pod + "]\n")
+		_, _ = io.WriteString(l.file, "[tardy: in the pod "+pod+"]\n")
 	}
-	_, _ = l.buffer.WriteString(line + "\n")
+	_, _ = io.WriteString(l.file, line+"\n")
 }
 
 func (l *logFile) close() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	flushErr := l.buffer.Flush()
-	closeErr := l.file.Close()
-	err := errors.Join(flushErr, closeErr)
+	err := l.file.Close()
 	if err != nil {
 		return fmt.Errorf("cannot write the log of %s: %w", l.name, err)
 	}

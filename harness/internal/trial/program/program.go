@@ -4,6 +4,7 @@ package program
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -38,6 +39,8 @@ type Program struct {
 	running []*Instance
 	// outputs holds one for each pod.
 	outputs map[string]*output
+	// hung holds the runs that were put aside at their timeout.
+	hung    []*Instance
 	down    int
 	blocked string
 	runs    int
@@ -48,6 +51,8 @@ type Running interface {
 	// Done is closed once it has ended and all its output has been read.
 	Done() <-chan struct{}
 	Wait() process.Exit
+	// PID is 0 unless it is a process of its own on this machine.
+	PID() int
 	// Threads is empty if they are not on this machine.
 	Threads() process.Threads
 	// Signal reports whether it was still there.
@@ -113,7 +118,9 @@ func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 			return context.Cause(ctx)
 		}
 	})
-	if err != nil {
+	if run.TimedOut && p.registry.KeepHung && started.PID() != 0 {
+		started.putAside()
+	} else if err != nil {
 		started.Kill()
 	}
 	return started.Finish(ctx, run), context.Cause(ctx)
@@ -150,7 +157,10 @@ func (p *Program) awaitObject(ctx context.Context, source manifest.Source) error
 
 // AwaitStart returns once the program has started, or has found that it cannot start yet.
 func (p *Program) AwaitStart(ctx context.Context) error {
-	return p.await(ctx, func() bool { return len(p.running) > 0 || p.runs > 0 || p.blocked != "" || p.down > 0 })
+	isAtWork := func(i *Instance) bool { return !p.AwaitsDebugger() || i.hadDebugger.Load() }
+	return p.await(ctx, func() bool {
+		return slices.ContainsFunc(p.running, isAtWork) || p.runs > 0 || p.blocked != "" || p.down > 0
+	})
 }
 
 // AwaitTrouble returns once the program has exited, or is kept from starting.

@@ -36,6 +36,11 @@ type Registry struct {
 	// OnLine gets every line of output, and IsEcho tells those that only report something which Tardy did.
 	OnLine func(program, line string)
 	IsEcho func(line string) bool
+	// KeepHung has a gate stopped at its timeout and not killed, so that it can be looked at afterwards.
+	KeepHung bool
+	// Debug names the programs that wait for a debugger at each start, and OnDebug is told when one does.
+	Debug   string
+	OnDebug func(Process)
 
 	mutex    sync.RWMutex
 	programs []*Program
@@ -181,6 +186,9 @@ func (r *Registry) Flush() {
 func (r *Registry) Close() error {
 	var problems []error
 	for _, p := range slices.Backward(r.All()) {
+		for _, hung := range p.hung {
+			hung.Kill()
+		}
 		p.Listener.Close()
 		if p.launcher != nil {
 			p.launcher.Close()

@@ -16,6 +16,8 @@ type Tracker struct {
 
 	mutex   sync.Mutex
 	tracked map[object.ID]*tracked
+	// stages holds the last event of each pod.
+	stages map[object.ID]trace.Event
 }
 
 type tracked struct {
@@ -27,7 +29,7 @@ type tracked struct {
 
 // New returns a tracker that follows nothing yet.
 func New(w *world.World) *Tracker {
-	t := &Tracker{world: w, tracked: map[object.ID]*tracked{}}
+	t := &Tracker{world: w, tracked: map[object.ID]*tracked{}, stages: map[object.ID]trace.Event{}}
 	w.Mirror.Listen(nil, t.observe)
 	return t
 }
@@ -69,10 +71,25 @@ func (t *Tracker) observe(update object.Update) {
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	name := ""
 	for _, id := range append(t.world.Mirror.Owners(cmp.Or(update.New, update.Old)), update.ID) {
 		if t.tracked[id] != nil {
+			name = t.tracked[id].name
 			t.refresh(id)
 		}
+	}
+	if update.ID.Resource == object.Pods.Key() {
+		t.recordStage(update, name)
+	}
+}
+
+// recordStage remembers the name of the pod's workload, which may be gone before the pod is.
+func (t *Tracker) recordStage(update object.Update, name string) {
+	last := t.stages[update.ID]
+	event := trace.Event{Type: trace.Stage, Program: cmp.Or(name, last.Program), Pod: update.ID.Name, Message: stageOf(update.New)}
+	if event.Program != "" && event.Message != last.Message {
+		t.stages[update.ID] = event
+		t.world.Record(event)
 	}
 }
 

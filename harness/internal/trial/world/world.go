@@ -43,6 +43,7 @@ type World struct {
 	mutex   sync.Mutex
 	running sync.WaitGroup
 	roles   atomic.Pointer[plan.Roles]
+	frozen  atomic.Bool
 }
 
 // New returns the world of a trial that has just begun. Its plan and its mirror are still to be set.
@@ -171,3 +172,17 @@ func Wake(signal chan<- struct{}) {
 	default:
 	}
 }
+
+// Freeze keeps each fault as it is from now on, so that somebody can look at the trial.
+func (w *World) Freeze() { w.frozen.Store(true) }
+
+// Proceed returns at once, or if the trial is frozen when ctx ends.
+func (w *World) Proceed(ctx context.Context) error {
+	if w.frozen.Load() {
+		<-ctx.Done()
+	}
+	return context.Cause(ctx)
+}
+
+// IsSuspended reports whether a person may be holding the programs up, so that no probe may end one.
+func (w *World) IsSuspended() bool { return w.frozen.Load() || w.Plan.Unlimited }

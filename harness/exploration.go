@@ -1,0 +1,91 @@
+package harness
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/host/checkout"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
+)
+
+// exploration saves what explore does as it goes, so that a run which is killed loses only the trials that were on.
+type exploration struct {
+	*session
+	onFlaw     func(Flaw)
+	memory     *explore.Memory
+	memoryFile string
+	// saved holds what each trial's verdict file says, by its folder. Confirming a finding changes that.
+	saved map[string]string
+}
+
+func newExploration(s *session, options ExploreOptions, memory *explore.Memory, memoryFile string) *exploration {
+	// With the same inputs it is the same run going on, so a merge counts its trials once.
+	if memory.Run.ID != "" {
+		s.result.Run.ID = memory.Run.ID
+		s.result.Run.Started = memory.Run.Started
+	}
+	memory.Run = *s.result.Run
+	return &exploration{session: s, onFlaw: options.OnFlaw, memory: memory, memoryFile: memoryFile, saved: map[string]string{}}
+}
+
+func (x *exploration) again(path string) string { return x.command("replay", portable(path)) }
+
+func (x *exploration) save(trials []Trial, summary Exploration) error {
+	err := x.saveVerdicts(trials)
+	if err != nil {
+		return err
+	}
+	// The trials are in their own folders until the end.
+	err = x.Out.SaveExploration(&Result{Format: result.Format, Planned: len(trials), Trials: []Trial{}, Run: x.result.Run, Exploration: &summary})
+	if err != nil {
+		return err
+	}
+	err = os.MkdirAll(filepath.Dir(x.Out.Path(x.memoryFile)), 0o755)
+	if err != nil {
+		return fmt.Errorf("making the folder for --resume: %w", err)
+	}
+	return x.Out.Replace(x.memoryFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(x.memory) })
+}
+
+func (x *exploration) saveVerdicts(trials []Trial) error {
+	for _, t := range trials {
+		says := fmt.Sprint(t.Verdict, t.Findings)
+		if x.saved[t.Dir] == says {
+			continue
+		}
+		x.saved[t.Dir] = says
+		err := x.session.save(t)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveFlaw writes a scenario that passes for as long as the flaw is there, unless the repository has one already.
+func (x *exploration) saveFlaw(smallest *run.Done, ids, confirmedOn []string) (flaw Flaw, err error) {
+	file := checkedIn(smallest.Plan.Folder, ids)
+	if file == "" {
+		flaw, err = x.session.saveFlaw(smallest, ids, result.IDs(smallest.AsWritten()))
+	} else {
+		flaw = Flaw{IDs: ids, Trial: smallest.Trial, Scenario: result.Relative(x.Out.Path("."), file), CheckedIn: result.Relative(checkout.Root(file), file)}
+		flaw.Trial.Faults = strategy.Describe(smallest.Plan.Faults)
+	}
+	flaw.ConfirmedOn = confirmedOn
+	flaw.Trial.Again = x.again(smallest.Path)
+	return flaw, err
+}
+
+func (x *exploration) announce(flaw Flaw) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.onFlaw != nil {
+		x.onFlaw(flaw)
+	}
+}

@@ -1,0 +1,92 @@
+package explore
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/record/result"
+)
+
+// MemoryFormat is the version of a stored Memory.
+const MemoryFormat = 1
+
+// Memory is what a later exploration needs to go on from this one.
+type Memory struct {
+	Format int `json:"format"`
+	// Inputs is a digest of all that was explored. Run, Entries and Flaws hold only for the same.
+	Inputs  string        `json:"inputs"`
+	Run     result.Run    `json:"run"`
+	Entries []*Entry      `json:"entries"`
+	Flaws   []result.Flaw `json:"flaws"`
+	// Tried holds when each plan last ran, whatever the inputs.
+	Tried map[string]time.Time `json:"tried"`
+	// Showing holds a plan for each finding that is still to be seen again, by its id.
+	Showing map[string]string `json:"showing"`
+}
+
+// Forget drops what does not hold for those inputs, and the failures whose files are gone. Their plans are run again.
+func (m *Memory) Forget(inputs string, exists func(name string) bool) {
+	if m.Inputs != inputs {
+		*m = Memory{Tried: m.Tried, Showing: m.Showing}
+	}
+	m.Format = MemoryFormat
+	m.Inputs = inputs
+	m.Flaws = slices.DeleteFunc(m.Flaws, func(flaw result.Flaw) bool { return !exists(flaw.Scenario) || !exists(flaw.Trial.Dir) })
+	m.Entries = slices.DeleteFunc(m.Entries, func(entry *Entry) bool {
+		return entry == nil || entry.Postponed || len(entry.Trial.Findings) > 0 && !exists(entry.Trial.Dir)
+	})
+	for _, entry := range m.Entries {
+		if !exists(entry.Trial.Dir) {
+			entry.Trial.Dir = ""
+			entry.Trial.Again = ""
+		}
+	}
+}
+
+// Split returns the entries of the candidates that have been tried, and the other candidates in the order in which to
+// try them: those that showed a finding, those that never ran, and then those that ran longest ago.
+func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []strategy.Candidate) {
+	entries := map[string]*Entry{}
+	for _, entry := range m.Entries {
+		entries[entry.Trial.Faults] = entry
+	}
+	var suspects, untried, stale []strategy.Candidate
+	showing := slices.Collect(maps.Values(m.Showing))
+	for _, c := range candidates {
+		entry := entries[c.String()]
+		switch {
+		case entry != nil:
+			entry.Candidate = c
+			tried = append(tried, entry)
+		case slices.Contains(showing, c.String()):
+			suspects = append(suspects, c)
+		case m.Tried[c.String()].IsZero():
+			untried = append(untried, c)
+		default:
+			stale = append(stale, c)
+		}
+	}
+	slices.SortStableFunc(stale, func(a, b strategy.Candidate) int { return m.Tried[a.String()].Compare(m.Tried[b.String()]) })
+	return tried, slices.Concat(suspects, untried, stale)
+}
+
+// Remember adds a trial, in place of an earlier one of the same plan.
+func (m *Memory) Remember(entry *Entry) {
+	plan := entry.Trial.Faults
+	if m.Tried == nil || m.Showing == nil {
+		m.Tried = map[string]time.Time{}
+		m.Showing = map[string]string{}
+	}
+	m.Tried[plan] = entry.Trial.Started
+	m.Entries = slices.DeleteFunc(m.Entries, func(earlier *Entry) bool { return earlier.Trial.Faults == plan })
+	m.Entries = append(m.Entries, entry)
+	if entry.Trial.Verdict == result.Pass {
+		maps.DeleteFunc(m.Showing, func(_, shownBy string) bool { return shownBy == plan })
+	}
+	for _, id := range result.IDs(entry.Trial.Findings) {
+		m.Showing[id] = cmp.Or(m.Showing[id], plan)
+	}
+}

@@ -1,0 +1,42 @@
+// @ts-check
+
+/**
+ * Returns a line for each finding, with what its judge asks of the programs.
+ * @param {Finding[]} findings
+ * @returns {HTMLElement[]}
+ */
+function findingLines(findings) {
+  return findings.map((finding, i) => {
+    const id = finding.knownFrom ? `${finding.id}, known from ${finding.knownFrom}` : finding.id;
+    const line = labelled(finding.judge, finding.message + " ", make("span", { class: "faint id" }, `[${id}]`));
+    const isLastOfJudge = findings[i + 1]?.judge !== finding.judge;
+    if (isLastOfJudge && run.judges[finding.judge]) {
+      line.lastElementChild?.append(make("div", { class: "faint purpose" }, "This judge asks: " + run.judges[finding.judge]));
+    }
+    return line;
+  });
+}
+
+/** @type {(label: string, texts: string[] | undefined) => HTMLElement[]} */
+const remarks = (label, texts) => (texts ?? []).map((text) => labelled(label, text));
+
+/** @type {(trial: Trial) => HTMLElement[]} */
+const againLine = (trial) => (trial.again ? [copyable("again", commandOf(trial))] : []);
+
+/**
+ * @param {Flaw} flaw
+ * @returns {HTMLElement}
+ */
+function scenarioLine(flaw) {
+  if (flaw.checkedIn) return copyable("checked in as", flaw.checkedIn);
+  return copyable("scenario to check in", pathOf(flaw.scenario));
+}
+
+/** @type {(trial: Trial, text: string) => HTMLElement} */
+const cell = (trial, text) => {
+  const label = `${titleOf(trial)}: ${standingOf(trial)}`;
+  return make("a", { class: "cell " + standingOf(trial), href: linkTo(trial), title: label, "aria-label": label }, text);
+};
+
+/** @type {(trial: Trial) => HTMLElement} */
+const verdictLabel = (trial) => make("span", { class: "verdict " + standingOf(trial) }, isKnown(trial) ? "known failure" : trial.verdict);

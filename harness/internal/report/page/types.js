@@ -1,0 +1,31 @@
+// @ts-check
+"use strict";
+
+// What Go hands to the page: a result (see docs/results.md), and a drawing of each trial (see waterfall.go).
+
+/**
+ * @typedef {{id: string, judge: string, message: string, knownFrom?: string}} Finding
+ * @typedef {{scenario: string, seed: number, verdict: string, durationMs: number, clockMs?: number, dir: string, again: string,
+ *   faults?: string, vars?: Record<string, string>, cluster?: string, kubernetes?: string, run?: string, started?: string,
+ *   findings: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
+ * @typedef {{kind: string, planned: number, passed: number, failed: number, inconclusive: number}} Coverage
+ * @typedef {{faults: string, kind: string, dependency: string, outcome: string}} Plan
+ * @typedef {{ids?: string[], trial: Trial, scenario: string, checkedIn?: string, plans?: string[]}} Flaw
+ * @typedef {{dependencies: string[], coverage: Coverage[], flaws: Flaw[], plans?: Plan[], untried: string[], elsewhere?: string[],
+ *   notes?: string[]}} Exploration
+ * @typedef {{id: string, from: string, shown: boolean, message?: string, dir?: string}} Known
+ * @typedef {{from: string, to: string, failures: number, trials: number}} Period
+ * @typedef {{signature: string[], known?: boolean, firstSeen: string, lastSeen: string, history: Period[], smallest: string, replay: string}} Group
+ * @typedef {{id: string, started: string, seed: number, shard?: string}} Source
+ * @typedef {{trials: Trial[], known?: Known[], run?: Source, exploration?: Exploration, shrunk?: Flaw, replay?: {cameBack: number},
+ *   report?: {runs: number, sources?: Source[], groups: Group[]}, gaps: string[] | null, judges: Record<string, string>,
+ *   frequencies: string[] | null, origins: Record<string, string>, waterfalls: Record<string, string>}} Run
+ *
+ * @typedef {{lane: number, from: number, to: number, class: string, text: string, seq: number, row?: number, label?: string}} Mark
+ * @typedef {{name: string, quiet?: boolean, pods?: number}} Lane
+ * @typedef {{from: number, to: number}} Stretch
+ * @typedef {{lanes: Lane[], marks: Mark[], chain: {mark: number, text: string}[], folds: Stretch[]}} Drawing
+ */
+
+/** @type {Run} */
+const run = JSON.parse(document.getElementById("data")?.textContent ?? "");

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tardy/tardy/harness/internal/record/result"
+)
+
+func TestWhatARunLacks(t *testing.T) {
+	passed := result.Trial{Verdict: result.Pass}
+	broken := result.Trial{Verdict: result.Error}
+	for want, r := range map[string]result.Result{
+		"": {Planned: 1, Trials: []result.Trial{broken}},
+		"the run stopped at an error, with 1 trial not run": {Planned: 2, Trials: []result.Trial{broken}},
+		"the run did not finish: 1 of 2 trials ran":         {Planned: 2, Trials: []result.Trial{passed}},
+		"the exploration was cut short after 1 plan":        {Planned: 1, Trials: []result.Trial{passed}, Exploration: &result.Exploration{}},
+	} {
+		r.Run = &result.Run{}
+		got := strings.Join(gaps(&r), "")
+		if got != want {
+			t.Errorf("got %q; want %q", got, want)
+		}
+	}
+}
+
+func TestTrialsWithOtherVariablesAreNotPooled(t *testing.T) {
+	flawed := result.Trial{Scenario: "s", Verdict: result.Fail, Vars: map[string]string{"build": "flawed"}, Findings: []result.Finding{{ID: "x"}}}
+	fixed := result.Trial{Scenario: "s", Verdict: result.Pass, Vars: map[string]string{"build": "fixed"}}
+	groups := group([]result.Trial{flawed, fixed, fixed})
+	if len(groups) != 1 || !strings.Contains(groups[0].Frequency(), "1 in 1 trial of s with build=flawed; a rate of 100%") {
+		t.Errorf("got %+v", groups)
+	}
+}
+
+func TestJUnitShowsAKnownFailureAndRepeatsNoName(t *testing.T) {
+	plain := result.Trial{Scenario: "s", Seed: 1, Verdict: result.Pass, Cluster: "kind", Kubernetes: "1.37.0", Vars: map[string]string{"a": "b"}}
+	known := plain
+	known.Findings = []result.Finding{{ID: "converges-1", Message: "it hangs"}}
+	var written strings.Builder
+	err := writeJUnit(&written, &result.Result{Trials: []result.Trial{plain, known}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{`name="s seed 1 [kind 1.37.0 a=b]"`, `a=b] #2"`, `skipped="1"`, `<skipped message="known failure: it hangs  [converges-1]"`} {
+		if !strings.Contains(written.String(), want) {
+			t.Errorf("there is no %s in %s", want, written.String())
+		}
+	}
+}

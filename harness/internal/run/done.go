@@ -1,0 +1,60 @@
+package run
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial"
+)
+
+// Done is a trial that has been run.
+type Done struct {
+	judge.Judged
+	// Ending is set for a clean run.
+	Ending endstate.State
+}
+
+// describe adds what tells it from other trials of its scenario.
+func (d *Done) describe() {
+	d.Cluster = d.Plan.Cluster.Type
+	if d.Plan.Can(capability.Exclusive) {
+		d.Kubernetes = d.Plan.Cluster.Kubernetes
+	}
+	for name, value := range d.Plan.Values {
+		if d.Vars == nil {
+			d.Vars = map[string]string{}
+		}
+		d.Vars[name] = d.Plan.Hide(value)
+	}
+}
+
+func (d *Done) judge(job Job) error {
+	events, err := trace.Read(filepath.Join(d.Path, trace.FileName))
+	if err != nil {
+		return fmt.Errorf("reading the trace back: %w", err)
+	}
+	d.Events = events
+	d.Judge()
+	if job.Debug != "" && d.Verdict != result.Pass {
+		d.Notes = append(d.Notes, job.Debug+" ran under a debugger, so a finding that rests on time may be due to that")
+	}
+	return nil
+}
+
+func (d *Done) pauseIfFailed(job Job, freeze func() (trial.Scene, error)) error {
+	err := d.judge(job)
+	if err != nil || d.Verdict != result.Fail || d.AwaitsOthers() {
+		return err
+	}
+	scene, err := freeze()
+	if err != nil {
+		return err
+	}
+	job.OnFailure(d.Trial, scene)
+	return nil
+}

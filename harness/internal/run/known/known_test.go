@@ -1,0 +1,90 @@
+package known_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run/known"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+const header = "apiVersion: tardy/v1\nkind: Scenario\nname: s\nsteps: [{run: x}]\n"
+
+func folder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644)
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func late(name string) []scenario.Fault {
+	return []scenario.Fault{{Late: &scenario.Target{Object: name}}}
+}
+
+func TestWhatIsKnown(t *testing.T) {
+	set, err := known.Read([]string{folder(t, map[string]string{
+		"id.yaml":     header + "knownFailure: [converges-0000000a]",
+		"judge.yaml":  header + "knownFailure: [explains]\nfaults: [{late: cm/default/ca, until: never}]",
+		"other.yaml":  "kind: ConfigMap",
+		"result.json": `{"format": 1, "trials": [{"verdict": "fail", "findings": [{"id": "always-0000000b"}, {"judge": "restarts", "message": "op exited 3"}]}]}`,
+	})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		finding     result.Finding
+		late, wants string
+	}{
+		{result.Finding{ID: "converges-0000000a"}, "secrets/default/any", "id.yaml"},
+		{result.Finding{ID: "converges-0000000c", Judge: "converges"}, "configmaps/default/ca", "."},
+		{result.Finding{ID: "explains-0000000d", Judge: "explains"}, "configmaps/default/ca", "judge.yaml"},
+		{result.Finding{ID: "explains-0000000d", Judge: "explains"}, "secrets/default/ca", "."},
+		{result.Finding{ID: "always-0000000b"}, "secrets/default/any", "result.json"},
+		{result.Finding{ID: "restarts-0000000e", Judge: "restarts", Message: "op exited 3"}, "secrets/default/any", "result.json"},
+	} {
+		from := filepath.Base(set.From(c.finding, late(c.late)))
+		if from != c.wants {
+			t.Errorf("%s with %s late is known from %s; want %s", c.finding.ID, c.late, from, c.wants)
+		}
+	}
+}
+
+func TestOnlyATrialWhoseFindingsAreAllKnownIsLetThrough(t *testing.T) {
+	set, err := known.Read([]string{folder(t, map[string]string{"s.yaml": header + "knownFailure: [converges-0000000a, converges-0000000f]"})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	old := result.Finding{ID: "converges-0000000a"}
+	for want, trial := range map[string]result.Trial{
+		"pass":                    {Findings: []result.Finding{old}},
+		"fail by a new finding":   {Findings: []result.Finding{old, {ID: "explains-0000000b"}}},
+		"fail without its faults": {Findings: []result.Finding{old}, Rules: []string{judge.FailsWithoutFaults}},
+	} {
+		trial.Verdict = result.Fail
+		r := &result.Result{Trials: []result.Trial{trial}}
+		set.Mark(r, "")
+		if !strings.HasPrefix(want, string(r.Verdict())) || len(r.Known) != 2 || r.Known[1].Shown {
+			t.Errorf("%s: got %s and %+v", want, r.Verdict(), r.Known)
+		}
+	}
+}
+
+func TestBadPathsAreRefused(t *testing.T) {
+	dir := folder(t, map[string]string{"result.json": "{", "s.yaml": header + "nonsense: 1"})
+	for name, want := range map[string]string{"absent": "--known takes", "result.json": "result.json:1: the result is damaged", "s.yaml": "s.yaml:5"} {
+		_, err := known.Read([]string{filepath.Join(dir, name)})
+		if !input.IsError(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/run/load"
+)
+
+// memoryFile returns where, in the results' folder, explore keeps what --resume needs.
+func memoryFile(loaded load.Loaded, shard string) string {
+	name := strings.TrimSuffix(loaded.Name+"."+strings.ReplaceAll(shard, "/", "-of-"), ".")
+	return filepath.Join("resume", name+".json")
+}
+
+// recall returns what of an earlier exploration still holds. Without Resume that is nothing.
+func (o ExploreOptions) recall(loaded load.Loaded) (*explore.Memory, error) {
+	inputs, err := loaded.Digest()
+	if err != nil {
+		return nil, err
+	}
+	out := cmp.Or(o.Out, DefaultOut)
+	memory := &explore.Memory{}
+	if o.Resume {
+		err = readMemory(filepath.Join(out, memoryFile(loaded, o.Shard)), memory)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if memory.Inputs != "" && memory.Inputs != inputs && o.OnProgress != nil {
+		o.OnProgress(Progress{Phase: "the inputs have changed since the last run, so its plans are due again, after the untried ones"})
+	}
+	memory.Forget(inputs, func(name string) bool {
+		_, err := os.Stat(filepath.Join(out, name))
+		return err == nil && name != ""
+	})
+	return memory, nil
+}
+
+func readMemory(path string, memory *explore.Memory) error {
+	at := input.Position{File: path}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // it is the first run
+	}
+	if err != nil {
+		return at.Errorf("%s", input.Reason(err))
+	}
+	err = json.Unmarshal(data, memory)
+	switch {
+	case memory.Format > explore.MemoryFormat:
+		return at.Errorf("it has format %d and this release reads up to %d; upgrade Tardy", memory.Format, explore.MemoryFormat)
+	case err != nil:
+		return at.Errorf("it is damaged (%v); remove it, or leave out --resume", err)
+	}
+	return nil
+}
