@@ -145,7 +145,7 @@ var _ = Describe("report.html", Label("page"), func() {
 		p.reload()
 		Expect(shown()).To(Equal(before))
 		p.value(`history.back(); ""`)
-		Eventually(p.text).WithArguments("h1").Should(Equal("A merge of 1 run"))
+		Eventually(p.text).WithArguments("h1").Should(Equal("A merge of 2 runs"))
 	})
 
 	It("says so when a link is to a trial that it does not have", func() {

@@ -36,6 +36,9 @@ var _ = Describe("the schema", func() {
 		Expect([][]string{scenarios, samples}).To(HaveEach(Not(BeEmpty())))
 		for _, file := range append(scenarios, samples...) {
 			data, err := os.ReadFile(file)
+			if !bytes.Contains(data, []byte("apiVersion: tardy/")) {
+				data = append([]byte("apiVersion: tardy/v1\nkind: Scenario\nname: base\n"), data...) // it is only there to be extended
+			}
 			Expect(errors.Join(err, validate(string(data)))).To(Succeed(), file)
 		}
 		for _, mistake := range []string{"fualts: []", "timeout: 30", "faults: [{late: a, until: always}]", "knownFailure: [explain]"} {

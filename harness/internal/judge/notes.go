@@ -51,8 +51,10 @@ func (h *hearing) whyItPasses() []string {
 		case !h.isHeldUp():
 		case i >= 0:
 			why = fmt.Sprintf("so it is enough that %s named it: %s", h.outcome.Explained[i].Program, quote(h.outcome.Explained[i].Message))
+		case h.failedGate() != nil:
+			why = "so it is no finding that " + exited(h.failedGate())
 		default:
-			why = "so the programs did not have to converge, and no judge that is on required one of them to name it"
+			why = "so the programs did not have to converge"
 		}
 		reasons = append(reasons, fmt.Sprintf("the fault %q never ends, %s", f.spec, why))
 	}
@@ -67,5 +69,15 @@ func (h *history) isHeldUp() bool {
 			failing[e.Check+e.Object.String()] = e.Failed
 		}
 	}
-	return slices.Contains(slices.Collect(maps.Values(failing)), true) || slices.ContainsFunc(h.findGates(), func(g gate) bool { return g.exit.Code != 0 })
+	return slices.Contains(slices.Collect(maps.Values(failing)), true) || h.failedGate() != nil
+}
+
+// failedGate returns the exit of one, or nil.
+func (h *history) failedGate() *trace.Event {
+	for _, g := range h.findGates() {
+		if g.exit.Code != 0 {
+			return g.exit
+		}
+	}
+	return nil
 }

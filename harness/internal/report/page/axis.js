@@ -51,7 +51,7 @@ class Axis {
       for (let tick = Math.ceil(Math.max(edges[i], edges[0]) / step); tick * step <= last; tick++) {
         const time = tick * step;
         const fraction = time >= 120 && decimals > 0 ? (time % 1).toFixed(decimals).slice(1) : "";
-        ticks.push({ time, label: length(time, decimals).slice(0, -1) + fraction + "s" });
+        ticks.push({ time, label: duration(time, decimals).slice(0, -1) + fraction + "s" });
       }
     }
     return ticks;

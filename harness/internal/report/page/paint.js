@@ -102,7 +102,7 @@ class Painter {
       pen.setLineDash([2, 4]);
       pen.strokeRect(left, -1, width, waterfall.height + 2);
       pen.setLineDash([]);
-      const long = length(fold.to - fold.from, 0);
+      const long = duration(fold.to - fold.from, 0);
       const label = [`${long} with nothing new`, `${long} folded`].find((text) => pen.measureText(text).width < width - 6) ?? long;
       pen.fillStyle = this.colour("ink");
       pen.fillText(label, left + (width - pen.measureText(label).width) / 2, axisHeight / 2);

@@ -74,7 +74,7 @@ function showWaterfall(section, drawing, wish) {
  */
 function describe(drawing, mark) {
   const seconds = mark.to - mark.from;
-  const lasts = seconds >= 1 ? length(seconds, 2) : (seconds * 1000).toFixed(1) + "ms";
-  const when = `at ${length(mark.from, 3)}${seconds > 0 ? " for " + lasts : ""}`;
+  const lasts = seconds >= 1 ? duration(seconds, 2) : (seconds * 1000).toFixed(1) + "ms";
+  const when = `at ${duration(mark.from, 3)}${seconds > 0 ? " for " + lasts : ""}`;
   return `${drawing.lanes[mark.lane].name}, ${when}: ${looks[mark.class].label} (line ${mark.seq} of trace.jsonl)\n${mark.text}`;
 }

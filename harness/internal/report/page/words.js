@@ -12,7 +12,7 @@ const moment = (time) => time.slice(0, 19).replace("T", " ") + " UTC";
  * @param {number} decimals
  * @returns {string}
  */
-function length(seconds, decimals) {
+function duration(seconds, decimals) {
   if (seconds < 120) return seconds.toFixed(decimals) + "s";
   const whole = Math.floor(seconds);
   const padded = (/** @type {number} */ part) => String(Math.floor(part) % 60).padStart(2, "0");
@@ -21,10 +21,10 @@ function length(seconds, decimals) {
 }
 
 /** @type {(at: number) => HTMLElement} */
-const clock = (at) => make("span", { class: "time" }, length(at, 2));
+const clock = (at) => make("span", { class: "time" }, duration(at, 2));
 
 /** @type {(trial: Trial) => string} */
-const took = (trial) => (trial.clockMs ? length(trial.clockMs / 1000, 1) + " in " : "") + length(trial.durationMs / 1000, 1);
+const took = (trial) => (trial.clockMs ? duration(trial.clockMs / 1000, 1) + " in " : "") + duration(trial.durationMs / 1000, 1);
 
 /** @type {(trial: Trial) => string} */
 const titleOf = (trial) => (trial.faults ? `${trial.scenario}: ${trial.faults}` : `${trial.scenario}, seed ${trial.seed}`);
