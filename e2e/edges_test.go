@@ -149,3 +149,12 @@ expect: [{object: secrets/default/s, cel: "self.data.a == 'x'"}]`})
 	found, _ := exec.Command("grep", "-rE", "CANARY|Q0FOQVJZ", o.out).CombinedOutput()
 	Expect(string(found) + o.said).NotTo(MatchRegexp("CANARY|Q0FOQVJZ"))
 })
+
+var _ = It("notes a kubectl that is too far from the server's version", func() {
+	asking := func(name, agent string) string {
+		return header(name) + gate("curl --silent --insecure --user-agent "+agent+" $(kubectl config view --output 'jsonpath={..server}')/version")
+	}
+	o := run(folder(map[string]string{"a.yaml": asking("far", "kubectl/v1.36.3"), "b.yaml": asking("near", "kubectl/v1.35.0")}), ".")
+	Expect(o.trial("far").Notes).To(ConsistOf(HavePrefix("kubectl 1.36 is more than one minor version")))
+	Expect(o.trial("near").Notes).To(BeEmpty())
+})

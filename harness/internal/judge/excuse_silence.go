@@ -53,7 +53,8 @@ func (h *history) wasInterrupted(program string, from, to int64) bool {
 }
 
 // lacksOnlyWork is true if all that the operator missed is things to work on, in lists. It cannot know of those.
-// A ConfigMap or a Secret is taken for an input, unless the scenario expects something of it or the operator writes it.
+// A ConfigMap or a Secret is taken for an input, unless the scenario expects something of it, or the operator writes it
+// or takes whichever have its labels.
 func lacksOnlyWork(h *history, up holdUp) bool {
 	spec := up.fault.spec
 	if spec.Mentions != "" || spec.Late == nil && spec.Reorder == nil {
@@ -61,7 +62,7 @@ func lacksOnlyWork(h *history, up holdUp) bool {
 	}
 	return !slices.ContainsFunc(up.hits, func(hit *trace.Event) bool {
 		mayBeInput := hit.Object.Resource == object.ConfigMaps.Key() || hit.Object.Resource == object.Secrets.Key()
-		return hit.ByName || hit.Object.Resource == "" || mayBeInput && !h.isWorkedOn(hit)
+		return hit.ByName || hit.Object.Resource == "" || mayBeInput && hit.Selector == "" && !h.isWorkedOn(hit)
 	})
 }
 

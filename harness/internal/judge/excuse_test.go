@@ -58,6 +58,8 @@ var excuseExamples = []example{
 		written().operatorStarts(ca).held("op", ca).reply(0, "canceled").pass(3 * time.Second).end(), "fail operator-silent", ""},
 	{"an operator's work has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(widget).missInList("op", "watch", widget).pass(3 * time.Second).end(), "pass / work-item", ""},
 	{"its input has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "fail operator-silent", ""},
+	{"its work is whichever ConfigMaps have a label", anOperator + wantsOut + lasting,
+		written().operatorStarts(ca).request("op", "list", all(ca)).missing(1, ca).with(func(e *trace.Event) { e.Selector = "guest" }).reply(200, "").pass(3 * time.Second).end(), "pass / work-item", ""},
 	{"its work is a ConfigMap", anOperator + "expect: [{object: configmaps/default/ca}]\n" + lasting,
 		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "pass / work-item", ""},
 	{"an operator saw one fault of a pair in discovery", anOperator + wantsOut + pair, bystander(explored()), "pass / bystander", ""},

@@ -34,9 +34,6 @@ type Runner struct {
 
 	mutex    sync.Mutex
 	binaries map[string]binaries
-	// usersKubectl is the version of the one on PATH.
-	usersKubectl string
-	askKubectl   sync.Once
 }
 
 // Job is a trial to run.
@@ -115,7 +112,6 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 	if err != nil {
 		return err
 	}
-	warnings = append(warnings, w.kubectlSkew(ctx, resolved)...)
 	name := filepath.Join(job.Purpose, fmt.Sprintf("%s-seed%d", done.Scenario, done.Seed))
 	dir, err := w.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) })
 	if err != nil {

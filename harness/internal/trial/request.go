@@ -14,6 +14,7 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 	t.Trace.Secrets.Add(r.Secrets(nil)...)
 	r.Pod = t.programs.PodOf(r)
 	r.Seq = t.Record(eventOf(trace.Request, r))
+	t.noteSkew(r)
 	sender := t.programs.Get(r.Program)
 	kills := sender.Kills()
 	t.board.Request(r)

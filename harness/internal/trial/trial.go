@@ -85,10 +85,11 @@ type trial struct {
 	faults    *fault.Set
 	programs  *program.Registry
 	// triggers holds those of wait steps and operators, and judged the checks that are recorded, by path.
-	triggers map[string]*trigger.Trigger
-	judged   map[string]*check.Check
-	progress *progress
-	pace     pace
+	triggers  map[string]*trigger.Trigger
+	judged    map[string]*check.Check
+	progress  *progress
+	pace      pace
+	skewNoted sync.Once
 	// steps is set once they have ended.
 	steps finish.Steps
 	// takenPorts holds, by operator, a port that something listened on before the trial.

@@ -2,7 +2,6 @@ package assets
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -15,12 +14,4 @@ func Version(ctx context.Context, set Set) (string, error) {
 		return "", fmt.Errorf("%s does not run: %w: %s", set.Path(APIServer), err, strings.TrimSpace(string(out)))
 	}
 	return strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes v"), nil
-}
-
-// KubectlVersion returns that of a kubectl, or "" if it does not tell.
-func KubectlVersion(ctx context.Context, command string) string {
-	var told struct{ ClientVersion struct{ GitVersion string } }
-	out, _ := exec.CommandContext(ctx, command, "version", "--client", "--output=json").Output()
-	_ = json.Unmarshal(out, &told)
-	return told.ClientVersion.GitVersion
 }

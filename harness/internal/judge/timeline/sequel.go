@@ -123,7 +123,7 @@ func (s *Sequels) Unrepeated(turn int) []trace.Event {
 
 func (s *Sequels) isWatched(miss trace.Event) bool {
 	return miss.Verb == "get" && slices.ContainsFunc(s.reads, func(read *trace.Event) bool {
-		return read.Program == miss.Program && read.Object.Covers(miss.Object) && (read.Verb == "watch" || read.Seq > miss.Seq)
+		return read.Program == miss.Program && read.Selector == "" && read.Object.Covers(miss.Object) && (read.Verb == "watch" || read.Seq > miss.Seq)
 	})
 }
 

@@ -39,7 +39,7 @@ func (f *fault) missed(r *proxy.Request, m miss) { f.missedWithin(r.Context(), r
 func (f *fault) missedWithin(ctx context.Context, r *proxy.Request, m miss) {
 	event := trace.Event{
 		Program: r.Program, Pod: r.Pod, Request: r.Seq, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource, Path: r.HTTP.URL.Path,
-		ByName: m.byName, Held: m.outcome == held, Subjects: m.subjects, Through: m.through,
+		ByName: m.byName, Held: m.outcome == held, Subjects: m.subjects, Through: m.through, Selector: r.HTTP.URL.Query().Get("labelSelector"),
 	}
 	event.Message = event.Asked() + " -> " + m.outcome
 	f.count(ctx, event)
