@@ -80,7 +80,7 @@ var _ = Describe("stepping into a trial", func() {
 		Entry("on this machine", func() {}, "steps: [{name: app, timeout: 1ms, run: [/bin/echo, at work]}]"),
 		Entry("with inCluster", needsNamespaces, "steps: [{name: app, inCluster: true, run: [/bin/echo, at work]}]"),
 		Entry("in a pod", needsContainers, "images: {app: /bin/echo}\nsetup: [{apiVersion: v1, kind: Pod, metadata: {name: app}, "+
-			"spec: {restartPolicy: Never, containers: [{name: main, image: app, args: [at work]}]}}]"))
+			"spec: {restartPolicy: Never, initContainers: [{name: first, image: app}], containers: [{name: main, image: app, args: [at work]}]}}]"))
 
 	It("refuses to debug a program that is not there", func() {
 		session := tardy(folder(map[string]string{"s.yaml": header("s") + gate("true")}), "run", "s.yaml", "--debug", "gat")

@@ -27,6 +27,7 @@ var exitExcuses = []exitExcuse{
 	{"mount-changed", mountChanged},
 	{"lost-lease", lostLease},
 	{"said-why", saidWhy},
+	{"waited-in-vain", waitedInVain},
 	{"probed-under-fault", probedUnderFault},
 	{"dependency-away", dependencyAway},
 }
@@ -154,6 +155,23 @@ func saidWhy(h *history, r run) string {
 	for _, f := range h.faultsThatHit(r) {
 		if f.explainedBy(said, f.subjects(r.exit.Seq)) {
 			return fmt.Sprintf("it ran into the fault %q and said so", f.spec)
+		}
+	}
+	return ""
+}
+
+// longWait is less than the limits that libraries put on their own start, such as two minutes for a cache to fill.
+const longWait = time.Minute
+
+// waitedInVain is for a program that kept saying what it lacked, and whose last words are only that its time was up.
+func waitedInVain(h *history, r run) string {
+	for _, f := range h.faultsThatHit(r) {
+		hits := slices.DeleteFunc(f.hitsBy(r.exit.Program, r.exit.Seq), func(hit *trace.Event) bool { return hit.Seq < r.start.Seq })
+		if len(hits) == 0 || r.exit.At-hits[0].At < longWait || !f.onDuring(r.exit.Seq, r.exit.Seq) && r.exit.At-f.end.At > longWait {
+			continue
+		}
+		if f.explainedBy(h.saidBetween(only(r.exit.Program), r.start.Seq, r.exit.Seq), f.subjects(r.exit.Seq)) {
+			return fmt.Sprintf("it named the fault %q, and gave up after waiting for a minute or more", f.spec)
 		}
 	}
 	return ""

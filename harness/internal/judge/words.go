@@ -14,6 +14,9 @@ func exited(exit *trace.Event) string {
 	if exit.Signal != "" {
 		how = exit.Program + " was ended by " + exit.Signal
 	}
+	if lastWords(exit) == "" && len(exit.Output) > 0 && mention.IsFrame(exit.Output[len(exit.Output)-1:]) {
+		return how + " with a stack trace"
+	}
 	if lastWords(exit) == "" {
 		return how + " without a word"
 	}

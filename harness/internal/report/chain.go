@@ -118,8 +118,10 @@ func (d *drawing) describeExit(e trace.Event) string {
 	why := judge.WhyExited(d.plan, d.events, e.Seq)
 	if why != "" {
 		return text + " and is restarted, which is harmless: " + why
-	} else if len(e.Output) > 0 {
-		text += `, saying "` + mention.Shorten(e.Output[len(e.Output)-1], 300) + `"`
+	}
+	said := mention.Statements(e.Output)
+	if len(said) > 0 {
+		text += `, saying "` + mention.Shorten(said[len(said)-1], 300) + `"`
 	}
 	return text
 }

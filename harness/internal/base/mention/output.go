@@ -12,6 +12,18 @@ import (
 // shellTrace matches what a shell prints under set -x. That is a command which is about to run, and says nothing.
 var shellTrace = regexp.MustCompile(`^\++ \S`)
 
+// A frame of a Go stack trace is a function's line and then its place. Java and Node have one line for each.
+var (
+	frameFunction = regexp.MustCompile(`^(created by \S+.*|\S+(\(.*\))?)$`)
+	framePlace    = regexp.MustCompile(`^\t\S+\.(go|s):\d+( \+0x.*)?$|^\s+at (async |new )?\S+( \[as \S+\])? ?(\(.*\)|:\d+:\d+)( \{)?$|^goroutine \d+ \[.*\]:$`)
+)
+
+// IsFrame reports whether the first of the lines is part of a stack trace, which says where and not what.
+func IsFrame(lines []string) bool {
+	isPlaceNext := len(lines) > 1 && strings.HasPrefix(lines[1], "\t") && framePlace.MatchString(lines[1])
+	return framePlace.MatchString(lines[0]) || isPlaceNext && frameFunction.MatchString(lines[0])
+}
+
 // maxJSONLines bounds the search for the end of a JSON object that is printed over several lines.
 const maxJSONLines = 100
 
@@ -23,7 +35,7 @@ func Statements(lines []string) []string {
 		switch {
 		case length > 0:
 			statements = append(statements, entry)
-		case !shellTrace.MatchString(lines[0]):
+		case !shellTrace.MatchString(lines[0]) && !IsFrame(lines):
 			statements = append(statements, lines[0])
 		}
 		lines = lines[max(1, length):]

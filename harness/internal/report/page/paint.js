@@ -83,7 +83,9 @@ class Painter {
       pen.fillStyle = this.colour("rule");
       pen.fillRect(x, 0, 1, waterfall.height);
       pen.fillStyle = this.colour("faint");
-      pen.fillText(tick.label, x + 4, axisHeight / 2);
+      const right = x + 8 + pen.measureText(tick.label).width;
+      const isCovered = waterfall.axis.folds.some((fold) => fold.from >= tick.time && waterfall.x(fold.from) < right);
+      if (!isCovered && right < this.width) pen.fillText(tick.label, x + 4, axisHeight / 2);
     }
   }
 
@@ -94,7 +96,7 @@ class Painter {
       const width = Math.min(this.width, waterfall.x(fold.to)) - left;
       if (width <= 0) continue;
       pen.fillStyle = this.colour("panel");
-      pen.globalAlpha = 0.7;
+      pen.globalAlpha = 0.5;
       pen.fillRect(left, 0, width, waterfall.height);
       pen.globalAlpha = 1;
       pen.fillRect(left, 0, width, axisHeight);

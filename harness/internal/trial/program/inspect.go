@@ -66,9 +66,15 @@ func (r *Registry) Inspect() []Process {
 	return all
 }
 
-// AwaitsDebugger reports whether it has to be started stopped.
+// AwaitsDebugger reports whether it has to be started stopped. A workload's name means all its containers only if it
+// is not that of one of them.
 func (p *Program) AwaitsDebugger() bool {
-	return p.registry.Debug != "" && p.Role != plan.System && p.world.Roles().Means(p.registry.Debug, p.Name)
+	name := p.registry.Debug
+	roles := p.world.Roles()
+	if roles[name] == plan.Operator || roles[name] == plan.Gate {
+		return p.Name == name
+	}
+	return name != "" && p.Role != plan.System && roles.Means(name, p.Name)
 }
 
 // Linux tells nobody of a debugger, so Tardy looks for one this often.

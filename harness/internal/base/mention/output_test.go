@@ -1,6 +1,7 @@
 package mention_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -21,6 +22,21 @@ func TestShortenKeepsTheCause(t *testing.T) {
 		short := mention.Shorten(text, 240)
 		if !strings.HasPrefix(short, "start ") || !strings.Contains(short, cause) || utf8.RuneCountInString(short) > 250 {
 			t.Errorf("%s: got %q", name, short)
+		}
+	}
+}
+
+func TestAStackTraceSaysNothing(t *testing.T) {
+	for _, stack := range []string{
+		"main.main\n\t/src/main.go:209\nruntime.main\n\t/go/proc.go:290",
+		"goroutine 1 [running]:\nmain.(*T).wait(0xc0, {0x1, 0x2})\n\t/src/main.go:9 +0x1d\ncreated by main.main in goroutine 1\n\t/src/main.go:4 +0x2",
+		"    at async Client.read (/app/index.js:10:5)\n    at /app/index.js:3:1",
+		"\tat io.example.Operator.start(Operator.java:42)",
+	} {
+		said := []string{"configmaps/ca:", "  at least one is missing (ca)"}
+		got := mention.Statements(append(slices.Clone(said), strings.Split(stack, "\n")...))
+		if !slices.Equal(got, said) {
+			t.Errorf("got %q", got)
 		}
 	}
 }
