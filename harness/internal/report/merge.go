@@ -58,7 +58,7 @@ func Merge(options Options) (*result.Result, error) {
 		options.Mark(merged)
 	}
 	merged.Report.Groups = group(merged.Trials)
-	merged.Report.Missing = append(m.missing, absentShards(m.runs)...)
+	merged.Report.Missing = append(slices.Clone(m.missing), absentShards(m.runs)...)
 	makeRelative(merged, options.Out)
 	return merged, nil
 }

@@ -28,11 +28,11 @@ type foundRun struct {
 	known    []result.KnownFinding
 }
 
-func (r *foundRun) describe() string {
-	if r.Shard == "" {
-		return "the run in " + r.dir
+func (f *foundRun) describe() string {
+	if f.Shard == "" {
+		return "the run in " + f.dir
 	}
-	return fmt.Sprintf("shard %s in %s", r.Shard, r.dir)
+	return fmt.Sprintf("shard %s in %s", f.Shard, f.dir)
 }
 
 func (m *merger) search(dir string) error {

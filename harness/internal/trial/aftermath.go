@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -26,7 +27,7 @@ func (t *trial) followAftermath(ctx context.Context) string {
 	t.Access.Keeper.AllowSlack(aftermathSlack)
 	var lastWrite atomic.Pointer[trace.Event]
 	t.Trace.Listen(func(event trace.Event) {
-		isHousekeeping := event.Object.Resource == object.Leases.Key() || event.Object.Resource == object.Events.Key()
+		isHousekeeping := event.Object.Resource == object.Leases.Key() || event.Object.Resource == object.Events.Key() || strings.Contains(event.Object.Resource, "reviews.")
 		if event.Type == trace.Request && !event.Reads() && !isHousekeeping && t.Roles().IsOperator(event.Program) {
 			lastWrite.Store(&event)
 		}

@@ -25,8 +25,9 @@ var notOwn = regexp.MustCompile(`^([._].*|vendor|node_modules|third_party|testda
 func (d *draft) foldersWith(matches func(file string) bool) []string {
 	var found []string
 	_ = fs.WalkDir(os.DirFS(d.folder), ".", func(file string, entry fs.DirEntry, err error) error {
+		isReadable := err == nil
 		switch {
-		case err != nil || file == ".": // what cannot be read is of no use
+		case !isReadable || file == ".":
 		case entry.IsDir() && (notOwn.MatchString(entry.Name()) || strings.Count(file, "/") >= maxDepth):
 			return fs.SkipDir
 		case !entry.IsDir() && !slices.Contains(found, path.Dir(file)) && matches(file):

@@ -24,8 +24,9 @@ func Find(dir string) (string, error) {
 	}
 	var found []string
 	_ = filepath.WalkDir(cmp.Or(checkout.Root("."), "."), func(path string, entry fs.DirEntry, err error) error {
+		isReadable := err == nil
 		switch {
-		case err != nil: // what cannot be read is not searched
+		case !isReadable:
 		case entry.IsDir() && entry.Name() == ".git":
 			return filepath.SkipDir
 		case entry.Name() == trace.FileName && nameOf(filepath.Dir(path)) == nameOf(dir):

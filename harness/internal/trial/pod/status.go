@@ -189,7 +189,7 @@ func (w *worker) setCondition(pod *corev1.Pod, kind corev1.PodConditionType, hol
 	conditions := pod.Status.Conditions
 	i := slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 	if i < 0 {
-		pod.Status.Conditions = append(conditions, wanted)
+		pod.Status.Conditions = append(pod.Status.Conditions, wanted)
 		return
 	}
 	if conditions[i].Status == wanted.Status {
