@@ -92,6 +92,9 @@ var _ = Describe("the skipping clock", Label("clock"), func() {
 
 	DescribeTable("gives the verdicts of the real clock", Label("nightly", "parity"), func(args ...string) {
 		onlyNightly()
+		if strings.Contains(args[0], "*") {
+			args = must(filepath.Glob(filepath.Join(root, args[0])))
+		}
 		verdicts := func(clock string) (lines []string) {
 			for _, t := range run(root, append(args, "--clock", clock, "--seed", "1", "--seeds", "20")...).Trials {
 				lines = append(lines, fmt.Sprint(t.Title(), " ", t.Verdict, judgesOf(t)))
@@ -102,5 +105,5 @@ var _ = Describe("the skipping clock", Label("clock"), func() {
 	},
 		Entry("for the fixed builds", "scenarios/incidents", "scenarios/examples"),
 		Entry("for the flawed builds", "scenarios/incidents", "scenarios/examples", "--set", "build=flawed"),
-		Entry("for the programs that others wrote", "scenarios/upstream"))
+		Entry("for the programs that others wrote", "scenarios/upstream/*.yaml"))
 })
