@@ -20,13 +20,6 @@ if [[ ! -x $tardy ]]; then
     -ldflags "-X github.com/tardy/tardy/harness/internal/base/version.release=source-${digest:0:12}" ./cmd/tardy
 fi
 
-export TARDY_CACHE="$cache/kubernetes"
-if [[ ${INPUT_CLUSTER:-embedded} == embedded ]]; then
-  # The runner's own kubectl may be several versions ahead of the server.
-  PATH="$("$tardy" setup --kubernetes="${INPUT_KUBERNETES:-}"):$PATH"
-fi
-echo installed=true >>"${GITHUB_OUTPUT:-/dev/null}"
-
 declare -a arguments=("${INPUT_COMMAND:-run}")
 declare flag variable line paths=${INPUT_PATHS:-}
 for flag in seed seeds shard cluster kubernetes; do
@@ -45,4 +38,9 @@ while IFS= read -r line; do
   [[ -z $line ]] || arguments+=("$line")
 done <<<"$paths"$'\n'"${INPUT_ARGS:-}"
 
-exec "$tardy" "${arguments[@]}"
+# The runner's own kubectl may be several versions ahead of the server.
+declare -i status=0
+TARDY_CACHE="$cache/kubernetes" TARDY_OWN_KUBECTL=1 "$tardy" "${arguments[@]}" || status=$?
+# A run that got to a verdict has all its binaries, so the cache is worth saving.
+case $status in 0 | 1 | 3) echo installed=true >>"${GITHUB_OUTPUT:-/dev/null}" ;; esac
+exit $status

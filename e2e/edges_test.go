@@ -2,7 +2,9 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -157,4 +159,13 @@ var _ = It("notes a kubectl that is too far from the server's version", func() {
 	o := run(folder(map[string]string{"a.yaml": asking("far", "kubectl/v1.36.3"), "b.yaml": asking("near", "kubectl/v1.35.0")}), ".")
 	Expect(o.trial("far").Notes).To(ConsistOf(HavePrefix("kubectl 1.36 is more than one minor version")))
 	Expect(o.trial("near").Notes).To(BeEmpty())
+})
+
+var _ = It("puts its own kubectl before the user's only when it is told to", func() {
+	dir := folder(map[string]string{"bin/kubectl": "#!/bin/sh\nexit 1\n", "s.yaml": header("s") + gate("kubectl get nodes")})
+	GinkgoT().Setenv("PATH", filepath.Join(dir, "bin")+":"+os.Getenv("PATH"))
+	for value, status := range map[string]int{"": 1, "1": 0} {
+		GinkgoT().Setenv("TARDY_OWN_KUBECTL", value)
+		Expect(run(dir, "s.yaml").status).To(Equal(status))
+	}
 })

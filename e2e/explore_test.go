@@ -82,6 +82,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		session := tardy(dir, "explore", "-f", "manifests", "--budget", "30s", "--timeout", "10m", "--parallel", "1", "--out", "out", "--", "./paint.sh")
 		Expect(session).To(gexec.Exit(3))
 		Expect(session.Out).To(gbytes.Say("no time left to confirm it"))
+		Expect(openPage(filepath.Join(dir, "out", "report.html"), "").text("h2")).To(Equal("Nothing was confirmed"))
 	})
 
 	It("keeps a flaw whose shrinking is interrupted, and says how to go on", func() {

@@ -43,7 +43,7 @@ func findOnly(file, filter string, known ...string) {
 	Expect(o.status).To(BeElementOf(0, 1), o.said)
 	for _, flaw := range o.Exploration.Flaws {
 		Expect(known).NotTo(BeEmpty(), o.said)
-		Expect(fmt.Sprint(flaw.Trial.Faults, ": ", flaw.Trial.Findings)).To(MatchRegexp(strings.Join(known, "|")), o.said)
+		Expect(fmt.Sprint(flaw.Trial.Faults, ": ", judgesOf(flaw.Trial), flaw.Trial.Findings)).To(MatchRegexp(strings.Join(known, "|")), o.said)
 	}
 }
 
@@ -81,9 +81,9 @@ var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 	DescribeTable("finds only what is known in", Label("real"), func(file, name string, known ...string) { findOnly("upstream/"+file, name, known...) },
 		Entry("kubectl create", "1-pod-before-default-account", "", `^late serviceaccounts/fresh/default.* is forbidden`, `^kill after create .* already exists`),
 		Entry("kubectl apply", "2-object-before-crd-is-served", "", `^unserved crd/widgets.example.com.* ensure CRDs are installed first`),
-		Entry("kubectl wait", "3-wait-for-a-late-pod", "wait-for-create-first", `^late pods/default/web for good: ..explains .*timed out waiting for the condition`),
+		Entry("kubectl wait", "3-wait-for-a-late-pod", "wait-for-create-first", `^late pods/default/web for good: .explains..*timed out waiting for the condition`),
 		Entry("kubectl api-resources", "5-api-resources", ""),
-		Entry("the Job controller", "6-job-runs-twice", "", `^lose create pods.* and stale watch pods.*: ..always `),
+		Entry("the Job controller", "6-job-runs-twice", "", `^lose create pods.* and stale watch pods.*: .always`),
 		Entry("helm", "explore/helm-wait-and-hooks", "", `^kill after .* another operation .* is in progress`),
 		Entry("the workload controllers", "explore/workload-controllers", ""),
 		Entry("KubeRay", "explore/kuberay", ""),

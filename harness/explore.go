@@ -8,6 +8,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/explore"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/run/known"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
@@ -48,7 +49,7 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	}
 	options.Debug = ""
 	options.OnPause = nil
-	knownSet, err := known.Read(options.Known)
+	knownSet, err := known.Read(options.Known, cmp.Or(options.Out, DefaultOut))
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +76,10 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	s.options.Clock = "" // each plan has its own, so a line that replays one needs no flag
 	s.addWorkers(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
 	x := newExploration(s, options, memory, memoryFile(loaded, options.Shard))
+	err = report.Save(s.Out, &s.result) // with the run's ID as it now is
+	if err != nil {
+		return nil, err
+	}
 	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
 		Base: base, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
 		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Save: x.save, SaveFlaw: x.saveFlaw, OnFlaw: x.announce,

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -30,7 +31,7 @@ func Report(options ReportOptions) (*Result, error) {
 	if err == nil && earlier.Run != nil {
 		return nil, input.Errorf("--out: %s holds a run, whose summary would be overwritten; pick another folder", options.Out)
 	}
-	knownSet, err := known.Read(options.Known)
+	knownSet, err := known.Read(options.Known, append(slices.Clone(options.Dirs), options.Out)...)
 	if err != nil {
 		return nil, err
 	}

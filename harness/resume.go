@@ -22,7 +22,7 @@ func memoryFile(loaded load.Loaded, shard string) string {
 
 // recall returns what of an earlier exploration still holds. Without Resume that is nothing.
 func (o ExploreOptions) recall(loaded load.Loaded) (*explore.Memory, error) {
-	inputs, err := loaded.Digest()
+	inputs, err := loaded.Digest(o.Context, o.KindImage)
 	if err != nil {
 		return nil, err
 	}

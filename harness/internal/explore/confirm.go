@@ -66,6 +66,7 @@ func (e *explorer) confirm(ctx context.Context, worker *run.Worker, entry *Entry
 		return again, nil, e.save()
 	}
 	e.journal.Settle(entry, ids, cameBack)
+	e.Memory.Blame(entry, cameBack...)
 	if len(cameBack) == 0 {
 		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", entry.Candidate, entry.Path, why))
 	}

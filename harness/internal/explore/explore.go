@@ -112,10 +112,7 @@ func (e *explorer) explore(ctx context.Context) error {
 	// However long learning takes, plans get half of the budget.
 	budget, cancel := context.WithTimeoutCause(ctx, max(e.Budget-time.Since(began), e.Budget/2), errBudget)
 	defer cancel()
-	err = e.tryAll(budget, "plans with one fault", e.ownShare(strategy.Single(e.Base, profile)))
-	if err == nil {
-		err = e.tryAll(budget, "pairs and orders", strategy.Combined(e.journal.Survived(), e.Base.Seed))
-	}
+	err = e.tryStages(budget, e.ownShare(strategy.Single(e.Base, profile)))
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -125,6 +122,21 @@ func (e *explorer) explore(ctx context.Context) error {
 		return nil // the error of a trial that was cut short can take many forms
 	}
 	return err
+}
+
+func (e *explorer) tryStages(ctx context.Context, singles []strategy.Candidate) error {
+	suspects := e.Memory.Combinations(singles)
+	err := e.tryAll(ctx, "plans with one fault", append(singles, suspects...))
+	if err != nil {
+		return err
+	}
+	survived := slices.DeleteFunc(e.journal.Survived(), func(c strategy.Candidate) bool { return len(c.Parts) > 0 })
+	combined := slices.DeleteFunc(strategy.Combined(survived, e.Base.Seed), func(c strategy.Candidate) bool {
+		return slices.ContainsFunc(suspects, func(suspect strategy.Candidate) bool {
+			return slices.Equal(suspect.Parts, c.Parts) && suspect.Kind == c.Kind
+		})
+	})
+	return e.tryAll(ctx, "pairs and orders", combined)
 }
 
 func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {

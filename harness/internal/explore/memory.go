@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -24,7 +23,15 @@ type Memory struct {
 	// Tried holds when each plan last ran, whatever the inputs.
 	Tried map[string]time.Time `json:"tried"`
 	// Showing holds a plan for each finding that is still to be seen again, by its id.
-	Showing map[string]string `json:"showing"`
+	Showing map[string]Suspect `json:"showing"`
+}
+
+// Suspect is a plan that has shown a finding. A pair or an order has its Kind and its Parts, since another seed would
+// not choose it again.
+type Suspect struct {
+	Plan  string   `json:"plan"`
+	Kind  string   `json:"kind,omitempty"`
+	Parts []string `json:"parts,omitempty"`
 }
 
 // Forget drops what does not hold for those inputs, and the failures whose files are gone. Their plans are run again.
@@ -54,14 +61,17 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 		entries[entry.Trial.Faults] = entry
 	}
 	var suspects, untried, stale []strategy.Candidate
-	showing := slices.Collect(maps.Values(m.Showing))
+	showing := map[string]bool{}
+	for _, suspect := range m.Showing {
+		showing[suspect.Plan] = true
+	}
 	for _, c := range candidates {
 		entry := entries[c.String()]
 		switch {
 		case entry != nil:
 			entry.Candidate = c
 			tried = append(tried, entry)
-		case slices.Contains(showing, c.String()):
+		case showing[c.String()]:
 			suspects = append(suspects, c)
 		case m.Tried[c.String()].IsZero():
 			untried = append(untried, c)
@@ -76,17 +86,42 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 // Remember adds a trial, in place of an earlier one of the same plan.
 func (m *Memory) Remember(entry *Entry) {
 	plan := entry.Trial.Faults
-	if m.Tried == nil || m.Showing == nil {
+	if m.Tried == nil {
 		m.Tried = map[string]time.Time{}
-		m.Showing = map[string]string{}
 	}
 	m.Tried[plan] = entry.Trial.Started
 	m.Entries = slices.DeleteFunc(m.Entries, func(earlier *Entry) bool { return earlier.Trial.Faults == plan })
 	m.Entries = append(m.Entries, entry)
 	if entry.Trial.Verdict == result.Pass {
-		maps.DeleteFunc(m.Showing, func(_, shownBy string) bool { return shownBy == plan })
+		maps.DeleteFunc(m.Showing, func(_ string, suspect Suspect) bool { return suspect.Plan == plan })
 	}
 	for _, id := range result.IDs(entry.Trial.Findings) {
-		m.Showing[id] = cmp.Or(m.Showing[id], plan)
+		if m.Showing[id].Plan == "" {
+			m.Blame(entry, id)
+		}
 	}
+}
+
+// Blame makes the entry's plan the one by which the findings are looked for again.
+func (m *Memory) Blame(entry *Entry, ids ...string) {
+	if m.Showing == nil {
+		m.Showing = map[string]Suspect{}
+	}
+	for _, id := range ids {
+		m.Showing[id] = Suspect{Plan: entry.Trial.Faults, Kind: entry.Candidate.Kind, Parts: entry.Candidate.Parts}
+	}
+}
+
+// Combinations returns the pairs and the orders that have shown a finding.
+func (m *Memory) Combinations(singles []strategy.Candidate) []strategy.Candidate {
+	var all []strategy.Candidate
+	for _, id := range slices.Sorted(maps.Keys(m.Showing)) {
+		suspect := m.Showing[id]
+		c, isThere := strategy.Recombined(singles, suspect.Kind, suspect.Parts)
+		c.Ambiguous = c.String() != suspect.Plan
+		if isThere && !slices.ContainsFunc(all, func(other strategy.Candidate) bool { return other.String() == c.String() }) {
+			all = append(all, c)
+		}
+	}
+	return all
 }

@@ -3,6 +3,8 @@ package explore
 import (
 	"encoding/json"
 	"os"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,5 +87,21 @@ func TestAMemoryOfFormat1StillOpens(t *testing.T) {
 	tried, left := m.Split([]strategy.Candidate{lateObject("unknown")})
 	if len(tried) != 0 || len(left) != 1 || len(m.Entries) != len(m.Tried) || len(m.Showing) != 1 || len(m.Flaws) != 1 || m.Entries[0].Trial.Faults == "" {
 		t.Errorf("got %+v", m)
+	}
+}
+
+func TestThePlanThatConfirmedAFindingIsTriedFirstEvenIfItIsAnOrder(t *testing.T) {
+	singles := []strategy.Candidate{lateObject("a"), lateObject("b"), lateObject("c")}
+	for i := range singles {
+		singles[i].Faults[0].Until = &scenario.Trigger{}
+	}
+	for _, combined := range strategy.Combined(singles, 1) {
+		m := recalled(t)
+		m.Blame(&Entry{Candidate: combined, Trial: result.Trial{Faults: combined.String()}}, "x")
+		m.Forget("new", func(string) bool { return false })
+		_, left := m.Split(append(slices.Clone(singles), m.Combinations(singles)...))
+		if !reflect.DeepEqual(left[0], combined) {
+			t.Errorf("%s comes before %s", left[0], combined)
+		}
 	}
 }

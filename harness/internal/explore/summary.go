@@ -23,7 +23,7 @@ func (j *Journal) Trials() []result.Trial {
 			if finding.KnownFrom != "" || slices.Contains(j.Confirmed, finding.ID) {
 				t.Findings = append(t.Findings, finding)
 			} else {
-				t.Reasons = append(t.Reasons, "not confirmed on a new control plane: "+finding.Judge+": "+finding.Message)
+				t.Reasons = append(t.Reasons, finding.Unconfirmed())
 			}
 		}
 		if t.Verdict == result.Fail && len(t.Findings) == 0 {

@@ -148,6 +148,12 @@ func (m *merger) rejudge(t *result.Trial) {
 		m.missing = append(m.missing, err.Error())
 		return
 	}
+	// What explore could not confirm stays so.
+	done.Findings = slices.DeleteFunc(done.Findings, func(f result.Finding) bool { return slices.Contains(t.Reasons, f.Unconfirmed()) })
+	if done.Verdict == result.Fail && len(done.Findings) == 0 && t.Faults != "" {
+		done.Verdict = result.Inconclusive
+		done.Reasons = t.Reasons
+	}
 	if done.Verdict != t.Verdict && !done.AwaitsOthers() {
 		done.Notes = append(done.Notes, "its saved verdict was "+string(t.Verdict))
 	}

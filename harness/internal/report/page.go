@@ -39,12 +39,13 @@ type pageData struct {
 	Judges      map[string]string `json:"judges"`
 	Frequencies []string          `json:"frequencies"`
 	Origins     map[string]string `json:"origins"`
+	AbsentKnown string            `json:"absentKnown"`
 	// Waterfalls are by the trial's folder. Each is JSON, gzipped and in base64.
 	Waterfalls map[string]string `json:"waterfalls"`
 }
 
 func dataOf(r *result.Result) pageData {
-	data := pageData{Result: r, Gaps: gaps(r), Judges: judge.Purposes, Origins: map[string]string{}, Waterfalls: map[string]string{}}
+	data := pageData{Result: r, Gaps: gaps(r), AbsentKnown: r.AbsentKnown(), Judges: judge.Purposes, Origins: map[string]string{}, Waterfalls: map[string]string{}}
 	if r.Run != nil {
 		data.Origins[r.Run.ID] = r.Run.Origin()
 	}

@@ -26,6 +26,7 @@ type foundRun struct {
 	seen     map[string]int
 	explored int
 	known    []result.KnownFinding
+	flaws    []result.Flaw
 }
 
 func (f *foundRun) describe() string {
@@ -87,6 +88,9 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 	}
 	for _, t := range r.Trials {
 		key := cmp.Or(t.Faults, t.Dir, t.Title())
+		if t.Verdict == result.Fail {
+			key += t.Started.String() // a later night that passes takes nothing back
+		}
 		if alone {
 			t.Dir = dir
 		} else if t.Dir != "" {
@@ -96,8 +100,14 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 	}
 }
 
-// takeSummary keeps the one that got furthest, of an exploration that was saved along the way or resumed.
+// takeSummary keeps the flaws of all, and otherwise the one that got furthest, of an exploration that was saved along the way or resumed.
 func (f *foundRun) takeSummary(dir string, r *result.Result) {
+	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
+		flaw := r.Exploration.Flaws[i]
+		flaw.Trial.Dir = filepath.Join(dir, flaw.Trial.Dir)
+		flaw.Scenario = filepath.Join(dir, flaw.Scenario)
+		f.flaws = append(f.flaws, flaw)
+	}
 	if f.exploration != nil && (r.Exploration == nil || r.Planned < f.explored) {
 		return
 	}

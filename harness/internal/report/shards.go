@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -82,13 +81,7 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		for _, t := range r.trials {
 			tried[t.Faults] = true
 		}
-		for _, flaw := range e.Flaws {
-			flaw.Trial.Dir = filepath.Join(r.dir, flaw.Trial.Dir)
-			flaw.Scenario = filepath.Join(r.dir, flaw.Scenario)
-			// Of the nights that found the same flaw, the last one has the files that are still of use.
-			all.Flaws = slices.DeleteFunc(all.Flaws, func(earlier result.Flaw) bool { return len(flaw.IDs) > 0 && slices.Equal(earlier.IDs, flaw.IDs) })
-			all.Flaws = append(all.Flaws, flaw)
-		}
+		all.Flaws = mergeFlaws(all.Flaws, r.flaws)
 		for _, line := range e.Coverage {
 			i := slices.IndexFunc(all.Coverage, func(sum result.Coverage) bool { return sum.Kind == line.Kind })
 			if i < 0 {
@@ -118,6 +111,21 @@ func mergePlans(all, later []result.PlanOutcome) []result.PlanOutcome {
 		if i < 0 {
 			all = append(all, added)
 		} else if added.Outcome != result.Untried {
+			all[i] = added
+		}
+	}
+	return all
+}
+
+// mergeFlaws keeps, of the nights that found the same flaw, the last.
+func mergeFlaws(all, more []result.Flaw) []result.Flaw {
+	for _, added := range more {
+		i := slices.IndexFunc(all, func(listed result.Flaw) bool {
+			return listed.Trial.Dir == added.Trial.Dir || len(added.IDs) > 0 && slices.Equal(listed.IDs, added.IDs)
+		})
+		if i < 0 {
+			all = append(all, added)
+		} else if added.Trial.Started.After(all[i].Trial.Started) {
 			all[i] = added
 		}
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
@@ -46,5 +47,30 @@ func TestJUnitShowsAKnownFailureAndRepeatsNoName(t *testing.T) {
 		if !strings.Contains(written.String(), want) {
 			t.Errorf("there is no %s in %s", want, written.String())
 		}
+	}
+}
+
+func TestALaterNightTakesNoFailureBack(t *testing.T) {
+	var dirs []string
+	for i, verdict := range []result.Verdict{result.Fail, result.Pass} {
+		trial := result.Trial{Faults: "late x", Verdict: verdict, Dir: "plans/s", Started: time.Unix(int64(i), 0)}
+		night := &result.Result{Format: result.Format, Planned: 1, Run: &result.Run{ID: "same", Finished: true}, Exploration: &result.Exploration{}}
+		if verdict == result.Fail {
+			trial.Findings = []result.Finding{{ID: "x"}}
+			night.Exploration.Flaws = []result.Flaw{{IDs: []string{"x"}, Trial: trial}}
+		}
+		night.Trials = []result.Trial{trial}
+		dirs = append(dirs, t.TempDir())
+		out, err := result.Open(dirs[i])
+		if err == nil {
+			err = Save(out, night)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	merged, err := Merge(Options{Dirs: dirs, Out: t.TempDir()})
+	if err != nil || merged.Verdict() != result.Fail || len(merged.Exploration.Flaws) != 1 || len(merged.Trials) != 2 {
+		t.Errorf("got %+v, %v", merged, err)
 	}
 }

@@ -64,7 +64,7 @@ func (r *Runner) kubectl(ctx context.Context, p *plan.Plan) (string, error) {
 		return found.Path(assets.Kubectl), err
 	}
 	path, err := exec.LookPath(assets.Kubectl)
-	if err == nil {
+	if err == nil && !assets.PrefersOwnKubectl() {
 		return path, nil
 	}
 	return assets.EnsureKubectl(ctx, p.Cluster.Kubernetes, r.OnProgress)

@@ -21,7 +21,7 @@ func (t *trial) noteSkew(r *proxy.Request) {
 	server, _ := strconv.Atoi(strings.Split(t.Plan.Cluster.Kubernetes, ".")[1]) // the plan has a full version
 	if max(minor-server, server-minor) > 1 {
 		t.skewNoted.Do(func() {
-			t.Trace.Notef("kubectl 1.%d is more than one minor version from the server's 1.%d; tardy setup prints the folder of a matching one", minor, server)
+			t.Trace.Notef("kubectl 1.%d is more than one minor version from the server's 1.%d; set TARDY_OWN_KUBECTL=1 for a matching one", minor, server)
 		})
 	}
 }

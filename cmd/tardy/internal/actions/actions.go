@@ -133,7 +133,7 @@ func letThrough(result *harness.Result) string {
 		text += "**Known failures that were let through**\n\n" + lines(shown)
 	}
 	if len(absent) > 0 {
-		text += "**Findings that are " + screen.AbsentHeading(result) + "**\n\n" + lines(absent)
+		text += "**Findings that are " + result.AbsentKnown() + "**\n\n" + lines(absent)
 	}
 	return text
 }

@@ -148,16 +148,8 @@ func Known(result *harness.Result) (shown, absent []string) {
 	return shown, absent
 }
 
-// AbsentHeading does not suggest that a finding is gone while its plan may be among the untried.
-func AbsentHeading(result *harness.Result) string {
-	if result.Exploration != nil && len(result.Exploration.Untried)+len(result.Exploration.Elsewhere) > 0 {
-		return "known, and not seen in the plans that were tried"
-	}
-	return "known, and no longer showing"
-}
-
 func known(text io.Writer, result *harness.Result) {
 	shown, absent := Known(result)
 	list(text, "known, and still showing:", shown)
-	list(text, AbsentHeading(result)+":", absent)
+	list(text, result.AbsentKnown()+":", absent)
 }

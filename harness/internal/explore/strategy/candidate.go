@@ -44,6 +44,8 @@ type Candidate struct {
 	NeededByChecks bool
 	// MustFail names a gate whose outcome is fails.
 	MustFail string
+	// Parts names the candidates with one fault that a pair or an order is made of.
+	Parts []string
 	// Ambiguous says that another candidate's faults differ from these only by an API group.
 	Ambiguous bool
 }

@@ -9,6 +9,12 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
+// The kinds of candidate that are made of others.
+const (
+	pair  = "pair"
+	order = "order"
+)
+
 const (
 	maxOrders    = 6
 	maxReordered = 6
@@ -31,36 +37,62 @@ func pairs(survived []Candidate, random *rand.Rand) []Candidate {
 	var all []Candidate
 	for i, second := range survived {
 		for _, first := range survived[:i] {
-			all = append(all, Candidate{
-				Kind: "pair", Faults: slices.Concat(first.Faults, second.Faults), Expect: slices.Concat(first.Expect, second.Expect),
-				DefaultRecovery: first.DefaultRecovery || second.DefaultRecovery,
-			})
+			all = append(all, pairOf(first, second))
 		}
 	}
 	random.Shuffle(len(all), reflect.Swapper(all))
 	return all
 }
 
-func orders(survived []Candidate, random *rand.Rand) []Candidate {
-	var late []string
-	var until scenario.Trigger
-	for _, c := range survived {
-		if c.Faults[0].Late != nil {
-			late = append(late, c.Faults[0].Late.Object)
-			until = *c.Faults[0].Until
-		}
+func pairOf(first, second Candidate) Candidate {
+	return Candidate{
+		Kind: pair, Faults: slices.Concat(first.Faults, second.Faults), Expect: slices.Concat(first.Expect, second.Expect),
+		DefaultRecovery: first.DefaultRecovery || second.DefaultRecovery, Parts: []string{first.String(), second.String()},
 	}
+}
+
+func orders(survived []Candidate, random *rand.Rand) []Candidate {
+	late := slices.DeleteFunc(slices.Clone(survived), func(c Candidate) bool { return c.Faults[0].Late == nil })
 	if len(late) < 2 {
 		return nil
 	}
-	until.Then = exactly(brief / 10)
 	var all []Candidate
 	for try := 0; try < 4*maxOrders && len(all) < maxOrders; try++ {
 		random.Shuffle(len(late), reflect.Swapper(late))
-		order := slices.Clone(late[:min(len(late), maxReordered)])
-		if !slices.ContainsFunc(all, func(c Candidate) bool { return slices.Equal(c.Faults[0].Reorder, order) }) {
-			all = append(all, Candidate{Kind: "order", Faults: []scenario.Fault{{Reorder: order, Ordered: true, Until: &until}}})
+		added := orderOf(late[:min(len(late), maxReordered)])
+		if !slices.ContainsFunc(all, func(c Candidate) bool { return slices.Equal(c.Parts, added.Parts) }) {
+			all = append(all, added)
 		}
 	}
 	return all
+}
+
+func orderOf(late []Candidate) Candidate {
+	until := *late[0].Faults[0].Until
+	until.Then = exactly(brief / 10)
+	c := Candidate{Kind: order, Faults: []scenario.Fault{{Ordered: true, Until: &until}}}
+	for _, part := range late {
+		c.Faults[0].Reorder = append(c.Faults[0].Reorder, part.Faults[0].Late.Object)
+		c.Parts = append(c.Parts, part.String())
+	}
+	return c
+}
+
+// Recombined makes a pair or an order again from its Kind and its Parts, if those are all among the candidates.
+func Recombined(singles []Candidate, kind string, parts []string) (Candidate, bool) {
+	var found []Candidate
+	for _, name := range parts {
+		i := slices.IndexFunc(singles, func(c Candidate) bool { return c.String() == name })
+		if i < 0 || kind == order && singles[i].Faults[0].Late == nil {
+			return Candidate{}, false
+		}
+		found = append(found, singles[i])
+	}
+	switch {
+	case kind == pair && len(found) == 2:
+		return pairOf(found[0], found[1]), true
+	case kind == order && len(found) > 0:
+		return orderOf(found), true
+	}
+	return Candidate{}, false
 }

@@ -120,6 +120,9 @@ func Ensure(ctx context.Context, version string, progress Progress) (Set, error)
 	return obtain(ctx, order{version, binaries}, set, progress)
 }
 
+// PrefersOwnKubectl reports whether the user wants the kubectl of the server's version, and not the one on PATH.
+func PrefersOwnKubectl() bool { return os.Getenv("TARDY_OWN_KUBECTL") != "" }
+
 // EnsureKubectl returns the path of a kubectl, and installs no server for it.
 func EnsureKubectl(ctx context.Context, version string, progress Progress) (string, error) {
 	set, found, err := Find(version)

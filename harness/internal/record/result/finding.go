@@ -64,3 +64,8 @@ func (f Finding) String() string {
 	}
 	return fmt.Sprintf("%s  [%s]", f.Message, f.ID)
 }
+
+// Unconfirmed returns the reason that stands for the finding in a trial of explore's, until a second run has shown it.
+func (f Finding) Unconfirmed() string {
+	return "not confirmed on a new control plane: " + f.Judge + ": " + f.Message
+}

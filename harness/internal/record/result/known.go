@@ -78,3 +78,12 @@ func (e *Exploration) NewFlaws() []Flaw {
 	}
 	return slices.DeleteFunc(slices.Clone(e.Flaws), Flaw.IsKnown)
 }
+
+// AbsentKnown introduces the known findings that did not show. It calls them gone only if all that was planned has run.
+func (r *Result) AbsentKnown() string {
+	isPartial := len(r.Trials) == 0 || len(r.Trials) < r.Planned || r.Run != nil && !r.Run.Finished || r.Report != nil && len(r.Report.Missing) > 0
+	if isPartial || r.Exploration != nil && len(r.Exploration.Untried)+len(r.Exploration.Elsewhere) > 0 {
+		return "known, and not seen in the part that was run"
+	}
+	return "known, and no longer showing"
+}

@@ -22,9 +22,16 @@ const isNewFlaw = (flaw) => flaw.trial.findings.some((finding) => !finding.known
  */
 function newFindings(explored) {
   const flaws = explored.flaws.filter(isNewFlaw);
-  const heading = flaws.length ? counted(flaws.length, run.known ? "new finding" : "finding") : run.known ? "Nothing new was found" : "Nothing was found";
+  // A run that was cut short can have failures that were not shrunk, or not confirmed.
+  const told = new Set(flaws.flatMap((flaw) => flaw.trial.findings.map((finding) => finding.id)));
+  const isUntold = (/** @type {Finding} */ finding) => !finding.knownFrom && !told.has(finding.id);
+  const unshrunk = troubleBoxes(run.trials.filter((trial) => trial.faults && trial.verdict === "fail" && trial.findings.some(isUntold)));
+  const unconfirmed = run.trials.filter((trial) => explored.unconfirmed?.includes(trial.faults ?? "")).flatMap((trial) => troubleBoxes([trial]));
+  const count = flaws.length + unshrunk.length;
+  const nothing = unconfirmed.length ? "Nothing was confirmed" : run.known ? "Nothing new was found" : "Nothing was found";
+  const heading = count ? counted(count, run.known ? "new finding" : "finding") : nothing;
   const left = explored.untried.length ? [make("p", {}, `The budget left ${counted(explored.untried.length, "plan")} untried.`)] : [];
-  return [make("h2", {}, heading), ...flaws.map((flaw) => flawBox(flaw, "fail")), ...left];
+  return [make("h2", {}, heading), ...flaws.map((flaw) => flawBox(flaw, "fail")), ...unshrunk, ...unconfirmed, ...left];
 }
 
 /**
@@ -56,8 +63,7 @@ function knownFindings() {
       ...[...new Set(together.map((known) => known.from))].map((from) => copyable("known from", from)), ...againLine(trial)));
   }
   const absent = (run.known ?? []).filter((known) => !known.shown).map((known) => labelled(known.id, known.from));
-  const isWhole = !run.exploration?.untried.length && !run.exploration?.elsewhere?.length;
-  const absentHeading = isWhole ? "Known, and no longer showing" : "Known, and not seen in the plans that were tried";
+  const absentHeading = "Findings that are " + run.absentKnown;
   return [...(boxes.length ? [make("h2", {}, "Known findings"), ...boxes] : []), ...(absent.length ? [make("h2", {}, absentHeading), ...absent] : [])];
 }
 

@@ -12,13 +12,13 @@
  * @typedef {{faults: string, kind: string, dependency: string, outcome: string}} Plan
  * @typedef {{ids?: string[], trial: Trial, scenario: string, checkedIn?: string, plans?: string[]}} Flaw
  * @typedef {{dependencies: string[], coverage: Coverage[], flaws: Flaw[], plans?: Plan[], untried: string[], elsewhere?: string[],
- *   notes?: string[]}} Exploration
+ *   unconfirmed?: string[], notes?: string[]}} Exploration
  * @typedef {{id: string, from: string, shown: boolean, message?: string, dir?: string}} Known
  * @typedef {{from: string, to: string, failures: number, trials: number}} Period
  * @typedef {{signature: string[], known?: boolean, firstSeen: string, lastSeen: string, history: Period[], smallest: string, replay: string}} Group
  * @typedef {{id: string, started: string, seed: number, shard?: string}} Source
  * @typedef {{trials: Trial[], known?: Known[], run?: Source, exploration?: Exploration, shrunk?: Flaw, replay?: {cameBack: number},
- *   report?: {runs: number, sources?: Source[], groups: Group[]}, gaps: string[] | null, judges: Record<string, string>,
+ *   report?: {runs: number, sources?: Source[], groups: Group[]}, gaps: string[] | null, absentKnown: string, judges: Record<string, string>,
  *   frequencies: string[] | null, origins: Record<string, string>, waterfalls: Record<string, string>}} Run
  *
  * @typedef {{lane: number, from: number, to: number, class: string, text: string, seq: number, row?: number, label?: string}} Mark

@@ -2,7 +2,10 @@
 package known
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,17 +30,18 @@ type entry struct {
 	faults []string
 }
 
-// Read takes scenarios with a knownFailure and results, as files or in folders.
-func Read(paths []string) (*Set, error) {
+// Read takes scenarios with a knownFailure and results, as files or in folders. The results in the own folders are
+// those that are being judged, so they count only if a path leads into those folders themselves.
+func Read(paths []string, own ...string) (*Set, error) {
 	s := &Set{}
 	var problems []error
 	for _, path := range paths {
-		problems = append(problems, s.read(checkout.Locate(path)))
+		problems = append(problems, s.read(checkout.Locate(path), own))
 	}
 	return s, errors.Join(problems...)
 }
 
-func (s *Set) read(path string) error {
+func (s *Set) read(path string, own []string) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return input.Position{File: path}.Errorf("%s; --known takes scenarios with a knownFailure, or earlier results", input.Reason(err))
@@ -50,6 +54,9 @@ func (s *Set) read(path string) error {
 		return err
 	}
 	results, err := result.Search(path)
+	results = slices.DeleteFunc(results, func(file string) bool {
+		return slices.ContainsFunc(own, func(folder string) bool { return isIn(folder, file) && !isIn(folder, path) })
+	})
 	problems := []error{err}
 	for _, file := range slices.Concat(files, results) {
 		problems = append(problems, s.readFile(file))
@@ -104,12 +111,16 @@ func (s *Set) add(added entry) {
 
 var resourceName = regexp.MustCompile(` [\w.-]+/`)
 
-// targets says what the faults are in, however a resource is spelled and however long they last.
+// targets tells faults apart as explore's plans do, however a resource is spelled and however long a brief one lasts.
 func targets(faults []scenario.Fault) []string {
 	catalog := object.NewCatalog(object.Builtin())
 	names := []string{}
 	for _, f := range faults {
-		names = append(names, resourceName.ReplaceAllStringFunc(f.String(), func(spelled string) string {
+		text := fmt.Sprint(f, " ", f.Lasting(), " ", cmp.Or(f.Code, http.StatusInternalServerError))
+		if f.From != nil {
+			text += fmt.Sprint(" from ", f.From.Request, " ", f.From.Response, " ", f.From.Step)
+		}
+		names = append(names, resourceName.ReplaceAllStringFunc(text, func(spelled string) string {
 			id, err := catalog.Resolve(object.ID{Resource: strings.Trim(spelled, " /")})
 			if err != nil {
 				id.Resource = strings.ToLower(strings.Trim(spelled, " /"))
@@ -139,3 +150,5 @@ func (s *Set) From(finding result.Finding, faults []scenario.Fault) string {
 	}
 	return ""
 }
+
+func isIn(folder, path string) bool { return filepath.IsLocal(result.Relative(folder, path)) }

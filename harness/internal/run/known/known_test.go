@@ -34,7 +34,7 @@ func late(name string) []scenario.Fault {
 func TestWhatIsKnown(t *testing.T) {
 	set, err := known.Read([]string{folder(t, map[string]string{
 		"id.yaml":     header + "knownFailure: [converges-0000000a]",
-		"judge.yaml":  header + "knownFailure: [explains]\nfaults: [{late: cm/default/ca, until: never}]",
+		"judge.yaml":  header + "knownFailure: [explains]\nfaults: [{late: cm/default/ca}]",
 		"other.yaml":  "kind: ConfigMap",
 		"result.json": `{"format": 1, "trials": [{"verdict": "fail", "findings": [{"id": "always-0000000b"}, {"judge": "restarts", "message": "op exited 3"}]}]}`,
 	})})
@@ -85,6 +85,35 @@ func TestBadPathsAreRefused(t *testing.T) {
 		_, err := known.Read([]string{filepath.Join(dir, name)})
 		if !input.IsError(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAJudgesNameCoversNoOtherKillOrLength(t *testing.T) {
+	set, err := known.Read([]string{folder(t, map[string]string{
+		"kill.yaml": header + "knownFailure: [converges]\nfaults: [{kill: step-1, from: {response: {verb: create, resource: cm, name: a}}}]",
+		"late.yaml": header + "knownFailure: [converges]\nfaults: [{late: cm/default/ca}]",
+	})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	killAfter := func(name string) []scenario.Fault {
+		return []scenario.Fault{{Kill: "step-1", From: &scenario.Trigger{Response: &scenario.Request{Verb: "create", Resource: "configmaps", Name: name}}}}
+	}
+	lasting := late("configmaps/default/ca")
+	lasting[0].Until = &scenario.Trigger{Never: true}
+	finding := result.Finding{Judge: "converges"}
+	if set.From(finding, killAfter("a")) == "" || set.From(finding, killAfter("b")) != "" || set.From(finding, lasting) != "" {
+		t.Error("only the first kill is known")
+	}
+}
+
+func TestARunsOwnResultsAreKnownOnlyIfTheyAreNamed(t *testing.T) {
+	out := folder(t, map[string]string{"result.json": `{"format": 1, "trials": [{"verdict": "fail", "findings": [{"id": "x"}]}]}`})
+	for path, want := range map[string]bool{out: true, filepath.Dir(out): false} {
+		set, err := known.Read([]string{path}, out)
+		if err != nil || (set.From(result.Finding{ID: "x"}, nil) != "") != want {
+			t.Errorf("%s: got %+v, %v", path, set, err)
 		}
 	}
 }

@@ -1,34 +1,36 @@
 package load
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"github.com/tardy/tardy/harness/internal/base/version"
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/version"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Digest changes with the scenario, its manifests, the files that its commands and images name, the state of its
-// repository, and Tardy's version.
-func (l Loaded) Digest() (string, error) {
+// repository, Tardy's version, and any other settings.
+func (l Loaded) Digest(settings ...string) (string, error) {
 	p := l.Sample
 	written, err := p.YAML()
 	if err != nil {
 		return "", err
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, version.Get(), checkout.Commit(p.Folder), checkout.Changes(p.Folder), string(written))
+	fmt.Fprintln(digest, version.Get(), checkout.Commit(p.Folder), checkout.Changes(p.Folder), string(written), settings)
 	manifests := l.Inputs.Manifests()
 	for _, key := range slices.Sorted(maps.Keys(manifests)) {
 		for _, item := range manifests[key] {
@@ -57,15 +59,21 @@ func namedFiles(p *plan.Plan) []string {
 	p.EachProgram(func(_, _ string, program scenario.Program) {
 		for _, word := range slices.Concat(program.Run.Argv, strings.Fields(program.Run.Shell)) {
 			word = strings.Trim(word[strings.LastIndex(word, "=")+1:], `"';()`)
-			paths = append(paths, word, filepath.Join(p.FolderOf(program), word))
+			paths = append(paths, onPath(word), filepath.Join(p.FolderOf(program), word))
 		}
 	})
 	for _, name := range slices.Sorted(maps.Keys(p.Images)) {
 		for _, word := range append([]string{p.Images[name].Archive}, p.Images[name].Run...) {
-			paths = append(paths, p.Absolute(word))
+			paths = append(paths, onPath(word), p.Absolute(word), filepath.Join(p.Absolute(word), "index.json"))
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+// onPath returns the program of that name, or else the word.
+func onPath(word string) string {
+	path, _ := exec.LookPath(word)
+	return cmp.Or(path, word)
 }
 
 func addFile(digest io.Writer, path string) {

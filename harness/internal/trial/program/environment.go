@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
@@ -65,7 +66,11 @@ func (l *Local) environment(own map[string]string) map[string]string {
 	}
 	maps.Copy(env, own)
 	env["KUBECONFIG"] = l.kubeconfig()
-	env["PATH"] = strings.TrimPrefix(env["PATH"]+":"+filepath.Dir(l.world.Cluster.Kubectl()), ":")
+	folders := []string{env["PATH"], filepath.Dir(l.world.Cluster.Kubectl())}
+	if assets.PrefersOwnKubectl() && own["PATH"] == "" {
+		slices.Reverse(folders)
+	}
+	env["PATH"] = strings.Trim(strings.Join(folders, ":"), ":")
 	return env
 }
 
