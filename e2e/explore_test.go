@@ -51,6 +51,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 			ID: flaw.IDs[0], Judge: "same-end", Rule: "differs", Object: "configmaps/default/painted", Field: "data.colour",
 			Message: `configmaps/default/painted: data.colour is "", but "green" after a clean run`,
 		}))
+		Expect(read(filepath.Join(o.out, flaw.Scenario))).NotTo(ContainSubstring("clock:"), "so that it runs everywhere")
 		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
 		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())
 
@@ -79,7 +80,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 
 	It("exits 3 when it is left no time to confirm a failure", func() {
 		dir := project("#!/bin/sh\nif [ -d out/confirm ]; then sleep 600; fi\nkubectl get configmap settings\n")
-		session := tardy(dir, "explore", "-f", "manifests", "--budget", "30s", "--timeout", "10m", "--parallel", "1", "--out", "out", "--", "./paint.sh")
+		session := tardy(dir, "explore", "-f", "manifests", "--budget", "30s", "--timeout", "10m", "--clock", "real", "--parallel", "1", "--out", "out", "--", "./paint.sh")
 		Expect(session).To(gexec.Exit(3))
 		Expect(session.Out).To(gbytes.Say("no time left to confirm it"))
 		Expect(openPage(filepath.Join(dir, "out", "report.html"), "").text("h2")).To(Equal("Nothing was confirmed"))
@@ -87,7 +88,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 
 	It("keeps a flaw whose shrinking is interrupted, and says how to go on", func() {
 		dir := project("#!/bin/sh\nif [ -d out/shrink ]; then touch shrinking; sleep 600; fi\nkubectl get configmap settings\n")
-		session := start(command(dir, "explore", "-f", "manifests", "--budget", "1h", "--timeout", "10m", "--parallel", "1", "--out", "out", "--", "./paint.sh"))
+		session := start(command(dir, "explore", "-f", "manifests", "--budget", "1h", "--timeout", "10m", "--clock", "real", "--parallel", "1", "--out", "out", "--", "./paint.sh"))
 		Eventually(filepath.Join(dir, "shrinking")).Should(BeAnExistingFile())
 		Eventually(session.Interrupt()).Should(gexec.Exit(130))
 		explored := do(dir, "report", "out").Exploration
@@ -120,6 +121,13 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		o := do(project(careful), "explore", "-f", "manifests", "--budget", "1ms", "--parallel", "1", "--", "./paint.sh")
 		Expect(o.status).To(Equal(3))
 		Expect(o.Exploration.Untried).To(ContainElement("late configmaps/default/settings for good"))
+	})
+
+	It("skips idle time by default, and takes the real clock for a program that does not pass otherwise", func(ctx SpecContext) {
+		needsSkipping(ctx)
+		o := do(project("#!/bin/sh\ngrep -q 'TracerPid:.0' /proc/self/status\n"), "explore", "--parallel", "1", "--", "./paint.sh")
+		Expect(o.status).To(Equal(0), o.said)
+		Expect(o.Exploration.Notes).To(ConsistOf(HavePrefix("it was explored on the real clock, since on the skipping one")))
 	})
 
 	It("exits 2 with the program's output and a hint when a clean run fails", func() {

@@ -33,7 +33,7 @@ func checkIn(dir string) {
 var _ = Describe("a nightly exploration", Ordered, Label("explore"), func() {
 	var dir string
 	var first outcome
-	arguments := []string{"-f", "manifests", "--budget", "1h", "--timeout", "10m", "--parallel", "1", "--", "./read.sh"}
+	arguments := []string{"-f", "manifests", "--budget", "1h", "--timeout", "10m", "--clock", "real", "--parallel", "1", "--", "./read.sh"}
 	night := func(flags ...string) outcome {
 		GinkgoHelper()
 		o := do(dir, "explore", slices.Concat([]string{"--out", "out"}, flags, arguments)...)

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/run/known"
 	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // DefaultBudget is how long Explore goes on when it is not told.
@@ -65,7 +67,11 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	memory, err := options.recall(loaded)
+	skipsByDefault := base.Clock == "" && base.CannotSkip() == "" && skip.Available() == nil
+	if skipsByDefault {
+		base = base.OnClock(scenario.SkipClock)
+	}
+	memory, err := options.recall(loaded, base.Clock)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +87,7 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 		return nil, err
 	}
 	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
-		Base: base, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
+		Base: base, SkipsByDefault: skipsByDefault, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
 		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Save: x.save, SaveFlaw: x.saveFlaw, OnFlaw: x.announce,
 	})
 	trialsErr := x.saveVerdicts(trials)

@@ -21,8 +21,8 @@ func memoryFile(loaded load.Loaded, shard string) string {
 }
 
 // recall returns what of an earlier exploration still holds. Without Resume that is nothing.
-func (o ExploreOptions) recall(loaded load.Loaded) (*explore.Memory, error) {
-	inputs, err := loaded.Digest(o.Context, o.KindImage)
+func (o ExploreOptions) recall(loaded load.Loaded, clock string) (*explore.Memory, error) {
+	inputs, err := loaded.Digest(o.Context, o.KindImage, clock)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,9 +29,11 @@ import (
 // Options say what to explore, and with what.
 type Options struct {
 	// Base has its names resolved. Its faults are left out.
-	Base    *plan.Plan
-	Inputs  *preflight.Inputs
-	Workers []*run.Worker
+	Base *plan.Plan
+	// SkipsByDefault says that the user did not ask for its skipping clock.
+	SkipsByDefault bool
+	Inputs         *preflight.Inputs
+	Workers        []*run.Worker
 	// Shard counts from 1 to Shards.
 	Shard, Shards int64
 	Budget        time.Duration
@@ -106,6 +109,12 @@ var errBudget = errors.New("the budget is spent")
 func (e *explorer) explore(ctx context.Context) error {
 	began := time.Now()
 	profile, err := e.learn(ctx)
+	if err != nil && ctx.Err() == nil && e.SkipsByDefault {
+		first, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n ", ":", 1), "\n")
+		e.summary.Notes = append(e.summary.Notes, "it was explored on the real clock, since on the skipping one "+first)
+		e.Base = e.Base.OnClock("")
+		profile, err = e.learn(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -99,6 +99,7 @@ func list(text io.Writer, heading string, items []string) {
 func explored(text io.Writer, e *harness.Exploration) {
 	if len(e.Coverage) == 0 {
 		fmt.Fprintln(text, "There was nothing to try: in the clean runs the programs used nothing that could be made to go wrong.")
+		list(text, "notes:", e.Notes)
 		return
 	}
 	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
