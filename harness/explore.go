@@ -80,6 +80,7 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 		return nil, err
 	}
 	s.options.Clock = "" // each plan has its own, so a line that replays one needs no flag
+	s.needs.realClock = !base.Skips()
 	s.addWorkers(2 * trialsPerWorker * runtime.GOMAXPROCS(0))
 	x := newExploration(s, options, memory, memoryFile(loaded, options.Shard))
 	err = report.Save(s.Out, &s.result) // with the run's ID as it now is

@@ -40,7 +40,7 @@ type session struct {
 }
 
 // needs is what the scenarios of a run ask of their clusters. Each field is true if it is of any scenario.
-type needs struct{ shared, realNodes, heavy, fixedPorts bool }
+type needs struct{ shared, realNodes, heavy, fixedPorts, realClock bool }
 
 func needsOf(scenarios []load.Loaded) needs {
 	var n needs
@@ -48,6 +48,7 @@ func needsOf(scenarios []load.Loaded) needs {
 		n.shared = n.shared || !s.Sample.Can(capability.Exclusive)
 		n.realNodes = n.realNodes || s.Sample.Can(capability.RealNodes)
 		n.heavy = n.heavy || !s.Sample.Can(capability.Lightweight)
+		n.realClock = n.realClock || !s.Sample.Skips()
 		n.fixedPorts = n.fixedPorts || plan.FixedPorts(&s.Sample.Scenario)
 	}
 	return n
@@ -138,7 +139,11 @@ const (
 func (s *session) addWorkers(trials int) {
 	count := s.options.Parallel
 	if count == 0 && !s.needs.fixedPorts && !s.needs.heavy && !s.options.inspects() {
-		count = min(workersPerCore*runtime.GOMAXPROCS(0), maxWorkers, trials/trialsPerWorker)
+		perCore := workersPerCore
+		if !s.needs.realClock {
+			perCore = 1 // they hardly wait, and a busy machine keeps the clock from skipping
+		}
+		count = min(perCore*runtime.GOMAXPROCS(0), maxWorkers, trials/trialsPerWorker)
 	}
 	for range min(max(1, count), trials) {
 		s.workers = append(s.workers, s.NewWorker())
