@@ -57,7 +57,7 @@ var _ = Describe("bad input", func() {
 		Entry(nil, "selects none", "run", ".", "--label-filter", "other"),
 		Entry(nil, "use one of embedded, kind, existing", "run", ".", "--cluster", "minikube"),
 		Entry(nil, "has no meaning without --cluster existing", "run", ".", "--context", "mine"),
-		Entry(nil, "give a scenario, or a command after --", "explore"),
+		Entry(nil, "give a scenario, --chart, or a command after --", "explore"),
 		Entry(nil, "not both", "explore", "s.yaml", "--", "true"),
 		Entry(nil, "give a duration with its unit", "explore", "s.yaml", "--budget", "5"),
 		Entry(nil, "this is not a trial's folder", "replay", "mine"),

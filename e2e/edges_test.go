@@ -35,10 +35,10 @@ const (
 var _ = describeVerdicts("the judges read what a program really said:",
 	verdictCase{"a name that has a Secret's value in it",
 		"setup: [{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {user: postgres}}, {apiVersion: v1, kind: ConfigMap, metadata: {name: postgres-ca}}]\n" +
-			"faults: [{late: cm/default/postgres-ca, until: never}]\n" + gate("kubectl get cm postgres-ca"), "pass", "^$"},
+			"faults: [{late: cm/default/postgres-ca, until: never}]\n" + gate("kubectl get cm postgres-ca"), "pass", onlyWhy},
 	verdictCase{"a panic after a flood", operator(flooding+"echo Observed a panic: boom; "+flooding+"echo up; sleep 600", "ready: {log: ^up}"), "fail panic", "boom"},
 	verdictCase{"an explanation after a flood",
-		lasting + "expect: [{file: '${work}/x'}]\n" + operator(flooding+"kubectl get cm ca; "+flooding+"echo up; sleep 600", "ready: {log: ^up}"), "pass", "^$"},
+		lasting + "expect: [{file: '${work}/x'}]\n" + operator(flooding+"kubectl get cm ca; "+flooding+"echo up; sleep 600", "ready: {log: ^up}"), "pass", onlyWhy},
 	verdictCase{"a crash long after a signal that it survived",
 		"faults: [{kill: op, signal: HUP}]\nsteps: [{wait: {log: again}}]\n" +
 			operator("[ -e ${work}/x ] && echo again && sleep 600; trap 'touch ${work}/x' HUP; echo up; until [ -e ${work}/x ]; do sleep 0.01; done; sleep 12; exit 1", "ready: {log: ^up}"),
@@ -47,7 +47,7 @@ var _ = describeVerdicts("the judges read what a program really said:",
 		wantsFile + operator("kubectl create cm own; touch ${work}/x; sleep 600") + "faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "pass / operator-held", "recovered"},
 	verdictCase{"nothing, from one whose work has not arrived",
 		"setup: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: work}}]\nfaults: [{late: sa/default/work, until: never}]\n" + wantsFile +
-			operator("kubectl get sa --watch >/dev/null"), "pass / work-item", "^$"},
+			operator("kubectl get sa --watch >/dev/null"), "pass / work-item", onlyWhy},
 )
 
 // review prints whether the reader may list ConfigMaps.

@@ -103,7 +103,8 @@ expect:
 	Expect(o.Trials[0]).To(spec.Pass())
 
 	var job batchv1.Job
-	Expect(yaml.Unmarshal([]byte(read(filepath.Join(root, "deploy", "job.yaml"))), &job)).To(Succeed())
+	_, written, _ := strings.Cut(read(filepath.Join(root, "deploy", "job.yaml")), "\n---\n")
+	Expect(yaml.Unmarshal([]byte(written), &job)).To(Succeed())
 	container := job.Spec.Template.Spec.Containers[0]
 	cmd := exec.Command(container.Command[0], container.Command[1:]...)
 	cmd.Env = []string{"PATH=" + folder(map[string]string{"tardy": "#!/bin/sh\necho \"$*\""}), "JOB_COMPLETION_INDEX=3"}

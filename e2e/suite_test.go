@@ -57,6 +57,8 @@ var _ = SynchronizedBeforeSuite(func() {
 	Expect(err).NotTo(HaveOccurred())
 	assets, err = harness.Setup(ctx, "", nil)
 	Expect(err).NotTo(HaveOccurred())
+	// So that no result depends on the version of this machine's kubectl.
+	Expect(os.Setenv("PATH", assets+":"+os.Getenv("PATH"))).To(Succeed())
 })
 
 func command(dir string, args ...string) *exec.Cmd {

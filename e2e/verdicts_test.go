@@ -25,6 +25,9 @@ type verdictCase struct {
 	want, says string
 }
 
+// onlyWhy matches a pass under lasting faults, which says why it passes and nothing else.
+const onlyWhy = `^(the fault .* never ends, so .*\n?)+$`
+
 // describeVerdicts runs all the cases in one go, since they can share control planes, and checks each in a spec.
 func describeVerdicts(subject string, cases ...verdictCase) bool {
 	return Describe(subject, Ordered, ContinueOnFailure, func() {
@@ -88,7 +91,7 @@ var _ = describeVerdicts("converges",
 	verdictCase{"passes a patient one", late + gate("until kubectl get cm ca; do sleep 0.1; done"), "pass", "^$"},
 	verdictCase{"passes one that has retries", withCA + "faults: [{late: cm/default/ca, until: {missed: 2}}]\n" + gate("kubectl get cm ca", "retries: 2"), "pass", "^$"},
 	verdictCase{"fails one whose retries run out", withCA + "faults: [{late: cm/default/ca, until: {missed: 3}}]\n" + gate("kubectl get cm ca", "retries: 2"), "fail gate-fails", "exited 1"},
-	verdictCase{"passes one that fails well under a lasting fault", lasting + gate("kubectl get cm ca"), "pass", "^$"},
+	verdictCase{"passes one that fails well under a lasting fault", lasting + gate("kubectl get cm ca"), "pass", onlyWhy},
 	verdictCase{"fails one that hangs under a lasting fault", lasting + gate("kubectl get cm ca; trap '' TERM; sleep 600", "timeout: 3s"), "fail gate-hangs", "gate hangs"},
 	verdictCase{"fails one that had to succeed", lasting + gate("kubectl get cm ca", "outcome: succeeds"), "fail must-succeed", "must be success"},
 	verdictCase{"prints the value that an expectation found",
@@ -109,27 +112,27 @@ var _ = describeVerdicts("explains",
 	verdictCase{"fails a bare timeout, and gives a message that would pass",
 		lasting + gate(quietly+"; echo timed out waiting for the condition; exit 1"), "fail gate-silent",
 		`"timed out waiting for the condition", which does not name configmaps/default/ca; "waiting for configmap default/ca" would pass`},
-	verdictCase{"passes that very message", lasting + gate(quietly+"; echo waiting for configmap default/ca; exit 1"), "pass", "^$"},
+	verdictCase{"passes that very message", lasting + gate(quietly+"; echo waiting for configmap default/ca; exit 1"), "pass", onlyWhy},
 	verdictCase{"fails a progress line", lasting + gate(quietly+"; echo fetching configmap ca; exit 1"), "fail gate-silent", "does not say that anything is wrong"},
 	verdictCase{"wants each thing that was asked for by name",
 		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; kubectl get cm key"),
 		"fail gate-silent", "does not name configmaps/default/ca;"},
 	verdictCase{"wants only one of those that were merely listed",
-		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate("kubectl get cm -o name; kubectl get cm key"), "pass", "^$"},
+		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate("kubectl get cm -o name; kubectl get cm key"), "pass", onlyWhy},
 	verdictCase{"does not want what came in the end",
-		withCA + "faults: [{late: cm/default/ca, until: {missed: 1}}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; "+quietly+"; kubectl get cm key"), "pass", "^$"},
+		withCA + "faults: [{late: cm/default/ca, until: {missed: 1}}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; "+quietly+"; kubectl get cm key"), "pass", onlyWhy},
 	verdictCase{"takes mentions in place of its own rule",
-		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate(quietly+"; echo E42; exit 1"), "pass", "^$"},
+		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate(quietly+"; echo E42; exit 1"), "pass", onlyWhy},
 	verdictCase{"fails what does not match mentions",
 		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate("kubectl get cm ca"), "fail gate-silent", "does not match /E42/"},
 	verdictCase{"fails an operator that is held up in silence",
 		lasting + "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n" + operator("until "+quietly+"; do echo working; sleep 0.1; done"),
 		"fail operator-silent", `op was held up for .* and last said "working"`},
 	verdictCase{"passes an operator that logs the cause",
-		lasting + "expect: [{file: '${work}/x'}]\n" + operator("until kubectl get cm ca; do sleep 0.1; done"), "pass", "^$"},
+		lasting + "expect: [{file: '${work}/x'}]\n" + operator("until kubectl get cm ca; do sleep 0.1; done"), "pass", onlyWhy},
 	verdictCase{"passes an operator that says it only in an Event",
 		lasting + "expect: [{file: '${work}/x'}]\n" + operator(`echo '{apiVersion: v1, kind: Event, metadata: {name: e}, type: Warning, message: no configmap ca,
-			involvedObject: {namespace: default}}' | (echo ---; tr -d '\t') | kubectl create -f - >/dev/null; `+quietly+"; sleep 600"), "pass", "^$"},
+			involvedObject: {namespace: default}}' | (echo ---; tr -d '\t') | kubectl create -f - >/dev/null; `+quietly+"; sleep 600"), "pass", onlyWhy},
 	verdictCase{"passes an operator that says it only in a condition, and clears that",
 		withCA + "faults: [{late: cm/default/ca, until: {missed: 1, then: 1s}}]\nexplainWithin: 100ms\nexpect: [{file: '${work}/x'}]\n" +
 			operator(degrade("True")+"until "+quietly+"; do :; done; touch ${work}/x; sleep 1.2; "+degrade("False")+"sleep 600"), "pass", "recovered once it ended"},
@@ -271,6 +274,6 @@ steps:
 }
 
 var _ = describeVerdicts("explains, for a late object that a controller makes,",
-	verdictCase{"passes a gate that names its owner", awaitsOwner("deployment shop is not ready"), "pass", "^$"},
-	verdictCase{"passes one that names the kind that it listed", awaitsOwner("no replicasets found"), "pass", "^$"},
+	verdictCase{"passes a gate that names its owner", awaitsOwner("deployment shop is not ready"), "pass", onlyWhy},
+	verdictCase{"passes one that names the kind that it listed", awaitsOwner("no replicasets found"), "pass", onlyWhy},
 	verdictCase{"fails one that names neither", awaitsOwner("deadline exceeded"), "fail gate-silent", "does not name replicasets/default"})

@@ -50,7 +50,7 @@ func (h *hearing) whyItPasses() []string {
 		switch {
 		case !h.isHeldUp():
 		case i >= 0:
-			why = fmt.Sprintf("so it is enough that %s named it: %s", h.outcome.Explained[i].Program, quote(h.outcome.Explained[i].Message))
+			why = fmt.Sprintf("so it is enough that %s said %s", h.outcome.Explained[i].Program, quote(h.outcome.Explained[i].Message))
 		case h.failedGate() != nil:
 			why = "so it is no finding that " + exited(h.failedGate())
 		default:

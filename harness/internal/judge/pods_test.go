@@ -77,7 +77,7 @@ var podExamples = []example{
 	{"an init container fails and says why", late, withInit().exit("web/init", 1, named).ended(1).start("web/init").exit("web/init", 0).end(), "pass / said-why", ""},
 	{"it does not say why", late, withInit().exit("web/init", 1, vague).ended(1).start("web/init").exit("web/init", 0).end(), "fail unexpected-exit", "web/init exited 1"},
 	{"it waits in silence", lasting, withInit().pass(3 * time.Second).end(), "fail operator-silent", "web/init was held up for 3s"},
-	{"the kubelet's Event says it", lasting, withInit().add(trace.Event{Type: trace.KubeEvent, Program: "web/init", Failed: true, Message: "Unhealthy: " + named}).pass(3 * time.Second).end(), "pass", "^the fault .* never ends, so it is enough that web/init named it.*$"},
+	{"the kubelet's Event says it", lasting, withInit().add(trace.Event{Type: trace.KubeEvent, Program: "web/init", Failed: true, Message: "Unhealthy: " + named}).pass(3 * time.Second).end(), "pass", "^the fault .* never ends, so it is enough that web/init said.*$"},
 	{"one replica's mount is not another's", "", withWeb().start("web").with(in("a")).start("web").with(in("b")).
 		add(trace.Event{Type: trace.Mount, Program: "web", Pod: "b"}).exit("web", 1).with(in("a")).end(), "fail unexpected-exit", ""},
 }
