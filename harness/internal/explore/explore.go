@@ -246,6 +246,14 @@ func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
 }
 
 func (e *explorer) try(ctx context.Context, worker *run.Worker, c strategy.Candidate) error {
+	var err error
+	e.locked(func() {
+		e.Memory.Begin(c.String(), time.Now().UTC())
+		err = e.save()
+	})
+	if err != nil {
+		return err
+	}
 	done, err := worker.Run(ctx, e.job(c, "plans"))
 	if err != nil {
 		return err

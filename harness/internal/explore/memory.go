@@ -20,7 +20,7 @@ type Memory struct {
 	Run     result.Run    `json:"run"`
 	Entries []*Entry      `json:"entries"`
 	Flaws   []result.Flaw `json:"flaws"`
-	// Tried holds when each plan last ran, whatever the inputs.
+	// Tried holds when each plan last began, whatever the inputs.
 	Tried map[string]time.Time `json:"tried"`
 	// Showing holds a plan for each finding that is still to be seen again, by its id.
 	Showing map[string]Suspect `json:"showing"`
@@ -83,13 +83,19 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 	return tried, slices.Concat(suspects, untried, stale)
 }
 
-// Remember adds a trial, in place of an earlier one of the same plan.
-func (m *Memory) Remember(entry *Entry) {
-	plan := entry.Trial.Faults
+// Begin sends a plan to the back of the queue even if it never ends, so that one which outlasts the budget does not
+// keep every later run from the others.
+func (m *Memory) Begin(plan string, now time.Time) {
 	if m.Tried == nil {
 		m.Tried = map[string]time.Time{}
 	}
-	m.Tried[plan] = entry.Trial.Started
+	m.Tried[plan] = now
+}
+
+// Remember adds a trial, in place of an earlier one of the same plan.
+func (m *Memory) Remember(entry *Entry) {
+	plan := entry.Trial.Faults
+	m.Begin(plan, entry.Trial.Started)
 	m.Entries = slices.DeleteFunc(m.Entries, func(earlier *Entry) bool { return earlier.Trial.Faults == plan })
 	m.Entries = append(m.Entries, entry)
 	if entry.Trial.Verdict == result.Pass {

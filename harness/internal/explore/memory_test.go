@@ -105,3 +105,12 @@ func TestThePlanThatConfirmedAFindingIsTriedFirstEvenIfItIsAnOrder(t *testing.T)
 		}
 	}
 }
+
+func TestAPlanThatWasCutOffComesAfterTheUntried(t *testing.T) {
+	m := &Memory{}
+	m.Begin(lateObject("slow").String(), time.Unix(1, 0))
+	_, left := m.Split([]strategy.Candidate{lateObject("slow"), lateObject("next")})
+	if len(left) != 2 || left[0].String() != "late next" {
+		t.Errorf("got %v", left)
+	}
+}

@@ -11,7 +11,7 @@ function showOverview(view) {
   // Explore's failures are told as findings, and a merge's as groups.
   const groups = run.report && seeded.length ? groupBoxes(run.report.groups) : [];
   const others = troubleBoxes(run.report ? seeded.filter((trial) => trial.verdict !== "fail") : run.exploration ? [] : run.trials);
-  if (groups.length + others.length > 0) view.append(make("h2", {}, "What did not simply pass"), ...groups, ...others);
+  if (groups.length + others.length > 0) view.append(make("h2", {}, "Failures and doubts"), ...groups, ...others);
   view.append(...knownFindings());
   if (run.exploration) view.append(...coverage(run.exploration));
   if (seeded.length) view.append(make("h2", {}, "Scenarios by seeds"), seedTable(seeded));
