@@ -42,7 +42,8 @@ var _ = Describe("rotate", func() {
 			ObjectMeta: metav1.ObjectMeta{Name: "authority"}, Data: map[string][]byte{"ca.crt": old.Cert, "tls.crt": old.Cert, "tls.key": old.Key},
 		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 		Eventually(func() []trace.Event { return t.Events(trace.Change) }).Should(ContainElement(HaveField("Object.Name", "authority")))
-		t.Begin()
+		t.Touch("begin")
+		Eventually(func() []trace.Event { return t.Events(trace.FaultEnd) }).Should(HaveLen(1))
 		secret, err := secrets.Get(ctx, "authority", get)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(secret.Data["tls.crt"]).To(And(Equal(secret.Data["ca.crt"]), Not(Equal(old.Cert))))
