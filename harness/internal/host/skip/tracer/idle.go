@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -62,7 +63,18 @@ func (t *tracer) isIdle() bool {
 			return false
 		}
 	}
-	return t.usedCPU() == used && !hasNews()
+	return !t.isAnyReaping() && t.usedCPU() == used && !hasNews()
+}
+
+// isAnyReaping finds a thread that only seems asleep. Linux gives it that state for all the time in which it cleans up
+// after a child, even while it waits for a CPU. Its syscall file tells the truth, and costs more to read.
+func (t *tracer) isAnyReaping() bool {
+	for _, th := range t.threads {
+		if th.process.hasChildren && strings.HasPrefix(readProc(th.id, "syscall"), "running") {
+			return true
+		}
+	}
+	return false
 }
 
 func cpuClock(pid int) int32 { return int32(^pid<<3 | 2) }

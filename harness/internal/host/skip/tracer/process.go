@@ -36,6 +36,8 @@ type process struct {
 	vdso   int64
 	// isLost says that it does something that the clock cannot follow.
 	isLost bool
+	// hasChildren says that it has started another process at some time.
+	hasChildren bool
 
 	// timers holds those that send signals, by their ids, and timerFiles the descriptors of those that are files.
 	timers     map[int32]*signalTimer
@@ -84,6 +86,7 @@ func (t *tracer) newProcess(pid int, parent *process) *process {
 	if parent == nil {
 		return p
 	}
+	parent.hasChildren = true
 	p.role = parent.role
 	p.vdso = parent.vdso
 	p.isLost = parent.isLost
