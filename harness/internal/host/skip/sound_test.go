@@ -38,6 +38,7 @@ func mixOnClock(t *testing.T) {
 	b := newBench(t)
 	// One server is on the clock. The other is in this process, as the proxy is in Tardy's, and asks the first.
 	listener, traced := listen(t)
+	defer listener.Close() // the tracer knows an inherited port only by this copy, which the collector would close
 	server := program("serve")
 	server.ExtraFiles = []*os.File{listener}
 	b.start(server)
