@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,11 +70,16 @@ func (t *tracer) isIdle() bool {
 // isAnyReaping finds a thread that only seems asleep. Linux gives it that state for all the time in which it cleans up
 // after a child, even while it waits for a CPU. Its syscall file tells the truth, and costs more to read.
 func (t *tracer) isAnyReaping() bool {
+	if len(t.exited) == 0 {
+		return false
+	}
+	zombies := slices.DeleteFunc(slices.Clone(t.exited), func(pid int) bool { return unix.Kill(pid, 0) != nil })
 	for _, th := range t.threads {
 		if th.process.hasChildren && strings.HasPrefix(readProc(th.id, "syscall"), "running") {
 			return true
 		}
 	}
+	t.exited = zombies
 	return false
 }
 

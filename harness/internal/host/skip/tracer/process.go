@@ -145,6 +145,7 @@ func (t *tracer) forget(tid int) {
 	if th.process.id == tid {
 		_ = th.process.memory.Close() // it may be nil
 		delete(t.processes, tid)
+		t.exited = append(t.exited, tid)
 	}
 }
 
