@@ -36,13 +36,9 @@ func newExploration(s *session, options ExploreOptions, memory *explore.Memory, 
 
 func (x *exploration) again(path string) string { return x.command("replay", portable(path)) }
 
-func (x *exploration) save(trials []Trial, summary Exploration) error {
-	err := x.saveVerdicts(trials)
-	if err != nil {
-		return err
-	}
+func (x *exploration) saveSummary(trials int, summary Exploration) error {
 	// The trials are in their own folders until the end.
-	err = x.Out.SaveExploration(&Result{Format: result.Format, Planned: len(trials), Trials: []Trial{}, Run: x.result.Run, Exploration: &summary})
+	err := x.Out.SaveExploration(&Result{Format: result.Format, Planned: trials, Trials: []Trial{}, Run: x.result.Run, Exploration: &summary})
 	if err != nil {
 		return err
 	}

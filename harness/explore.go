@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/report"
@@ -33,6 +34,8 @@ type ExploreOptions struct {
 	Timeout  time.Duration
 	// Budget limits the whole exploration.
 	Budget time.Duration
+	// Faults holds the keys of the faults to try, such as "late". The default is all that explore has but rotateCA.
+	Faults []string
 	// Known holds files and folders of scenarios with a knownFailure, and of earlier results. Their findings are listed
 	// as known, and do not make the result fail.
 	Known []string
@@ -46,6 +49,10 @@ type ExploreOptions struct {
 // a trial for each plan, and an Exploration. If a clean run does not pass, that is bad input.
 func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	shard, shards, err := parseShard(options.Shard)
+	if err != nil {
+		return nil, err
+	}
+	err = strategy.Kinds(options.Faults).Check()
 	if err != nil {
 		return nil, err
 	}
@@ -89,14 +96,14 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	}
 	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
 		Base: base, SkipsByDefault: skipsByDefault, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
-		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Save: x.save, SaveFlaw: x.saveFlaw, OnFlaw: x.announce,
+		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Kinds: options.Faults,
+		SaveTrials: x.saveVerdicts, SaveSummary: x.saveSummary, SaveFlaw: x.saveFlaw, OnFlaw: x.announce,
 	})
-	trialsErr := x.saveVerdicts(trials)
 	s.result.Trials = trials
 	s.result.Planned = len(trials)
 	s.result.Exploration = &summary
 	knownSet.Mark(&s.result, s.Out.Path("."))
-	r, endErr := s.end(cmp.Or(exploreErr, trialsErr))
+	r, endErr := s.end(exploreErr)
 	copyErr := s.Out.SaveExploration(r)
 	return r, cmp.Or(endErr, copyErr)
 }

@@ -24,6 +24,8 @@ type Check struct {
 	TLS string `yaml:"tls,omitempty"`
 	// The Secret for tls, as namespace/name.
 	Secret string `yaml:"secret,omitempty"`
+	// A webhook, its configuration, its CRD or an APIService, by name, whose caBundle trusts what its backend serves.
+	Trusts string `yaml:"trusts,omitempty"`
 }
 
 // Expectation is a check that must come true.

@@ -11,6 +11,8 @@ type Fault struct {
 	Late *Target `yaml:"late,omitempty"`
 	// Objects that are all late, and arrive one by one in an order that the seed picks.
 	Reorder []string `yaml:"reorder,omitempty"`
+	// An object that exists without the fields that fields lists.
+	Incomplete string `yaml:"incomplete,omitempty"`
 	// Pods that exist and do not turn Ready.
 	Unready *Target `yaml:"unready,omitempty"`
 	// An aggregated API (GROUP/VERSION) whose backend is away, or a CRD (crd/NAME) that is not yet served.
@@ -19,6 +21,10 @@ type Fault struct {
 	WebhookDown string `yaml:"webhookDown,omitempty"`
 	// A Secret, as namespace/name, that gets a new serving certificate.
 	Rotate string `yaml:"rotate,omitempty"`
+	// A program that gets a new token. The old one stops working when the fault ends.
+	RotateToken string `yaml:"rotateToken,omitempty"`
+	// The word cluster. Programs are given a second CA, and the API server moves to it when the fault ends.
+	RotateCA string `yaml:"rotateCA,omitempty"`
 	// Requests that are answered with an error.
 	Reject *Request `yaml:"reject,omitempty,flow"`
 	// Requests that wait, unseen by the server, until the fault ends.
@@ -33,7 +39,9 @@ type Fault struct {
 	Expire *Watches `yaml:"expire,omitempty,flow"`
 	// A program whose connections are cut and refused.
 	Outage string `yaml:"outage,omitempty"`
-	// A program that is killed, and then started again.
+	// A program whose open connections get nothing more, and are not closed.
+	Silent string `yaml:"silent,omitempty"`
+	// A program, or kube-apiserver, that is killed and then started again.
 	Kill string `yaml:"kill,omitempty"`
 	// A program that is stopped with SIGSTOP.
 	Pause string `yaml:"pause,omitempty"`
@@ -46,6 +54,12 @@ type Fault struct {
 	Ordered bool `yaml:"ordered,omitempty"`
 	// For reorder: the time between two arrivals. The default is 50ms..300ms.
 	Gap *Span `yaml:"gap,omitempty"`
+	// For incomplete: JSON pointers, such as /status or /data/ca.crt.
+	Fields []string `yaml:"fields,omitempty,flow"`
+	// For unready: the stage at which the pods stay, which is unscheduled, pulling or init/NAME. By default they are Running.
+	At string `yaml:"at,omitempty"`
+	// For rotateToken and rotateCA: makes the steps wait until the fault has ended.
+	BeforeSteps bool `yaml:"beforeSteps,omitempty"`
 	// For rotate: replaces the CA too.
 	CA bool `yaml:"ca,omitempty"`
 	// For reject: the HTTP status. The default is 500.

@@ -50,6 +50,7 @@ func (v *validator) check(at string, check Check) {
 func (c Check) subjects() map[string]bool {
 	return map[string]bool{
 		"object": c.Object != "", "objects": c.Objects != "", "requests": c.Requests != nil, "file": c.File != "", "tls": c.TLS != "",
+		"trusts": c.Trusts != "",
 	}
 }
 

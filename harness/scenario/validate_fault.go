@@ -12,6 +12,8 @@ import (
 
 var unservedAPI = regexp.MustCompile(`^(crd/[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z][a-z0-9-]*)$`)
 
+var podStage = regexp.MustCompile(`^(unscheduled|pulling|init/[a-z0-9]([a-z0-9-]*[a-z0-9])?)$`)
+
 func (v *validator) fault(at string, fault Fault) {
 	kinds := map[string]bool{}
 	for _, traits := range faultkind.All() {
@@ -42,7 +44,9 @@ func (v *validator) fault(at string, fault Fault) {
 func (v *validator) faultTarget(at string, fault Fault) {
 	switch target := fault.field(fault.Kind()).Interface().(type) {
 	case string:
-		v.faultName(at, faultkind.Of(fault.Kind()).Names, target)
+		if fault.Kill != faultkind.APIServer {
+			v.faultName(at, faultkind.Of(fault.Kind()).Names, target)
+		}
 	case []string:
 		for i, name := range target {
 			v.object(index(at, i), name)
@@ -121,6 +125,21 @@ func (v *validator) faultOptions(at string, fault Fault) {
 			v.fail(at+".unready", "with cluster.kubelet off no pod ever turns Ready")
 		}
 	}
+	if fault.At != "" && !podStage.MatchString(fault.At) {
+		v.fail(at+".at", "want unscheduled, pulling or init/NAME; found %q", fault.At)
+	}
+	if fault.Incomplete != "" {
+		v.fields(at, fault.Fields)
+	}
+	if fault.RotateCA != "" && fault.RotateCA != "cluster" {
+		v.fail(at+".rotateCA", "it takes only the word cluster; for the CA of a Secret, write rotate with ca: true")
+	}
+	if fault.BeforeSteps && (fault.From != nil || fault.Until != nil && fault.Until.After == nil) {
+		v.fail(at+".beforeSteps", "the steps could wait for ever; leave out from, and let until be an after")
+	}
+	if fault.Silent != "" && fault.Until != nil {
+		v.fail(at+".until", "silent connections never come back, and new ones work at once; leave out until, or use outage")
+	}
 	if fault.Code != 0 && (fault.Code < 400 || fault.Code > 599) {
 		v.fail(at+".code", "%d is not an error; use a status from 400 to 599", fault.Code)
 	}
@@ -129,5 +148,20 @@ func (v *validator) faultOptions(at string, fault Fault) {
 	}
 	if fault.Signal != "" {
 		v.oneOf(at+".signal", "signal", strings.TrimPrefix(fault.Signal, "SIG"), []string{"KILL", "TERM", "INT", "HUP", "QUIT"})
+	}
+}
+
+func (v *validator) fields(at string, pointers []string) {
+	if len(pointers) == 0 {
+		v.fail(at, "incomplete needs fields, such as [/status] or [/data/ca.crt]")
+	}
+	for i, text := range pointers {
+		path := object.Pointer(text).Path()
+		switch {
+		case len(path) == 0 || slices.Contains(path, ""):
+			v.fail(index(at+".fields", i), "want a JSON pointer like /status or /data/ca.crt, with ~1 for a slash in a key; found %q", text)
+		case slices.Contains([]string{"/apiVersion", "/kind", "/metadata", "/metadata/name", "/metadata/namespace"}, text):
+			v.fail(index(at+".fields", i), "no object exists without %s; use late", text)
+		}
 	}
 }

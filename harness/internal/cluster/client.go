@@ -154,7 +154,10 @@ func (c *Client) Has(ctx context.Context, r object.Resource, o *object.Object) b
 	return err == nil
 }
 
+// PingPath is the one that Ping asks for.
+const PingPath = "/livez/ping"
+
 // Ping asks the API server for a sign of life, once.
 func (c *Client) Ping(ctx context.Context) error {
-	return c.Discovery.RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx).Error()
+	return c.Discovery.RESTClient().Get().AbsPath(PingPath).MaxRetries(0).Do(ctx).Error()
 }

@@ -4,6 +4,7 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"sync/atomic"
 	"syscall"
@@ -61,6 +62,8 @@ type Access struct {
 	RouteServices func(dial func(ctx context.Context, address string) (net.Conn, error))
 	// ServerThreads comes with capability.Lightweight. It returns the API server's threads.
 	ServerThreads func() process.Threads
+	// Server comes with capability.Lightweight too.
+	Server Server
 	// Keeper is set if the cluster was started on the skipping clock.
 	Keeper *skip.Keeper
 	// Nodes comes with capability.RealNodes.
@@ -76,6 +79,17 @@ type Controllers interface {
 	// Prepare starts the controller manager that the next trial is likely to ask for.
 	Prepare(controllers []string) error
 }
+
+// Server is an API server that a fault can stop. Meanwhile the harness's own requests wait, and Ping gives ErrStopped.
+type Server interface {
+	// StopServer sends the signal, and returns once the server has exited.
+	StopServer(ctx context.Context, signal syscall.Signal) error
+	// RestartServer returns once it is ready again.
+	RestartServer(ctx context.Context) error
+}
+
+// ErrStopped says that the API server is down because a fault has stopped it.
+var ErrStopped = errors.New("a fault has stopped the API server")
 
 // Nodes is a cluster with real nodes that the harness can reach into.
 type Nodes interface {
@@ -105,6 +119,8 @@ type ControllerManager struct {
 	Process  *process.Process
 	// OnLine gets the output, from when it is set.
 	OnLine atomic.Pointer[func(string)]
+	// RootsFile holds the CAs that it publishes. It is read at each start.
+	RootsFile string
 	// Restart starts another process with the same listener.
 	Restart func() (*process.Process, error)
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,4 +109,16 @@ func (c *Client) AddSystemNamespace(ctx context.Context) error {
 		return fmt.Errorf("making the accounts of %s cluster admins: %w", SystemNamespace, err)
 	}
 	return nil
+}
+
+// OtherToken is BoundToken for one that is not the old one. Before Kubernetes 1.30, those of one second are the same.
+func (c *Client) OtherToken(ctx context.Context, old string, account object.ID, audiences []string, pod *corev1.Pod) (token string, err error) {
+	waitErr := poll.Patiently(ctx, func() error {
+		token, err = c.BoundToken(ctx, account, audiences, pod)
+		if err == nil && token == old {
+			return errors.New("the server has given the same token again")
+		}
+		return nil
+	})
+	return token, cmp.Or(waitErr, err)
 }

@@ -10,10 +10,11 @@ const ContextName = "tardy"
 
 // Kubeconfig is what a program needs to reach its listener.
 type Kubeconfig struct {
-	Address   string
-	CA        []byte
-	Token     string
-	Namespace string
+	Address string
+	CA      []byte
+	// TokenFile takes the place of Token, for a token that changes.
+	Token, TokenFile string
+	Namespace        string
 }
 
 // YAML returns it as a kubeconfig file.
@@ -21,7 +22,7 @@ func (k Kubeconfig) YAML() ([]byte, error) {
 	const name = ContextName
 	return clientcmd.Write(api.Config{
 		Clusters:       map[string]*api.Cluster{name: {Server: "https://" + k.Address, CertificateAuthorityData: k.CA}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {Token: k.Token}},
+		AuthInfos:      map[string]*api.AuthInfo{name: {Token: k.Token, TokenFile: k.TokenFile}},
 		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name, Namespace: k.Namespace}},
 		CurrentContext: name,
 	})

@@ -6,13 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
@@ -37,6 +34,7 @@ type Options struct {
 	// Shard counts from 1 to Shards.
 	Shard, Shards int64
 	Budget        time.Duration
+	Kinds         strategy.Kinds
 	// OnProgress is told how far it is.
 	OnProgress func(phase, detail string)
 	// SaveFlaw is given each flaw's smallest trial, the ids that it stands for, and the clocks on which it came back.
@@ -49,8 +47,9 @@ type Options struct {
 	Memory *Memory
 	// Again returns the command that replays the trial in a folder.
 	Again func(path string) string
-	// Save is called after each step, with all that there is so far.
-	Save func([]result.Trial, result.Exploration) error
+	// SaveTrials is called after each step, with all that there are so far. SaveSummary follows it as often as is cheap.
+	SaveTrials  func([]result.Trial) error
+	SaveSummary func(trials int, summary result.Exploration) error
 }
 
 type explorer struct {
@@ -64,17 +63,23 @@ type explorer struct {
 	summary result.Exploration
 	// saveErr is kept apart, since the end of the budget excuses any other error.
 	saveErr error
+	// nextSummary is when the summary is worth writing again.
+	nextSummary time.Time
+	behaviours  learn.Behaviours
 }
 
 // Run explores until nothing is left to try, or the budget is spent. It returns the trials of the plans and a summary,
 // even with an error.
 func Run(ctx context.Context, options Options) ([]result.Trial, result.Exploration, error) {
-	e := &explorer{Options: options, summary: result.Exploration{Dependencies: []string{}}}
+	e := &explorer{Options: options, summary: result.Exploration{Dependencies: []string{}}, behaviours: learn.Behaviours{}}
 	e.journal.Known = map[string]string{}
 	for _, flaw := range e.Memory.Flaws {
 		e.journal.Confirmed = append(e.journal.Confirmed, flaw.IDs...)
 	}
 	err := e.explore(ctx)
+	if len(e.journal.Planned) > 0 {
+		err = cmp.Or(err, e.save())
+	}
 	return e.journal.Trials(), e.soFar(), err
 }
 
@@ -91,7 +96,22 @@ func (e *explorer) soFar() result.Exploration {
 
 // save needs the mutex.
 func (e *explorer) save() error {
-	err := e.Save(e.journal.Trials(), e.soFar())
+	e.nextSummary = time.Time{}
+	return e.saveSoon()
+}
+
+// summaryShare keeps the summary, which grows with each plan, from taking more than one part in that many of the time.
+const summaryShare = 100
+
+// saveSoon saves the trials, and the summary if that is due. It needs the mutex.
+func (e *explorer) saveSoon() error {
+	trials := e.journal.Trials()
+	err := e.SaveTrials(trials)
+	began := time.Now()
+	if err == nil && began.After(e.nextSummary) {
+		err = e.SaveSummary(len(trials), e.soFar())
+		e.nextSummary = began.Add(summaryShare * time.Since(began))
+	}
 	e.saveErr = cmp.Or(e.saveErr, err)
 	return err
 }
@@ -121,7 +141,7 @@ func (e *explorer) explore(ctx context.Context) error {
 	// However long learning takes, plans get half of the budget.
 	budget, cancel := context.WithTimeoutCause(ctx, max(e.Budget-time.Since(began), e.Budget/2), errBudget)
 	defer cancel()
-	err = e.tryStages(budget, e.ownShare(strategy.Single(e.Base, profile)))
+	err = e.tryStages(budget, e.ownShare(strategy.Single(e.Base, profile, e.Kinds...)))
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -139,11 +159,9 @@ func (e *explorer) tryStages(ctx context.Context, singles []strategy.Candidate) 
 	if err != nil {
 		return err
 	}
-	survived := slices.DeleteFunc(e.journal.Survived(), func(c strategy.Candidate) bool { return len(c.Parts) > 0 })
-	combined := slices.DeleteFunc(strategy.Combined(survived, e.Base.Seed), func(c strategy.Candidate) bool {
-		return slices.ContainsFunc(suspects, func(suspect strategy.Candidate) bool {
-			return slices.Equal(suspect.Parts, c.Parts) && suspect.Kind == c.Kind
-		})
+	early := slices.DeleteFunc(slices.Clone(e.journal.Planned), func(c strategy.Candidate) bool { return len(c.Parts) == 0 })
+	combined := slices.DeleteFunc(strategy.Combined(e.journal.Survived(), e.Base.Seed), func(c strategy.Candidate) bool {
+		return slices.ContainsFunc(early, c.HasSameParts)
 	})
 	return e.tryAll(ctx, "pairs and orders", combined)
 }
@@ -165,6 +183,7 @@ func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {
 	var traces [][]trace.Event
 	for _, done := range clean {
 		traces = append(traces, done.Events)
+		e.behaviours.Add(done.Plan, done.Events)
 	}
 	profile := learn.From(e.Base, e.Inputs.Manifests(), traces)
 	e.baseline = baseline
@@ -188,91 +207,4 @@ func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
 		}
 	}
 	return own
-}
-
-// tryAll tries the candidates side by side, and then one by one those for which the machine was too busy.
-func (e *explorer) tryAll(ctx context.Context, what string, candidates []strategy.Candidate) error {
-	e.journal.Planned = append(e.journal.Planned, candidates...)
-	tried, left := e.Memory.Split(candidates)
-	e.summary.Resumed += len(tried)
-	for _, entry := range tried {
-		entry.Path = e.Workers[0].Out.Path(entry.Trial.Dir)
-		e.file(entry)
-	}
-	err := e.followUp(ctx, e.Workers[0])
-	if err != nil {
-		return err
-	}
-	phase := fmt.Sprintf("trying %d %s", len(left), what)
-	if len(tried) > 0 {
-		phase += fmt.Sprintf(", after the %d that an earlier run tried", len(tried))
-	}
-	err = e.tryOn(ctx, e.Workers, phase, left)
-	if err != nil {
-		return err
-	}
-	postponed := e.journal.Postponed(candidates)
-	return e.tryOn(ctx, e.Workers[:1], fmt.Sprintf("trying %d of them again alone, as the machine was busy", len(postponed)), postponed)
-}
-
-func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase string, candidates []strategy.Candidate) error {
-	e.phase = phase
-	queue := make(chan strategy.Candidate, len(candidates))
-	for _, c := range candidates {
-		queue <- c
-	}
-	close(queue)
-	group, ctx := errgroup.WithContext(ctx)
-	for _, worker := range workers {
-		group.Go(func() error {
-			for c := range queue {
-				if ctx.Err() != nil {
-					return context.Cause(ctx)
-				}
-				e.OnProgress(phase, fmt.Sprintf("%d left; %s", len(queue), c))
-				err := e.try(ctx, worker, c)
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
-	return run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Baseline: e.baseline, Explored: true, Hurried: purpose == "plans"}
-}
-
-func (e *explorer) try(ctx context.Context, worker *run.Worker, c strategy.Candidate) error {
-	var err error
-	e.locked(func() {
-		e.Memory.Begin(c.String(), time.Now().UTC())
-		err = e.save()
-	})
-	if err != nil {
-		return err
-	}
-	done, err := worker.Run(ctx, e.job(c, "plans"))
-	if err != nil {
-		return err
-	}
-	done.Again = e.Again(done.Path)
-	entry := &Entry{Candidate: c, Trial: done.Trial, Path: done.Path, Excuses: done.Excuses}
-	e.locked(func() {
-		e.file(entry)
-		e.Memory.Remember(entry)
-		err = e.save()
-	})
-	if err != nil {
-		return err
-	}
-	return e.followUp(ctx, worker)
-}
-
-func (e *explorer) locked(work func()) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	work()
 }

@@ -21,6 +21,8 @@ type Entry struct {
 	Postponed bool `json:"postponed,omitempty"`
 }
 
+func (e *Entry) survived() bool { return e.Trial.Verdict == result.Pass && len(e.Excuses) == 0 }
+
 // Journal is what an exploration has planned and tried. It runs nothing, and is not safe for concurrent use.
 type Journal struct {
 	Planned []strategy.Candidate
@@ -95,7 +97,7 @@ func (j *Journal) Postponed(candidates []strategy.Candidate) []strategy.Candidat
 func (j *Journal) Survived() []strategy.Candidate {
 	var survived []strategy.Candidate
 	for _, entry := range j.Entries {
-		if entry.Trial.Verdict == result.Pass && len(entry.Excuses) == 0 {
+		if entry.survived() {
 			survived = append(survived, entry.Candidate)
 		}
 	}

@@ -73,7 +73,7 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 			tried = append(tried, entry)
 		case showing[c.String()]:
 			suspects = append(suspects, c)
-		case m.Tried[c.String()].IsZero():
+		case m.IsUntried(c):
 			untried = append(untried, c)
 		default:
 			stale = append(stale, c)
@@ -82,6 +82,9 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 	slices.SortStableFunc(stale, func(a, b strategy.Candidate) int { return m.Tried[a.String()].Compare(m.Tried[b.String()]) })
 	return tried, slices.Concat(suspects, untried, stale)
 }
+
+// IsUntried reports whether the plan has never begun, whatever the inputs.
+func (m *Memory) IsUntried(c strategy.Candidate) bool { return m.Tried[c.String()].IsZero() }
 
 // Begin sends a plan to the back of the queue even if it never ends, so that one which outlasts the budget does not
 // keep every later run from the others.

@@ -120,7 +120,7 @@ func objectsOf(check scenario.Check) object.ID {
 
 // about returns a finding's Object and Field for a check.
 func about(check scenario.Check) (subject, field string) {
-	subject = cmp.Or(check.Object, strings.TrimSpace(check.Objects+" "+check.Selector), check.File, check.TLS)
+	subject = cmp.Or(check.Object, strings.TrimSpace(check.Objects+" "+check.Selector), check.File, check.TLS, check.Trusts)
 	if check.Requests != nil {
 		subject = check.Requests.String()
 	}

@@ -19,6 +19,7 @@ var gateExcuses = []gateExcuse{
 	{"gate-held", "its own request was being held", isHeld},
 	{"still-waiting", "it was still waiting, and said for what", isStillWaiting},
 	{"own-write-failed", "its own write failed, and it said so", ownWriteFailed},
+	{"cut-off", "it was cut off from the API server, and said so", wasCutOff},
 	{"out-of-patience", "the fault outlasted its patience, and it named the cause", ranOutOfPatience},
 }
 
@@ -49,6 +50,11 @@ func isStillWaiting(h *history, g gate, f *faultHistory) bool {
 func ownWriteFailed(h *history, g gate, f *faultHistory) bool {
 	failsRequests := faultkind.Of(f.spec.Kind()).Ends == faultkind.AfterRequest
 	return failsRequests && !g.exit.TimedOut && !f.spec.Lasting() && f.hits[0].Program == g.step.Name && h.namedBy(g, f)
+}
+
+func wasCutOff(h *history, g gate, f *faultHistory) bool {
+	cutsOff := f.spec.Outage != "" || h.killsServer(f)
+	return cutsOff && !g.exit.TimedOut && len(f.hitsBy(g.step.Name, g.exit.Seq)) > 0 && h.namedBy(g, f)
 }
 
 func ranOutOfPatience(h *history, g gate, f *faultHistory) bool {

@@ -18,6 +18,7 @@ var silenceExcuses = []silenceExcuse{
 	{"operator-held", awaitsReply},
 	{"work-item", lacksOnlyWork},
 	{"bystander", isBystander},
+	{"server-down", isServerDown},
 }
 
 func (h *hearing) isExcused(up holdUp) bool {
@@ -57,7 +58,7 @@ func (h *history) wasInterrupted(program string, from, to int64) bool {
 // or takes whichever have its labels.
 func lacksOnlyWork(h *history, up holdUp) bool {
 	spec := up.fault.spec
-	if spec.Mentions != "" || spec.Late == nil && spec.Reorder == nil {
+	if spec.Mentions != "" || spec.Late == nil && spec.Reorder == nil && spec.Incomplete == "" {
 		return false
 	}
 	return !slices.ContainsFunc(up.hits, func(hit *trace.Event) bool {
@@ -84,4 +85,9 @@ func (h *history) isWorkedOn(miss *trace.Event) bool {
 // isBystander is for explore's pairs, in which what an operator only saw in discovery is most likely not what holds it up.
 func isBystander(h *history, up holdUp) bool {
 	return h.explored && len(h.faults) > 1 && !slices.ContainsFunc(up.hits, func(hit *trace.Event) bool { return hit.Object.Resource != "" })
+}
+
+// isServerDown is an excuse because client libraries wait for a server that restarts without a word, and rightly.
+func isServerDown(h *history, up holdUp) bool {
+	return h.killsServer(up.fault) && !up.fault.spec.Lasting() && up.fault.spec.Mentions == ""
 }

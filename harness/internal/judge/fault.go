@@ -72,3 +72,8 @@ func (f *faultHistory) firedBefore(seq int64) bool { return len(f.hits) > 0 && f
 func (f *faultHistory) passedThrough(hit *trace.Event) bool {
 	return !hit.Reads() || faultkind.Of(f.spec.Kind()).Reach == faultkind.OwnPrograms
 }
+
+// killsServer reports whether the fault stops the API server, and not a program of that name.
+func (h *history) killsServer(f *faultHistory) bool {
+	return f.spec.Kill == faultkind.APIServer && h.roles[f.spec.Kill] == ""
+}

@@ -27,6 +27,7 @@ var exitExcuses = []exitExcuse{
 	{"mount-changed", mountChanged},
 	{"lost-lease", lostLease},
 	{"said-why", saidWhy},
+	{"new-credentials", newCredentials},
 	{"waited-in-vain", waitedInVain},
 	{"probed-under-fault", probedUnderFault},
 	{"dependency-away", dependencyAway},
@@ -132,10 +133,21 @@ func lostLease(h *history, r run) string {
 		return e.Program == name && e.Object.Resource == object.Leases.Key()
 	})
 	for _, f := range h.faultsThatHit(r) {
-		cutOff := h.roles.Means(f.spec.Outage, name) || h.roles.Means(f.spec.Pause, name)
+		cutOff := h.roles.Means(f.spec.Outage, name) || h.roles.Means(f.spec.Pause, name) || h.roles.Means(f.spec.Silent, name) || h.killsServer(f)
 		hitLease := slices.ContainsFunc(f.hitsBy(name, r.exit.Seq), func(hit *trace.Event) bool { return hit.Object.Resource == object.Leases.Key() })
 		if leads && (cutOff || hitLease) {
 			return fmt.Sprintf("it lost its lease to the fault %q", f.spec)
+		}
+	}
+	return ""
+}
+
+// newCredentials is an excuse because a restart is a sound way to read a new token or CA.
+func newCredentials(h *history, r run) string {
+	for _, f := range h.faults {
+		isOwn := f.spec.RotateCA != "" || h.roles.Means(f.spec.RotateToken, r.exit.Program)
+		if isOwn && f.begin != nil && f.begin.Seq > r.start.Seq && f.begin.Seq < r.exit.Seq {
+			return fmt.Sprintf("it had started before the fault %q, and so had the old credentials", f.spec)
 		}
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -15,13 +16,19 @@ func (p *Plan) Skips() bool { return p.Clock == scenario.SkipClock }
 const RealLimit = 5 * time.Minute
 
 func (p *Plan) defaultTimeout() time.Duration {
-	switch {
-	case p.Skips():
+	if p.Skips() {
 		return 3 * time.Hour
-	case len(p.Images) > 0:
-		return 5 * time.Minute // real operators' leases last a minute or two
 	}
-	return 2 * time.Minute
+	timeout := 2 * time.Minute
+	if len(p.Images) > 0 {
+		timeout = 5 * time.Minute // real operators' leases last a minute or two
+	}
+	for _, f := range p.Faults {
+		if faultkind.Of(f.Kind()).Ends == faultkind.AfterOverlap {
+			return timeout + 3*faultkind.Overlap // the fault itself, and the default time to recover from it
+		}
+	}
+	return timeout
 }
 
 // OnClock returns the plan on another clock. The default timeout goes with the clock.

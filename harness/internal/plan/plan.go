@@ -184,6 +184,8 @@ func fillEnding(f *scenario.Fault) {
 		f.Until = &scenario.Trigger{Missed: once, Then: moment}
 	case faultkind.AfterMoment:
 		f.Until = &scenario.Trigger{After: &moment}
+	case faultkind.AfterOverlap:
+		f.Until = &scenario.Trigger{After: &scenario.Span{Min: faultkind.Overlap, Max: faultkind.Overlap}}
 	case faultkind.AfterRequest:
 		f.Times = cmp.Or(f.Times, once)
 	case faultkind.Never:

@@ -114,7 +114,7 @@ func (t *trial) assemble(ctx context.Context) error {
 		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
 		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
 	}
-	for _, part := range []func() error{t.addPrograms, t.addPods, t.faults.Prepare, t.addTriggers} {
+	for _, part := range []func() error{t.addPrograms, t.addPods, t.addFaults, t.addTriggers} {
 		err := part()
 		if err != nil {
 			return err
@@ -124,6 +124,11 @@ func (t *trial) assemble(ctx context.Context) error {
 		t.kubelet.Start()
 	}
 	return t.router.Start()
+}
+
+func (t *trial) addFaults() error {
+	t.faults.Pods = t.pods
+	return t.faults.Prepare()
 }
 
 func (t *trial) addPrograms() error {

@@ -32,9 +32,9 @@ func (t *trial) change(ctx context.Context, step scenario.Step) error {
 	case r.Version == "":
 		return fmt.Errorf("the cluster has no resource %s", id.Resource)
 	case step.Patch != nil && step.Patch.Subresource != "":
-		return t.Client.Merge(ctx, r, id, step.Patch.Merge, step.Patch.Subresource)
+		return t.applier.Patch(ctx, r, id, step.Patch.Merge, step.Patch.Subresource)
 	case step.Patch != nil:
-		return t.Client.Merge(ctx, r, id, step.Patch.Merge)
+		return t.applier.Patch(ctx, r, id, step.Patch.Merge)
 	case t.applier.Forget(id):
 		return nil
 	}

@@ -65,7 +65,7 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	}
 	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
-	s.Unavoidable += t.pods.Unavoidable()
+	s.Unavoidable += t.pods.Unavoidable() + s.Faults.ToNotice
 	return s
 }
 

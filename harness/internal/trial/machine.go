@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tardy/tardy/harness/internal/base/poll"
+	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
@@ -61,7 +63,13 @@ func (t *trial) controlPlaneFailure() error {
 	failure := t.Cluster.Failure()
 	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
 	defer cancel()
-	err := poll.Until(ctx, func() error { return t.Client.Ping(ctx) })
+	err := poll.Until(ctx, func() error {
+		err := t.Client.Ping(ctx)
+		if errors.Is(err, cluster.ErrStopped) {
+			return nil
+		}
+		return err
+	})
 	cause := context.Cause(failure)
 	if cause != nil || err == nil {
 		return cause

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/scenario"
@@ -51,12 +53,22 @@ func changeOf(update object.Update) trace.Event {
 		event.Verb = "create"
 		event.Labels = update.New.GetLabels()
 	}
+	event.Filled = filledBy(update)
+	event.Certificate = update.ID.Resource == object.Secrets.Key() && object.PointerTo("data", corev1.TLSCertKey).IsIn(update.New)
 	if update.ID.Resource == object.Leases.Key() {
 		seconds, _, _ := unstructured.NestedInt64(update.New.Object, "spec", "leaseDurationSeconds")
 		event.Lease = cmp.Or(time.Duration(seconds)*time.Second, usualLease)
 		event.Holder = object.Text(update.New, "spec", "holderIdentity")
 	}
 	return event
+}
+
+func filledBy(update object.Update) []object.Pointer {
+	fields := append(object.LooseKeys(update.New), "/status")
+	for _, reference := range manifest.References(update.New) {
+		fields = append(fields, reference.Bundle)
+	}
+	return slices.DeleteFunc(fields, func(field object.Pointer) bool { return field.IsIn(update.Old) || !field.IsIn(update.New) })
 }
 
 // learnSecrets tells the trace, before anything is recorded, what to hide and which names the judges will need to see.

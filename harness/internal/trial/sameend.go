@@ -70,6 +70,7 @@ func (t *trial) compareEnding() {
 
 func (t *trial) reportEnding() {
 	if t.options.OnEnding != nil {
+		t.router.RecordTrust(t.Context())
 		t.options.OnEnding(t.ending.Final(t.Mirror))
 	}
 	baseline := t.options.Baseline

@@ -49,6 +49,7 @@ confirmed on a new control plane, shrunk, and written as a scenario. With no arg
 	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")
 	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
 	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")
+	flags.StringSliceVar(&options.Faults, "faults", nil, "try only these `KINDS` of fault, such as late,reject (default all but rotateCA)")
 	flags.BoolVar(&options.Resume, "resume", false, "go on from what an earlier exploration left in --out")
 	knownFlag(command, &options.Known)
 	command.RunE = s.action(func(ctx context.Context, _ []string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -116,6 +117,30 @@ func explored(text io.Writer, e *harness.Exploration) {
 	}
 	list(text, "notes:", e.Notes)
 	list(text, "the budget left untried:", e.Untried)
+	fmt.Fprintln(text, untriedShare(e))
+}
+
+// untriedShare counts pairs and orders apart, since there are far more of those, and each is less likely to find anything.
+func untriedShare(e *harness.Exploration) string {
+	untried := 0
+	for _, plan := range e.Plans {
+		if plan.Outcome == "untried" {
+			untried++
+		}
+	}
+	planned := 0
+	for _, line := range e.Coverage {
+		planned += line.Planned
+	}
+	const more = "; raise --budget, or go on with --resume."
+	switch {
+	case untried > 0:
+		share := math.Ceil(100 * float64(untried) / float64(len(e.Plans)))
+		return fmt.Sprintf("%.0f%% of the plans with one fault were left untried (%d of %d), and so were most pairs%s", share, untried, len(e.Plans), more)
+	case len(e.Untried) > 0:
+		return fmt.Sprintf("Every plan with one fault was tried, and %d of %d pairs and orders were left untried%s", len(e.Untried), planned-len(e.Plans), more)
+	}
+	return "No plan was left untried."
 }
 
 func grouped(text io.Writer, g harness.Group) {

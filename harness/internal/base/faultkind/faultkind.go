@@ -2,7 +2,11 @@
 // carry out all read it. What a fault does is its effect, in the package fault.
 package faultkind
 
-import "github.com/tardy/tardy/harness/internal/base/capability"
+import (
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/capability"
+)
 
 // Traits is one row of the table. A value that is left out is the most cautious one.
 type Traits struct {
@@ -32,10 +36,25 @@ const (
 	AfterMiss
 	// AfterMoment is a moment after it began.
 	AfterMoment
+	// AfterOverlap is when the old credentials and the new have both been good for Overlap.
+	AfterOverlap
 	// AfterRequest is when it has acted on one request, or on as many as its times says.
 	AfterRequest
 	// Never makes it a lasting fault.
 	Never
+)
+
+// Overlap is twice the period at which client libraries read their token file again.
+const Overlap = 2 * time.Minute
+
+// APIServer is the name by which kill means the API server, unless a program has that name.
+const APIServer = "kube-apiserver"
+
+// The stages at which unready can keep a pod. That of an init container is InitStage and its name.
+const (
+	Unscheduled = "unscheduled"
+	Pulling     = "pulling"
+	InitStage   = "init/"
 )
 
 // Reach is whom a fault can affect.
@@ -53,10 +72,13 @@ const (
 var table = []Traits{
 	{Name: "late", Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "reorder", Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "unready", Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
+	{Name: "incomplete", Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
+	{Name: "unready", Options: []string{"at"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
 	{Name: "unserved", Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "webhookDown", Names: Webhook, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "rotate", Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
+	{Name: "rotateToken", Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
+	{Name: "rotateCA", Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
 	{Name: "reject", Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
 	{Name: "hold", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "delay", Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
@@ -64,6 +86,7 @@ var table = []Traits{
 	{Name: "stale", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "expire", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "outage", Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "silent", Names: Program, OnRunning: true, Reach: OwnPrograms},
 	{Name: "kill", Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
 	{Name: "pause", Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
 	{Name: "kubeconfig", Ends: Never, Reach: OwnPrograms},

@@ -17,7 +17,8 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-const maxFileSize = 32 << 20
+// MaxSize limits a file, and what a kustomization or a chart gives in all.
+const MaxSize = 32 << 20
 
 // IsDocumentName reports whether the path's extension is one of YAML or JSON.
 func IsDocumentName(path string) bool {
@@ -40,12 +41,12 @@ func readLimited(path string) ([]byte, error) {
 		return nil, at.Errorf("%s", Reason(err))
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
 	if err != nil {
 		return nil, at.Errorf("%s", Reason(err))
 	}
-	if len(data) > maxFileSize {
-		return nil, at.Errorf("the file is larger than the limit of %d MiB; split it", maxFileSize>>20)
+	if len(data) > MaxSize {
+		return nil, at.Errorf("the file is larger than the limit of %d MiB; split it", MaxSize>>20)
 	}
 	return data, nil
 }

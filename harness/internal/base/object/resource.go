@@ -89,3 +89,11 @@ func DefinedBy(crd *unstructured.Unstructured) Resource {
 	}
 	return r
 }
+
+// The keys of RBAC's resources.
+const (
+	Roles               = "roles.rbac.authorization.k8s.io"
+	ClusterRoles        = "cluster" + Roles
+	RoleBindings        = "rolebindings.rbac.authorization.k8s.io"
+	ClusterRoleBindings = "cluster" + RoleBindings
+)

@@ -54,7 +54,7 @@ func (c *Cluster) startServer(ctx context.Context) error {
 		return fmt.Errorf("cannot start %s: %w", assets.APIServer, err)
 	}
 	server := &apiServer{process: started}
-	c.server = server
+	c.server.Store(server)
 	go func() {
 		failure := started.Failure(assets.APIServer)
 		if !server.stopped.Load() {
@@ -62,7 +62,7 @@ func (c *Cluster) startServer(ctx context.Context) error {
 		}
 	}()
 	return poll.Until(ctx, func() error {
-		return c.client.Discovery.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		return c.client.Discovery.RESTClient().Get().AbsPath(readyPath).MaxRetries(0).Do(ctx).Error()
 	})
 }
 

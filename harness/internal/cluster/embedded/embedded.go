@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -42,7 +44,8 @@ type Cluster struct {
 	etcd    *etcd
 	store   *store.Store
 	network *network
-	server  *apiServer
+	server  atomic.Pointer[apiServer]
+	own     *ownRequests
 	client  *cluster.Client
 	spare   *spareManager
 
@@ -56,7 +59,8 @@ func (c *Cluster) Access() cluster.Access {
 		Controllers:   c,
 		Keeper:        c.keeper,
 		RouteServices: c.network.route,
-		ServerThreads: func() process.Threads { return c.server.process.Threads() },
+		ServerThreads: func() process.Threads { return c.server.Load().process.Threads() },
+		Server:        c,
 	}
 }
 
@@ -119,6 +123,8 @@ func (c *Cluster) start(ctx context.Context, skips bool) (err error) {
 	if err != nil {
 		return err
 	}
+	c.own = &ownRequests{next: c.client.HTTP.Transport, turns: semaphore.NewWeighted(allTurns)}
+	c.client.HTTP.Transport = c.own
 	err = c.startServer(ctx)
 	if err != nil {
 		return err
@@ -129,7 +135,7 @@ func (c *Cluster) start(ctx context.Context, skips bool) (err error) {
 	}
 	c.store = &store.Store{Etcd: c.etcd.client, Client: c.client, Fail: c.fail, Forget: func(ctx context.Context) error {
 		c.spare.discard()
-		c.server.stop()
+		c.server.Load().stop()
 		return c.startServer(ctx)
 	}}
 	return c.store.Begin(ctx)
@@ -138,6 +144,12 @@ func (c *Cluster) start(ctx context.Context, skips bool) (err error) {
 // Reset implements cluster.Cluster.
 func (c *Cluster) Reset(ctx context.Context, crds []*object.Object) (resources []object.Resource, err error) {
 	err = c.within(ctx, "the control plane was not restored", func(ctx context.Context) error {
+		if c.own.stopped.Load() { // the last trial ended during a fault
+			err = c.RestartServer(ctx)
+			if err != nil {
+				return err
+			}
+		}
 		resources, err = c.store.Reset(ctx, crds)
 		if err != nil {
 			return err
@@ -195,7 +207,7 @@ func (c *Cluster) Failure() context.Context { return c.failure }
 func (c *Cluster) Stop() error {
 	c.fail(errors.New("the control plane was stopped"))
 	c.spare.discard()
-	c.server.stop()
+	c.server.Load().stop()
 	if c.keeper != nil {
 		c.keeper.Stop()
 	}

@@ -70,7 +70,7 @@ func (c *Cluster) Prepare(controllers []string) error {
 	}
 	// The file is named for the port, since the trial's manager may be restarted while the spare waits.
 	kubeconfig := c.path("manager-" + strings.ReplaceAll(listener.Address(), ":", "-"))
-	manager := &cluster.ControllerManager{Listener: listener}
+	manager := &cluster.ControllerManager{Listener: listener, RootsFile: kubeconfig + ".crt"}
 	onLine := func(line string) {
 		take := manager.OnLine.Load()
 		if take != nil {
@@ -82,13 +82,16 @@ func (c *Cluster) Prepare(controllers []string) error {
 		return process.Start(process.Spec{Path: c.binaries.Path(assets.ControllerManager), Env: managerEnvironment, OnLine: onLine, Starter: starter, Args: []string{
 			"--kubeconfig=" + kubeconfig, "--controllers=" + strings.Join(controllers, ","),
 			"--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=2000",
-			"--root-ca-file=" + c.path("ca.crt"), "--service-account-private-key-file=" + c.path("accounts.key"),
+			"--root-ca-file=" + manager.RootsFile, "--service-account-private-key-file=" + c.path("accounts.key"),
 			"--flex-volume-plugin-dir=" + c.path("plugins"),
 		}})
 	}
 	content, err := cluster.Kubeconfig{Address: listener.Address(), CA: c.ca.Cert, Token: c.managerToken}.YAML()
 	if err == nil {
 		err = os.WriteFile(kubeconfig, content, 0o600)
+	}
+	if err == nil {
+		err = os.WriteFile(manager.RootsFile, c.ca.Cert, 0o600)
 	}
 	if err == nil {
 		manager.Process, err = manager.Restart()

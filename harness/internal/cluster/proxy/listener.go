@@ -13,6 +13,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 )
@@ -25,9 +26,10 @@ type Handler func(request *Request, next Forward) (*Response, error)
 
 // Listener is one program's own way to the API server.
 type Listener struct {
-	socket   *socket
-	server   *http.Server
-	upstream *upstream
+	socket      *socket
+	server      *http.Server
+	upstream    *upstream
+	certificate atomic.Pointer[tls.Certificate]
 
 	attached chan struct{}
 	program  string
@@ -60,9 +62,11 @@ func Listen(host string, server *rest.Config, certificate tls.Certificate) (*Lis
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a listener for the proxy: %w", err)
 	}
+	l.certificate.Store(&certificate)
+	present := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return l.certificate.Load(), nil }
 	quiet := log.New(io.Discard, "", 0)
 	l.server = &http.Server{
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
+		TLSConfig: &tls.Config{GetCertificate: present, MinVersion: tls.VersionTLS12},
 		ErrorLog:  quiet, HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 1000},
 		Handler: &httputil.ReverseProxy{
 			Rewrite: func(r *httputil.ProxyRequest) {

@@ -121,10 +121,13 @@ func (r *Request) StreamsList() bool {
 // Selects reports whether a list or watch is about an object with these labels. Fields other than the name and the
 // namespace are taken to match.
 func (r *Request) Selects(id object.ID, objectLabels map[string]string) bool {
+	if !r.Object.Covers(id) {
+		return false
+	}
 	query := r.HTTP.URL.Query()
 	byLabel, labelErr := labels.Parse(query.Get("labelSelector"))
 	byField, fieldErr := fields.ParseSelector(query.Get("fieldSelector"))
-	if labelErr != nil || fieldErr != nil || !r.Object.Covers(id) || !byLabel.Matches(labels.Set(objectLabels)) {
+	if labelErr != nil || fieldErr != nil || !byLabel.Matches(labels.Set(objectLabels)) {
 		return false
 	}
 	known := fields.Set{"metadata.name": id.Name, "metadata.namespace": id.Namespace}
@@ -145,4 +148,26 @@ func (r *Request) Namespace() string {
 		return r.Object.Name
 	}
 	return r.Object.Namespace
+}
+
+// Preview returns the object as the write would leave it, or nil if the server would refuse that. It asks by a dry run,
+// which takes any encoding and any kind of patch.
+func (r *Request) Preview() (*object.Object, error) {
+	dry := *r
+	dry.HTTP = r.HTTP.Clone(r.Context())
+	query := dry.HTTP.URL.Query()
+	query.Set("dryRun", metav1.DryRunAll)
+	dry.HTTP.URL.RawQuery = query.Encode()
+	dry.HTTP.Header.Set("Accept", "application/json")
+	response, err := r.upstream.forward(&dry)
+	if err != nil || response.Code() >= http.StatusBadRequest {
+		return nil, err
+	}
+	previewed := &object.Object{}
+	return previewed, previewed.UnmarshalJSON(response.body)
+}
+
+// Token returns the bearer token that the request carries, or "".
+func (r *Request) Token() string {
+	return strings.TrimPrefix(r.HTTP.Header.Get("Authorization"), "Bearer ")
 }

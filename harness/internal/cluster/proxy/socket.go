@@ -31,18 +31,6 @@ type socket struct {
 	onAttempt   func() bool // set during an outage
 }
 
-type connection struct {
-	*net.TCPConn
-	socket *socket
-}
-
-func (c *connection) Close() error {
-	c.socket.mutex.Lock()
-	delete(c.socket.connections, c)
-	c.socket.mutex.Unlock()
-	return c.TCPConn.Close()
-}
-
 func reset(c *net.TCPConn) {
 	_ = c.SetLinger(0)
 	_ = c.Close()
@@ -94,7 +82,7 @@ func (s *socket) acceptFrom(listener net.Listener) {
 			continue
 		}
 		tcp, _ := accepted.(*net.TCPConn)
-		s.admit(&connection{tcp, s})
+		s.admit(&connection{Conn: tcp, tcp: tcp, socket: s})
 	}
 }
 
@@ -116,7 +104,7 @@ func (s *socket) admit(c *connection) {
 		if !onAttempt() {
 			s.refuse()
 		}
-		reset(c.TCPConn)
+		reset(c.tcp)
 		return
 	}
 	select {
@@ -141,9 +129,14 @@ func (s *socket) shut(onAttempt func() bool) int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.onAttempt = onAttempt
+	return s.cutAll()
+}
+
+// cutAll needs the mutex.
+func (s *socket) cutAll() int {
 	open := len(s.connections)
 	for c := range s.connections {
-		reset(c.TCPConn)
+		reset(c.tcp)
 	}
 	clear(s.connections)
 	return open

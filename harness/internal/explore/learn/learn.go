@@ -30,11 +30,13 @@ type learner struct {
 	plan *plan.Plan
 	// roles holds those of all the programs that ran.
 	roles plan.Roles
+	// readers holds the programs that have read each object through the API.
+	readers map[object.ID][]string
 }
 
 // From returns the profile of the plan's programs, given the traces of its clean runs.
 func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
-	l := &learner{plan: p}
+	l := &learner{plan: p, readers: map[object.ID][]string{}}
 	l.roles = p.Roles()
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
@@ -48,6 +50,9 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		made := creations(events)
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return everywhere[id] < len(runs) })
 		l.studyTrace(events, made, manifests)
+		l.studyFields(events, made)
+		l.studyPrograms(events)
+		l.studyGrants(events, made, manifests)
 	}
 	for item := range manifests.All() {
 		for _, hook := range manifest.References(item.Object) {
@@ -188,6 +193,9 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 	if !reads && e.Verb != "create" && e.Verb != "delete" && needs(e.Object) {
 		l.use(e.Object).ByName = true
 	}
+	if e.Verb == "get" {
+		l.readers[e.Object] = append(l.readers[e.Object], e.Program)
+	}
 	if e.Verb == "watch" {
 		add(&l.Watches, scenario.Watches{Program: e.Program, Resource: e.Object.Resource})
 	}
@@ -205,6 +213,7 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 		return !e.Object.Covers(id) || !needs(id) || !selector.Matches(made[id].labels) || isDefault
 	})
 	for _, id := range ids[:min(len(ids), MaxAlike)] {
+		l.readers[id] = append(l.readers[id], e.Program)
 		u := l.use(id)
 		// A ConfigMap or a Secret is an input even when it comes from an informer's cache.
 		isInput := !custom && (id.Resource == object.ConfigMaps.Key() || id.Resource == object.Secrets.Key())

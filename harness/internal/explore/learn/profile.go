@@ -2,6 +2,7 @@ package learn
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -20,6 +21,8 @@ type Use struct {
 	GatesStart bool
 	// Work says that it is, or holds, what an operator works on. Without it the operator has nothing to do or to explain.
 	Work bool
+	// IsRole says that it is a role, without which a program fares just as without its binding.
+	IsRole bool
 }
 
 // Workload is one whose pods keep running.
@@ -27,6 +30,37 @@ type Workload struct {
 	ID object.ID
 	// Name is the one that its programs go by.
 	Name string
+}
+
+// Blank is some fields that an object could be without for a while.
+type Blank struct {
+	ID     object.ID
+	Fields []object.Pointer
+}
+
+// IsBundle reports whether they are caBundles.
+func (b Blank) IsBundle() bool { return strings.HasSuffix(string(b.Fields[0]), "/caBundle") }
+
+// ReadCertificate is one that a program reads or mounts, and that Tardy has not issued.
+type ReadCertificate struct {
+	Secret object.ID
+	// ComesLater says that it is made only once the steps have begun.
+	ComesLater bool
+}
+
+// Trust is a webhook configuration, a CRD or an APIService whose caBundle trusted its backend in the clean runs.
+type Trust struct {
+	ID object.ID
+	// Secrets hold the backend's certificate, or its CA.
+	Secrets []object.ID
+	// IsKept says that an operator writes it, and so can be expected to follow a rotation.
+	IsKept bool
+}
+
+// Leader is an operator that holds a Lease of some length.
+type Leader struct {
+	Program string
+	Lease   time.Duration
 }
 
 // Profile is what the programs depend on, each in the order in which they first did.
@@ -38,6 +72,14 @@ type Profile struct {
 	Writes               []scenario.Request
 	Watches              []scenario.Watches
 	Workloads            []Workload
+	Blanks               []Blank
+	ReadCertificates     []ReadCertificate
+	Trusts               []Trust
+	Leaders              []Leader
+	// Phases are the different things that each gate asks for.
+	Phases []scenario.Request
+	// Callers are the operators that make requests.
+	Callers []string
 	// Presented holds, for each certificate that a pod serves, the check that it does.
 	Presented []scenario.Check
 	// Discovers says that a program reads discovery, and so may trip over any API.

@@ -42,18 +42,25 @@ type Candidate struct {
 	Stretch time.Duration
 	// NeededByChecks says that not even the despiteFaults checks can hold without what is absent.
 	NeededByChecks bool
+	// EndsOtherwise says that the objects rightly end up unlike a clean run's, as when a certificate is issued again.
+	EndsOtherwise bool
 	// MustFail names a gate whose outcome is fails.
 	MustFail string
 	// Parts names the candidates with one fault that a pair or an order is made of.
 	Parts []string
 	// Ambiguous says that another candidate's faults differ from these only by an API group.
 	Ambiguous bool
+	// brief caches the description without API groups, which takes a regular expression.
+	brief string
 }
 
 // String describes its faults, and is different for each candidate of an exploration.
 func (c Candidate) String() string {
 	if c.Ambiguous {
 		return describeInFull(c.Faults)
+	}
+	if c.brief != "" {
+		return c.brief
 	}
 	return Describe(c.Faults)
 }
@@ -76,6 +83,9 @@ func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
 		_, decided := p.Judges["same-end"]
 		if !decided {
 			p.Judges["same-end"] = true
+		}
+		if c.EndsOtherwise {
+			p.Judges["same-end"] = false
 		}
 		if c.DefaultRecovery {
 			p.RecoverWithin = 0
@@ -138,10 +148,11 @@ func (c Candidate) adjustChecks(p *plan.Plan) {
 
 func markAmbiguous(candidates []Candidate) {
 	counts := map[string]int{}
-	for _, c := range candidates {
-		counts[Describe(c.Faults)]++
+	for i, c := range candidates {
+		candidates[i].brief = Describe(c.Faults)
+		counts[candidates[i].brief]++
 	}
 	for i, c := range candidates {
-		candidates[i].Ambiguous = counts[Describe(c.Faults)] > 1
+		candidates[i].Ambiguous = counts[c.brief] > 1
 	}
 }

@@ -22,15 +22,18 @@ const (
 
 // Combined makes orders and pairs, shuffled by the seed, from the brief faults that the programs survived alone.
 func Combined(survived []Candidate, seed int64) []Candidate {
-	survived = slices.DeleteFunc(slices.Clone(survived), func(c Candidate) bool {
-		return c.Wave >= waveLong || c.Faults[0].Lasting() || c.MustFail != ""
-	})
+	survived = slices.DeleteFunc(slices.Clone(survived), func(c Candidate) bool { return !c.combines() })
 	slices.SortFunc(survived, func(a, b Candidate) int { return cmp.Compare(a.String(), b.String()) })
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	shuffled := pairs(survived, random)
 	all := append(orders(survived, random), shuffled...)
 	markAmbiguous(all)
 	return all
+}
+
+// combines reports whether it is one brief fault, which is quick enough to be tried with others.
+func (c Candidate) combines() bool {
+	return len(c.Parts) == 0 && c.Wave < waveLong && !c.Faults[0].Lasting() && c.MustFail == ""
 }
 
 func pairs(survived []Candidate, random *rand.Rand) []Candidate {
@@ -48,6 +51,7 @@ func pairOf(first, second Candidate) Candidate {
 	return Candidate{
 		Kind: pair, Faults: slices.Concat(first.Faults, second.Faults), Expect: slices.Concat(first.Expect, second.Expect),
 		DefaultRecovery: first.DefaultRecovery || second.DefaultRecovery, Parts: []string{first.String(), second.String()},
+		Stretch: max(first.Stretch, second.Stretch), EndsOtherwise: first.EndsOtherwise || second.EndsOtherwise,
 	}
 }
 
@@ -95,4 +99,9 @@ func Recombined(singles []Candidate, kind string, parts []string) (Candidate, bo
 		return orderOf(found), true
 	}
 	return Candidate{}, false
+}
+
+// HasSameParts reports whether both are the same pair, or the same order.
+func (c Candidate) HasSameParts(other Candidate) bool {
+	return len(c.Parts) > 0 && c.Kind == other.Kind && slices.Equal(c.Parts, other.Parts)
 }

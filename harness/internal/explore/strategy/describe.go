@@ -11,7 +11,7 @@ import (
 )
 
 // group matches the API group in an object's name, which people leave out.
-var group = regexp.MustCompile(`((?:late|reorder|,|create|update|patch|delete|watch) [a-z]+)(\.[a-z0-9-]+)+`)
+var group = regexp.MustCompile(`((?:late|incomplete|reorder|get|list|,|create|update|patch|delete|watch) [a-z]+)(\.[a-z0-9-]+)+`)
 
 // Describe puts faults in a few words.
 func Describe(faults []scenario.Fault) string {
@@ -28,8 +28,14 @@ func describeInFull(faults []scenario.Fault) string {
 
 func describeOne(f scenario.Fault) string {
 	switch {
-	case f.Kill != "" && f.From != nil && f.From.Response != nil:
+	case f.Kill != "" && f.From != nil && f.From.Response != nil && f.From.Response.Program == f.Kill:
 		return "kill after " + f.From.Response.String()
+	case f.Kill != "" && f.From != nil && f.From.Request != nil && *f.From.Request == scenario.Request{Program: f.Kill}:
+		return f.Kill + " started last"
+	case f.From != nil && cmp.Or(f.From.Request, f.From.Response) != nil:
+		return fmt.Sprintf("%s at %s", f, cmp.Or(f.From.Request, f.From.Response))
+	case f.Incomplete != "" && len(f.Fields) > 0:
+		return fmt.Sprintf("%s without %s", f, f.Fields[0])
 	case f.From != nil && f.From.Step != "":
 		step := f.From.Step
 		f.From = nil
@@ -51,7 +57,7 @@ func (c Candidate) Dependency() string {
 	if f.Stale != nil {
 		request = &scenario.Request{Resource: f.Stale.Resource}
 	}
-	if f.Kill != "" && f.From != nil {
+	if f.Kill != "" && f.From != nil && f.Until == nil {
 		request = f.From.Response
 	}
 	if len(f.Reorder) > 0 {

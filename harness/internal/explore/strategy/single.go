@@ -32,20 +32,23 @@ const (
 
 type chooser struct {
 	learn.Profile
-	plan *plan.Plan
+	plan  *plan.Plan
+	kinds Kinds
 }
 
 // strategies each return the candidates of some kinds of fault.
 var strategies = []func(chooser) []Candidate{
 	lateObjects, lateWorkloads, killedWorkloads, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
+	incompleteObjects, readCertificates, lateOperators, leaders, outages, serverRestarts, silences, newTokens, newCA,
 }
 
-// Single returns every plan with one fault that could matter, in the order in which to try them.
-func Single(base *plan.Plan, profile learn.Profile) []Candidate {
+// Single returns every plan with one fault that could matter, the likeliest first.
+func Single(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate {
 	var all []Candidate
 	for _, choose := range strategies {
-		all = append(all, choose(chooser{profile, base})...)
+		all = append(all, choose(chooser{profile, base, kinds})...)
 	}
+	all = slices.DeleteFunc(all, func(c Candidate) bool { return len(kinds) > 0 && !slices.Contains(kinds, c.Faults[0].Kind()) })
 	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(a.Wave, b.Wave) })
 	markAmbiguous(all)
 	return all
@@ -100,7 +103,7 @@ func lateObjects(c chooser) []Candidate {
 			wave = waveWhole // each stands for all that is in it
 		}
 		f := scenario.Fault{Late: &scenario.Target{Object: u.ID.Spelled()}}
-		if u.Work || u.GatesStart {
+		if u.Work || u.GatesStart || u.IsRole {
 			all = append(all, c.ending(kind+temporary, wave, f, brief))
 			continue
 		}
@@ -152,28 +155,6 @@ func unreadyPods(c chooser) []Candidate {
 	return all
 }
 
-func rotations(c chooser) []Candidate {
-	var all []Candidate
-	for _, secret := range c.Certificates {
-		// Servers commonly look at their files every 10 s, which the default allows for.
-		candidate := Candidate{Kind: "rotated certificate", Wave: waveListed, Faults: []scenario.Fault{{Rotate: secret}}, DefaultRecovery: true}
-		for _, operator := range c.plan.Operators {
-			for _, serve := range operator.Serves {
-				if object.Secrets.In(serve.Secret) == object.Secrets.In(secret) {
-					candidate.Expect = append(candidate.Expect, scenario.Expectation{Check: scenario.Check{TLS: serve.Service, Secret: serve.Secret}})
-				}
-			}
-		}
-		for _, check := range c.Presented {
-			if check.Secret == secret {
-				candidate.Expect = append(candidate.Expect, scenario.Expectation{Check: check})
-			}
-		}
-		all = append(all, candidate)
-	}
-	return all
-}
-
 func failedWrites(c chooser) []Candidate {
 	var all []Candidate
 	for _, write := range c.Writes {
@@ -196,8 +177,7 @@ func staleWatches(c chooser) []Candidate {
 	var all []Candidate
 	for _, watch := range c.Watches {
 		all = append(all, c.ending(kind, waveRare, scenario.Fault{Stale: &watch}, 2*brief))
-		isWorkload := slices.ContainsFunc(c.Workloads, func(w learn.Workload) bool { return w.Name == plan.WorkloadOf(watch.Program) })
-		if !isWorkload && !c.plan.Roles().IsOperator(watch.Program) {
+		if !c.isWorkload(watch.Program) && !c.plan.Roles().IsOperator(watch.Program) {
 			continue
 		}
 		// Just before each later step too, since one from the start has caught up by then.

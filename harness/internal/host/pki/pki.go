@@ -13,6 +13,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net"
+	"slices"
 	"time"
 )
 
@@ -111,4 +112,13 @@ func Leaf(data []byte) *x509.Certificate {
 	}
 	certificate, _ := x509.ParseCertificate(block.Bytes)
 	return certificate
+}
+
+// HostsOf returns the names and the addresses for which the certificate is valid.
+func HostsOf(certificate *x509.Certificate) []string {
+	hosts := slices.Clone(certificate.DNSNames)
+	for _, ip := range certificate.IPAddresses {
+		hosts = append(hosts, ip.String())
+	}
+	return hosts
 }

@@ -92,6 +92,8 @@ func Render(p *plan.Plan, path string, spec *scenario.Chart, resources []object.
 	return r, nil
 }
 
+var errTooLarge = fmt.Errorf("its manifests are larger than the limit of %d MiB; split it", input.MaxSize>>20)
+
 func (r *Release) render(loaded *helmchart.Chart, values map[string]any, kubernetes string, resources []object.Resource) error {
 	err := r.check(loaded, kubernetes)
 	if err != nil {
@@ -101,8 +103,13 @@ func (r *Release) render(loaded *helmchart.Chart, values map[string]any, kuberne
 	if err != nil {
 		return err
 	}
+	size := 0
 	for _, crd := range loaded.CRDObjects() {
 		r.CRDs = append(r.CRDs, Document{File: crd.Filename, Text: string(crd.File.Data)})
+		size += len(crd.File.Data)
+	}
+	if size > input.MaxSize {
+		return errTooLarge
 	}
 	cluster, err := capabilities(kubernetes, slices.Concat(resources, definedBy(r.CRDs)))
 	if err != nil {
@@ -118,6 +125,12 @@ func (r *Release) render(loaded *helmchart.Chart, values map[string]any, kuberne
 		return err
 	}
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	for _, text := range files {
+		size += len(text)
+	}
+	if size > input.MaxSize {
+		return errTooLarge
+	}
 	return r.sort(files)
 }
 

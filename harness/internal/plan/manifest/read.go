@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -58,8 +59,32 @@ func isKustomization(folder string) bool {
 	})
 }
 
+// limitedFiles keeps kustomize from reading more than the limit in all.
+type limitedFiles struct {
+	filesys.FileSystem
+	read int
+	// refusal is kept, since kustomize takes a file that it cannot read for a folder, and reports that.
+	refusal error
+}
+
+func (l *limitedFiles) ReadFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode().IsRegular() {
+		l.read += int(info.Size())
+	}
+	if l.read > input.MaxSize {
+		l.refusal = cmp.Or(l.refusal, input.Position{File: path}.Errorf("with this file the kustomization is larger than the limit of %d MiB; split it", input.MaxSize>>20))
+		return nil, l.refusal
+	}
+	return l.FileSystem.ReadFile(path)
+}
+
 func kustomize(folder string, at input.Position) ([]Item, error) {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+	files := &limitedFiles{FileSystem: filesys.MakeFsOnDisk()}
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, folder)
+	if files.refusal != nil {
+		return nil, files.refusal
+	}
 	if err != nil {
 		return nil, at.Errorf("the kustomization %s does not build: %v", folder, err)
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ type Reference struct {
 	Port    int64
 	// Config is the part of the object that has service and caBundle.
 	Config *object.Object
+	// Bundle is the place of its caBundle in the object.
+	Bundle object.Pointer
 	// webhook is nil unless it is an admission webhook.
 	webhook *object.Object
 }
@@ -29,11 +32,11 @@ type Reference struct {
 // References returns those in an object of any kind.
 func References(o *object.Object) []Reference {
 	var references []Reference
-	add := func(name string, config *object.Object) {
+	add := func(name string, config *object.Object, path string) {
 		if config == nil {
 			return
 		}
-		reference := Reference{Name: name, Config: config}
+		reference := Reference{Name: name, Config: config, Bundle: object.Pointer(path + "/caBundle")}
 		service := object.Part(config, "service")
 		if service != nil {
 			port, _, _ := unstructured.NestedInt64(service.Object, "port")
@@ -45,14 +48,14 @@ func References(o *object.Object) []Reference {
 	switch {
 	case o == nil:
 	case o.GetKind() == object.APIServices.Kind && object.Part(o, "spec", "service") != nil:
-		add(o.GetName(), object.Part(o, "spec"))
+		add(o.GetName(), object.Part(o, "spec"), "/spec")
 	case o.GetKind() == object.CRDs.Kind:
-		add(o.GetName(), object.Part(o, "spec", "conversion", "webhook", "clientConfig"))
+		add(o.GetName(), object.Part(o, "spec", "conversion", "webhook", "clientConfig"), "/spec/conversion/webhook/clientConfig")
 	case o.GetKind() == object.ValidatingWebhooks.Kind, o.GetKind() == object.MutatingWebhooks.Kind:
-		for _, webhook := range object.Items(o, "webhooks") {
+		for i, webhook := range object.Items(o, "webhooks") {
 			config := object.Part(webhook, "clientConfig")
 			if config != nil {
-				add(object.Text(webhook, "name"), config)
+				add(object.Text(webhook, "name"), config, fmt.Sprintf("/webhooks/%d/clientConfig", i))
 				references[len(references)-1].webhook = webhook
 			}
 		}

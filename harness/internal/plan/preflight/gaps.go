@@ -120,6 +120,8 @@ func programGap(p *plan.Plan, f scenario.Fault) (why string) {
 			why = "the kubelet decides when a pod's container starts again; leave out until"
 		case pod && f.Kubeconfig != nil && f.Kubeconfig.Program == name:
 			why = "a pod has no kubeconfig to break"
+		case pod && f.RotateToken == name:
+			why = "the kubelet decides when a pod gets a new token"
 		case program.Run.Func != nil && f.Pause == name:
 			why = "a Go function cannot be paused; use outage"
 		}
@@ -137,6 +139,9 @@ func (g *gaps) faultGap(f scenario.Fault) string {
 	roles := g.plan.Roles()
 	if roles.OnlySystem() || roles[plan.ProgramOf(f)] == plan.System {
 		needs |= capability.ProxiedControllers
+	}
+	if f.Kill == faultkind.APIServer && !slices.Contains(g.programs(g.plan), f.Kill) {
+		needs |= capability.Lightweight
 	}
 	if !g.can.Has(needs) {
 		return g.can.Lacks(needs)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/container"
@@ -143,7 +144,7 @@ func (in *Inputs) checkPodPrograms(p *plan.Plan) error {
 			problems = append(problems, p.Errorf(path, "only an operator or a gate has a kubeconfig, and %q is neither", name))
 			return
 		}
-		if slices.Contains(known, name) {
+		if slices.Contains(known, name) || name == faultkind.APIServer && strings.HasSuffix(path, ".kill") {
 			return
 		}
 		suggestion := input.Suggest(name, known)

@@ -35,7 +35,7 @@ func Prepare(p *plan.Plan) (*Inputs, error) {
 		resolved, err := p.Resolve(in.catalog)
 		problems = append(problems, err, in.checkTargets(p))
 		problems = append(problems, in.dropReplaced(resolved))
-		problems = append(problems, in.CheckGaps(resolved))
+		problems = append(problems, in.CheckGaps(resolved), checkDefaults(resolved), in.checkTrusts(p))
 		problems = append(problems, in.checkImages(p), in.checkPodPrograms(p))
 	}
 	problems = append(problems, checkCommands(p), checkMounts(p), checkPatches(p), p.CheckScaled())

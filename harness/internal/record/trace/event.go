@@ -57,7 +57,7 @@ const (
 	KubeEvent  Type = "event"
 	Workload   Type = "workload"   // one whose pods run has become available, or no longer is
 	Stage      Type = "stage"      // a pod of such a workload has reached another stage
-	Uses       Type = "uses"       // a workload's pods are made of an object, or get their rights from it
+	Uses       Type = "uses"       // a workload's pods are made of an object, or a program has its rights from it
 	Unanswered Type = "unanswered" // a pod that is Ready has not taken a connection to its Service
 )
 
@@ -84,6 +84,10 @@ type Event struct {
 	// Selector is a request's label selector, and Labels are those of an object that was created.
 	Selector string            `json:"selector,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
+	// Filled holds the keys, the status or the caBundles that a change gave an object, of those that it could be without.
+	Filled []object.Pointer `json:"filled,omitempty"`
+	// Certificate says that the change left one in a Secret.
+	Certificate bool `json:"certificate,omitempty"`
 	// Request is the Seq of the request that this event follows from.
 	Request int64 `json:"request,omitempty"`
 	// Code is an HTTP status or an exit status.
@@ -183,10 +187,13 @@ const (
 	// UseRequired keeps its pods from starting, and UseOptional does not.
 	UseRequired = "requires"
 	UseOptional = "prefers"
-	// UseBinding gives its account rights.
+	// UseBinding gives its account the rights of the role in Through.
 	UseBinding = "is bound by"
 	// UseCertificate is a mounted certificate that Tardy issues. Through holds the Service that presents it, if any.
 	UseCertificate = "presents"
+	// UseTrust ends a clean run, for a webhook configuration or an API whose caBundle trusts its backend. Through holds
+	// the Secrets with that certificate or its CA.
+	UseTrust = "trusts"
 )
 
 // The stages of a pod that are no kind of waiting, as the Message of a Stage event.

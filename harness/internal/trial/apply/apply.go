@@ -32,9 +32,15 @@ type Applier struct {
 
 	withholders []Withholder
 	flushing    sync.Mutex
+	// writing keeps Complete from coming between the trimming of an object and its write.
+	writing  sync.RWMutex
+	trimming sync.Mutex
+	rests    []rest
 
 	mutex  sync.Mutex
-	putOff []*PutOff
+	putOff map[object.ID]*PutOff
+	// turns counts the objects that have been put off so far.
+	turns int
 	// unlinked holds the objects that are still to be given their owners.
 	unlinked []link
 }
@@ -56,19 +62,22 @@ func rank(item manifest.Item) int {
 	return 2
 }
 
-// Apply applies the items. With patient set it keeps trying, until ctx ends, those that the server may yet accept.
+// Apply applies the items. With patient set it keeps trying, until ctx ends, those that the server may yet accept,
+// and it keeps their order, since programs may be watching.
 func (a *Applier) Apply(ctx context.Context, items []manifest.Item, patient bool) error {
 	err := a.World.Sync(ctx)
 	if err != nil {
 		return err
 	}
 	kinds := map[string]bool{}
-	for _, item := range a.arrange(items) {
-		if a.putOffIfWithheld(item) {
-			continue
+	for batch := range batches(a.arrange(items), !patient) {
+		due := a.putOffWithheld(batch)
+		if len(due) > 0 {
+			kinds[due[0].GetKind()] = true
 		}
-		kinds[item.GetKind()] = true
-		err := Persist(ctx, patient, func() error { return a.applyOne(ctx, item) })
+		err = sideBySide(due, func(item manifest.Item) error {
+			return Persist(ctx, patient, func() error { return a.applyOne(ctx, item) })
+		})
 		if err != nil {
 			return err
 		}
@@ -112,7 +121,7 @@ func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
 		item.SetNamespace("")
 	}
 	defer a.World.Meter.Work()()
-	err := a.write(ctx, r, item)
+	err := a.writeAllowed(ctx, r, item)
 	if err == nil && r.Key() == object.CRDs.Key() && !a.withholds(object.ID{Resource: item.GetName()}, nil) {
 		err = a.World.Client.AwaitCRD(ctx, item.GetName())
 	}

@@ -1,8 +1,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,6 +21,7 @@ type PutOff struct {
 
 	item    manifest.Item
 	refused error
+	turn    int
 }
 
 // NeedsOf returns the namespace and the CRD, if there are such, without which the object cannot exist.
@@ -37,14 +40,14 @@ func (a *Applier) Withheld(id object.ID) bool { return a.withholds(id, nil) }
 func (a *Applier) PutOff() []*PutOff {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return slices.Clone(a.putOff)
+	return slices.SortedFunc(maps.Values(a.putOff), func(x, y *PutOff) int { return cmp.Compare(x.turn, y.turn) })
 }
 
 // IsPutOff reports whether the object is one of them.
 func (a *Applier) IsPutOff(id object.ID) bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return slices.ContainsFunc(a.putOff, func(p *PutOff) bool { return p.ID == id })
+	return a.putOff[id] != nil
 }
 
 func (a *Applier) mustWait(p *PutOff) bool {
@@ -54,6 +57,17 @@ func (a *Applier) mustWait(p *PutOff) bool {
 	return slices.ContainsFunc(p.Needs, func(need object.ID) bool {
 		return need.Name != "" && a.World.Mirror.Get(need) == nil && (a.IsPutOff(need) || a.Withheld(need))
 	})
+}
+
+// putOffWithheld returns the items that need not wait.
+func (a *Applier) putOffWithheld(items []manifest.Item) []manifest.Item {
+	due := slices.DeleteFunc(slices.Clone(items), a.putOffIfWithheld)
+	if len(due) < len(items) {
+		for _, w := range a.withholders {
+			w.Withheld()
+		}
+	}
+	return due
 }
 
 func (a *Applier) putOffIfWithheld(item manifest.Item) bool {
@@ -71,20 +85,21 @@ func (a *Applier) putOffIfWithheld(item manifest.Item) bool {
 	}
 	// Under the same lock as Flush, or a fault could end between the decision and the list.
 	a.flushing.Lock()
+	defer a.flushing.Unlock()
 	wait := a.mustWait(p)
-	a.Forget(id)
-	if wait {
-		a.mutex.Lock()
-		a.putOff = append(a.putOff, p)
-		a.mutex.Unlock()
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	delete(a.putOff, id)
+	if !wait {
+		return false
 	}
-	a.flushing.Unlock()
-	for _, w := range a.withholders {
-		if wait {
-			w.Withheld()
-		}
+	if a.putOff == nil {
+		a.putOff = map[object.ID]*PutOff{}
 	}
-	return wait
+	a.turns++
+	p.turn = a.turns
+	a.putOff[id] = p
+	return true
 }
 
 // Forget drops the object if it has been put off, and reports whether it had.
@@ -92,7 +107,7 @@ func (a *Applier) Forget(id object.ID) bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	before := len(a.putOff)
-	a.putOff = slices.DeleteFunc(a.putOff, func(p *PutOff) bool { return p.ID == id })
+	delete(a.putOff, id)
 	return len(a.putOff) < before
 }
 

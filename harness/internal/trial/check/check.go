@@ -56,6 +56,8 @@ func (s *Set) Follow(spec scenario.Check, report func(State)) (*Check, error) {
 		s.poll(c, 10*time.Millisecond, s.fileCheck(spec))
 	case spec.TLS != "":
 		s.poll(c, max(50*time.Millisecond, s.Router.Pace(object.Services.In(spec.TLS))), s.tlsCheck(spec))
+	case spec.Trusts != "":
+		s.poll(c, 100*time.Millisecond, func() string { return s.Router.Distrust(s.World.Context(), spec.Trusts) })
 	default:
 		var subject object.ID
 		subject, c.evaluate, err = objectCheck(s.World.Mirror, spec)

@@ -22,6 +22,7 @@ var effects = map[string]func(*fault) (effect, error){
 	"late": newLate, "reorder": newReorder, "unready": newUnready, "unserved": newUnserved, "webhookDown": newWebhookDown,
 	"rotate": newRotate, "reject": newReject, "hold": newHold, "delay": newDelay, "lose": newLose, "stale": newStale,
 	"expire": newExpire, "outage": newOutage, "kill": newKill, "pause": newPause, "kubeconfig": newKubeconfig, "do": newDo,
+	"incomplete": newIncomplete, "silent": newSilent, "rotateToken": newRotateToken, "rotateCA": newRotateCA,
 }
 
 // effect is what a fault does. Both methods return when the change has taken effect, with a line for the timeline.
@@ -59,6 +60,8 @@ type fault struct {
 	effect effect
 	// subjects are the ways to name what it concerns. Without any, no program is expected to explain it.
 	subjects []mention.Subject
+	// toNotice is how long a correct program may take to find out that it has been hit.
+	toNotice time.Duration
 	// named is the program that it names, if any.
 	named string
 
@@ -176,7 +179,7 @@ func (f *fault) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if f.spec.Until != nil || !f.spec.Times.IsZero() {
+	if (f.spec.Until != nil || !f.spec.Times.IsZero()) && !f.spec.BeforeSteps {
 		f.releaseFrom()
 	}
 	defer f.releaseFrom()

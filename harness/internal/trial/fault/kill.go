@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
@@ -18,11 +19,14 @@ type kill struct {
 }
 
 func newKill(f *fault) (effect, error) {
+	if f.named == faultkind.APIServer && len(f.Programs.Named(f.named)) == 0 && f.World.Access.Server != nil {
+		return newKillServer(f), nil
+	}
 	return &kill{fault: f}, nil
 }
 
 func (k *kill) begin(ctx context.Context) (message string, err error) {
-	name := "SIG" + strings.TrimPrefix(k.spec.Signal, "SIG")
+	name := k.signalName()
 	k.signalled, err = k.signal(ctx, unix.SignalNum(name), k.named+" is sent "+name)
 	// Any other signal may be handled, for which the program may need the very request that is held.
 	if name == "SIGKILL" {
@@ -73,3 +77,5 @@ func (f *fault) signal(ctx context.Context, signal syscall.Signal, message strin
 		}
 	}
 }
+
+func (f *fault) signalName() string { return "SIG" + strings.TrimPrefix(f.spec.Signal, "SIG") }

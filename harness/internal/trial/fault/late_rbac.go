@@ -99,16 +99,9 @@ type binding struct {
 	lack      *lack
 }
 
-const (
-	roles               = "roles." + rbacv1.GroupName
-	clusterRoles        = "cluster" + roles
-	roleBindings        = "rolebindings." + rbacv1.GroupName
-	clusterRoleBindings = "cluster" + roleBindings
-)
-
 func (l *late) policyWith(lacks []lack) *policy {
 	p := &policy{roles: map[object.ID]role{}}
-	for _, resource := range []string{roles, clusterRoles, roleBindings, clusterRoleBindings} {
+	for _, resource := range []string{object.Roles, object.ClusterRoles, object.RoleBindings, object.ClusterRoleBindings} {
 		for _, o := range l.World.Mirror.List(object.ID{Resource: resource}) {
 			p.add(object.ID{Resource: resource, Namespace: o.GetNamespace(), Name: o.GetName()}, reader(o), nil)
 		}
@@ -124,11 +117,11 @@ func (l *late) policyWith(lacks []lack) *policy {
 // add reads either kind of role, and either kind of binding, as one type, since their fields are the same.
 func (p *policy) add(id object.ID, read func(into decodable), known *lack) {
 	switch id.Resource {
-	case roles, clusterRoles:
+	case object.Roles, object.ClusterRoles:
 		added := role{lack: known}
 		read(&added.ClusterRole)
 		p.roles[id] = added
-	case roleBindings, clusterRoleBindings:
+	case object.RoleBindings, object.ClusterRoleBindings:
 		added := binding{namespace: id.Namespace, lack: known}
 		read(&added.RoleBinding)
 		p.bindings = append(p.bindings, added)
@@ -142,9 +135,9 @@ func (p *policy) lackingFor(refused access) *lack {
 		if b.namespace != "" && b.namespace != refused.namespace || !b.binds(refused.user) {
 			continue
 		}
-		id := object.ID{Resource: clusterRoles, Name: b.RoleRef.Name}
+		id := object.ID{Resource: object.ClusterRoles, Name: b.RoleRef.Name}
 		if b.RoleRef.Kind == "Role" {
-			id = object.ID{Resource: roles, Namespace: b.namespace, Name: b.RoleRef.Name}
+			id = object.ID{Resource: object.Roles, Namespace: b.namespace, Name: b.RoleRef.Name}
 		}
 		bound := p.roles[id]
 		for _, part := range p.withAggregated(id, map[object.ID]bool{}) {
@@ -169,7 +162,7 @@ func (p *policy) withAggregated(id object.ID, seen map[object.ID]bool) []role {
 	for _, written := range aggregation.ClusterRoleSelectors {
 		selector, err := metav1.LabelSelectorAsSelector(&written)
 		for otherID, other := range p.roles {
-			if err == nil && otherID.Resource == clusterRoles && !seen[otherID] && selector.Matches(labels.Set(other.Labels)) {
+			if err == nil && otherID.Resource == object.ClusterRoles && !seen[otherID] && selector.Matches(labels.Set(other.Labels)) {
 				found = append(found, p.withAggregated(otherID, seen)...)
 			}
 		}

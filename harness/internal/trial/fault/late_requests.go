@@ -12,8 +12,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
-	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // lack is an object that is known to be absent because of the fault.
@@ -33,11 +33,11 @@ func (l *late) lacking() []lack {
 		return nil
 	}
 	var lacks []lack
+	causes := map[object.ID]*absence{}
 	causeOfAny := func(ids []object.ID) *absence {
 		for _, id := range ids {
-			i := slices.IndexFunc(lacks, func(known lack) bool { return known.id == id })
-			if i >= 0 {
-				return lacks[i].cause
+			if causes[id] != nil {
+				return causes[id]
 			}
 			a := l.causeOf(id, nil)
 			if a != nil && id.Name != "" && l.World.Mirror.Get(id) == nil {
@@ -52,6 +52,7 @@ func (l *late) lacking() []lack {
 			a = causeOfAny(p.Needs)
 		}
 		if a != nil {
+			causes[p.ID] = a
 			lacks = append(lacks, lack{id: p.ID, labels: p.Labels, cause: a, coming: true, read: reader(p.Object())})
 		}
 	}
@@ -101,26 +102,30 @@ func (l *late) ownersOf(namespace string, references []metav1.OwnerReference) []
 	return l.World.Mirror.Owners(owned)
 }
 
-func (l *late) subjectsOfEach(ids []object.ID) []mention.Subject {
+func (f *fault) subjectsOfEach(ids []object.ID) []mention.Subject {
 	var subjects []mention.Subject
 	for _, id := range ids {
-		subjects = append(subjects, l.World.Subject(id))
+		subjects = append(subjects, f.World.Subject(id))
 	}
 	return subjects
 }
 
 // Withheld implements apply.Withholder. It looks for those who are already waiting for something that is lacking.
 func (l *late) Withheld() {
+	needs := map[object.ID][]*world.Need{}
+	for _, need := range l.World.Needs.Open() {
+		needs[need.Object] = append(needs[need.Object], need)
+	}
+	isWatched := slices.ContainsFunc(l.openWatches(), func(r *proxy.Request) bool { return l.counts(r.Program) })
+	if len(needs) == 0 && !isWatched {
+		return
+	}
 	for _, known := range l.lacking() {
-		if known.coming {
+		if known.coming && isWatched {
 			l.missedByWatches(known.id, known.labels, miss{outcome: "no event for " + known.id.String(), subjects: l.subjectsFor(known)})
 		}
-		for _, need := range l.World.Needs.Open() {
-			if need.Object != known.id || !l.firstTime(fmt.Sprintf("need %p", need)) {
-				continue
-			}
-			subjects := append(l.subjectsFor(known), l.subjectsOfEach(need.Through)...)
-			l.count(past, trace.Event{Program: need.Program, Object: known.id, Message: need.Effect, Subjects: subjects, Through: need.Through})
+		for _, need := range needs[known.id] {
+			l.missedByNeed(need, l.subjectsFor(known))
 		}
 	}
 }

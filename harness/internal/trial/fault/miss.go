@@ -9,6 +9,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // miss is a program's running into a fault.
@@ -91,9 +92,17 @@ func (f *fault) listed(r *proxy.Request, m miss) miss {
 // missedByWatches records a miss by each open watch that would have got an event for the object, once per informer.
 func (f *fault) missedByWatches(id object.ID, labels map[string]string, m miss) {
 	for _, r := range f.openWatches() {
-		if r.Selects(id, labels) && f.counts(r.Program) && f.firstTime(listing(r)) {
+		if f.counts(r.Program) && r.Selects(id, labels) && f.firstTime(listing(r)) {
 			f.missedWithin(past, r, f.listed(r, m))
 		}
+	}
+}
+
+// missedByNeed records, once, the miss of a program or a pod that is without something it never asked for.
+func (f *fault) missedByNeed(need *world.Need, subjects []mention.Subject) {
+	if f.firstTime(fmt.Sprintf("need %p", need)) {
+		subjects = slices.Concat(subjects, f.subjectsOfEach(need.Through))
+		f.count(past, trace.Event{Program: need.Program, Object: need.Object, Message: need.Effect, Subjects: subjects, Through: need.Through})
 	}
 }
 

@@ -15,26 +15,37 @@ import (
 type outage struct {
 	*fault
 
-	cutting sync.Mutex
+	programs func() []*program.Program
+	cutting  sync.Mutex
 	// cut holds the programs that are cut off. It is nil while the outage is not on.
 	cut map[*program.Program]bool
 }
 
 func newOutage(f *fault) (effect, error) {
-	o := &outage{fault: f}
+	o := makeOutage(f, func() []*program.Program { return f.Programs.Named(f.named) })
+	f.subjects = o.names()
+	return o, nil
+}
+
+func makeOutage(f *fault, programs func() []*program.Program) *outage {
+	o := &outage{fault: f, programs: programs}
+	f.Programs.OnJoin(func(*program.Program) { o.cutAll() })
+	return o
+}
+
+// names returns the ways to say that the server cannot be reached.
+func (o *outage) names() []mention.Subject {
 	phrases := []string{
 		"connection refused", "connection reset", "unable to connect", "cannot connect", "could not connect", "connection to the server",
 		"api server", "apiserver", "kube-apiserver", "cluster unreachable", "econnrefused", "econnreset",
 	}
-	for _, p := range f.Programs.Named(f.named) {
+	for _, p := range o.programs() {
 		phrases = append(phrases, p.Listener.Address())
 	}
-	if f.World.Plan.RunsPods() {
+	if o.World.Plan.RunsPods() {
 		phrases = append(phrases, cluster.ServiceIP)
 	}
-	f.subjects = []mention.Subject{{Label: "the connection to the API server", Phrases: phrases}}
-	f.Programs.OnJoin(func(*program.Program) { o.cutAll() })
-	return o, nil
+	return []mention.Subject{{Label: "the connection to the API server", Phrases: phrases}}
 }
 
 func (o *outage) begin(context.Context) (string, error) {
@@ -49,7 +60,7 @@ func (o *outage) begin(context.Context) (string, error) {
 func (o *outage) cutAll() {
 	o.cutting.Lock()
 	defer o.cutting.Unlock()
-	for _, p := range o.Programs.Named(o.named) {
+	for _, p := range o.programs() {
 		if o.cut == nil || o.cut[p] {
 			continue
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/finish"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
+	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
@@ -29,6 +30,8 @@ type Set struct {
 	Router   *route.Router
 	Kubelet  *kubelet.Kubelet
 	Programs *program.Registry
+	// Pods is nil unless Tardy runs them.
+	Pods *pod.Node
 	// Manifests may be added to, until the setup is applied.
 	Manifests manifest.Set
 	// RunStep runs the step at a path of the plan, which is no gate.
@@ -163,6 +166,9 @@ func (f *fault) addTo(status *finish.Faults) {
 		status.Length += max(0, f.endedAt-f.firstMiss)
 	default:
 		status.Length += f.endedAt - f.beganAt // it may have held a program up in a way that Tardy cannot see
+	}
+	if f.firstMiss != 0 {
+		status.ToNotice = max(status.ToNotice, f.toNotice)
 	}
 	status.LastChange = max(status.LastChange, f.firstMiss, f.endedAt)
 }

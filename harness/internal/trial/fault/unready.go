@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -12,15 +13,17 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// unready has the kubelet's stand-in leave pods Running and not Ready.
+// unready has the kubelet's stand-in leave pods Running and not Ready, or at an earlier stage.
 type unready struct {
 	*fault
 	target target
+	// kept holds the uids of the pods that have reached the stage in at.
+	kept sync.Map
 }
 
 func newUnready(f *fault) (effect, error) {
 	t, err := parseTarget(f.spec.Unready)
-	u := &unready{f, t}
+	u := &unready{fault: f, target: t}
 	f.subjects = []mention.Subject{f.World.Subject(t.id)}
 	if f.spec.From == nil {
 		f.turnOn()
@@ -34,13 +37,19 @@ func podID(pod *object.Object) object.ID { return object.Pods.ID(pod.GetNamespac
 func (u *unready) holding() bool { return u.on.Load() && !isClosed(u.over) }
 
 func (u *unready) pods() []*object.Object {
-	return slices.DeleteFunc(u.World.Mirror.List(u.target.id), func(pod *object.Object) bool { return !u.target.covers(podID(pod), pod.GetLabels()) })
+	return slices.DeleteFunc(u.World.Mirror.List(u.target.id), func(pod *object.Object) bool {
+		_, isKept := u.kept.Load(pod.GetUID())
+		return !u.target.covers(podID(pod), pod.GetLabels()) || u.spec.At != "" && !isKept
+	})
 }
 
 // signs returns the pod and its owners, whose status shows it too, and the miss of whoever looks at them.
 func (u *unready) signs(pod *object.Object) ([]object.ID, miss) {
 	ids := append([]object.ID{podID(pod)}, u.World.Mirror.Owners(pod)...)
 	m := miss{outcome: podID(pod).String() + " is not Ready"}
+	if u.spec.At != "" {
+		m.outcome = podID(pod).String() + " is at " + u.spec.At
+	}
 	for _, id := range ids {
 		m.subjects = append(m.subjects, u.World.Subject(id))
 	}
@@ -55,10 +64,11 @@ func (u *unready) labelsOf(id object.ID) map[string]string {
 	return nil
 }
 
-func (u *unready) holds(pod *object.Object) bool {
-	if !u.holding() || !u.target.covers(podID(pod), pod.GetLabels()) {
-		return false
+func (u *unready) holds(pod *object.Object, stage string) <-chan struct{} {
+	if stage != u.spec.At || !u.holding() || !u.target.covers(podID(pod), pod.GetLabels()) {
+		return nil
 	}
+	u.kept.Store(pod.GetUID(), true)
 	ids, m := u.signs(pod)
 	if u.Kubelet.Runs(pod) && u.firstTime(string(pod.GetUID())) {
 		u.count(past, trace.Event{Program: world.Kubelet, Object: ids[0], Message: ids[len(ids)-1].String() + " is kept from being Ready", Subjects: m.subjects, Through: ids})
@@ -66,7 +76,7 @@ func (u *unready) holds(pod *object.Object) bool {
 	for _, id := range ids {
 		u.missedByWatches(id, u.labelsOf(id), m)
 	}
-	return true
+	return u.over
 }
 
 func (u *unready) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
@@ -101,9 +111,16 @@ func (u *unready) awaitReadiness(ctx context.Context, ready bool) error {
 }
 
 func (u *unready) begin(ctx context.Context) (string, error) {
+	if u.spec.At != "" {
+		return u.target.verb("gets", "get") + " no further than " + u.spec.At, nil
+	}
 	return u.target.verb("does not turn Ready", "do not turn Ready"), u.awaitReadiness(ctx, false)
 }
 
 func (u *unready) end(ctx context.Context) (string, error) {
+	if u.spec.At != "" {
+		u.Kubelet.Revisit()
+		return u.target.verb("gets", "get") + " past " + u.spec.At, nil
+	}
 	return u.target.verb("turns Ready", "turn Ready"), u.awaitReadiness(ctx, true)
 }

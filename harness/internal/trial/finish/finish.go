@@ -50,6 +50,8 @@ type Faults struct {
 	LastChange time.Duration
 	// Length is for how long programs were held up by the faults that have ended.
 	Length time.Duration
+	// ToNotice is how long they may take to find out about one that gives no sign.
+	ToNotice time.Duration
 }
 
 // Steps is how far the steps got. A failed step skips the rest.

@@ -9,12 +9,14 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -38,8 +40,8 @@ type Kubelet struct {
 
 	world *world.World
 	queue workqueue.TypedRateLimitingInterface[object.ID]
-	// holds are asked whether a pod must not be Ready. They are all added before Start.
-	holds []func(pod *object.Object) bool
+	// holds are all added before Start.
+	holds []Hold
 
 	mutex   sync.Mutex
 	waiting map[object.ID]map[object.ID]func() // by pod and missing volume, what ends the need
@@ -55,18 +57,6 @@ func New(w *world.World) *Kubelet {
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[object.ID]())
 	context.AfterFunc(w.Context(), queue.ShutDown)
 	return &Kubelet{world: w, queue: queue, waiting: map[object.ID]map[object.ID]func(){}, refused: map[object.ID]string{}, idle: map[object.ID]bool{}}
-}
-
-// AddHold adds a reason for which pods may be kept from being Ready.
-func (k *Kubelet) AddHold(hold func(pod *object.Object) bool) { k.holds = append(k.holds, hold) }
-
-// Held reports whether the pod is kept from being Ready.
-func (k *Kubelet) Held(pod *object.Object) bool {
-	held := false
-	for _, hold := range k.holds {
-		held = hold(pod) || held // each is asked, since each records its own misses
-	}
-	return held
 }
 
 // Start follows the pods until the trial ends.
@@ -139,6 +129,7 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 	}
 	k.noteIdle(id, o, pod)
 	pods := k.world.Client.Core.Pods(id.Namespace)
+	before := pod.Status.DeepCopy()
 	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	switch {
 	case pod.DeletionTimestamp != nil && !finished && pod.Spec.NodeName != "":
@@ -147,16 +138,18 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 		return pods.Delete(ctx, id.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	case finished, len(pod.Spec.SchedulingGates) > 0:
 		return nil
+	case pod.Spec.NodeName == "" && k.HeldAt(o, faultkind.Unscheduled) != nil:
+		SetCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, "0/1 nodes are available: 1 node(s) were unschedulable.", k.world.Timestamp())
 	case pod.Spec.NodeName == "":
 		return pods.Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: id.Name, UID: pod.UID}, Target: corev1.ObjectReference{Kind: "Node", Name: cluster.NodeName},
 		}, metav1.CreateOptions{})
 	default:
 		k.wait(id, o, missing)
-		changed := advance(pod, len(missing) == 0, !k.Held(o), k.world.Timestamp())
-		if !changed {
-			return nil
-		}
+		advance(pod, k.progressOf(o, pod, len(missing) == 0), k.world.Timestamp())
+	}
+	if equality.Semantic.DeepEqual(before, &pod.Status) || !k.world.Blanks.AllowsStatus(pod) {
+		return nil
 	}
 	_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err

@@ -21,6 +21,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/trial/kubelet"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
@@ -32,8 +33,8 @@ type Node struct {
 	Images   *images.Store
 	// Scratch is the trial's private folder.
 	Scratch string
-	// Held reports whether a fault keeps the pod from being Ready.
-	Held func(pod *object.Object) bool
+	// HeldAt says whether a fault keeps the pod at a stage.
+	HeldAt kubelet.Hold
 	// Serves reports whether the pod, at an address, can already take the calls that the API server has for it.
 	Serves func(ctx context.Context, pod *corev1.Pod, address netip.Addr) bool
 	// Issues reports whether Tardy issues the certificate in a Secret, and which Services the API server expects it of.

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/host/container"
@@ -55,7 +57,21 @@ func (m *member) start(life context.Context) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, source := range m.sources() {
+		w.World.Blanks.Mounted(m.program.Name, source.Object)
+	}
 	return m.launch(spec)
+}
+
+// sources returns the objects from which the container has files or variables.
+func (m *member) sources() []manifest.Source {
+	w := m.worker
+	mounted := slices.DeleteFunc(manifest.UsedVolumes(w.pod), func(v corev1.Volume) bool {
+		return !slices.ContainsFunc(m.spec.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == v.Name })
+	})
+	files, optionalFiles := manifest.VolumeSources(w.id.Namespace, mounted...)
+	variables, optionalVariables := manifest.EnvironmentSources(w.id.Namespace, m.spec)
+	return slices.Concat(files, optionalFiles, variables, optionalVariables)
 }
 
 func (m *member) launch(spec container.Spec) (*running, error) {

@@ -106,8 +106,8 @@ func (w *worker) writeStatus(ctx context.Context, pod *corev1.Pod) error {
 	}
 	before := pod.Status.DeepCopy()
 	current := w.World.Mirror.Get(w.id)
-	w.fillStatus(pod, !w.hasReadyContainer() || current != nil && w.Held(current))
-	if equality.Semantic.DeepEqual(before, &pod.Status) {
+	w.fillStatus(pod, !w.hasReadyContainer() || current != nil && w.HeldAt(current, "") != nil)
+	if equality.Semantic.DeepEqual(before, &pod.Status) || !w.World.Blanks.AllowsStatus(pod) {
 		return nil
 	}
 	defer w.World.Meter.Work()()
@@ -156,44 +156,22 @@ func (m *member) statusToShow(held bool) corev1.ContainerStatus {
 	status := m.status
 	status.Ready = status.Ready && (!held || m.kind != regular)
 	if status.State == (corev1.ContainerState{}) {
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
-		if len(m.worker.pod.Spec.InitContainers) > 0 {
-			status.State.Waiting.Reason = "PodInitializing"
-		}
+		status.State = kubelet.NotStarted(m.worker.pod)
 	}
 	return status
 }
 
 func (w *worker) fillConditions(pod *corev1.Pod, unready []string) {
+	now := w.World.Timestamp()
 	initialized := w.initialized || len(pod.Spec.InitContainers) == 0
-	w.setCondition(pod, corev1.PodReadyToStartContainers, w.address.IsValid() && w.outcome == "", "", "")
-	w.setCondition(pod, corev1.PodInitialized, initialized, "ContainersNotInitialized", "")
+	kubelet.SetCondition(pod, corev1.PodReadyToStartContainers, w.address.IsValid() && w.outcome == "", "", "", now)
+	kubelet.SetCondition(pod, corev1.PodInitialized, initialized, "ContainersNotInitialized", "", now)
 	reason := map[corev1.PodPhase]string{"": "ContainersNotReady", corev1.PodSucceeded: "PodCompleted", corev1.PodFailed: "PodFailed"}[w.outcome]
 	message := fmt.Sprintf("containers with unready status: %v", unready)
-	w.setCondition(pod, corev1.ContainersReady, len(unready) == 0, reason, message)
+	kubelet.SetCondition(pod, corev1.ContainersReady, len(unready) == 0, reason, message, now)
 	if len(unready) == 0 {
 		reason = "ReadinessGatesNotReady"
 		message = ""
 	}
-	w.setCondition(pod, corev1.PodReady, len(unready) == 0 && kubelet.GatesAreOpen(pod), reason, message)
-}
-
-// setCondition leaves out the reason and the message of one that holds.
-func (w *worker) setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, reason, message string) {
-	wanted := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: w.World.Timestamp()}
-	if !holds {
-		wanted.Status = corev1.ConditionFalse
-		wanted.Reason = reason
-		wanted.Message = message
-	}
-	conditions := pod.Status.Conditions
-	i := slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-	if i < 0 {
-		pod.Status.Conditions = append(pod.Status.Conditions, wanted)
-		return
-	}
-	if conditions[i].Status == wanted.Status {
-		wanted.LastTransitionTime = conditions[i].LastTransitionTime
-	}
-	conditions[i] = wanted
+	kubelet.SetCondition(pod, corev1.PodReady, len(unready) == 0 && kubelet.GatesAreOpen(pod), reason, message, now)
 }

@@ -1,11 +1,6 @@
 package pod
 
 import (
-	"cmp"
-	"slices"
-
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -38,24 +33,5 @@ func (w *worker) recordUses() {
 			record(trace.UseCertificate, source.Object, services...)
 		}
 	}
-	for _, id := range w.bindings() {
-		record(trace.UseBinding, id)
-	}
-}
-
-// bindings returns those that name the pod's account.
-func (w *worker) bindings() []object.ID {
-	var found []object.ID
-	for _, resource := range []string{"rolebindings." + rbacv1.GroupName, "clusterrolebindings." + rbacv1.GroupName} {
-		for _, binding := range w.World.Mirror.List(object.ID{Resource: resource}) {
-			binds := slices.ContainsFunc(object.Items(binding, "subjects"), func(subject *object.Object) bool {
-				namespace := cmp.Or(object.Text(subject, "namespace"), binding.GetNamespace())
-				return subject.GetKind() == rbacv1.ServiceAccountKind && object.ServiceAccounts.ID(namespace, object.Text(subject, "name")) == w.account()
-			})
-			if binds {
-				found = append(found, object.ID{Resource: resource, Namespace: binding.GetNamespace(), Name: binding.GetName()})
-			}
-		}
-	}
-	return found
+	w.World.RecordGrants(w.main.program.Name, w.account())
 }

@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/container"
@@ -162,6 +163,10 @@ func (w *worker) runContainers(ctx context.Context) error {
 		return err
 	}
 	w.recordUses()
+	w.awaitRelease(faultkind.Pulling, func() {})
+	if w.life.Err() != nil {
+		return nil
+	}
 	err = w.addNetwork()
 	if err != nil {
 		return err
@@ -174,6 +179,9 @@ func (w *worker) runContainers(ctx context.Context) error {
 	defer func() { stopSidecars(cmp.Or(context.Cause(w.life), errEnded)) }()
 	defer others.Wait()
 	for _, m := range w.members {
+		if m.kind != regular {
+			w.awaitRelease(faultkind.InitStage+m.spec.Name, func() { m.setRunning(0) })
+		}
 		switch m.kind {
 		case initial:
 			m.keep(w.life)
@@ -193,6 +201,25 @@ func (w *worker) runContainers(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// awaitRelease returns once no fault keeps the pod at the stage, or the pod is deleted. If one does, it calls onHeld.
+func (w *worker) awaitRelease(stage string, onHeld func()) {
+	for w.life.Err() == nil {
+		current := w.World.Mirror.Get(w.id)
+		if current == nil {
+			return
+		}
+		released := w.HeldAt(current, stage)
+		if released == nil {
+			return
+		}
+		onHeld()
+		select {
+		case <-released:
+		case <-w.life.Done():
+		}
+	}
 }
 
 func (w *worker) addNetwork() (err error) {

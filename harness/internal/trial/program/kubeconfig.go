@@ -36,10 +36,14 @@ func (p *Program) BreakKubeconfig(breakage *Breakage) (err error) {
 }
 
 func (l *Local) writeKubeconfig() error {
-	ca, _ := l.world.Cluster.Certificates()
+	ca := l.world.Roots()
 	config := cluster.Kubeconfig{Address: l.program.Listener.Address(), CA: ca, Token: l.token}
 	if l.account.Namespace != cluster.SystemNamespace {
 		config.Namespace = l.account.Namespace
+	}
+	if l.hasTokenFile() {
+		config.Token = ""
+		config.TokenFile = filepath.Join(l.accountFiles(), "token")
 	}
 	if l.broken != nil {
 		defer l.broken.Handed()
@@ -52,6 +56,7 @@ func (l *Local) writeKubeconfig() error {
 			config.CA = pki.NewCA("another-cluster").Cert
 		case "unauthorized":
 			config.Token = "revoked"
+			config.TokenFile = ""
 		}
 	}
 	content, err := config.YAML()
@@ -73,9 +78,8 @@ const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 func (l *Local) accountFiles() string { return filepath.Join(filepath.Dir(l.home), "serviceaccount") }
 
 func (l *Local) writeAccountFiles() error {
-	if l.remap == nil {
+	if l.remap == nil && !l.hasTokenFile() {
 		return nil
 	}
-	ca, _ := l.world.Cluster.Certificates()
-	return volume.Write(l.accountFiles(), volume.Plain(map[string][]byte{"token": []byte(l.token), "ca.crt": ca, "namespace": []byte(l.account.Namespace)}))
+	return volume.Write(l.accountFiles(), volume.Plain(map[string][]byte{"token": []byte(l.token), "ca.crt": l.world.Roots(), "namespace": []byte(l.account.Namespace)}))
 }

@@ -112,6 +112,12 @@ func (l *Local) Prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, m := range l.mounts {
+		l.world.Blanks.Mounted(l.program.Name, m.source)
+	}
+	if l.Spec.ServiceAccount != "" && !l.program.HasExited() {
+		l.world.RecordGrants(l.program.Name, l.account)
+	}
 	done := l.world.Meter.Work()
 	token, err := l.world.Client.Token(ctx, l.account)
 	done()
@@ -153,13 +159,9 @@ func (l *Local) required() []object.ID {
 
 // Start implements Launcher.
 func (l *Local) Start() (Running, error) {
-	err := l.writeKubeconfig()
+	err := l.writeCredentials()
 	if err != nil {
-		return nil, fmt.Errorf("writing the kubeconfig of %s: %w", l.program.Name, err)
-	}
-	err = l.writeAccountFiles()
-	if err != nil {
-		return nil, fmt.Errorf("writing the service account's files of %s: %w", l.program.Name, err)
+		return nil, err
 	}
 	if l.Spec.Run.Func != nil {
 		return l.call(l.Spec.Run.Func), nil

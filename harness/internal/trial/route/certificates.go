@@ -44,10 +44,7 @@ func (r *Router) issue(secret object.ID, newCA bool) map[string][]byte {
 		}
 	}
 	if old != nil {
-		hosts = append(hosts, old.DNSNames...)
-		for _, ip := range old.IPAddresses {
-			hosts = append(hosts, ip.String())
-		}
+		hosts = append(hosts, pki.HostsOf(old)...)
 	}
 	slices.Sort(hosts)
 	ca := r.authority(cmp.Or(r.certificates[secret].signer, secret), newCA)

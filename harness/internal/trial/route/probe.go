@@ -39,10 +39,14 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 			number = uint16(reference.Port)
 		}
 	}
-	return r.presented(ctx, service, func(ctx context.Context) (net.Conn, error) { return r.reach(ctx, service, number) })
+	chain, err := r.presented(ctx, service, func(ctx context.Context) (net.Conn, error) { return r.reach(ctx, service, number) })
+	if err != nil {
+		return nil, err
+	}
+	return chain[0], nil
 }
 
-func (r *Router) presented(ctx context.Context, service object.ID, dial func(context.Context) (net.Conn, error)) (*x509.Certificate, error) {
+func (r *Router) presented(ctx context.Context, service object.ID, dial func(context.Context) (net.Conn, error)) ([]*x509.Certificate, error) {
 	ctx, cancel := clock.WithTimeout(ctx, r.world.Clock, r.world.Plan.Scale(5*time.Second))
 	defer cancel()
 	dialed, err := dial(ctx)
@@ -56,7 +60,7 @@ func (r *Router) presented(ctx context.Context, service object.ID, dial func(con
 	if err != nil {
 		return nil, err
 	}
-	return client.ConnectionState().PeerCertificates[0], nil
+	return client.ConnectionState().PeerCertificates, nil
 }
 
 func (r *Router) noteProbe(dialed net.Conn) {

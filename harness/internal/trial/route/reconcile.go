@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -143,8 +144,8 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 	if len(manifest.References(o)) == 0 {
 		return nil
 	}
+	before := o
 	o = o.DeepCopy()
-	stale := false
 	for _, reference := range manifest.References(o) {
 		b := r.backends[reference.Service]
 		secret := r.injectedFrom(o)
@@ -159,11 +160,11 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 		}
 		if secret.Name != "" && reference.Config.Object["insecureSkipTLSVerify"] != true {
 			bundle := base64.StdEncoding.EncodeToString(r.authority(secret, false).Cert)
-			stale = stale || object.Text(reference.Config, "caBundle") != bundle
 			reference.Config.Object["caBundle"] = bundle
 		}
 	}
-	if !stale {
+	o, _ = r.world.Blanks.Trim(resource.ID("", o.GetName()), o) // the fault reconciles again when it ends
+	if reflect.DeepEqual(o, before) {
 		return nil
 	}
 	changed[resource.Kind] = true

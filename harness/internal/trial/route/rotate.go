@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/pki"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -58,7 +57,6 @@ func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
 // dependents returns the certificates that come from the Secret, by the Service that presents each, where a program
 // and not Tardy keeps the caBundle. Tardy's own change of a caBundle makes the API server connect anew.
 func (r *Router) dependents(ctx context.Context, secret object.ID) map[object.ID]*x509.Certificate {
-	files := object.Files(r.world.Mirror.Get(secret))
 	dependents := map[object.ID]*x509.Certificate{}
 	services := slices.Collect(maps.Keys(r.backends))
 	for _, reference := range r.references() {
@@ -70,14 +68,8 @@ func (r *Router) dependents(ctx context.Context, secret object.ID) map[object.ID
 			continue
 		}
 		presented, err := r.Certificate(ctx, service)
-		if err != nil {
-			continue
-		}
-		for _, key := range []string{corev1.TLSCertKey, caKey} {
-			held := pki.Leaf(files[key])
-			if held != nil && (presented.Equal(held) || presented.CheckSignatureFrom(held) == nil) {
-				dependents[service] = presented
-			}
+		if err == nil && comesFrom(presented, r.world.Mirror.Get(secret)) {
+			dependents[service] = presented
 		}
 	}
 	return dependents

@@ -35,6 +35,7 @@ type World struct {
 	Clock   clock.Clock
 	Meter   *meter.Meter
 	Needs   Needs
+	Blanks  Blanks
 	// Work is the path of ${work}.
 	Work string
 
@@ -44,6 +45,8 @@ type World struct {
 	running sync.WaitGroup
 	roles   atomic.Pointer[plan.Roles]
 	frozen  atomic.Bool
+	// roots holds the CAs that programs are given, once a fault has changed those.
+	roots atomic.Pointer[[]byte]
 }
 
 // New returns the world of a trial that has just begun. Its plan and its mirror are still to be set.
@@ -186,3 +189,16 @@ func (w *World) Proceed(ctx context.Context) error {
 
 // IsSuspended reports whether a person may be holding the programs up, so that no probe may end one.
 func (w *World) IsSuspended() bool { return w.frozen.Load() || w.Plan.Unlimited }
+
+// Roots returns the CAs by which programs know the API server, in PEM.
+func (w *World) Roots() []byte {
+	changed := w.roots.Load()
+	if changed != nil {
+		return *changed
+	}
+	ca, _ := w.Cluster.Certificates()
+	return ca
+}
+
+// SetRoots changes them for the files that are written from now on.
+func (w *World) SetRoots(roots []byte) { w.roots.Store(&roots) }

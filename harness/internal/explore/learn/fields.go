@@ -1,0 +1,94 @@
+package learn
+
+import (
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+)
+
+// statusIsNotHeld has the resources whose status the server or the kubelet writes. Other faults stand for theirs.
+var statusIsNotHeld = []string{object.Pods.Key(), object.CRDs.Key(), object.APIServices.Key(), object.Namespaces.Key()}
+
+// studyFields finds the keys, statuses and caBundles that could come late, and the certificates that could change.
+func (l *learner) studyFields(events []trace.Event, made map[object.ID]creation) {
+	writers := map[object.ID][]string{}
+	for _, e := range events {
+		if e.Wrote() {
+			writers[e.Object] = append(writers[e.Object], e.Program)
+		}
+	}
+	stepsHaveBegun := false
+	for _, e := range events {
+		_, isMade := made[e.Object]
+		switch {
+		case e.Type == trace.StepsBegin:
+			stepsHaveBegun = true
+		case e.Type == trace.Uses && e.Verb == trace.UseTrust:
+			l.trusted(Trust{ID: e.Object, Secrets: e.Through, IsKept: slices.ContainsFunc(writers[e.Object], l.roles.IsOperator)})
+		case e.Type == trace.Change && isMade && !slices.Contains(l.plan.NamespaceDefaults(e.Object.Namespace), e.Object):
+			// A program that waits for its own write shows nothing.
+			isRead := slices.ContainsFunc(l.readers[e.Object], func(reader string) bool { return !slices.Contains(writers[e.Object], reader) })
+			l.filled(e, isRead, made[e.Object].by != "")
+			if e.Certificate && (isRead || l.isMounted(e.Object)) {
+				l.readCertificate(ReadCertificate{Secret: e.Object, ComesLater: stepsHaveBegun})
+			}
+		}
+	}
+}
+
+func (l *learner) isMounted(id object.ID) bool {
+	return slices.ContainsFunc(l.Objects, func(u *Use) bool { return u.ID == id && u.ByName })
+}
+
+func (l *learner) trusted(trust Trust) {
+	if !slices.ContainsFunc(l.Trusts, func(other Trust) bool { return other.ID == trust.ID }) {
+		l.Trusts = append(l.Trusts, trust)
+	}
+}
+
+func (l *learner) readCertificate(read ReadCertificate) {
+	isIssued := slices.Contains(l.Certificates, read.Secret.Namespace+"/"+read.Secret.Name)
+	if !isIssued && !slices.ContainsFunc(l.ReadCertificates, func(other ReadCertificate) bool { return other.Secret == read.Secret }) {
+		l.ReadCertificates = append(l.ReadCertificates, read)
+	}
+}
+
+func (l *learner) filled(change trace.Event, isRead, isProgramsOwn bool) {
+	isCreate := change.Verb == "create"
+	// To hold a program's create is to make the object late, which is another plan.
+	if len(change.Filled) == 0 || isCreate && isProgramsOwn {
+		return
+	}
+	bundles := Blank{ID: change.Object}
+	for _, field := range change.Filled {
+		one := Blank{ID: change.Object, Fields: []object.Pointer{field}}
+		isDefaulted := isCreate && !slices.Contains(l.CRDs, change.Object.Resource)
+		switch {
+		case one.IsBundle():
+			bundles.Fields = append(bundles.Fields, field)
+		case field == "/status" && (isDefaulted || slices.Contains(statusIsNotHeld, change.Object.Resource)):
+		case isRead:
+			l.addBlank(one)
+		}
+	}
+	if len(bundles.Fields) > 0 {
+		l.addBlank(bundles)
+	}
+}
+
+func (l *learner) addBlank(blank Blank) {
+	alike := 0
+	for _, other := range l.Blanks {
+		if other.ID != blank.ID {
+			continue
+		}
+		if slices.Equal(other.Fields, blank.Fields) {
+			return
+		}
+		alike++
+	}
+	if alike < MaxAlike {
+		l.Blanks = append(l.Blanks, blank)
+	}
+}

@@ -1,0 +1,41 @@
+package learn
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// studyPrograms finds the operators that make requests, those that lead, and the phases of each gate.
+func (l *learner) studyPrograms(events []trace.Event) {
+	leases := map[object.ID]time.Duration{}
+	for _, e := range events {
+		if e.Type == trace.Change && e.Holder != "" {
+			leases[e.Object] = e.Lease
+		}
+	}
+	for _, e := range events {
+		switch {
+		case l.roles.IsOperator(e.Program) && e.Type == trace.Request:
+			add(&l.Callers, e.Program)
+		case l.roles.IsOperator(e.Program) && e.Wrote() && leases[e.Object] > 0:
+			add(&l.Leaders, Leader{Program: e.Program, Lease: leases[e.Object]})
+		case l.roles[e.Program] == plan.Gate && e.Type == trace.Request && e.Object.Resource != "":
+			l.addPhase(scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource})
+		}
+	}
+}
+
+// maxPhases is more than a script has, and less than an installer's kinds of object.
+const maxPhases = 4 * MaxAlike
+
+func (l *learner) addPhase(phase scenario.Request) {
+	own := slices.DeleteFunc(slices.Clone(l.Phases), func(other scenario.Request) bool { return other.Program != phase.Program })
+	if len(own) < maxPhases {
+		add(&l.Phases, phase)
+	}
+}

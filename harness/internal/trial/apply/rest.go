@@ -1,0 +1,77 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+)
+
+// rest is a write that was made without the fields which a fault keeps blank.
+type rest struct {
+	id object.ID
+	// again makes the write once more.
+	again func(context.Context) error
+}
+
+// trim returns what may be written of the object now. If that is not all, Complete calls again.
+func (a *Applier) trim(id object.ID, o *object.Object, again func(context.Context) error) *object.Object {
+	a.trimming.Lock()
+	defer a.trimming.Unlock()
+	allowed, isWhole := a.World.Blanks.Trim(id, o)
+	if !isWhole {
+		a.rests = append(a.rests, rest{id, again})
+	}
+	return allowed
+}
+
+// Complete makes the writes to the object again that had to leave something out, unless it has been deleted since.
+func (a *Applier) Complete(ctx context.Context, id object.ID) error {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	a.trimming.Lock()
+	due := slices.DeleteFunc(slices.Clone(a.rests), func(r rest) bool { return r.id != id })
+	a.rests = slices.DeleteFunc(a.rests, func(r rest) bool { return r.id == id })
+	a.trimming.Unlock()
+	err := a.World.Sync(ctx)
+	if err != nil {
+		return err
+	}
+	o := a.World.Mirror.Get(id)
+	if o == nil {
+		return nil
+	}
+	for _, r := range due {
+		err = Persist(ctx, true, func() error { return r.again(ctx) })
+		if err != nil {
+			return AsInput(err)
+		}
+	}
+	return a.settle(ctx, map[string]bool{o.GetKind(): true})
+}
+
+// Patch sends a merge patch, and puts off what a fault keeps blank.
+func (a *Applier) Patch(ctx context.Context, r object.Resource, id object.ID, fields map[string]any, subresource ...string) error {
+	a.writing.RLock()
+	defer a.writing.RUnlock()
+	var send func(context.Context) error
+	send = func(ctx context.Context) error {
+		return a.World.Client.Merge(ctx, r, id, a.trim(id, &object.Object{Object: fields}, send).Object, subresource...)
+	}
+	return send(ctx)
+}
+
+// writeAllowed stores the object, and puts off what a fault keeps blank.
+func (a *Applier) writeAllowed(ctx context.Context, r object.Resource, item manifest.Item) error {
+	a.writing.RLock()
+	defer a.writing.RUnlock()
+	id := manifest.Identify(a.World.Mirror.Catalog, item)
+	var send func(context.Context) error
+	send = func(ctx context.Context) error {
+		allowed := item
+		allowed.Object = a.trim(id, item.Object, send)
+		return a.write(ctx, r, allowed)
+	}
+	return send(ctx)
+}
