@@ -34,7 +34,7 @@ func tagsOf(c Candidate) tags {
 		dependency = resource // a program waits for all of its CRDs in one way
 	}
 	return tags{
-		kind: tag{kind: c.Kind}, faulted: tag{fault: fault, dependency: dependency},
+		kind: tag{kind: c.Kind}, faulted: tag{kind: c.Kind, dependency: dependency},
 		dependency: tag{dependency: dependency}, alike: tag{fault: fault, resource: resource},
 	}
 }
@@ -86,6 +86,9 @@ func (q *Queue) Next() (Candidate, bool) {
 func (q *Queue) rankOf(c Candidate) []float64 {
 	t := tagsOf(c)
 	round := 1 + q.begun[t.faulted]
+	if c.Wave == waveLasting {
+		round++ // the same fault for a moment comes first
+	}
 	switch {
 	case c.Wave >= waveMinutes:
 		round = math.MaxInt // one of these takes as long as dozens of the others

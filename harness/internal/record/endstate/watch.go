@@ -28,6 +28,8 @@ type Watch struct {
 	asked    map[string]bool
 	system   map[string]bool
 	activity time.Duration
+	// flattened holds the latest version of each object that has been looked at, since most stay as they are.
+	flattened sync.Map
 }
 
 // NewWatch returns a watch that has seen nothing.
@@ -74,7 +76,7 @@ func (w *Watch) State(mirror *object.Mirror, others []object.ID) State {
 		case o == nil:
 			state.Objects[id] = nil
 		case o.GetGenerateName() == "":
-			state.Objects[id] = Flatten(o)
+			state.Objects[id] = w.flatten(id, o)
 		default:
 			id.Name = o.GetGenerateName()
 			generated[id] = append(generated[id], o)
@@ -103,4 +105,20 @@ func (w *Watch) Final(mirror *object.Mirror) State {
 		}
 	}
 	return state
+}
+
+// flat is one version of an object, with its fields.
+type flat struct {
+	source *object.Object
+	fields Fields
+}
+
+func (w *Watch) flatten(id object.ID, o *object.Object) Fields {
+	stored, _ := w.flattened.Load(id)
+	last, _ := stored.(flat)
+	if last.source != o {
+		last = flat{o, Flatten(o)}
+		w.flattened.Store(id, last)
+	}
+	return last.fields
 }

@@ -32,6 +32,8 @@ type Meter struct {
 	sampled       time.Duration
 	// slack is how much later than usual the next sample is meant to come.
 	slack time.Duration
+	// lookedAround is when, on the machine's clock, the threads of all but the gates were last read.
+	lookedAround time.Time
 
 	mutex    sync.Mutex
 	programs map[*source]string
@@ -150,11 +152,22 @@ func (m *Meter) measure(span time.Duration) trace.Sample {
 		programs = maps.Clone(m.programs)
 	})
 	sample := trace.Sample{
-		Span: span, Server: m.server.advance().Waited, Tardy: m.tardy.advance().Waited, Unanswered: max(silence, span-overdue-m.slack),
+		Span: span, Unanswered: max(silence, span-overdue-m.slack),
 		Waited: map[string]time.Duration{}, Slept: map[string]time.Duration{},
+	}
+	// A clock that skips takes many samples in no time at all. Nobody can have waited for a CPU for longer than has
+	// really passed, and the next look counts that. A gate's sleep has to be seen as it happens.
+	looksAround := time.Since(m.lookedAround) >= min(span, sampleEvery)/2
+	if looksAround {
+		m.lookedAround = time.Now()
+		sample.Server = m.server.advance().Waited
+		sample.Tardy = m.tardy.advance().Waited
 	}
 	lost := max(sample.Unanswered, min(work, sample.Server+sample.Tardy))
 	for program, name := range programs {
+		if !looksAround && !program.isGate {
+			continue
+		}
 		times := program.advance()
 		lost += times.Waited
 		if times.Waited > 0 {

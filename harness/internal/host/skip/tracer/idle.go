@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -25,17 +26,27 @@ func openStat(path string) statFile {
 
 func (s statFile) close() { _ = unix.Close(int(s)) }
 
+// read returns 0 for a thread that has ended. It does not tell Go's scheduler, whose own thread would wake to watch.
+func (s statFile) read(buffer []byte) int {
+	length, _, errno := unix.RawSyscall6(unix.SYS_PREAD64, uintptr(s), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0, 0, 0)
+	if errno != 0 {
+		return 0
+	}
+	return int(length)
+}
+
 // The states of a thread that matter here.
 const (
-	asleep = 'S'
-	ended  = 'Z'
-	traced = 't'
+	running = 'R'
+	asleep  = 'S'
+	ended   = 'Z'
+	traced  = 't'
 )
 
 func (s statFile) state() byte {
 	var buffer [64]byte
-	length, err := unix.Pread(int(s), buffer[:], 0)
-	if err != nil || length == 0 {
+	length := s.read(buffer[:])
+	if length == 0 {
 		return ended
 	}
 	// The state follows the name, which is in brackets and may hold anything.
@@ -52,6 +63,9 @@ func (th *thread) isAsleep() bool {
 // one that was seen early. It would have used some CPU time for that, so no process may have used any meanwhile.
 func (t *tracer) isIdle() bool {
 	if t.restless != nil && !t.restless.isAsleep() {
+		return false
+	}
+	if t.restlessInTardy != nil && t.restlessInTardy.state() == running {
 		return false
 	}
 	used := t.usedCPU()
@@ -110,6 +124,7 @@ func (t *tracer) isTardyIdle() bool {
 		if state == asleep {
 			sleeping++
 		} else if state != ended {
+			t.restlessInTardy = &stat
 			return false
 		}
 	}
@@ -128,6 +143,7 @@ func (t *tracer) findTardyThreads(folder string) {
 		stat.close()
 	}
 	t.tardyThreads = nil
+	t.restlessInTardy = nil
 	entries, _ := os.ReadDir(folder) // without Tardy the tracer is about to exit
 	for _, entry := range entries {
 		t.tardyThreads = append(t.tardyThreads, openStat(folder+entry.Name()+"/stat"))

@@ -4,7 +4,8 @@ package tracer
 
 import (
 	"cmp"
-	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -143,10 +144,19 @@ func (s *sleep) isAt(number int, args [6]uint64) bool {
 
 // mayBeInSleep spares a thread that waits for something else by now the interruption. One that runs may be about to sleep.
 func (th *thread) mayBeInSleep() bool {
-	var number int
-	var a [6]uint64
-	_, err := fmt.Sscan(readProc(th.id, "syscall"), &number, &a[0], &a[1], &a[2], &a[3], &a[4], &a[5])
-	return err != nil || th.sleep.isAt(number, a)
+	file := openStat(procPath(th.id, "syscall"))
+	defer file.close()
+	var buffer [256]byte
+	words := strings.Fields(string(buffer[:file.read(buffer[:])]))
+	var args [6]uint64
+	if len(words) <= len(args) {
+		return true
+	}
+	number, _ := strconv.Atoi(words[0]) // the kernel writes numbers
+	for i := range args {
+		args[i], _ = strconv.ParseUint(words[i+1], 0, 64)
+	}
+	return th.sleep.isAt(number, args)
 }
 
 // The results with which the kernel marks an interrupted call for a restart. No program sees them.

@@ -29,7 +29,8 @@ type tracer struct {
 	// exited holds the processes whose parents may not be done with them yet.
 	exited []int
 	// restless is the thread that was last seen awake, and so the first to look at.
-	restless *thread
+	restless        *thread
+	restlessInTardy *statFile
 	// tardyThreads holds the stat files of Tardy's threads, and told the last of its timers that it was told of.
 	tardyThreads []statFile
 	told         time.Duration
