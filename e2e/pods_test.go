@@ -47,6 +47,15 @@ var _ = Describe("pods that run", Ordered, ContinueOnFailure, func() {
 			MatchRegexp(`/items/new.*Read-only file system\n.*/usr/new.*Read-only file system`)))
 	})
 
+	It("stay at the stage that a fault names, and run nothing of what comes after it", func() {
+		passed("stages")
+		Expect(o.file("stages", "trace.jsonl")).To(MatchRegexp(`(?s)"message":"seen the pull".*"message":"fetched".*"message":"seen the second".*"message":"unpacked"`))
+	})
+
+	It("see a key, a token and a CA come into their files", func() {
+		passed("credentials")
+	})
+
 	It("start and stop their containers in order, see updates, and share a claim", func() {
 		passed("order")
 		Expect(o.file("order", "reader.log")).To(ContainSubstring("first beside second main post-start pre-stop main-stops beside-stops\n"))

@@ -17,6 +17,7 @@ type silenceExcuse struct {
 var silenceExcuses = []silenceExcuse{
 	{"operator-held", awaitsReply},
 	{"work-item", lacksOnlyWork},
+	{"not-needed-yet", isNotNeededYet},
 	{"bystander", isBystander},
 	{"server-down", isServerDown},
 }
@@ -90,4 +91,14 @@ func isBystander(h *history, up holdUp) bool {
 // isServerDown is an excuse because client libraries wait for a server that restarts without a word, and rightly.
 func isServerDown(h *history, up holdUp) bool {
 	return h.killsServer(up.fault) && !up.fault.spec.Lasting() && up.fault.spec.Mentions == ""
+}
+
+// isNotNeededYet is for a container that only listed the thing, which came before the steps gave it any work. On the
+// skipping clock its pod is not Ready for that long anyway, since its probes take their real time.
+func isNotNeededYet(h *history, up holdUp) bool {
+	if !h.plan.Skips() || up.fault.end == nil || up.fault.spec.Mentions != "" || h.joins[up.hits[0].Program] == nil {
+		return false
+	}
+	hasWork := slices.ContainsFunc(h.between(0, up.last.Seq), func(e trace.Event) bool { return e.Type == trace.StepsBegin })
+	return !hasWork && !slices.ContainsFunc(up.hits, func(hit *trace.Event) bool { return hit.ByName })
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -30,6 +31,14 @@ func bystander(s *story) *story {
 
 func paused(s *story) *story {
 	return s.begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: "op"}).ended(1).exit("op", 1).end()
+}
+
+func listsInPod(hasWork bool) *story {
+	s := written().add(trace.Event{Type: trace.Join, Program: "op", Role: plan.Operator, Object: pod}).operatorStarts(ca).missInList("op", "watch", ca)
+	if hasWork {
+		s.add(trace.Event{Type: trace.StepsBegin})
+	}
+	return s.pass(8 * time.Second).ended(1).end()
 }
 
 var excuseExamples = []example{
@@ -72,6 +81,19 @@ var excuseExamples = []example{
 	{"an operator saw one fault of a pair in discovery", anOperator + wantsOut + pair, bystander(explored()), "pass / bystander", ""},
 	{"the user wrote that pair", anOperator + wantsOut + pair, bystander(written()), "fail operator-silent", ""},
 
+	{"a gate is cut off, and says so", aGate + "faults: [{outage: gate}]", givesUp(explored().gateMisses()), "pass / cut-off", ""},
+	{"it says only that it timed out", aGate + "faults: [{outage: gate}]", explored().gateMisses().exit("gate", 1, vague).done().end(), "fail gate-fails gate-silent", ""},
+	{"the user wrote that outage", aGate + "faults: [{outage: gate}]", givesUp(written().gateMisses()), "fail gate-fails", ""},
+	{"an operator waits for the server to restart", anOperator + wantsOut + "faults: [{kill: kube-apiserver}]",
+		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).ended(1).end(), "pass / server-down", ""},
+	{"that never comes back", anOperator + wantsOut + "faults: [{kill: kube-apiserver, until: never}]",
+		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "fail operator-silent", ""},
+	{"an operator exits with its old token", anOperator + "faults: [{rotateToken: op}]", paused(written().start("op")), "pass / new-credentials", ""},
+	{"it has started with the new one", anOperator + "faults: [{rotateToken: op}]",
+		written().begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1}).ended(1).start("op").exit("op", 1).end(), "fail unexpected-exit", ""},
+	{"a leader's connections go silent", anOperator + "faults: [{silent: op}]", paused(written().start("op").ask("op", "update", lease)), "pass / lost-lease", ""},
+	{"a pod lists its input before it has work", "clock: skip\n" + wantsOut + late, listsInPod(false), "pass / not-needed-yet", ""},
+	{"it has work", "clock: skip\n" + wantsOut + late, listsInPod(true), "fail operator-silent", ""},
 	{"an operator is killed", anOperator, written().start("op").exit("op", 137).with(func(e *trace.Event) { e.Fault = 1 }).end(), "pass / killed", "the plan killed it"},
 	{"an operator's pod is deleted", anOperator, written().start("op").exit("op", 0).with(func(e *trace.Event) { e.Message = "deleted" }).end(), "pass / pod-ended", "deleted"},
 	{"an operator's mount changes", anOperator, written().start("op").add(trace.Event{Type: trace.Mount, Program: "op"}).exit("op", 0).end(), "pass / mount-changed", ""},

@@ -34,7 +34,7 @@ func (d *Done) describe() {
 }
 
 func (d *Done) judge(job Job) error {
-	events, err := trace.Read(filepath.Join(d.Path, trace.FileName))
+	events, err := trace.ReadToJudge(filepath.Join(d.Path, trace.FileName), d.Plan.Faults)
 	if err != nil {
 		return fmt.Errorf("reading the trace back: %w", err)
 	}

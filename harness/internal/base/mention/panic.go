@@ -23,7 +23,7 @@ type Panics struct{ heading string }
 
 // Next takes a line. If that shows a panic, it returns the line which describes it.
 func (p *Panics) Next(line string) string {
-	if !mayPanic(line) {
+	if !MayPanic(line) {
 		return ""
 	}
 	line = escapes.ReplaceAllString(line, "")
@@ -40,7 +40,7 @@ func (p *Panics) Next(line string) string {
 	return ""
 }
 
-// mayPanic spares most lines the regular expressions.
-func mayPanic(line string) bool {
+// MayPanic is true of each line that Next may have a use for. It spares the others the regular expressions.
+func MayPanic(line string) bool {
 	return strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "goroutine ")
 }

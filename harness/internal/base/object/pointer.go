@@ -3,6 +3,7 @@ package object
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-openapi/jsonpointer"
@@ -72,7 +73,14 @@ func (p Pointer) Remove(o *Object) {
 	for _, spelled := range p.spellings() {
 		path := spelled.Path()
 		key := path[len(path)-1]
-		parent, isMapping := PointerTo(path[:len(path)-1]...).valueIn(o).(map[string]any)
+		parentAt := PointerTo(path[:len(path)-1]...)
+		items, isList := parentAt.valueIn(o).([]any)
+		if isList && spelled.valueIn(o) != nil {
+			index, _ := strconv.Atoi(key) // it has just led to an item
+			place, _ := jsonpointer.New(string(parentAt))
+			_, _ = place.Set(o.Object, items[:index]) // those after it go too, or one would take its place
+		}
+		parent, isMapping := parentAt.valueIn(o).(map[string]any)
 		_, isThere := parent[key]
 		switch {
 		case !isMapping || !isThere:

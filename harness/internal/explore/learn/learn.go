@@ -52,6 +52,8 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		l.studyTrace(events, made, manifests)
 		l.studyFields(events, made)
 		l.studyPrograms(events)
+		l.studyInputs(events, made)
+		l.studyWatches(events)
 		l.studyGrants(events, made, manifests)
 	}
 	for item := range manifests.All() {

@@ -2,10 +2,12 @@ package learn_test
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
@@ -26,6 +28,7 @@ func TestWhatIsADependency(t *testing.T) {
 		}
 		return append(events,
 			trace.Event{Type: trace.Commit, Code: 201, Program: "op", Verb: "create", Object: own},
+			trace.Event{Type: trace.Request, Program: "op", Verb: "get", Object: own},
 			read("op", "get", own), read("op", "get", asked), read("op", "list", object.Secrets.ID("shop", "")),
 			read("op", "watch", object.Services.ID("", "")), read(scenario.ControllerManager, "list", object.ConfigMaps.ID("", "")))
 	}
@@ -34,8 +37,49 @@ func TestWhatIsADependency(t *testing.T) {
 		Objects: []*learn.Use{{ID: asked, ByName: true}, {ID: listed}, {ID: work, Work: true}},
 		Writes:  []scenario.Request{{Program: "op", Verb: "create", Resource: "configmaps", Namespace: "shop", Name: "own"}},
 		Watches: []scenario.Watches{{Program: "op", Resource: "services"}},
+		Inputs:  []object.ID{asked, listed},
+		Callers: []string{"op"},
 	}
 	if !reflect.DeepEqual(profile, want) {
-		t.Errorf("got %q", profile.Describe())
+		t.Errorf("got %+v, which is %q", profile, profile.Describe())
+	}
+}
+
+func TestOnlyTheGrantsThatWereUsedAreDependencies(t *testing.T) {
+	p := plantest.Draw(t, `operators: [{name: op, run: x}]
+setup:
+  - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: pods}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+  - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: nodes}, rules: [{apiGroups: [""], resources: [nodes], verbs: [get]}]}`, nil)
+	manifests, err := manifest.Load(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	events := []trace.Event{{Type: trace.Request, Program: "op", Verb: "get", Object: object.Pods.ID("shop", "web")}}
+	for _, name := range []string{"pods", "nodes"} {
+		role := object.ID{Resource: object.ClusterRoles, Name: name}
+		binding := object.ID{Resource: object.ClusterRoleBindings, Name: name}
+		events = append(events, trace.Event{Type: trace.Change, Verb: "create", Object: role}, trace.Event{Type: trace.Change, Verb: "create", Object: binding},
+			trace.Event{Type: trace.Uses, Program: "op", Verb: trace.UseBinding, Object: binding, Through: []object.ID{role}})
+	}
+	got := learn.From(p, manifests, [][]trace.Event{events}).Describe()
+	if !slices.Equal(got, []string{"clusterrolebindings/pods", "clusterroles/pods"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRunningIntoAFaultIsNothingNew(t *testing.T) {
+	p := plantest.Draw(t, "operators: [{name: op, run: x}]", nil)
+	reply := func(name string, code int) trace.Event {
+		return trace.Event{Type: trace.Response, Program: "op", Request: 1, Verb: "get", Object: object.Secrets.ID("shop", name), Code: code}
+	}
+	seen := learn.Behaviours{}
+	got := []bool{
+		seen.Add(p, []trace.Event{reply("a", 200)}),
+		seen.Add(p, []trace.Event{reply("b", 200)}),
+		seen.Add(p, []trace.Event{{Type: trace.Miss, Request: 1}, reply("a", 404)}),
+		seen.Add(p, []trace.Event{reply("a", 404)}),
+	}
+	if !slices.Equal(got, []bool{true, false, false, true}) {
+		t.Errorf("got %v", got)
 	}
 }

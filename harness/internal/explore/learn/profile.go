@@ -72,10 +72,14 @@ type Profile struct {
 	Writes               []scenario.Request
 	Watches              []scenario.Watches
 	Workloads            []Workload
-	Blanks               []Blank
-	ReadCertificates     []ReadCertificate
-	Trusts               []Trust
-	Leaders              []Leader
+	// Inputs are the objects of the setup that an operator reads, perhaps long before the steps give it a use for them.
+	Inputs []object.ID
+	// Lively are the watches that got an event.
+	Lively           []scenario.Watches
+	Blanks           []Blank
+	ReadCertificates []ReadCertificate
+	Trusts           []Trust
+	Leaders          []Leader
 	// Phases are the different things that each gate asks for.
 	Phases []scenario.Request
 	// Callers are the operators that make requests.

@@ -39,3 +39,30 @@ func (l *learner) addPhase(phase scenario.Request) {
 		add(&l.Phases, phase)
 	}
 }
+
+func (l *learner) studyInputs(events []trace.Event, made map[object.ID]creation) {
+	for _, e := range events {
+		if e.Type == trace.StepsBegin {
+			return
+		}
+		c, isMade := made[e.Object]
+		isInput := slices.Contains([]string{object.Secrets.Key(), object.ConfigMaps.Key(), object.Namespaces.Key()}, e.Object.Resource) || slices.Contains(l.CRDs, e.Object.Resource)
+		if e.Type == trace.Change && isMade && c.by == "" && isInput && slices.ContainsFunc(l.readers[e.Object], l.roles.IsOperator) {
+			add(&l.Inputs, e.Object)
+		}
+	}
+}
+
+func (l *learner) studyWatches(events []trace.Event) {
+	var open []trace.Event
+	for _, e := range events {
+		if e.Succeeded() && e.Verb == "watch" && l.roles.Counts(e.Program, "") {
+			open = append(open, e)
+		}
+		for i := 0; e.Type == trace.Change && i < len(open); i++ {
+			if open[i].Object.Covers(e.Object) {
+				add(&l.Lively, scenario.Watches{Program: open[i].Program, Resource: e.Object.Resource})
+			}
+		}
+	}
+}

@@ -23,6 +23,7 @@ const (
 	waveLasting
 	waveRare
 	waveLong
+	waveUnlikely
 	waveMinutes
 )
 
@@ -146,10 +147,15 @@ func (c Candidate) adjustChecks(p *plan.Plan) {
 	}
 }
 
+func (c Candidate) described() Candidate {
+	c.brief = Describe(c.Faults)
+	return c
+}
+
 func markAmbiguous(candidates []Candidate) {
 	counts := map[string]int{}
 	for i, c := range candidates {
-		candidates[i].brief = Describe(c.Faults)
+		candidates[i] = c.described()
 		counts[candidates[i].brief]++
 	}
 	for i, c := range candidates {

@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
@@ -73,6 +74,7 @@ func incompleteObjects(c chooser) []Candidate {
 			f.Fields = append(f.Fields, string(field))
 		}
 		candidate := c.ending("incomplete object", waveListed, f, brief)
+		candidate.Faults[0].Until = cmp.Or(c.afterWork(blank.ID), candidate.Faults[0].Until)
 		if blank.IsBundle() {
 			candidate.Kind = "late caBundle"
 		}

@@ -40,11 +40,20 @@ func pairs(survived []Candidate, random *rand.Rand) []Candidate {
 	var all []Candidate
 	for i, second := range survived {
 		for _, first := range survived[:i] {
-			all = append(all, pairOf(first, second))
+			if first.goesWith(second) {
+				all = append(all, pairOf(first, second))
+			}
 		}
 	}
 	random.Shuffle(len(all), reflect.Swapper(all))
 	return all
+}
+
+// goesWith is false for the same fault with two endings, of which the first to act would keep the other from firing.
+func (c Candidate) goesWith(other Candidate) bool {
+	one := c.Faults[0]
+	two := other.Faults[0]
+	return one.String() != two.String() || one.Late == nil && one.Reject == nil
 }
 
 func pairOf(first, second Candidate) Candidate {
@@ -56,7 +65,7 @@ func pairOf(first, second Candidate) Candidate {
 }
 
 func orders(survived []Candidate, random *rand.Rand) []Candidate {
-	late := slices.DeleteFunc(slices.Clone(survived), func(c Candidate) bool { return c.Faults[0].Late == nil })
+	late := slices.DeleteFunc(slices.Clone(survived), func(c Candidate) bool { return c.Faults[0].Late == nil || c.Faults[0].Until.Step != "" })
 	if len(late) < 2 {
 		return nil
 	}
@@ -94,9 +103,9 @@ func Recombined(singles []Candidate, kind string, parts []string) (Candidate, bo
 	}
 	switch {
 	case kind == pair && len(found) == 2:
-		return pairOf(found[0], found[1]), true
+		return pairOf(found[0], found[1]).described(), true
 	case kind == order && len(found) > 0:
-		return orderOf(found), true
+		return orderOf(found).described(), true
 	}
 	return Candidate{}, false
 }

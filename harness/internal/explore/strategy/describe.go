@@ -40,6 +40,10 @@ func describeOne(f scenario.Fault) string {
 		step := f.From.Step
 		f.From = nil
 		return describeOne(f) + " after " + step
+	case f.Until != nil && f.Until.Step != "":
+		return fmt.Sprintf("%s until after %s", f, f.Until.Step)
+	case f.Reject != nil && f.Until != nil && f.Until.Missed.Min > 1:
+		return fmt.Sprintf("%s %d times", f, f.Until.Missed.Min)
 	case f.Lasting():
 		return f.String() + " for good"
 	case f.Until != nil && !f.Until.Then.IsZero():

@@ -90,6 +90,8 @@ func (q *Queue) rankOf(c Candidate) []float64 {
 		round++ // the same fault for a moment comes first
 	}
 	switch {
+	case c.Wave == waveUnlikely:
+		round = math.MaxInt / 2
 	case c.Wave >= waveMinutes:
 		round = math.MaxInt // one of these takes as long as dozens of the others
 	case q.begun[t.kind] == 0:
@@ -127,7 +129,7 @@ func (q *Queue) earlyPair() (Candidate, bool) {
 				c = pairOf(second, first)
 			}
 			c.Ambiguous = first.Ambiguous || second.Ambiguous
-			if q.isNew(c) {
+			if first.goesWith(second) && q.isNew(c) {
 				return c, true
 			}
 		}

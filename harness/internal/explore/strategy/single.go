@@ -39,7 +39,7 @@ type chooser struct {
 // strategies each return the candidates of some kinds of fault.
 var strategies = []func(chooser) []Candidate{
 	lateObjects, lateWorkloads, killedWorkloads, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
-	incompleteObjects, readCertificates, lateOperators, leaders, outages, serverRestarts, silences, newTokens, newCA,
+	lateInputs, refusedWrites, incompleteObjects, readCertificates, lateOperators, leaders, outages, serverRestarts, silences, newTokens, newCA,
 }
 
 // Single returns every plan with one fault that could matter, the likeliest first.
@@ -176,14 +176,18 @@ func staleWatches(c chooser) []Candidate {
 	const kind = "stale watch"
 	var all []Candidate
 	for _, watch := range c.Watches {
-		all = append(all, c.ending(kind, waveRare, scenario.Fault{Stale: &watch}, 2*brief))
+		wave := waveRare
+		if !slices.Contains(c.Lively, watch) {
+			wave = waveUnlikely
+		}
+		all = append(all, c.ending(kind, wave, scenario.Fault{Stale: &watch}, 2*brief))
 		if !c.isWorkload(watch.Program) && !c.plan.Roles().IsOperator(watch.Program) {
 			continue
 		}
 		// Just before each later step too, since one from the start has caught up by then.
 		for i := 1; i < min(len(c.plan.Steps), learn.MaxAlike); i++ {
 			later := scenario.Fault{Stale: &watch, From: &scenario.Trigger{Step: c.plan.Steps[i-1].Name}}
-			all = append(all, c.ending(kind, waveRare, later, 2*brief))
+			all = append(all, c.ending(kind, wave, later, 2*brief))
 		}
 	}
 	return all

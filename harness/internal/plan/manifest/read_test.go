@@ -49,3 +49,19 @@ func TestMistakesKeepTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLimitHoldsForKustomizationsAndCharts(t *testing.T) {
+	files := map[string]string{
+		"k/kustomization.yaml": "resources: [a.yaml, b.yaml]",
+		"k/a.yaml":             inYAML,
+		"k/b.yaml":             strings.Repeat(" ", input.MaxSize-10),
+		"c/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0}",
+		"c/templates/a.yaml":   `# {{ repeat 34000000 "x" }}`,
+	}
+	for _, setup := range []string{"k", "{chart: c}"} {
+		_, err := manifest.Load(plantest.Draw(t, "setup: ["+setup+"]", files))
+		if !input.IsError(err) || !strings.Contains(err.Error(), "larger than the limit of 32 MiB") {
+			t.Errorf("%s gives %v", setup, err)
+		}
+	}
+}

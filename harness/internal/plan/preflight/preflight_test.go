@@ -45,3 +45,23 @@ func TestAClusterRefusesWhatItCannotDo(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatCouldNeverHappenIsRefused(t *testing.T) {
+	const hook = "setup: [{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hooks}, " +
+		"webhooks: [{name: a.example.com, clientConfig: {url: 'https://localhost'}}]}]\n"
+	for body, want := range map[string]string{
+		"faults: [{incomplete: cm/default/kube-root-ca.crt, fields: [/data]}]":         "use late",
+		"faults: [{rotateCA: cluster}]\ncluster: {controllers: []}":                    "root-ca-cert-publisher",
+		"faults: [{rotateCA: cluster}]\ncluster: {type: kind}":                         "not behind the proxy",
+		"faults: [{kill: kube-apiserver}]\ncluster: {type: kind}":                      "child processes",
+		"faults: [{incomplete: cm/default/a, fields: [/data]}]\ncluster: {type: kind}": "not behind the proxy",
+		hook + "expect: [{trusts: hooks}]":                                             "called by URL",
+		hook + "expect: [{trusts: hoks}]":                                              "did you mean",
+		"expect: [{trusts: made-later}]":                                               "can reach no backend",
+	} {
+		_, err := preflight.Prepare(plantest.Draw(t, body+"\nsteps: [{run: 'true'}]", nil))
+		if !input.IsError(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v; want %s", body, err, want)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Trial is the plan and the trace of a trial.
@@ -22,7 +23,12 @@ type Trial struct {
 
 // Read reads a trial's folder. It needs none of the files that the plan names.
 func Read(dir string) (Trial, error) {
-	events, err := trace.Read(filepath.Join(dir, trace.FileName))
+	var faults []scenario.Fault
+	p, planErr := plan.Read(filepath.Join(dir, plan.FileName), 0)
+	if planErr == nil {
+		faults = p.Faults
+	}
+	events, err := trace.ReadToJudge(filepath.Join(dir, trace.FileName), faults)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return Trial{}, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)
@@ -30,10 +36,9 @@ func Read(dir string) (Trial, error) {
 		return Trial{}, input.Position{File: dir}.Errorf("this is a file; give a trial's folder, or run a scenario with tardy run")
 	case err != nil:
 		return Trial{}, input.Errorf("%v", err)
+	case planErr != nil:
+		return Trial{}, planErr
 	}
-	p, err := plan.Read(filepath.Join(dir, plan.FileName), events[0].Seed)
-	if err != nil {
-		return Trial{}, err
-	}
+	p.Seed = events[0].Seed
 	return Trial{Path: dir, Plan: p, Events: events}, nil
 }

@@ -6,22 +6,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Read returns the events of a whole trace.
-func Read(path string) ([]Event, error) {
+func Read(path string) ([]Event, error) { return read(path, &sieve{whole: math.MaxInt}) }
+
+// ReadToJudge is Read without the lines of a flood of output that no judge of the faults needs.
+func ReadToJudge(path string, faults []scenario.Fault) ([]Event, error) {
+	return read(path, &sieve{whole: wholeLines, mayExplain: MayExplain(faults), speakers: map[speaker]*recent{}})
+}
+
+func read(path string, kept *sieve) ([]Event, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Parse(path, file)
+	return parse(path, file, kept)
 }
 
 // Parse is Read for a trace that is open. The path is for errors.
 func Parse(path string, trace io.Reader) ([]Event, error) {
-	var events []Event
+	return parse(path, trace, &sieve{whole: math.MaxInt})
+}
+
+func parse(path string, trace io.Reader, kept *sieve) ([]Event, error) {
+	var count int64
 	decoder := json.NewDecoder(bufio.NewReaderSize(trace, bufferSize))
 	for {
 		var event Event
@@ -29,20 +43,22 @@ func Parse(path string, trace io.Reader) ([]Event, error) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, len(events)+1, err)
+			return nil, fmt.Errorf("%s:%d: %w", path, count+1, err)
 		}
-		if event.Seq != int64(len(events)+1) {
-			return nil, fmt.Errorf("%s:%d: this is not the next event of a trace", path, len(events)+1)
+		count++
+		if event.Seq != count {
+			return nil, fmt.Errorf("%s:%d: this is not the next event of a trace", path, count)
 		}
-		events = append(events, event)
+		kept.take(event)
 	}
+	events := kept.all()
 	switch {
 	case len(events) == 0 || events[0].Type != Header:
 		return nil, fmt.Errorf("%s:1: this is not a trace", path)
 	case events[0].Format > Format:
 		return nil, fmt.Errorf("%s:1: the trace has format %d and this release reads up to %d; upgrade Tardy", path, events[0].Format, Format)
 	case events[len(events)-1].Type != End:
-		return nil, fmt.Errorf("%s:%d: the trace is cut off before the trial's end", path, len(events))
+		return nil, fmt.Errorf("%s:%d: the trace is cut off before the trial's end", path, count)
 	}
 	return events, nil
 }

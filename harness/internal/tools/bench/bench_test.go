@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +16,8 @@ import (
 )
 
 const header = "apiVersion: tardy/v1\nkind: Scenario\nname: s\ntimeout: 1h\n"
+
+const command = "../../../../bin/tardy"
 
 const trivial = header + "steps: [{run: [/bin/true]}]\n"
 
@@ -52,7 +53,7 @@ func write(b *testing.B, name, content string) string {
 
 // tardy returns the command that runs a scenario, which must pass.
 func tardy(b *testing.B, scenario string, args ...string) *exec.Cmd {
-	return exec.Command("../../../../bin/tardy", append([]string{"run", write(b, "s.yaml", scenario), "--seed", "1", "--out", b.TempDir()}, args...)...)
+	return exec.Command(command, append([]string{"run", write(b, "s.yaml", scenario), "--seed", "1", "--out", b.TempDir()}, args...)...)
 }
 
 func run(b *testing.B, scenario string, args ...string) time.Duration {
@@ -105,51 +106,4 @@ func BenchmarkWaitingCampaign(b *testing.B) {
 	b.ReportMetric(serial.Seconds(), "s-serial")
 	b.ReportMetric(parallel.Seconds(), "s-default")
 	b.ReportMetric(serial.Seconds()/parallel.Seconds(), "times-faster")
-}
-
-// BenchmarkMemory reads Tardy's own peak from /proc, so it needs Linux.
-func BenchmarkMemory(b *testing.B) {
-	for _, trials := range []string{"200", "2000"} {
-		cmd := tardy(b, trivial, "--seeds", trials)
-		peak := 0.0
-		check(b, cmd.Start())
-		done := make(chan error)
-		go func() { done <- cmd.Wait() }()
-		for running := true; running; {
-			select {
-			case err := <-done:
-				check(b, err)
-				running = false
-			case <-time.After(50 * time.Millisecond):
-				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-				_, after, found := strings.Cut(string(status), "VmHWM:")
-				if found {
-					_, _ = fmt.Sscan(after, &peak)
-				}
-			}
-		}
-		b.ReportMetric(peak/1024, "MB-after-"+trials)
-	}
-}
-
-func BenchmarkTenTimes(b *testing.B) {
-	objects := func(count int) string {
-		var manifests strings.Builder
-		for i := range count {
-			fmt.Fprintf(&manifests, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d}}\n", i)
-		}
-		return header + fmt.Sprintf("setup: [%q]\nsteps: [{run: [kubectl, get, configmaps]}]\nalways: [{objects: cm/default, cel: size(items) > %d}]", write(b, "m.yaml", manifests.String()), count)
-	}
-	events := func(count int) string {
-		// A program's output is recorded up to a limit, so there is one for each 50,000 lines.
-		return header + "steps:\n" + strings.Repeat("  - run: [seq, '50000']\n", count/50_000)
-	}
-	for name, sizes := range map[string][2]string{"objects": {objects(1000), objects(10_000)}, "events": {events(100_000), events(1_000_000)}} {
-		// Two seeds include a restore, and the start of the control plane is taken off.
-		cold := run(b, trivial).Seconds()
-		small := run(b, sizes[0], "--seeds", "2").Seconds() - cold
-		large := run(b, sizes[1], "--seeds", "2").Seconds() - cold
-		b.ReportMetric(small, "s-"+name)
-		b.ReportMetric(large, "s-10x-"+name)
-	}
 }

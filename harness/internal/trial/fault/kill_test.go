@@ -2,6 +2,7 @@ package fault_test
 
 import (
 	"path/filepath"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -37,5 +38,35 @@ operators:
 		Consistently(starts).Should(HaveLen(2))
 		t.End()
 		Eventually(starts).Should(HaveLen(3))
+	})
+})
+
+var _ = Describe("kill: kube-apiserver", func() {
+	It("stops the real server, keeps Tardy's own steps waiting, and starts it again with what it had", func() {
+		t := trialtest.Start(demo + "steps: [{wait: {file: write}}, {apply: {apiVersion: v1, kind: ConfigMap, metadata: {namespace: demo, name: own}}, timeout: 5m}]\n" +
+			"faults: [{kill: kube-apiserver, from: BEGIN, until: END}]")
+		w, err := t.Typed.CoreV1().Secrets("demo").Watch(ctx, list)
+		Expect(err).NotTo(HaveOccurred())
+		t.Begin()
+		Eventually(w.ResultChan()).Should(BeClosed())
+		Eventually(func() error { return getConfigMap(t, "ca") }).Should(MatchError(syscall.ECONNREFUSED))
+		Expect(trialtest.Cluster.Client().Discovery.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()).To(MatchError(syscall.ECONNREFUSED))
+		t.Touch("write")
+		t.End()
+		Expect(getConfigMap(t, "ca")).To(Succeed())
+		Eventually(func() error { return getConfigMap(t, "own") }).Should(Succeed())
+	})
+
+	It("leaves a server for the next trial, though it never ends", func() {
+		t := trialtest.Start("faults: [{kill: kube-apiserver, until: never}]")
+		Eventually(func() []trace.Event { return t.Events(trace.FaultFired) }).Should(HaveLen(1))
+		t.Stop()
+		Expect(getConfigMap(trialtest.Start(demo), "ca")).To(Succeed())
+	})
+
+	It("means a program of that name, if there is one", func() {
+		t := trialtest.Start("faults: [{kill: kube-apiserver, until: never}]\noperators:\n  - {name: kube-apiserver, run: [sleep, '600']}")
+		Eventually(func() []trace.Event { return t.Events(trace.Exit) }).Should(ConsistOf(HaveField("Program", "kube-apiserver")))
+		Expect(t.Kubectl("get", "namespaces")).Error().To(Succeed())
 	})
 })

@@ -22,3 +22,20 @@ var _ = Describe("unready", func() {
 		Expect(t.Kubectl("get", "pods", "-l", "app=web", "-n", "demo")).To(MatchRegexp(`1/1 +Running`))
 	})
 })
+
+var _ = DescribeTable("unready keeps a pod at a stage", func(stage, shown, reasons string) {
+	t := trialtest.Start(demo + `  - {apiVersion: v1, kind: Pod, metadata: {namespace: demo, name: web},
+     spec: {initContainers: [{name: fetch, image: i}, {name: unpack, image: i}], containers: [{name: main, image: i}]}}
+faults: [{unready: pods/demo/web, at: ` + stage + ", until: END}]")
+	row := func() (string, error) { return t.Kubectl("get", "pod/web", "-n", "demo") }
+	Eventually(func() (string, error) {
+		return t.Kubectl("get", "pod/web", "-n", "demo", "-o", `jsonpath={.status.conditions[?(@.status=="False")].reason} {.status.initContainerStatuses[*].state.*.reason}`)
+	}).Should(Equal(reasons))
+	Expect(row()).To(ContainSubstring(shown))
+	Expect(t.Misses()).To(ContainElement("get pods/demo/web -> pods/demo/web is at " + stage))
+	t.End()
+	Eventually(row).Should(MatchRegexp(`1/1 +Running`))
+},
+	Entry(nil, "unscheduled", "Pending", "Unschedulable "),
+	Entry(nil, "pulling", "Init:0/2", "ContainersNotInitialized ContainersNotReady ContainersNotReady PodInitializing PodInitializing"),
+	Entry(nil, "init/unpack", "Init:1/2", "ContainersNotInitialized ContainersNotReady ContainersNotReady Completed"))

@@ -124,7 +124,9 @@ type decision struct {
 	quiet, holding time.Duration
 	// excused says that a check is false which need not hold.
 	excused bool
-	end     End
+	// mayComeTrue says that the cluster itself could still meet an expectation that is unmet.
+	mayComeTrue bool
+	end         End
 }
 
 func (d *decision) readChecks() {
@@ -134,6 +136,7 @@ func (d *decision) readChecks() {
 		check := d.Checks[plan.Index("expect", i)]
 		if d.isUnmet(check, required) {
 			d.end.Unmet = append(d.end.Unmet, check.Found)
+			d.mayComeTrue = d.mayComeTrue || !needsProgram(expectation.Check)
 		}
 	}
 	for id, check := range d.Workloads {
@@ -146,7 +149,7 @@ func (d *decision) readChecks() {
 	if d.failing() {
 		d.end.Allowed = d.recoverWithin()
 	}
-	if d.failing() || d.Lingering {
+	if (d.failing() || d.Lingering) && !d.isHopeless() {
 		d.end.Starved = d.Losses.Starved(d.recoverWithin(), d.quiet, d.now)
 	}
 }
@@ -170,6 +173,9 @@ func (d *decision) failing() bool {
 func (d *decision) recoverWithin() time.Duration {
 	if d.Plan.RecoverWithin > 0 {
 		return d.Plan.RecoverWithin
+	}
+	if d.isHopeless() {
+		return d.Plan.Limit(lastWrites)
 	}
 	forBackOffs := 10*time.Second + 2*d.Faults.Length
 	if d.Plan.Skips() {

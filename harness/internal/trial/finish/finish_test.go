@@ -72,3 +72,22 @@ func TestOnlyTheSkippingClockCapsTheTimeToRecover(t *testing.T) {
 		}
 	}
 }
+
+func TestATrialEndsWhenNobodyIsLeftToMeetAnExpectation(t *testing.T) {
+	for check, want := range map[string]time.Duration{
+		"file: x": 500 * time.Millisecond, "object: configmaps/a/b": 500 * time.Millisecond, "object: widgets.example.com/a/b, condition: Ready": 500 * time.Millisecond,
+		"object: deployments.apps/a/b, condition: Available": 10 * time.Second, "object: configmaps/a/b, absent: true": 10 * time.Second,
+		"object: configmaps/a/kube-root-ca.crt": 10 * time.Second,
+	} {
+		s := finish.Snapshot{
+			Plan: plantest.Draw(t, "steps: [{run: x}]\nexpect: [{"+check+"}]", nil), HasGates: true,
+			Steps: finish.Steps{AllRan: true}, Checks: map[string]finish.Check{"expect[0]": {Found: "not yet"}},
+		}
+		_, alone := finish.Decide(s, 0)
+		s.HasOperators = true
+		_, withOperator := finish.Decide(s, 0)
+		if alone != want || withOperator != 10*time.Second {
+			t.Errorf("%s gets %s, and %s beside an operator", check, alone, withOperator)
+		}
+	}
+}

@@ -2,10 +2,10 @@ package program
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // All of a program's first output is kept. After that, what a judge could need is: the lines that may complain, with a
@@ -15,16 +15,14 @@ const (
 	complaintBytes = 4 << 20
 	// lineOverhead is what a line costs in the trace, beyond its text.
 	lineOverhead = 100
-	keptAround   = 5
-	keptLast     = 200
 )
 
 // flood decides which lines of a program's output are written.
 type flood struct {
 	write func(line string)
 	// onLoss is called when the first line is left out that could have explained a fault.
-	onLoss   func()
-	mentions []*regexp.Regexp
+	onLoss     func()
+	mayExplain func(line string) bool
 
 	first, complaints int
 	lost, panicked    bool
@@ -43,7 +41,7 @@ func (f *flood) take(line string) {
 		f.first += cost
 		f.write(line)
 	case firstPanic:
-		f.flush(keptLast)
+		f.flush(trace.KeptLast)
 		f.write(line)
 	case f.complaints >= complaintBytes:
 		if !f.lost && f.mayExplain(line) {
@@ -52,8 +50,8 @@ func (f *flood) take(line string) {
 		}
 		f.hold(line)
 	case f.mayExplain(line):
-		f.complaints += f.flush(keptAround) + cost
-		f.following = keptAround
+		f.complaints += f.flush(trace.KeptAround) + cost
+		f.following = trace.KeptAround
 		f.write(line)
 	case f.following > 0:
 		f.following--
@@ -69,13 +67,9 @@ func (f *flood) showsPanic(line string) bool {
 	return f.panicked
 }
 
-func (f *flood) mayExplain(line string) bool {
-	return mention.MayComplain(line) || slices.ContainsFunc(f.mentions, func(pattern *regexp.Regexp) bool { return pattern.MatchString(line) })
-}
-
 func (f *flood) hold(line string) {
 	f.recent = append(f.recent, line)
-	if len(f.recent) > keptLast {
+	if len(f.recent) > trace.KeptLast {
 		f.recent = f.recent[1:]
 		f.dropped++
 	}

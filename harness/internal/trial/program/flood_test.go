@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 func flooded(filler string, then ...string) (kept []string, lost bool) {
-	f := &flood{write: func(line string) { kept = append(kept, line) }, onLoss: func() { lost = true }}
+	f := &flood{write: func(line string) { kept = append(kept, line) }, onLoss: func() { lost = true }, mayExplain: trace.MayExplain(nil)}
 	filler += strings.Repeat(" .", 500)
 	fill := func() {
 		for range (firstBytes + complaintBytes) / len(filler) {
@@ -20,7 +22,7 @@ func flooded(filler string, then ...string) (kept []string, lost bool) {
 	}
 	fill()
 	f.take("last")
-	f.flush(keptLast)
+	f.flush(trace.KeptLast)
 	return kept, lost
 }
 

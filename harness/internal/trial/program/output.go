@@ -1,7 +1,6 @@
 package program
 
 import (
-	"regexp"
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/host/process"
@@ -24,12 +23,7 @@ type output struct {
 
 func newOutput(p *Program, pod string) *output {
 	o := &output{registry: p.registry, name: p.Name, pod: pod, log: p.log, recorded: p.Role != plan.System, tail: &process.Tail{}}
-	o.flood = &flood{write: o.write, onLoss: o.recordLoss}
-	for _, fault := range p.world.Plan.Faults {
-		if fault.Mentions != "" {
-			o.flood.mentions = append(o.flood.mentions, regexp.MustCompile(fault.Mentions)) // it has been validated
-		}
-	}
+	o.flood = &flood{write: o.write, onLoss: o.recordLoss, mayExplain: trace.MayExplain(p.world.Plan.Faults)}
 	return o
 }
 
@@ -64,7 +58,7 @@ func (o *output) recordLoss() {
 func (o *output) flush() {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.flood.flush(keptLast)
+	o.flood.flush(trace.KeptLast)
 }
 
 // endRun returns the last lines of the run that has ended.

@@ -1,0 +1,31 @@
+package bench_test
+
+import (
+	"encoding/json"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tardy/tardy/harness"
+)
+
+// BenchmarkExplore counts the plans a minute for the example chart, as explore runs by default and one by one on the real clock.
+func BenchmarkExplore(b *testing.B) {
+	const budget = time.Minute
+	for name, flags := range map[string][]string{"default": nil, "real-clock-alone": {"--clock", "real", "--parallel", "1"}} {
+		cmd := exec.Command(command, append([]string{
+			"explore", "--chart", "../../../../scenarios/pods/chart", "--image", "example.com/greeter=../../../../bin/greeter", "--image", "busybox=host",
+			"--apply", "../../../../scenarios/pods/manifests/guest.yaml", "--set", "build=fixed",
+			"--seed", "1", "--budget", budget.String(), "--json", "--out", b.TempDir(),
+		}, flags...)...)
+		output, err := cmd.Output()
+		check(b, err)
+		var result harness.Result
+		check(b, json.Unmarshal(output, &result))
+		first := slices.MinFunc(result.Trials, func(x, y harness.Trial) int { return x.Started.Compare(y.Started) }).Started
+		last := result.Trials[len(result.Trials)-1]
+		took := last.Started.Sub(first) + time.Duration(last.DurationMs)*time.Millisecond
+		b.ReportMetric(float64(len(result.Trials))/took.Minutes(), "plans/min-"+name)
+	}
+}
