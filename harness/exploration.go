@@ -56,7 +56,7 @@ func (x *exploration) saveVerdicts(trials []Trial) error {
 			continue
 		}
 		x.saved[t.Dir] = says
-		err := x.session.save(t)
+		err := x.save(t)
 		if err != nil {
 			return err
 		}
