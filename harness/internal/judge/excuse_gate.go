@@ -5,6 +5,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -21,6 +22,7 @@ var gateExcuses = []gateExcuse{
 	{"own-write-failed", "its own write failed, and it said so", ownWriteFailed},
 	{"cut-off", "it was cut off from the API server, and said so", wasCutOff},
 	{"out-of-patience", "the fault outlasted its patience, and it named the cause", ranOutOfPatience},
+	{"operator-away", "it waited for an operator that the fault kept from working for longer", waitedForAbsentOperator},
 }
 
 // excuseOf returns the gate's excuse, or nil.
@@ -64,6 +66,30 @@ func ranOutOfPatience(h *history, g gate, f *faultHistory) bool {
 	// A back-off may take as long again as the fault did.
 	inTime := f.end == nil || h.had(f.end.At, g.exit.At) <= f.end.At-f.hits[0].At
 	return inTime && h.namedBy(g, f) && h.wasPatient(g, f)
+}
+
+// waitedForAbsentOperator asks for no cause to be named, since a gate cannot see why an operator does nothing.
+func waitedForAbsentOperator(h *history, g gate, f *faultHistory) bool {
+	if g.exit.TimedOut || len(h.roles.With(plan.Operator)) == 0 || !h.wasWaiting(g.run) {
+		return false
+	}
+	began := f.hits[0]
+	isOver := f.endSeq() < g.exit.Seq
+	switch {
+	case h.killsServer(f):
+		// While the server is down, the gate does see why.
+		return isOver && h.had(f.end.At, g.exit.At) <= faultkind.ToReconnect
+	case !h.roles.IsOperator(began.Program):
+		return false
+	case f.spec.Silent != "":
+		return h.had(began.At, g.exit.At) <= faultkind.ToNoticeSilence(h.plan.Skips())
+	case f.spec.Kill == "" && f.spec.Pause == "" && f.spec.Reject == nil:
+		return false
+	case f.spec.Reject == nil && h.leaseWait(g.exit.Seq) != "":
+		return true
+	}
+	// A back-off may take as long again as the fault did.
+	return f.spec.Until != nil && !f.spec.Lasting() && (!isOver || h.had(f.end.At, g.exit.At) <= f.end.At-began.At)
 }
 
 func (h *history) namedBy(g gate, f *faultHistory) bool {

@@ -41,6 +41,27 @@ func listsInPod(hasWork bool) *story {
 	return s.pass(8 * time.Second).ended(1).end()
 }
 
+// operatorIsHit begins a fault in the operator, and starts a gate.
+func operatorIsHit(s *story) *story {
+	s.start("op").add(trace.Event{Type: trace.FaultBegin, Fault: 1, Program: "op"})
+	return s.add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: "op"}).start("gate")
+}
+
+func waitsInVain(s *story, length time.Duration) *story {
+	return s.sleep(length).exit("gate", 1, vague).done().end()
+}
+
+func seeksLease(s *story) *story {
+	return s.add(trace.Event{Type: trace.Change, Object: lease, Lease: time.Minute, Holder: "old"}).ask("op", "get", lease)
+}
+
+const (
+	killed    = anOperator + aGate + "faults: [{kill: op}]"
+	silenced  = anOperator + aGate + "faults: [{silent: op}]"
+	stopped   = anOperator + aGate + "faults: [{pause: op, until: {after: 5s}}]"
+	restarted = anOperator + aGate + "faults: [{kill: kube-apiserver}]"
+)
+
 var excuseExamples = []example{
 	{"a gate gives up at once", aGate + late, givesUp(explored().gateMisses()), "fail gate-fails", ""},
 	{"a gate is only slow to give up", aGate + late, givesUp(explored().gateMisses().pass(2 * time.Second)), "fail gate-fails", ""},
@@ -84,6 +105,20 @@ var excuseExamples = []example{
 	{"a gate is cut off, and says so", aGate + "faults: [{outage: gate}]", givesUp(explored().gateMisses()), "pass / cut-off", ""},
 	{"it says only that it timed out", aGate + "faults: [{outage: gate}]", explored().gateMisses().exit("gate", 1, vague).done().end(), "fail gate-fails gate-silent", ""},
 	{"the user wrote that outage", aGate + "faults: [{outage: gate}]", givesUp(written().gateMisses()), "fail gate-fails", ""},
+	{"a gate waits for an operator whose connections are silent", silenced, waitsInVain(operatorIsHit(explored()), 6*time.Second), "pass / operator-away", ""},
+	{"it waits for longer than that takes to notice", silenced, waitsInVain(operatorIsHit(explored()), 2*time.Minute), "fail gate-fails", ""},
+	{"it does not wait at all", silenced, waitsInVain(operatorIsHit(explored()), 0), "fail gate-fails", ""},
+	{"the user wrote that silence", silenced, waitsInVain(operatorIsHit(written()), 6*time.Second), "fail gate-fails", ""},
+	{"a gate waits for a paused operator", stopped, waitsInVain(operatorIsHit(explored()), 3*time.Second), "pass / operator-away", ""},
+	{"that went on long ago", stopped, waitsInVain(operatorIsHit(explored()).pass(5*time.Second).ended(1), time.Minute), "fail gate-fails", ""},
+	{"a gate waits for a killed leader", killed, waitsInVain(seeksLease(operatorIsHit(explored()).ended(1)), 6*time.Second), "pass / operator-away", ""},
+	{"the killed operator needs no lease", killed, waitsInVain(operatorIsHit(explored()).ended(1), 6*time.Second), "fail gate-fails", ""},
+	{"a gate waits for an operator that is refused again and again", anOperator + aGate + "faults: [{reject: {verb: create}, until: {missed: 4}}]",
+		waitsInVain(operatorIsHit(explored()), 3*time.Second), "pass / operator-away", ""},
+	{"it was refused once", anOperator + aGate + rejected, waitsInVain(operatorIsHit(explored()).ended(1), 3*time.Second), "fail gate-fails", ""},
+	{"a gate waits for an operator to reconnect", restarted, waitsInVain(operatorIsHit(explored()).ended(1), 6*time.Second), "pass / operator-away", ""},
+	{"that has had time to", restarted, waitsInVain(operatorIsHit(explored()).ended(1), time.Minute), "fail gate-fails", ""},
+	{"the server is still down", restarted, waitsInVain(operatorIsHit(explored()), time.Second), "fail gate-fails", ""},
 	{"an operator waits for the server to restart", anOperator + wantsOut + "faults: [{kill: kube-apiserver}]",
 		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).ended(1).end(), "pass / server-down", ""},
 	{"that never comes back", anOperator + wantsOut + "faults: [{kill: kube-apiserver, until: never}]",

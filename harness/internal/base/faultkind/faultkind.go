@@ -47,6 +47,18 @@ const (
 // Overlap is twice the period at which client libraries read their token file again.
 const Overlap = 2 * time.Minute
 
+// ToNoticeSilence is what a correct program may need to notice a silent connection. Go's clients ping after 30 s and wait
+// for 15 s more. Others end a watch themselves after five minutes, which only the skipping clock has time for.
+func ToNoticeSilence(skips bool) time.Duration {
+	if skips {
+		return 6 * time.Minute
+	}
+	return time.Minute
+}
+
+// ToReconnect is ample for the API server to start, and for its clients to come back.
+const ToReconnect = 30 * time.Second
+
 // APIServer is the name by which kill means the API server, unless a program has that name.
 const APIServer = "kube-apiserver"
 

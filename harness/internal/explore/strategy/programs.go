@@ -71,9 +71,6 @@ func outages(c chooser) []Candidate {
 	return all
 }
 
-// restartTime is ample for the API server to start, and for its clients to come back.
-const restartTime = 30 * time.Second
-
 func serverRestarts(c chooser) []Candidate {
 	if c.isWorkload(faultkind.APIServer) || c.plan.Roles()[faultkind.APIServer] != "" {
 		return nil
@@ -89,7 +86,7 @@ func serverRestarts(c chooser) []Candidate {
 	for _, from := range moments {
 		// With an until, the request that began it goes on and finds the server gone.
 		f := scenario.Fault{Kill: faultkind.APIServer, From: from, Until: after(brief / 10)}
-		all = append(all, Candidate{Kind: "server restart", Wave: waveLong, Faults: []scenario.Fault{f}, DefaultRecovery: true, Stretch: restartTime})
+		all = append(all, Candidate{Kind: "server restart", Wave: waveLong, Faults: []scenario.Fault{f}, DefaultRecovery: true, Stretch: faultkind.ToReconnect})
 	}
 	return all
 }

@@ -3,16 +3,9 @@ package fault
 import (
 	"context"
 	"sync"
-	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
-)
-
-// What a correct program may need to notice a silent connection. Go's clients ping after 30 s and wait for 15 s more.
-// Others end a watch themselves after five minutes, which only the skipping clock has time for.
-const (
-	untilPingFails     = time.Minute
-	untilWatchTimesOut = 6 * time.Minute
 )
 
 // silent lets a program's open connections die without a sign, as when a load balancer forgets them.
@@ -25,10 +18,7 @@ type silent struct {
 }
 
 func newSilent(f *fault) (effect, error) {
-	f.toNotice = untilPingFails
-	if f.World.Plan.Skips() {
-		f.toNotice = untilWatchTimesOut
-	}
+	f.toNotice = faultkind.ToNoticeSilence(f.World.Plan.Skips())
 	return &silent{fault: f, done: make(chan struct{})}, nil
 }
 
