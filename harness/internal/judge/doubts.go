@@ -146,5 +146,5 @@ func idlePod(h *history, s suspicion) string {
 		return ""
 	}
 	outermost := idle[0].Through[len(idle[0].Through)-1]
-	return fmt.Sprintf("%s can never end, since nothing runs in a pod on this cluster; patch the pod's status in a step, or use --cluster kind", outermost)
+	return fmt.Sprintf("%s can never end, since nothing runs in its pod; map its image in images, patch the pod's status in a step, or use --cluster kind", outermost)
 }

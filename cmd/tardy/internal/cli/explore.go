@@ -41,7 +41,7 @@ confirmed on a new control plane, shrunk, and written as a scenario. With no arg
 	pickSeed := seedFlags(command, &options.Options, "the seed `N`, which picks the pairs and orders")
 	flags := command.Flags()
 	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
-	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, or after an operator's first request; may be repeated")
+	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, after an operator's first request, or once the workloads are available; may be repeated")
 	flags.StringVar(&options.Chart, "chart", "", "the `PATH` of a Helm chart to install, or oci://REGISTRY/NAME:VERSION")
 	flags.StringArrayVar(&options.Values, "values", nil, "a `FILE` of values for the chart; may be repeated")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAME` of the chart's namespace")

@@ -112,7 +112,7 @@ func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
 	clusterFlags(command, options)
 	flags.StringVar(&options.KindImage, "kind-image", "", "the `IMAGE` of kind's nodes")
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
-	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core)")
+	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core, or one on the skipping clock)")
 	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
 	s.outputFlags(command, &options.Out, harness.DefaultOut)
 }

@@ -71,7 +71,7 @@ func (s *session) cleanCommand() *cobra.Command {
 			return err
 		}),
 	}
-	command.Flags().BoolVar(&cache, "cache", false, "remove the cached Kubernetes binaries too")
+	command.Flags().BoolVar(&cache, "cache", false, "remove the cached Kubernetes binaries and images too")
 	return command
 }
 

@@ -6,7 +6,7 @@ package capability
 type Set uint
 
 const (
-	// StandInKubelet says that Tardy plays the kubelet, so it decides when a pod is Ready, and nothing runs in pods.
+	// StandInKubelet says that Tardy plays the kubelet, so it decides when a pod is Ready, and runs only the images that are mapped.
 	StandInKubelet Set = 1 << iota
 	// ProxiedControllers says that Tardy starts the controller manager, behind the proxy like any other program.
 	ProxiedControllers
