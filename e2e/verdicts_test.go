@@ -149,6 +149,11 @@ func degrade(status string) string {
 // flash makes an object exist for a single revision.
 const flash = "{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: x, labels: {flash: a}}}}, {delete: cm/default/x}"
 
+const (
+	briefly  = withCA + "faults: [{late: cm/default/ca, until: {missed: 1, then: 200ms}}]\n"
+	computes = "timeout 0.6 sh -c 'while :; do :; done'"
+)
+
 var _ = describeVerdicts("honest-exit and always",
 	verdictCase{"fail a gate that exits 0 although its guard is false",
 		lasting + gate(quietly+"; exit 0", "guards: [{object: cm/default/ca}]"), "fail false-guard", "although configmaps/default/ca does not exist"},
@@ -159,6 +164,10 @@ var _ = describeVerdicts("honest-exit and always",
 	verdictCase{"fail one whose guard turned false before its last read",
 		withCA + "faults: [{do: [{delete: cm/default/ca}], from: {response: {verb: get, name: key}}}]\n" +
 			gate("kubectl get cm ca key; kubectl get cm ca; true", "guards: [{object: cm/default/ca}]"), "fail false-guard", "does not exist"},
+	verdictCase{"fail one that has decided, and is still computing when the fault is due to end",
+		briefly + gate("kubectl get cm ca; "+computes+"; true", "guards: [{object: cm/default/ca}]"), "fail false-guard", "does not exist"},
+	verdictCase{"pass one that computes for that long, and then asks a last time",
+		briefly + gate("kubectl get cm ca; "+computes+"; kubectl get cm ca", "guards: [{object: cm/default/ca}]"), "pass", "^$"},
 	verdictCase{"fail a panic", gate(`echo 'panic: boom'; echo; echo 'goroutine 1 [running]:'`), "fail panic", `gate panicked: "panic: boom"`},
 	verdictCase{"pass talk of a panic", gate("echo 'panic: no need to'"), "pass", "^$"},
 	verdictCase{"fail a state that lasts for one revision",

@@ -74,6 +74,8 @@ type fault struct {
 	begun, over chan struct{}
 	// release lets the trial go on, which waits for a fault that begins when the programs have started.
 	release func()
+	// overtime is nil unless that has begun.
+	overtime atomic.Pointer[overtime]
 
 	mutex sync.Mutex
 	phase phase
@@ -187,6 +189,12 @@ func (f *fault) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	release := f.awaitOvertime(ctx)
+	defer release()
+	err = f.World.Proceed(ctx)
+	if err != nil {
+		return err
+	}
 	close(f.over)
 	done := f.World.Meter.Work()
 	message, err := f.effect.end(ctx)
@@ -234,7 +242,7 @@ func (f *fault) awaitEnd(ctx context.Context) error {
 	case <-f.spent:
 	case <-ctx.Done():
 	}
-	return f.World.Proceed(ctx)
+	return context.Cause(ctx)
 }
 
 func isClosed(channel chan struct{}) bool {

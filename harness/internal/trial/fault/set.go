@@ -115,6 +115,7 @@ func (s *Set) Intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, 
 		context.AfterFunc(r.Context(), func() { s.setWatching(r, false) })
 	}
 	for _, f := range slices.Backward(s.faults) {
+		f.endOvertime(r)
 		in, ok := f.effect.(interceptor)
 		if ok {
 			inner := next

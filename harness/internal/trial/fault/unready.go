@@ -34,6 +34,12 @@ func newUnready(f *fault) (effect, error) {
 
 func podID(pod *object.Object) object.ID { return object.Pods.ID(pod.GetNamespace(), pod.GetName()) }
 
+// hasKubeletStatus reports whether the pod's status says more than the server does on creating and on binding it.
+func hasKubeletStatus(pod *object.Object) bool {
+	isUnschedulable := slices.ContainsFunc(object.Conditions(pod), func(c object.Condition) bool { return c.Type == "PodScheduled" && c.Status == "False" })
+	return isUnschedulable || object.Text(pod, "status", "startTime") != ""
+}
+
 func (u *unready) holding() bool { return u.on.Load() && !isClosed(u.over) }
 
 func (u *unready) pods() []*object.Object {
@@ -87,12 +93,22 @@ func (u *unready) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Respon
 	}
 	for _, pod := range u.pods() {
 		ids, m := u.signs(pod)
-		if slices.ContainsFunc(ids, func(id object.ID) bool { return r.Selects(id, u.labelsOf(id)) }) {
+		if slices.ContainsFunc(ids, func(id object.ID) bool { return r.Selects(id, u.labelsOf(id)) }) && u.mayShowStage(r.Context(), pod) {
 			u.missedByList(r, m)
 			break
 		}
 	}
 	return response, nil
+}
+
+// mayShowStage is false if the kubelet has decided to keep the pod, and has yet to write its status. A miss by a reply that
+// could not show the stage would let the fault end before any program has seen it.
+func (u *unready) mayShowStage(ctx context.Context, pod *object.Object) bool {
+	if u.spec.At == "" || hasKubeletStatus(pod) || u.World.Sync(ctx) != nil {
+		return true
+	}
+	current := u.World.Mirror.Get(podID(pod))
+	return current == nil || hasKubeletStatus(current)
 }
 
 // awaitReadiness returns when no running pod is in the wrong state, other than one that another fault holds.

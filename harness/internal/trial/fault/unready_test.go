@@ -21,6 +21,20 @@ var _ = Describe("unready", func() {
 		t.End()
 		Expect(t.Kubectl("get", "pods", "-l", "app=web", "-n", "demo")).To(MatchRegexp(`1/1 +Running`))
 	})
+
+	It("is not missed by a reply that does not show the stage yet", func() {
+		t := trialtest.Start(demo + `  - {apiVersion: v1, kind: Pod, metadata: {namespace: demo, name: web}, spec: {containers: [{name: main, image: i}]}}
+faults: [{unready: pods/demo/web, at: pulling, until: never}, {incomplete: pods/demo/web, fields: [/status/startTime], until: END}]`)
+		field := func(path string) (string, error) {
+			return t.Kubectl("get", "pod/web", "-n", "demo", "-o", "jsonpath={"+path+"}")
+		}
+		Eventually(field).WithArguments(".spec.nodeName").ShouldNot(BeEmpty())
+		Expect(field(".status.startTime")).To(BeEmpty())
+		Expect(t.Misses()).NotTo(ContainElement(HaveSuffix("is at pulling")))
+		t.End()
+		Eventually(field).WithArguments(".status.startTime").ShouldNot(BeEmpty())
+		Expect(t.Misses()).To(ContainElement(HaveSuffix("is at pulling")))
+	})
 })
 
 var _ = DescribeTable("unready keeps a pod at a stage", func(stage, shown, reasons string) {

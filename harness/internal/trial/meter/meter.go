@@ -113,6 +113,28 @@ func (m *Meter) Follow(name string, isGate bool, threads func() process.Threads)
 	return func() { m.update(func(time.Duration) { delete(m.programs, followed) }) }
 }
 
+// Follows reports whether a program of that name is running.
+func (m *Meter) Follows(name string) bool { return m.named(name) != nil }
+
+// IsAtWork reports whether the program is on a CPU or waiting for one, or may be waiting for the server's reply.
+func (m *Meter) IsAtWork(name string) bool {
+	var isServerAtWork bool
+	m.update(func(time.Duration) { isServerAtWork = m.work.running })
+	program := m.named(name)
+	return program != nil && (isServerAtWork || program.threads().Since(nil).Awake)
+}
+
+func (m *Meter) named(name string) *source {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for program, followed := range m.programs {
+		if followed == name {
+			return program
+		}
+	}
+	return nil
+}
+
 // Work says that somebody is waiting for the server or for Tardy, until the returned function is called. Only then
 // does it matter that those two wait for a CPU.
 func (m *Meter) Work() (done func()) {

@@ -68,7 +68,8 @@ func (i *Instance) Finish(ctx context.Context, run Run) Run {
 		run.Exit = i.Wait()
 	}
 	run.Why = cmp.Or(why, run.Why)
-	i.stopMeasuring()
+	// A fault in overtime waits for this, so it comes after the exit is in the trace.
+	defer i.stopMeasuring()
 	run.Output = append(i.output.endRun(), run.Output...)
 	losses := p.world.Meter.Losses()
 	p.update(func() {
