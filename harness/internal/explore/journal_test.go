@@ -3,6 +3,7 @@ package explore
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
@@ -70,6 +71,29 @@ func TestAFailureCountsOnlyOnceItIsConfirmed(t *testing.T) {
 	want := result.Coverage{Kind: "late object", Planned: 4, Passed: 1, Inconclusive: 2}
 	if !slices.Equal(summary.Unconfirmed, []string{"late configmaps/default/b"}) || summary.Coverage[0] != want || len(summary.Untried) != 1 {
 		t.Errorf("got %+v", summary)
+	}
+}
+
+func TestAFailureThatComesAndGoesInSeveralPlansIsPointedOut(t *testing.T) {
+	j := &Journal{}
+	notes := func() []string {
+		var summary result.Exploration
+		j.Summarize(&summary)
+		return summary.Notes
+	}
+	both := []string{"x", "y"}
+	tried(j, "passes")
+	j.Settle(tried(j, "a", both...), both, nil)
+	if len(notes()) != 0 {
+		t.Errorf("one plan gave %q", notes())
+	}
+	j.Settle(tried(j, "b", both...), both, nil)
+	if len(notes()) != 1 || !strings.HasPrefix(notes()[0], "2 of 3 plans showed") {
+		t.Errorf("two plans gave %q", notes())
+	}
+	j.Settle(tried(j, "c", both...), both, both)
+	if len(notes()) != 0 {
+		t.Errorf("a confirmed finding gave %q", notes())
 	}
 }
 

@@ -45,6 +45,7 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 			summary.Notes = append(summary.Notes, fmt.Sprintf("%s failed, and there was no time left to confirm it: tardy replay %s", entry.Trial.Faults, shellescape.Quote(entry.Path)))
 		}
 	}
+	summary.Notes = append(summary.Notes, j.intermittent()...)
 	trials := map[string]result.Trial{}
 	for _, t := range j.Trials() {
 		trials[t.Faults] = t
@@ -69,6 +70,28 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 			summary.Untried = append(summary.Untried, c.String())
 		}
 	}
+}
+
+// intermittent points out the findings that showed in several plans and never came back. Each plan's own note makes
+// such a finding look like an accident of the machine, but together they suggest a race that is there without any fault.
+func (j *Journal) intermittent() []string {
+	var notes, told []string
+	for _, entry := range j.Entries {
+		for _, finding := range entry.Trial.Findings {
+			isOpen := slices.Contains(entry.Refuted, finding.ID) && !slices.Contains(j.Confirmed, finding.ID)
+			if !isOpen || slices.Contains(told, finding.ID) {
+				continue
+			}
+			plans := j.Showing([]string{finding.ID})
+			if len(plans) < 2 {
+				continue
+			}
+			told = append(told, result.IDs(entry.Trial.Findings)...)
+			notes = append(notes, fmt.Sprintf("%d of %d plans showed %q, and no second run confirmed it; it may be a race that needs no fault: tardy replay %s --times 20",
+				len(plans), len(j.Entries), finding.Message, shellescape.Quote(entry.Path)))
+		}
+	}
+	return notes
 }
 
 func coverageOf(summary *result.Exploration, kind string) *result.Coverage {
