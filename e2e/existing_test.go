@@ -105,6 +105,7 @@ var _ = DescribeTable("a cluster refuses what it cannot carry out, before it sta
 	Entry(nil, "kind", "faults: [{unready: {objects: pods}}]\n"+gate("true"), "s.yaml:4: faults[0].unready: the kind cluster cannot do this"),
 	Entry(nil, "kind", "faults: [{kill: controller-manager}]\n"+gate("true"), "its controller manager is not behind the proxy"),
 	Entry(nil, "kind", "faults: [{hold: {program: controller-manager}}]\n"+gate("true"), "its controller manager is not behind the proxy"),
+	Entry(nil, "kind", "faults: [{late: configmaps/default/ca}]\nexpect: [{object: configmaps/default/ca}]", "could not tell whether the fault fired; add a gate or an operator"),
 	Entry(nil, "kind", "cluster: {controllers: []}\n"+gate("true"), "it runs all of its controllers"),
 	Entry(nil, "kind", "cluster: {config: s.yaml}\n"+gate("true"), "this is not a kind config"),
 	Entry(nil, "kind", "operators: [{name: o, workload: deploy/a/b}]", "the setup does not have deployments.apps/a/b"),

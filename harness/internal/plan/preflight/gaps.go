@@ -137,7 +137,7 @@ func (g *gaps) faultGap(f scenario.Fault) string {
 		needs |= capability.Exclusive
 	}
 	roles := g.plan.Roles()
-	if roles.OnlySystem() || roles[plan.ProgramOf(f)] == plan.System {
+	if roles[plan.ProgramOf(f)] == plan.System {
 		needs |= capability.ProxiedControllers
 	}
 	if f.Kill == faultkind.APIServer && !slices.Contains(g.programs(g.plan), f.Kill) {
@@ -145,6 +145,9 @@ func (g *gaps) faultGap(f scenario.Fault) string {
 	}
 	if !g.can.Has(needs) {
 		return g.can.Lacks(needs)
+	}
+	if roles.OnlySystem() && !g.can.Has(capability.ProxiedControllers) {
+		return "neither its controllers nor its pods are behind the proxy, so Tardy could not tell whether the fault fired; add a gate or an operator, or use the embedded cluster"
 	}
 	for _, ref := range f.Refs() {
 		why := g.refGap(ref)
