@@ -99,6 +99,8 @@ type Nodes interface {
 	ReachHost() error
 	// LoadImage takes the name of a local image, or the path of an archive.
 	LoadImage(ctx context.Context, image string) error
+	// LoadArchive takes the archive of the image with that name, unless it is the one that the nodes have.
+	LoadArchive(name, path string) error
 	// Signal sends a signal to a container's main process.
 	Signal(ctx context.Context, node, containerID string, signal syscall.Signal) error
 	// CollectLogs saves the nodes' logs into a folder.

@@ -101,7 +101,7 @@ func (t *trial) loadMappedImages(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = t.Access.Nodes.LoadImage(ctx, archive)
+		err = t.Access.Nodes.LoadArchive(name, archive)
 		if err != nil {
 			return fmt.Errorf("loading the image %s: %w", name, err)
 		}

@@ -58,9 +58,10 @@ type Cluster struct {
 	serving *pki.Pair
 	client  *cluster.Client
 	store   *store.Store
-	// written is what the last trial wrote, and loaded the images that the nodes have been given.
+	// written is what the last trial wrote.
 	written map[object.ID]bool
-	loaded  map[string]bool
+	// loaded holds the digest of the archive that the nodes were last given for each image.
+	loaded map[string]string
 
 	failure context.Context
 	fail    context.CancelCauseFunc
@@ -71,7 +72,7 @@ func (c *Cluster) Access() cluster.Access { return cluster.Access{Nodes: c} }
 
 // Start creates a cluster with a name of its own, and returns when it is ready for its first trial.
 func Start(ctx context.Context, options Options) (c *Cluster, err error) {
-	c = &Cluster{options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]bool{}}
+	c = &Cluster{options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]string{}}
 	c.failure, c.fail = context.WithCancelCause(context.Background())
 	c.engine, err = findEngine(ctx, options.OnProgress)
 	if err != nil {

@@ -7,16 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
-	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/tardy/tardy/harness/internal/host/pki"
@@ -57,35 +53,6 @@ func (c *Cluster) ReachHost() error {
 		return fmt.Errorf("this machine is not on the nodes' network, as it is with rootful Docker on Linux (%w)", err)
 	}
 	return listener.Close()
-}
-
-// LoadImage implements cluster.Nodes.
-func (c *Cluster) LoadImage(ctx context.Context, image string) error {
-	if c.loaded[image] {
-		return nil
-	}
-	archive := image
-	if !strings.HasSuffix(image, ".tar") {
-		archive = filepath.Join(c.folder.Path, "image.tar")
-		defer os.Remove(archive)
-		err := c.engine.save(ctx, image, "linux/"+runtime.GOARCH, archive)
-		if err != nil {
-			return err
-		}
-	}
-	for _, node := range c.nodes {
-		file, err := os.Open(archive)
-		if err != nil {
-			return err
-		}
-		err = withOutput(nodeutils.LoadImageArchive(node, file))
-		_ = file.Close() // it was only read
-		if err != nil {
-			return fmt.Errorf("loading %s into %s: %w", image, node, err)
-		}
-	}
-	c.loaded[image] = true
-	return nil
 }
 
 // Signal implements cluster.Nodes.
