@@ -20,7 +20,9 @@ func BenchmarkExplore(b *testing.B) {
 			"--seed", "1", "--budget", budget.String(), "--json", "--out", b.TempDir(),
 		}, flags...)...)
 		output, err := cmd.Output()
-		check(b, err)
+		if err != nil {
+			b.Fatalf("%v: %s", err, output)
+		}
 		var result harness.Result
 		check(b, json.Unmarshal(output, &result))
 		first := slices.MinFunc(result.Trials, func(x, y harness.Trial) int { return x.Started.Compare(y.Started) }).Started
