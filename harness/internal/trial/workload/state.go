@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -97,6 +98,9 @@ func describe(c corev1.ContainerStatus) string {
 	switch {
 	case c.State.Waiting != nil && c.State.Waiting.Reason == "CreateContainerConfigError":
 		return "cannot start: " + c.State.Waiting.Message
+	case c.State.Waiting != nil && strings.Contains(c.State.Waiting.Reason, "Image"):
+		// The kubelet's reason and message alternate between its tries, so they are left out.
+		return "cannot get its image " + c.Image
 	case c.State.Running != nil && ended == nil:
 		return "runs and is not ready"
 	case c.State.Running != nil:
