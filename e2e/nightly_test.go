@@ -56,9 +56,16 @@ var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 		Entry(nil, "2a-late-service-ca", "late configmaps/demo/"),
 		Entry(nil, "2b-first-config-late", "late configmaps/demo/config-1"),
 		Entry(nil, "3-unserved-authorization-api", "unserved authorization.openshift.io/v1"),
-		Entry(nil, "4-late-member", "late members"),
+		// Whatever keeps the members away shows this one flaw, and the first such plan gives the finding its title.
+		Entry(nil, "4-late-member", `(late|unserved) .*(\n .*)+honest-exit  quorum exited 0 .* although members/etcd`),
 		Entry(nil, "5-late-target-namespace", "late namespaces/apiserver"),
 		Entry(nil, "5-stale-certificate", "rotate default/serving-cert"))
+
+	It("counts a late member among the plans that show incident 4's one flaw", Label("incidents-flawed"), func() {
+		o := do(root, "explore", "scenarios/incidents/4-late-member.yaml", "--set", "build=flawed", "--faults", "late", "--clock", "real", "--out", kept())
+		Expect(o.status).To(Equal(1), o.said)
+		Expect(o.Exploration.Flaws).To(ConsistOf(HaveField("Plans", ContainElement(HavePrefix("late members/etcd/")))), o.said)
+	})
 
 	DescribeTable("finds nothing in", Label("incidents-fixed"), func(file string) { findOnly("incidents/"+file, "") },
 		EntryDescription("fixed %s"),
