@@ -17,6 +17,8 @@ import (
 type Document struct {
 	At   Position
 	JSON []byte
+	// Members, where they are known, are the positions of the document's items.
+	Members []Position
 }
 
 // sniffed is how far kubectl looks into a file to tell JSON from YAML.
@@ -79,9 +81,11 @@ var blank = regexp.MustCompile(`^\x{feff}?(\s*(#.*)?\n)*`)
 
 // decodePart returns one YAML document, or any number of JSON ones.
 func decodePart(at Position, part []byte) ([]Document, error) {
-	lineAt := func(offset int) Position {
-		return Position{File: at.File, Line: at.Line + bytes.Count(part[:min(offset, len(part))], []byte("\n"))}
+	list, isList := decodeList(at, part)
+	if isList {
+		return []Document{list}, nil
 	}
+	lineAt := func(offset int) Position { return at.after(part[:min(offset, len(part))]) }
 	var documents []Document
 	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(part), sniffed)
 	for read := 0; ; {

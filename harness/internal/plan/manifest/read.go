@@ -135,34 +135,39 @@ func readFile(path string) ([]Item, error) {
 	var items []Item
 	problems := []error{err}
 	for _, document := range documents {
-		found, err := fromJSON(document.JSON, document.At)
+		found, err := fromJSON(document.JSON, document.At, document.Members...)
 		items = append(items, found...)
 		problems = append(problems, err)
 	}
 	return items, errors.Join(problems...)
 }
 
-func fromJSON(data []byte, at input.Position) ([]Item, error) {
+func fromJSON(data []byte, at input.Position, membersAt ...input.Position) ([]Item, error) {
 	o := &object.Object{}
 	err := utiljson.Unmarshal(data, &o.Object)
 	if err != nil {
 		return nil, at.Errorf("this is not a Kubernetes object; want a mapping with apiVersion, kind and metadata")
 	}
-	return flatten(Item{Object: o, At: at})
+	return flatten(Item{Object: o, At: at}, membersAt...)
 }
 
 // flatten unpacks lists, and checks what every object needs.
-func flatten(item Item) ([]Item, error) {
+func flatten(item Item, membersAt ...input.Position) ([]Item, error) {
 	members, hasItems := item.Object.Object["items"]
 	if strings.HasSuffix(item.GetKind(), "List") && hasItems && (members == nil || item.IsList()) {
 		var items []Item
-		for _, member := range object.Items(item.Object, "items") {
+		objects := object.Items(item.Object, "items")
+		for i, member := range objects {
+			at := item.At
+			if len(membersAt) == len(objects) {
+				at = membersAt[i]
+			}
 			// The server leaves the type out of the members of a list such as a ConfigMapList.
 			if member.GetKind() == "" && member.GetAPIVersion() == "" {
 				member.SetKind(strings.TrimSuffix(item.GetKind(), "List"))
 				member.SetAPIVersion(item.GetAPIVersion())
 			}
-			found, err := flatten(Item{Object: member, At: item.At, Inline: item.Inline})
+			found, err := flatten(Item{Object: member, At: at, Inline: item.Inline})
 			if err != nil {
 				return nil, err
 			}

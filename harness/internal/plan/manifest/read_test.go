@@ -39,9 +39,11 @@ func TestWhateverKubectlReads(t *testing.T) {
 
 func TestMistakesKeepTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
-		inYAML + "---\nkind: ConfigMap\ndata:\n\ta: b\n": "m.yaml:7: ",
-		inYAML + "---\n\nkind: ConfigMap\n":              "m.yaml:6: the object needs apiVersion",
-		inYAML + "---\n- a\n":                            "m.yaml:5: this is not a Kubernetes object",
+		inYAML + "---\nkind: ConfigMap\ndata:\n\ta: b\n":                 "m.yaml:7: ",
+		inYAML + "---\n\nkind: ConfigMap\n":                              "m.yaml:6: the object needs apiVersion",
+		"kind: List\nitems:\n- " + configMap("a") + "\n- kind: Secret\n": "m.yaml:4: the object needs apiVersion",
+		"kind: List\nitems:\n- " + configMap("a") + "\n- a: 1\n\tb: 2\n": "m.yaml:5: not valid YAML",
+		inYAML + "---\n- a\n":                                            "m.yaml:5: this is not a Kubernetes object",
 	} {
 		_, err := manifest.Load(plantest.Draw(t, "setup: [m.yaml]", map[string]string{"m.yaml": content}))
 		if !input.IsError(err) || !strings.Contains(err.Error(), want) {
