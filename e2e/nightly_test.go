@@ -89,8 +89,8 @@ var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 		Entry("kubectl create", "1-pod-before-default-account", "", `^late serviceaccounts/fresh/default.* is forbidden`, `^kill after create .* already exists`),
 		Entry("kubectl apply", "2-object-before-crd-is-served", "", `^unserved crd/widgets.example.com.*"ensure CRDs are installed first`),
 		Entry("kubectl wait", "3-wait-for-a-late-pod", "wait-for-create-first", `^late pods/default/web for good: .explains..*timed out waiting for the condition`,
-			// Had it named the pod, it would be excused for giving up before so long a fault ends.
-			`^late pods/default/web for (10m0s|1h0m0s): .converges explains..*timed out waiting for the condition`),
+			// Had it named the pod, it would be excused for giving up before a long fault ends. Shrinking varies that length.
+			`^late pods/default/web for (\d\d|\dm|1h)\S*: .converges explains..*timed out waiting for the condition`),
 		Entry("kubectl api-resources", "5-api-resources", ""),
 		Entry("the Job controller", "6-job-runs-twice", "", `^lose create pods.* and stale watch pods.*: .always`),
 		Entry("helm", "explore/helm-wait-and-hooks", "", `^kill after .* another operation .* is in progress`),
