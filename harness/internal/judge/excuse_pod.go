@@ -21,10 +21,8 @@ func probedUnderFault(h *history, r run) string {
 }
 
 // unreachable is how clients say that what they call is not up.
-var unreachable = mention.Subject{Label: "the connection", Phrases: []string{
-	"connection refused", "connection reset", "no such host", "could not resolve", "failed to connect", "could not connect", "econnrefused",
-	"failed calling webhook", "no endpoints", "no matches for kind", "unable to handle the request",
-}}
+var unreachable = mention.Connection("the connection",
+	"no such host", "could not resolve", "failed calling webhook", "no endpoints", "no matches for kind", "unable to handle the request")
 
 // dependencyAway is for a container that crashed while something it needs was not up yet, and said so. Kubernetes starts
 // pods in any order, so that happens without any fault too.

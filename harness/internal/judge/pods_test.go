@@ -60,6 +60,8 @@ var podExamples = []example{
 	{"the gate gets past it, and fails for another reason", aGate, refusedByWeb().ask("gate", "create", key).exit("gate", 1).done().end(), "fail gate-fails", ""},
 	{"a container says that another is not up", "", withDatabase().exit("web", 1, "dial tcp 10.96.3.4:5432: connection refused").stands(database, "").start("web").end(),
 		"pass / dependency-away", "statefulsets/default/database was not available"},
+	{"the other goes away in the middle of a request", "", withDatabase().exit("web", 1, "Error: socket hang up").stands(database, "").start("web").end(),
+		"pass / dependency-away", "was not available"},
 	{"the other does not exist yet", "", withWeb().start("web").exit("web", 1, "no such host").join("database", plan.Operator, database).stands(database, "").start("web").end(),
 		"pass / dependency-away", "was not available"},
 	{"the other is a replica", "", withWeb().start("web").with(in("a")).exit("web", 1, "connection refused").with(in("a")).start("web").with(in("b")).end(),

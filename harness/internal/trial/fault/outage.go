@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -34,24 +33,16 @@ func makeOutage(f *fault, programs func() []*program.Program) *outage {
 	return o
 }
 
-// noConnection is how clients say that they got no connection, or lost it in the middle of a request.
-var noConnection = []string{
-	"connection refused", "connection reset", "unable to connect", "cannot connect", "could not connect", "failed to connect",
-	"connection to the server", "api server", "apiserver", "kube-apiserver", "cluster unreachable", "econnrefused", "econnreset",
-	"connection aborted", "connection broken", "connection closed", "closed connection", "connection lost", "server disconnected",
-	"socket hang up", "other side closed", "empty reply from server", "unexpected eof",
-}
-
 // names returns the ways to say that the server cannot be reached.
 func (o *outage) names() []mention.Subject {
-	phrases := slices.Clone(noConnection)
+	phrases := []string{"connection to the server", "api server", "apiserver", "kube-apiserver", "cluster unreachable"}
 	for _, p := range o.programs() {
 		phrases = append(phrases, p.Listener.Address())
 	}
 	if o.World.Plan.RunsPods() {
 		phrases = append(phrases, cluster.ServiceIP)
 	}
-	return []mention.Subject{{Label: "the connection to the API server", Phrases: phrases}}
+	return []mention.Subject{mention.Connection("the connection to the API server", phrases...)}
 }
 
 func (o *outage) begin(context.Context) (string, error) {

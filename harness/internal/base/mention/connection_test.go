@@ -1,4 +1,4 @@
-package fault
+package mention_test
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheWordsForALostConnection(t *testing.T) {
-	connection := mention.Subject{Phrases: noConnection}
+	connection := mention.Connection("the connection")
 	for line, want := range map[string]bool{
 		"cannot create configmap copy: ('Connection aborted.', RemoteDisconnected('Remote end closed connection without response'))": true,
 		"urllib3.exceptions.ProtocolError: ('Connection broken: IncompleteRead(0 bytes read)', IncompleteRead(0 bytes read))":        true,
@@ -24,7 +24,7 @@ func TestTheWordsForALostConnection(t *testing.T) {
 	} {
 		got := slices.ContainsFunc(mention.Lines([]string{line}), func(m mention.Message) bool { return m.Explains(connection) })
 		if got != want {
-			t.Errorf("%q explains the outage: %t; want %t", line, got, want)
+			t.Errorf("%q explains the connection: %t; want %t", line, got, want)
 		}
 	}
 }
