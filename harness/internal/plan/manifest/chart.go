@@ -55,7 +55,7 @@ func (c *charts) addPlain(release *chart.Release, documents []chart.Document) ([
 		decoded, err := input.DecodeManifest(document.File+", as rendered", []byte(document.Text))
 		problems = append(problems, err)
 		for _, one := range decoded {
-			found, err := fromJSON(one.JSON, input.Position{File: document.File})
+			found, err := fromDocument(input.Document{At: input.Position{File: document.File}, JSON: one.JSON})
 			items = append(items, found...)
 			problems = append(problems, err)
 		}

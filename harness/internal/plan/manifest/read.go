@@ -28,7 +28,7 @@ func read(p *plan.Plan, path string, m scenario.Manifest) ([]Item, error) {
 		}
 	}
 	if m.Object != nil {
-		return flatten(Item{Object: &object.Object{Object: m.Object}, At: p.At(path), Inline: true})
+		return flatten(Item{Object: &object.Object{Object: m.Object}, At: p.At(path), Inline: true}, nil)
 	}
 	file := p.Path(m.Path)
 	info, err := os.Stat(file)
@@ -94,7 +94,7 @@ func kustomize(folder string, at input.Position) ([]Item, error) {
 		if err != nil {
 			return nil, at.Errorf("the kustomization %s gives an object that is not JSON: %v", folder, err)
 		}
-		built, err := fromJSON(data, at)
+		built, err := fromDocument(input.Document{At: at, JSON: data})
 		if err != nil {
 			return nil, err
 		}
@@ -135,45 +135,30 @@ func readFile(path string) ([]Item, error) {
 	var items []Item
 	problems := []error{err}
 	for _, document := range documents {
-		found, err := fromJSON(document.JSON, document.At, document.Members...)
+		found, err := fromDocument(document)
 		items = append(items, found...)
 		problems = append(problems, err)
 	}
 	return items, errors.Join(problems...)
 }
 
-func fromJSON(data []byte, at input.Position, membersAt ...input.Position) ([]Item, error) {
+const notAnObject = "is not a Kubernetes object; want a mapping with apiVersion, kind and metadata"
+
+func fromDocument(document input.Document) ([]Item, error) {
 	o := &object.Object{}
-	err := utiljson.Unmarshal(data, &o.Object)
+	err := utiljson.Unmarshal(document.JSON, &o.Object)
 	if err != nil {
-		return nil, at.Errorf("this is not a Kubernetes object; want a mapping with apiVersion, kind and metadata")
+		return nil, document.At.Errorf("this %s", notAnObject)
 	}
-	return flatten(Item{Object: o, At: at}, membersAt...)
+	return flatten(Item{Object: o, At: document.At}, document.Members)
 }
 
-// flatten unpacks lists, and checks what every object needs.
-func flatten(item Item, membersAt ...input.Position) ([]Item, error) {
-	members, hasItems := item.Object.Object["items"]
-	if strings.HasSuffix(item.GetKind(), "List") && hasItems && (members == nil || item.IsList()) {
-		var items []Item
-		objects := object.Items(item.Object, "items")
-		for i, member := range objects {
-			at := item.At
-			if len(membersAt) == len(objects) {
-				at = membersAt[i]
-			}
-			// The server leaves the type out of the members of a list such as a ConfigMapList.
-			if member.GetKind() == "" && member.GetAPIVersion() == "" {
-				member.SetKind(strings.TrimSuffix(item.GetKind(), "List"))
-				member.SetAPIVersion(item.GetAPIVersion())
-			}
-			found, err := flatten(Item{Object: member, At: at, Inline: item.Inline})
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, found...)
-		}
-		return items, nil
+// flatten unpacks lists, and checks what every object needs. Without membersAt, a list's members have its position.
+func flatten(item Item, membersAt []input.Position) ([]Item, error) {
+	value, hasItems := item.Object.Object["items"]
+	members, isList := value.([]any)
+	if strings.HasSuffix(item.GetKind(), "List") && hasItems && (value == nil || isList) {
+		return flattenMembers(item, members, membersAt)
 	}
 	for _, path := range []string{"apiVersion", "kind", "metadata.name"} {
 		if object.Text(item.Object, strings.Split(path, ".")...) == "" {
@@ -181,4 +166,31 @@ func flatten(item Item, membersAt ...input.Position) ([]Item, error) {
 		}
 	}
 	return []Item{item}, nil
+}
+
+func flattenMembers(list Item, members []any, membersAt []input.Position) ([]Item, error) {
+	var items []Item
+	for i, value := range members {
+		fields, isMapping := value.(map[string]any)
+		member := Item{Object: &object.Object{Object: fields}, At: list.At, Inline: list.Inline}
+		if membersAt != nil {
+			member.At = membersAt[i]
+		}
+		switch {
+		case value == nil: // like an empty document
+			continue
+		case !isMapping:
+			return nil, member.At.Errorf("item %d of the list %s", i+1, notAnObject)
+		case member.GetKind() == "" && member.GetAPIVersion() == "":
+			// The server leaves the type out of the members of a list such as a ConfigMapList.
+			member.SetKind(strings.TrimSuffix(list.GetKind(), "List"))
+			member.SetAPIVersion(list.GetAPIVersion())
+		}
+		found, err := flatten(member, nil)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, found...)
+	}
+	return items, nil
 }

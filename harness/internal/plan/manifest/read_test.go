@@ -24,6 +24,7 @@ func TestWhateverKubectlReads(t *testing.T) {
 		"\ufeff" + inYAML + "---\n\ufeff" + inYAML:                                              "a:1 a:5",
 		strings.ReplaceAll(inYAML+"---\n"+inYAML, "\n", "\r\n"):                                 "a:1 a:5",
 		`{"apiVersion": "v1", "kind": "ConfigMapList", "items": [{"metadata": {"name": "a"}}]}`: "a:1",
+		"kind: List\nitems:\n-\n- " + configMap("a"):                                            "a:4",
 		inYAML + "---\n# nothing\n---\n":                                                        "a:1",
 	} {
 		set, err := manifest.Load(plantest.Draw(t, "setup: [m.yaml]", map[string]string{"m.yaml": content}))
@@ -43,7 +44,9 @@ func TestMistakesKeepTheirLine(t *testing.T) {
 		inYAML + "---\n\nkind: ConfigMap\n":                              "m.yaml:6: the object needs apiVersion",
 		"kind: List\nitems:\n- " + configMap("a") + "\n- kind: Secret\n": "m.yaml:4: the object needs apiVersion",
 		"kind: List\nitems:\n- " + configMap("a") + "\n- a: 1\n\tb: 2\n": "m.yaml:5: not valid YAML",
-		inYAML + "---\n- a\n":                                            "m.yaml:5: this is not a Kubernetes object",
+		"kind: List\nitems:\n- " + configMap("a") + "\n- b.yaml\n":       "m.yaml:4: item 2 of the list is not a Kubernetes object",
+		`{"kind": "List", "items": [[` + configMap("a") + `]]}`:          "m.yaml:1: item 1 of the list is not a Kubernetes object",
+		inYAML + "---\n- a\n": "m.yaml:5: this is not a Kubernetes object",
 	} {
 		_, err := manifest.Load(plantest.Draw(t, "setup: [m.yaml]", map[string]string{"m.yaml": content}))
 		if !input.IsError(err) || !strings.Contains(err.Error(), want) {
