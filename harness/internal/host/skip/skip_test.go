@@ -33,7 +33,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
-var programs = map[string]func(args []string) error{"wait": waitInOneWay, "mix": mix, "serve": serveInherited, "dial": dialAndRead}
+var programs = map[string]func(args []string) error{
+	"wait": waitInOneWay, "mix": mix, "serve": serveInherited, "dial": dialAndRead, "oversleep": oversleep,
+}
 
 type bench struct {
 	*skip.Keeper

@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // The clock must not jump while anybody computes, or a request is on its way. Several programs mix those with sleeps, so
@@ -59,6 +61,30 @@ func mixOnClock(t *testing.T) {
 	if b.Skipped() < time.Minute || len(b.notes) > 0 {
 		t.Errorf("%s were skipped, with %d notes", b.Skipped(), len(b.notes))
 	}
+}
+
+// Linux ends a sleep late by the thread's timer slack, and by however long the thread took to get a CPU and begin it.
+func TestItNeverJumpsOverASleepThatIsDue(t *testing.T) {
+	b := newBench(t)
+	defer b.Clock().AfterFunc(time.Hour, func() {})()
+	b.start(program("oversleep"))()
+}
+
+// oversleep sleeps too briefly for a jump, so that it is the kernel which ends each sleep.
+func oversleep([]string) error {
+	const length = 50 * time.Microsecond
+	runtime.LockOSThread()
+	err := unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(5*time.Millisecond), 0, 0, 0)
+	for range 100 {
+		if err != nil {
+			break
+		}
+		err = lasts(0, "a sleep", func() error {
+			_ = unix.Nanosleep(new(unix.NsecToTimespec(int64(length))), nil) // a signal only makes it shorter
+			return nil
+		})
+	}
+	return err
 }
 
 func compute(rounds string) {

@@ -56,7 +56,20 @@ func (s statFile) state() byte {
 func (th *thread) isAsleep() bool {
 	state := th.stat.state()
 	isPaused := state == traced && th.isPaused && th.process.role != wire.Server
-	return !th.isInterrupted && (state == asleep || state == ended || isPaused)
+	return !th.isInterrupted && (state == asleep && !th.isOversleeping() || state == ended || isPaused)
+}
+
+// isOversleeping finds a sleep that is due, and that the kernel has yet to end. That is late by the thread's timer
+// slack, and by however long the thread waited for a CPU before it began the sleep.
+func (th *thread) isOversleeping() bool {
+	if th.sleep == nil || !th.sleep.isDue {
+		return false
+	}
+	if th.mayBeInSleep() {
+		return true
+	}
+	th.sleep = nil
+	return false
 }
 
 // isIdle reports whether nobody can run. Threads are looked at one by one, so one that is seen late could have woken

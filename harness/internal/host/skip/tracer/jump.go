@@ -62,7 +62,7 @@ const longestNap = 11 * time.Millisecond
 
 func (th *thread) wakeAt(slack time.Duration) time.Duration {
 	switch {
-	case th.sleep == nil || th.isPaused || th.isInterrupted:
+	case th.sleep == nil || th.sleep.isDue || th.isPaused || th.isInterrupted:
 		return wire.Never
 	case th.process.role == wire.Program || th.sleep.isNap:
 		return th.sleep.deadline
@@ -97,12 +97,15 @@ func (t *tracer) wakeDue() time.Duration {
 }
 
 func (t *tracer) wake(th *thread) {
-	if th.sleep.offset == t.page.Offset() || !th.mayBeInSleep() {
+	switch {
+	case th.sleep.offset == t.page.Offset():
+		th.sleep.isDue = true
+	case th.mayBeInSleep():
+		th.isInterrupted = unix.PtraceInterrupt(th.id) == nil
+		t.restless = th
+	default:
 		th.sleep = nil
-		return
 	}
-	th.isInterrupted = unix.PtraceInterrupt(th.id) == nil
-	t.restless = th
 }
 
 // wakeTardy returns when to call it again.

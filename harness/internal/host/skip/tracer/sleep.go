@@ -20,6 +20,8 @@ type sleep struct {
 	// deadline is on the skipping clock. The kernel keeps it for as long as the clock's offset is this one.
 	deadline, offset time.Duration
 	isNap            bool
+	// isDue says that the deadline has passed, and that the kernel is left to end the call.
+	isDue bool
 	timeout
 }
 
