@@ -43,18 +43,40 @@ func (t *tracer) needsRealPace() bool {
 	return false
 }
 
+// deadline is when a sleep or a timer is due, and how much later than that it may end.
+type deadline struct{ at, leeway time.Duration }
+
 // nextDeadline counts sleeps that have been cut short too, since finding that out costs more than one short jump.
 func (t *tracer) nextDeadline() time.Duration {
 	now := t.page.Now()
 	slack := t.page.Slack(now)
-	next := time.Duration(t.page.Next.Load())
+	t.deadlines = append(t.deadlines[:0], deadline{at: time.Duration(t.page.Next.Load())})
 	for _, th := range t.threads {
-		next = min(next, th.wakeAt(slack))
+		at := th.wakeAt(slack)
+		if at < wire.Never {
+			t.deadlines = append(t.deadlines, deadline{at: at, leeway: th.sleep.leeway})
+		}
 	}
 	for _, p := range t.processes {
-		next = min(next, p.nextTimer(), now+p.nextTimerFile())
+		t.deadlines = append(t.deadlines, deadline{at: min(p.nextTimer(), now+p.nextTimerFile())})
 	}
-	return next
+	return lastShared(t.deadlines)
+}
+
+// lastShared returns the last deadline that can share a jump with all the earlier ones. For each timer of a Go program,
+// one thread waits for whole milliseconds and another for the exact time, which would otherwise take two or three jumps.
+func lastShared(deadlines []deadline) time.Duration {
+	limit := wire.Never
+	for _, d := range deadlines {
+		limit = min(limit, d.at+d.leeway)
+	}
+	var last time.Duration
+	for _, d := range deadlines {
+		if d.at <= limit {
+			last = max(last, d.at)
+		}
+	}
+	return last
 }
 
 // longestNap is more than the pauses that Go's runtime makes before it looks for work that is stuck.

@@ -31,6 +31,8 @@ type timeout struct {
 	length     time.Duration
 	isAbsolute bool
 	clock      int32
+	// leeway is how late the call may end to share a jump with another.
+	leeway time.Duration
 	// result is what the call returns when the time is up.
 	result int64
 	// left is where the call stores the time that is left, in that unit. It may be 0.
@@ -76,7 +78,7 @@ func (c *call) lengthAt(argument int, unit time.Duration) time.Duration {
 
 func milliseconds(argument int) func(*call) timeout {
 	return func(c *call) timeout {
-		return timeout{length: time.Duration(int32(c.args[argument])) * time.Millisecond}
+		return timeout{length: time.Duration(int32(c.args[argument])) * time.Millisecond, leeway: time.Millisecond}
 	}
 }
 

@@ -34,6 +34,8 @@ type tracer struct {
 	// tardyThreads holds the stat files of Tardy's threads, and told the last of its timers that it was told of.
 	tardyThreads []statFile
 	told         time.Duration
+	// deadlines is reused at each look, to spare the collector.
+	deadlines []deadline
 }
 
 const (
