@@ -75,16 +75,19 @@ func oversleep([]string) error {
 	const length = 50 * time.Microsecond
 	runtime.LockOSThread()
 	err := unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(5*time.Millisecond), 0, 0, 0)
+	if err != nil {
+		return err
+	}
 	for range 100 {
-		if err != nil {
-			break
-		}
-		err = lasts(0, "a sleep", func() error {
+		err := lasts(0, "a sleep", func() error {
 			_ = unix.Nanosleep(new(unix.NsecToTimespec(int64(length))), nil) // a signal only makes it shorter
 			return nil
 		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func compute(rounds string) {
