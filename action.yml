@@ -47,11 +47,14 @@ runs:
       with:
         go-version: "1.26"
         cache: false
+    # Unpacked images are left out. They may be private, and any pull request can restore a cache.
     - name: Restore Tardy and the Kubernetes binaries
       id: binaries
       uses: actions/cache/restore@v5
       with:
-        path: ${{ runner.temp }}/tardy-cache
+        path: |
+          ${{ runner.temp }}/tardy-cache/bin
+          ${{ runner.temp }}/tardy-cache/kubernetes/kubernetes-*
         key: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cluster }}-${{ inputs.kubernetes }}-${{ steps.runner.outputs.digest }}
         restore-keys: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cluster }}-${{ inputs.kubernetes }}-
     - name: Restore what explore has tried
@@ -65,7 +68,8 @@ runs:
     - name: Run Tardy
       id: run
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/.github/action.sh"'
+      # The runner signals only the step's first process when the job is cancelled, so the script has to be that.
+      run: exec "$GITHUB_ACTION_PATH/.github/action.sh"
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATHS: ${{ inputs.paths }}
@@ -82,7 +86,9 @@ runs:
       if: ${{ always() && steps.run.outputs.installed == 'true' && steps.binaries.outputs.cache-hit != 'true' }}
       uses: actions/cache/save@v5
       with:
-        path: ${{ runner.temp }}/tardy-cache
+        path: |
+          ${{ runner.temp }}/tardy-cache/bin
+          ${{ runner.temp }}/tardy-cache/kubernetes/kubernetes-*
         key: ${{ steps.binaries.outputs.cache-primary-key }}
     - name: Save what explore has tried
       if: ${{ always() && steps.tried.outcome == 'success' }}

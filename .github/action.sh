@@ -39,8 +39,16 @@ while IFS= read -r line; do
 done <<<"$paths"$'\n'"${INPUT_ARGS:-}"
 
 # The runner's own kubectl may be several versions ahead of the server.
-declare -i status=0
-TARDY_CACHE="$cache/kubernetes" TARDY_OWN_KUBECTL=1 "$tardy" "${arguments[@]}" || status=$?
+TARDY_CACHE="$cache/kubernetes" TARDY_OWN_KUBECTL=1 "$tardy" "${arguments[@]}" &
+declare -i pid=$! status=0 signalled=0
+# Tardy writes its report and removes its clusters when it is signalled. Only the runner's first signal is passed on,
+# since a second would end it before it is done.
+trap 'trap "" INT TERM; signalled=1; kill -TERM $pid || true' INT TERM
+wait $pid || status=$?
+if ((signalled)); then # the signal ended the wait, and not Tardy
+  status=0
+  wait $pid || status=$?
+fi
 # A run that got to a verdict has all its binaries, so the cache is worth saving.
 case $status in 0 | 1 | 3) echo installed=true >>"${GITHUB_OUTPUT:-/dev/null}" ;; esac
 exit $status
