@@ -55,6 +55,16 @@ var _ = Describe("stepping into a trial", func() {
 		Expect("/proc/" + pid).NotTo(BeAnExistingFile())
 	})
 
+	It("has saved the verdict by the time that it pauses", func() {
+		dir := folder(map[string]string{"s.yaml": header("s") + gate("false")})
+		session := start(command(dir, "run", "s.yaml", "--seed", "1", "--pause-on-failure"))
+		found(session, "(Press Enter)")
+		for _, name := range []string{"s-seed1/verdict.json", "result.json"} {
+			Expect(read(filepath.Join(dir, "tardy-out", name))).To(ContainSubstring(`"verdict": "fail"`))
+		}
+		Eventually(session.Interrupt()).Should(gexec.Exit(130))
+	})
+
 	It("keeps the verdict when Ctrl-C ends the pause, and never pauses in a run without faults", func() {
 		dir := folder(map[string]string{"s.yaml": header("s") + late + gate("kubectl get cm ca; exit 1") + "knownFailure: [converges]"})
 		session := start(command(dir, "run", "s.yaml", "--pause-on-failure"))

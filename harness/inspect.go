@@ -1,11 +1,13 @@
 package harness
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/trial"
@@ -69,10 +71,22 @@ func (s *session) addInspection(next *run.Job, q *queue, j job) {
 	if s.options.OnPause == nil {
 		return
 	}
-	next.OnFailure = func(t Trial, scene Scene) {
+	next.OnFailure = func(done *run.Done, scene Scene) error {
 		q.paused = true
-		t.Again = s.command(j.again()...)
-		s.announce(t)
+		done.Again = s.command(j.again()...)
+		err := s.saveBeforePause(q, done.Trial)
+		if err != nil {
+			return err
+		}
+		s.announce(done.Trial)
 		s.options.OnPause(scene)
+		return nil
 	}
+}
+
+// saveBeforePause writes the verdict and the summaries, since a pause may last for hours and end in a kill.
+func (s *session) saveBeforePause(q *queue, paused Trial) error {
+	soFar := s.result
+	soFar.Trials = append(q.judged(), paused)
+	return errors.Join(s.save(paused), report.Save(s.Out, &soFar))
 }

@@ -42,7 +42,7 @@ func (s *session) runAll(ctx context.Context, jobs []job) error {
 	if runErr == nil {
 		runErr = s.repeatStarved(ctx, q)
 	}
-	s.result.Trials = slices.DeleteFunc(q.trials, func(t Trial) bool { return t.Verdict == "" })
+	s.result.Trials = q.judged()
 	settleErr := s.settleKnown()
 	return cmp.Or(context.Cause(ctx), runErr, settleErr)
 }
@@ -54,6 +54,11 @@ type queue struct {
 	taken, finished atomic.Int64
 	// paused says that a trial has been kept for a person to look at, which ends the run. There is only one worker then.
 	paused bool
+}
+
+// judged returns the trials that have a verdict.
+func (q *queue) judged() []Trial {
+	return slices.DeleteFunc(slices.Clone(q.trials), func(t Trial) bool { return t.Verdict == "" })
 }
 
 func (s *session) work(ctx context.Context, worker *run.Worker, q *queue) error {

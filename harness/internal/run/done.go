@@ -55,6 +55,5 @@ func (d *Done) pauseIfFailed(job Job, freeze func() (trial.Scene, error)) error 
 	if err != nil {
 		return err
 	}
-	job.OnFailure(d.Trial, scene)
-	return nil
+	return job.OnFailure(d, scene)
 }

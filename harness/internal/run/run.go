@@ -53,7 +53,7 @@ type Job struct {
 	Hurried bool
 	OnEvent func(trace.Event)
 	// OnFailure, if set, is called with a trial that has failed, which stays as it is until that returns.
-	OnFailure func(result.Trial, trial.Scene)
+	OnFailure func(*Done, trial.Scene) error
 	// Debug names a program that waits for a debugger at each start, of which OnDebug is told.
 	Debug   string
 	OnDebug func(program.Process)
