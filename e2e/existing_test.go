@@ -95,6 +95,14 @@ steps: [{delete: namespaces/theirs}]`})
 		Expect(session.Err).To(gbytes.Say("s.yaml:6: configmaps/default/precious is in the cluster already.*\ns.yaml:7: namespaces/theirs"))
 		Expect(contents()).To(Equal(before))
 	})
+
+	It("leaves someone else's object that a gate has deleted and made again, and removes the gate's own", func(ctx SpecContext) {
+		dir := folder(map[string]string{"s.yaml": header("s") + gate(`kubectl delete --raw '/api/v1/namespaces/default/configmaps?fieldSelector=metadata.name=precious' &&
+			kubectl create configmap precious && kubectl create configmap mine --output yaml | kubectl replace --force --filename -`)})
+		Expect(run(dir, ".", "--cluster", "existing", "--context", "tardy").Trials[0].Verdict).To(Equal(harness.Pass))
+		Expect(theirs.CoreV1().ConfigMaps("default").Get(ctx, "precious", metav1.GetOptions{})).NotTo(BeNil())
+		Expect(contents()).NotTo(ContainSubstring("mine"))
+	})
 })
 
 var _ = DescribeTable("a cluster refuses what it cannot carry out, before it starts", func(cluster, body, message string) {

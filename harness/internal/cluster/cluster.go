@@ -111,6 +111,9 @@ type Nodes interface {
 type Shared interface {
 	// Owns reports whether this run created the object.
 	Owns(id object.ID) bool
+	// Existed notes that there has been an object of that name. Unless the trial created that, the name is somebody
+	// else's, and is never removed, even if a program deletes the object and creates it again.
+	Existed(id object.ID)
 	// HasControllers reports whether anything puts the default objects into its namespaces, and deletes them.
 	HasControllers() bool
 }

@@ -15,6 +15,8 @@ type Ledger struct {
 	mutex sync.Mutex
 	// created has an entry for each object that was written.
 	created map[object.ID]bool
+	// theirs holds the names that somebody else had first.
+	theirs map[object.ID]bool
 }
 
 // Observe makes the config's clients keep the ledger.
@@ -31,8 +33,18 @@ func (l *Ledger) Wrote(id object.ID, created bool) {
 	}
 	// A review is created, and has no name because it is never stored.
 	if id.Name != "" {
-		l.created[id] = l.created[id] || created
+		l.created[id] = l.created[id] || created && !l.theirs[id]
 	}
+}
+
+// Existed implements Shared.
+func (l *Ledger) Existed(id object.ID) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.theirs == nil {
+		l.theirs = map[object.ID]bool{}
+	}
+	l.theirs[id] = !l.created[id]
 }
 
 // Owns implements Shared.
@@ -48,5 +60,6 @@ func (l *Ledger) Take() map[object.ID]bool {
 	defer l.mutex.Unlock()
 	taken := l.created
 	l.created = nil
+	l.theirs = nil
 	return taken
 }

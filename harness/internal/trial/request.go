@@ -68,6 +68,9 @@ func (t *trial) send(r *proxy.Request, server proxy.Forward) (*proxy.Response, e
 			commit.Object.Name = cmp.Or(commit.Object.Name, response.Name())
 		}
 		t.Trace.Secrets.Add(r.Secrets(response)...)
+		if r.Verb == "delete" && t.Access.Shared != nil {
+			t.Access.Shared.Existed(r.Object) // the list at the trial's start lacks aggregated APIs, and what others made since
+		}
 		t.Cluster.Wrote(commit.Object, commit.Code == http.StatusCreated && r.Subresource == "")
 		t.Record(commit)
 	}

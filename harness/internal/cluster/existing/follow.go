@@ -95,7 +95,13 @@ func (w *watches) start(ctx context.Context, r object.Resource) cache.InformerSy
 	// Neither call can fail before the informer runs.
 	_ = informer.SetWatchErrorHandler(func(*cache.Reflector, error) {})
 	handler, _ := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(item any) { w.take(ctx, item, false) },
+		AddFunc: func(item any) {
+			o, isObject := item.(*object.Object)
+			if isObject && !w.order.begun() {
+				w.Existed(r.ID(o.GetNamespace(), o.GetName()))
+			}
+			w.take(ctx, item, false)
+		},
 		UpdateFunc: func(_, item any) { w.take(ctx, item, false) },
 		DeleteFunc: func(item any) { w.take(ctx, item, true) },
 	})
