@@ -34,7 +34,7 @@ var _ = Describe("bad input", func() {
 	},
 		Entry(nil, "steps: [{run: x}]\nfualts: []", `s.yaml:5: unknown key "fualts"; did you mean "faults"?`),
 		Entry(nil, "steps: [{run: x}]\nsetup:\n  - gone.yaml", "s.yaml:6: setup[0]: cannot read gone.yaml: no such file"),
-		Entry(nil, "steps: [{run: x}]\nsetup: [m]", "m/bad.yaml:1: the object needs metadata.name, as a string\nm/bad.yaml:5: the object needs kind"),
+		Entry(nil, "steps: [{run: x}]\nsetup: [m]", "m/bad.yaml:1: the object needs metadata.name or metadata.generateName, as a string\nm/bad.yaml:5: the object needs kind"),
 		Entry(nil, "expect:\n  - object: cm/a/b\n    cel: self.x ==", "s.yaml:6: expect[0].cel: bad CEL expression"),
 		Entry(nil, "expect:\n  - object: configmpas/a/b", `s.yaml:5: expect[0]: there is no resource "configmpas"; did you mean "configmaps"?`),
 		Entry(nil, "steps:\n  - run: ./gone.sh now", "s.yaml:5: steps[0].run: cannot run "),

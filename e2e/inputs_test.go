@@ -113,3 +113,12 @@ expect:
 	}
 	Expect(cmd.Output()).To(ContainSubstring(fmt.Sprintf("--shard 4/%d ", *job.Spec.Completions)))
 })
+
+var _ = It("creates an object that has only a generateName, once for each time that it is written", func() {
+	const generated = "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: note-, namespace: later, labels: {made: up}}}"
+	// The step is tried again and again, until the operator has made its namespace.
+	o := run(folder(map[string]string{"s.yaml": header("s") + "setup: [" + strings.Replace(generated, "later", "default", 1) + "]\nsettle: 0s\n" +
+		operator("kubectl create namespace later; exec sleep 600") + "steps: [{apply: " + generated + "}, {apply: " + generated + "}]\n" +
+		`expect: [{objects: configmaps, selector: made=up, cel: "size(items) == 3 && items.all(c, c.metadata.name.matches('^note-[a-z0-9]{5}$'))"}]`}), "s.yaml")
+	Expect(o.Trials[0]).To(spec.Pass())
+})

@@ -54,6 +54,7 @@ func (s Set) All() iter.Seq[Item] {
 func Load(p *plan.Plan) (Set, error) {
 	set := Set{}
 	charts := &charts{plan: p}
+	generated := nameGenerator{}
 	var problems []error
 	p.EachManifest(func(path string, m *scenario.Manifest) {
 		key := path
@@ -71,6 +72,7 @@ func Load(p *plan.Plan) (Set, error) {
 		}
 		for i := range items {
 			items[i].InSetup = key == Setup
+			items[i].Object = generated.named(items[i].Object)
 		}
 		set[key] = append(set[key], items...)
 		problems = append(problems, err)

@@ -160,10 +160,13 @@ func flatten(item Item, membersAt []input.Position) ([]Item, error) {
 	if strings.HasSuffix(item.GetKind(), "List") && hasItems && (value == nil || isList) {
 		return flattenMembers(item, members, membersAt)
 	}
-	for _, path := range []string{"apiVersion", "kind", "metadata.name"} {
-		if object.Text(item.Object, strings.Split(path, ".")...) == "" {
-			return nil, item.At.Errorf("the object needs %s, as a string", path)
+	for _, field := range []string{"apiVersion", "kind"} {
+		if object.Text(item.Object, field) == "" {
+			return nil, item.At.Errorf("the object needs %s, as a string", field)
 		}
+	}
+	if item.GetName() == "" && item.GetGenerateName() == "" {
+		return nil, item.At.Errorf("the object needs metadata.name or metadata.generateName, as a string")
 	}
 	return []Item{item}, nil
 }

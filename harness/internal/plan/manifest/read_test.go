@@ -2,6 +2,8 @@ package manifest_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,5 +70,34 @@ func TestTheLimitHoldsForKustomizationsAndCharts(t *testing.T) {
 		if !input.IsError(err) || !strings.Contains(err.Error(), "larger than the limit of 32 MiB") {
 			t.Errorf("%s gives %v", setup, err)
 		}
+	}
+}
+
+func TestGeneratedNames(t *testing.T) {
+	generated := func(prefix string) string {
+		return "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: " + prefix + "}}"
+	}
+	body := "setup: [m.yaml, " + generated(strings.Repeat("x", 70)) + ", {apiVersion: v1, kind: ConfigMap, metadata: {name: own, generateName: a-}}]\n" +
+		"steps: [{apply: m.yaml}]"
+	load := func() (names []string) {
+		set, err := manifest.Load(plantest.Draw(t, body, map[string]string{"m.yaml": generated("a-")}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for item := range set.All() {
+			names = append(names, item.GetName())
+		}
+		return names
+	}
+	names := load()
+	if !regexp.MustCompile(`^a-\w{5} x{58}\w{5} own a-\w{5}$`).MatchString(strings.Join(names, " ")) || names[0] == names[3] {
+		t.Errorf("the names are %q", names)
+	}
+	if !slices.Equal(names, load()) {
+		t.Error("the names differ from one run to the next")
+	}
+	_, err := manifest.Load(plantest.Draw(t, "setup: [{apiVersion: v1, kind: ConfigMap}]", nil))
+	if !input.IsError(err) || !strings.Contains(err.Error(), "s.yaml:4: the object needs metadata.name or metadata.generateName") {
+		t.Errorf("an object with neither gives %v", err)
 	}
 }

@@ -120,6 +120,9 @@ func NewNames(p *plan.Plan) *Names {
 	return n
 }
 
+// Has reports whether the workload has been given a name.
+func (n *Names) Has(workload object.ID) bool { return n.given[workload] != "" }
+
 // Of returns the workload's own name. If that is taken it adds the namespace, and then the resource.
 func (n *Names) Of(workload object.ID) string {
 	if n.given[workload] != "" {

@@ -175,11 +175,12 @@ func (n *Node) Join(workload object.ID, spec *corev1.PodSpec) (map[string]*progr
 // nameOf leaves out the part of a name that the server has made up, so that it is the same in every trial.
 func (n *Node) nameOf(workload object.ID) string {
 	o := n.World.Mirror.Get(workload)
-	if o != nil && o.GetGenerateName() != "" {
-		workload.Name = o.GetGenerateName()
-	}
 	n.joining.Lock()
 	defer n.joining.Unlock()
+	// A workload of the manifests has had its name since before it existed, and that is the same in every trial too.
+	if o != nil && o.GetGenerateName() != "" && !n.names.Has(workload) {
+		workload.Name = o.GetGenerateName()
+	}
 	return n.names.Of(workload)
 }
 
