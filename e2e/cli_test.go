@@ -70,8 +70,9 @@ var _ = Describe("bad input", func() {
 
 var _ = Describe("tardy run", func() {
 	It("prints a failure as plain lines, and the line that it ends with gives the same plan again", func() {
-		dir := folder(map[string]string{"my dir/s.yaml": header("s") + "vars: {word: a}\n" + late + gate(quietly+"; printf '\\033[2J::error::%s' \"$WORD\"; exit 1", "env: {WORD: '${word}'}")})
-		first := tardy(dir, "run", "my dir", "--set", "word=it's $HOME")
+		dir := folder(map[string]string{"my dir/s.yaml": header("s") + "vars: {word: a}\n" + late + gate(quietly+"; printf '\\033[2J::error::%s' \"$WORD\"; exit 1", `env: {WORD: "it's $HOME", GIVEN: '${word}'}`)})
+		GinkgoT().Setenv("PHRASE", "it's $HOME, too")
+		first := tardy(dir, "run", "my dir", "--set", "word=it's $HOME, too")
 		Expect(first).To(gexec.Exit(1))
 		Expect(string(first.Out.Contents())).To(MatchRegexp(`^FAIL s  seed \d+  \d+\.\ds
   \d\.\d\ds  configmaps/default/ca is late
@@ -79,7 +80,7 @@ var _ = Describe("tardy run", func() {
 (.*\n)+  converges  gate exited 1 with "\\x1b\[2J::error::it's \$HOME"  \[converges-833b2731\]
   explains   gate exited 1 .*
   files: tardy-out/s-seed\d+
-  again: tardy run 'my dir/s.yaml' --seed \d+ --set .*
+  again: tardy run 'my dir/s.yaml' --seed \d+ --set word="\$\{PHRASE:\?\}"
 0 passed, 1 failed in`))
 		Expect(string(first.Err.Contents())).To(Equal("starting the control plane\nrunning 1 trial\n"))
 

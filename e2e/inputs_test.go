@@ -72,7 +72,7 @@ var _ = Describe("--out", func() {
 
 var _ = DescribeTable("a full disk gives exit 4 with the cause, and no finding", func(script string) {
 	needsNamespaces()
-	dir := folder(map[string]string{"small/.keep": "", "s.yaml": header("s") + gate(`head -c 400000000 /dev/zero > "$SMALL/filler"; seq 100000; exit 1`)})
+	dir := folder(map[string]string{"small/.keep": "", "s.yaml": header("s") + gate(`head -c 400000000 /dev/zero > "$SMALL/filler"; seq 100000; exit 1`, "passEnv: [SMALL]")})
 	cmd := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", "mount -t tmpfs -o size=300m none small && "+script, filepath.Join(root, "bin", "tardy"))
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "SMALL="+dir+"/small")

@@ -34,7 +34,9 @@ func newExploration(s *session, options ExploreOptions, memory *explore.Memory, 
 	return &exploration{session: s, onFlaw: options.OnFlaw, memory: memory, memoryFile: memoryFile, saved: map[string]string{}}
 }
 
-func (x *exploration) again(path string) string { return x.command("replay", portable(path)) }
+func (x *exploration) again(path string) string {
+	return x.commandFor(x.sample, "replay", portable(path))
+}
 
 func (x *exploration) saveSummary(trials int, summary Exploration) error {
 	// The trials are in their own folders until the end.

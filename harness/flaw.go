@@ -45,7 +45,7 @@ func (s *session) saveFlaw(done *run.Done, ids, knownFailure []string) (Flaw, er
 	if err != nil {
 		return flaw, fmt.Errorf("writing the scenario %s: %w", written.Name, err)
 	}
-	flaw.Trial.Again = s.command("run", portable(s.Out.Path(flaw.Scenario)))
+	flaw.Trial.Again = s.commandFor(done.Plan, "run", portable(s.Out.Path(flaw.Scenario)))
 	return flaw, nil
 }
 

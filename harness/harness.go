@@ -22,6 +22,8 @@ type Options struct {
 	Set map[string]string
 	// Images adds to the scenarios' own. Each value is one word of a scenario's, with any path from the current folder.
 	Images map[string]string
+	// PassEnv names variables of the environment that every local program gets, as its own passEnv would.
+	PassEnv []string
 	// LabelFilter selects scenarios by a Ginkgo label expression, such as "certs && !slow".
 	LabelFilter string
 	// Seed is the first seed, and Seeds how many to run from there. The default is one.
@@ -69,7 +71,7 @@ func (o Options) loading() load.Options {
 	}
 	return load.Options{
 		Paths: o.Paths, Set: o.Set, LabelFilter: o.LabelFilter, Cluster: o.Cluster, Kubernetes: o.Kubernetes, KindConfig: o.KindConfig,
-		TimeScale: o.TimeScale, Images: o.Images, Clock: o.Clock,
+		TimeScale: o.TimeScale, Images: o.Images, Clock: o.Clock, PassEnv: o.PassEnv,
 	}
 }
 

@@ -73,7 +73,7 @@ func (s *session) addInspection(next *run.Job, q *queue, j job) {
 	}
 	next.OnFailure = func(done *run.Done, scene Scene) error {
 		q.paused = true
-		done.Again = s.command(j.again()...)
+		done.Again = s.commandFor(done.Plan, j.again(done.Plan)...)
 		err := s.saveBeforePause(q, done.Trial)
 		if err != nil {
 			return err

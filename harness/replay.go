@@ -45,7 +45,7 @@ func reopen(dir string, options *Options) (*judge.Judged, job, error) {
 		loaded[0].Warnings = append(loaded[0].Warnings, fmt.Sprintf("the trial ran at commit %.12s, and this checkout is at %.12s", stored.Run.Commit, here))
 	}
 	subject := &run.Subject{Loaded: loaded[0], Explored: earlier.Events[0].Explored}
-	return earlier, job{subject, earlier.Seed, func() []string { return []string{"replay", portable(dir)} }}, nil
+	return earlier, job{subject, earlier.Seed, func(*plan.Plan) []string { return []string{"replay", portable(dir)} }}, nil
 }
 
 // Replay runs the plan in a trial's folder that many times, and counts how often the same comes of it.
@@ -101,7 +101,7 @@ func (s *session) shrink(ctx context.Context, j job, earlier *judge.Judged) erro
 	if err != nil {
 		return err
 	}
-	done.Again = s.command(j.again()...)
+	done.Again = s.commandFor(done.Plan, j.again(done.Plan)...)
 	ids := done.Among(result.IDs(earlier.Findings))
 	if len(ids) == 0 {
 		done.Verdict = Inconclusive

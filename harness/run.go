@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -19,7 +20,7 @@ type job struct {
 	*run.Subject
 	seed int64
 	// again is the arguments that run it again.
-	again func() []string
+	again func(*plan.Plan) []string
 }
 
 // runAll shares the jobs out among the workers. The first error ends them all.
@@ -127,7 +128,7 @@ func (s *session) runJob(ctx context.Context, worker *run.Worker, q *queue, j jo
 	if runErr != nil && ctx.Err() != nil {
 		return Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
-	done.Again = s.command(j.again()...)
+	done.Again = s.commandFor(done.Plan, j.again(done.Plan)...)
 	return done.Trial, runErr
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
@@ -41,7 +42,7 @@ func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 		for i := range seeds {
 			seed := options.Seed + i
 			if (int64(rank)*seeds+i)%shards == shard-1 {
-				jobs = append(jobs, job{subject, seed, func() []string { return arguments(subject.Loaded, options, seed) }})
+				jobs = append(jobs, job{subject, seed, func(p *plan.Plan) []string { return arguments(subject.Loaded, options, p) }})
 			}
 		}
 	}
@@ -61,18 +62,21 @@ func parseShard(text string) (shard, shards int64, err error) {
 	return shard, shards, nil
 }
 
-// arguments returns those that run one trial of the scenario.
-func arguments(s load.Loaded, options Options, seed int64) []string {
+// arguments returns those that run one trial of the scenario, but for the values that may not be written down.
+func arguments(s load.Loaded, options Options, p *plan.Plan) []string {
 	words := []string{"run", portable(s.File())}
 	if s.Shared {
 		words = append(words, "--label-filter", s.Name)
 	}
-	words = append(words, "--seed", strconv.FormatInt(seed, 10))
+	words = append(words, "--seed", strconv.FormatInt(p.Seed, 10))
 	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
 		_, declared := s.Vars[name]
-		if declared {
-			words = append(words, "--set", name+"="+s.Sample.Hide(options.Set[name]))
+		if declared && p.IsHarmless(name) {
+			words = append(words, "--set", name+"="+options.Set[name])
 		}
+	}
+	for _, name := range options.PassEnv {
+		words = append(words, "--pass-env", name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Images)) {
 		words = append(words, "--image", name+"="+portableImage(options.Images[name]))

@@ -31,6 +31,8 @@ type session struct {
 	*run.Runner
 	options Options
 	needs   needs
+	// sample is a plan of the first scenario.
+	sample  *plan.Plan
 	workers []*run.Worker
 	// sharesKnown says that a known failure need show in only one trial of its scenario.
 	sharesKnown bool
@@ -56,7 +58,7 @@ func needsOf(scenarios []load.Loaded) needs {
 
 // begin checks that the scenarios can be run, and opens the folder.
 func begin(ctx context.Context, verb string, options Options, scenarios []load.Loaded, planned int) (*session, error) {
-	s := &session{options: options, needs: needsOf(scenarios)}
+	s := &session{options: options, needs: needsOf(scenarios), sample: scenarios[0].Sample}
 	s.Runner = &run.Runner{KindImage: options.KindImage, Context: options.Context, Keep: options.Keep, OnProgress: s.progress}
 	err := s.checkOptions()
 	if err != nil {
@@ -89,7 +91,7 @@ func batchOf(verb string, options Options, scenarios []load.Loaded) string {
 	var lines []string
 	for _, s := range scenarios {
 		cluster := s.Sample.Cluster
-		lines = append(lines, fmt.Sprintln(verb, s.Name, s.Vars, cluster.Type, cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
+		lines = append(lines, fmt.Sprintln(verb, s.Name, s.Sample.ShownValues(), cluster.Type, cluster.Kubernetes, cmp.Or(options.Seeds, 1), options.NoFaults))
 	}
 	slices.Sort(lines)
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(lines, ""))))

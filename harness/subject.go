@@ -128,6 +128,7 @@ func (o ExploreOptions) scenario() *scenario.Scenario {
 	o.addManifests(s, "")
 	if len(o.Set) > 0 {
 		s.Setup[len(s.Setup)-1].Chart.Set = chart.Typed(o.Set)
+		s.Vars = chart.Variables(o.Set)
 	}
 	program := scenario.Program{Run: scenario.Command{Argv: o.Command}}
 	switch {

@@ -60,7 +60,7 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{file: path, places: d.places}
+	s := &Scenario{file: path, places: d.places, overridden: map[string]bool{}, templates: map[string]string{}}
 	var vars map[string]string
 	node := input.Field(document, "vars")
 	if node != nil {
@@ -70,10 +70,11 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 	for name := range vars {
 		value, ok := set[name]
 		if ok {
+			s.overridden[name] = value != vars[name]
 			vars[name] = value
 		}
 	}
-	substitute(document, vars)
+	s.substitute(document, vars)
 	d.decode(document, reflect.ValueOf(s).Elem(), "")
 	if len(d.problems) > 0 {
 		return nil, errors.Join(d.problems...)
@@ -89,20 +90,30 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 var variable = regexp.MustCompile(`\$\{([^{}]*)\}`)
 
 // substitute replaces declared variables within values, so that what they hold can never change the file's structure.
-func substitute(node *yaml.Node, vars map[string]string) {
+func (s *Scenario) substitute(node *yaml.Node, vars map[string]string) {
 	for _, child := range node.Content {
-		substitute(child, vars)
+		s.substitute(child, vars)
 	}
 	if node.Kind == yaml.ScalarNode {
-		node.Value = variable.ReplaceAllStringFunc(node.Value, func(match string) string {
+		written := node.Value
+		node.Value = variable.ReplaceAllStringFunc(written, func(match string) string {
 			value, declared := vars[match[2:len(match)-1]]
 			if declared {
 				return value
 			}
 			return match
 		})
+		if node.Value != written {
+			s.templates[node.Value] = written
+		}
 	}
 }
+
+// Overrides reports whether the value of one of its vars came from elsewhere than its file.
+func (s *Scenario) Overrides(name string) bool { return s.file == "" || s.overridden[name] }
+
+// AsWritten returns one of its texts as the file has it, before its vars were replaced.
+func (s *Scenario) AsWritten(text string) string { return cmp.Or(s.templates[text], text) }
 
 // File returns the path that the scenario was loaded from, or "" for one that was built in Go.
 func (s *Scenario) File() string { return s.file }

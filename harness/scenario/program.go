@@ -28,6 +28,8 @@ type Program struct {
 	Dir string `yaml:"dir,omitempty"`
 	// Environment variables.
 	Env map[string]string `yaml:"env,omitempty"`
+	// The variables that it gets from Tardy's environment, beyond a few such as PATH. A name may hold *.
+	PassEnv []string `yaml:"passEnv,omitempty,flow"`
 	// The namespace/name whose permissions it has. It is cluster admin when this is omitted.
 	ServiceAccount string `yaml:"serviceAccount,omitempty"`
 	// Secrets and ConfigMaps projected as files under ${mounts}.

@@ -82,9 +82,15 @@ type Scenario struct {
 	Judges map[string]bool `yaml:"judges,omitempty"`
 	// Marks a known bug, by the ids of its findings or by judges. The scenario passes only while its faults cause exactly these.
 	KnownFailure []string `yaml:"knownFailure,omitempty,flow"`
+	// In a saved plan: for each stand-in for a secret, the place in a scenario's file that has the real text.
+	References map[string]string `yaml:"references,omitempty"`
 
 	file   string
 	places map[string]input.Position
+	// overridden holds the variables that were given another value than the file's.
+	overridden map[string]bool
+	// templates holds each text that has variables as it was written, by what became of it.
+	templates map[string]string
 }
 
 // Cluster describes the control plane.

@@ -5,12 +5,14 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
 var (
 	programName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	passedName  = regexp.MustCompile(`^[\w.*-]+$`)
 	port        = regexp.MustCompile(`^([1-9]\d{0,4}|\$\{port:[\w-]+\})$`)
 )
 
@@ -29,7 +31,7 @@ func (v *validator) operator(at string, operator Operator) {
 	if operator.Workload != "" {
 		v.object(at+".workload", operator.Workload)
 		p := operator.Program
-		if !p.Run.IsZero() || p.Dir != "" || p.Env != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
+		if !p.Run.IsZero() || p.Dir != "" || p.Env != nil || p.PassEnv != nil || p.ServiceAccount != "" || p.Mounts != nil || p.InCluster {
 			v.fail(at+".workload", "a workload's command, environment, account and mounts are those of its manifest; remove them here")
 		}
 	}
@@ -64,6 +66,13 @@ func (v *validator) program(at string, program Program) {
 			v.fail(at+".env", "%q cannot be the name of an environment variable", name)
 		}
 	}
+	for i, name := range program.PassEnv {
+		if slices.Contains([]string{"KUBECONFIG", "HOME", "TMPDIR", "PWD"}, name) {
+			v.fail(index(at+".passEnv", i), "each program has its own %s; remove it", name)
+		} else if !passedName.MatchString(name) {
+			v.fail(index(at+".passEnv", i), "%q is not the name of an environment variable; write one like AWS_REGION or AWS_*, and give values in env", name)
+		}
+	}
 	if program.ServiceAccount != "" {
 		v.namespaced(at+".serviceAccount", "serviceaccounts", program.ServiceAccount)
 	}
@@ -95,7 +104,7 @@ func (v *validator) step(at string, step Step) {
 	})
 	v.onlyWith(at, "run", step.IsGate(), map[string]bool{
 		"dir": step.Dir != "", "env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
-		"inCluster": step.InCluster, "retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
+		"passEnv": step.PassEnv != nil, "inCluster": step.InCluster, "retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
 	})
 	if step.Apply != nil {
 		v.manifest(at+".apply", *step.Apply)

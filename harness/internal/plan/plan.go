@@ -18,6 +18,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/redact"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -30,12 +31,17 @@ type Plan struct {
 	Seed int64
 	// Folder is where paths and commands are relative to, on this machine.
 	Folder string
-	// ChartSecrets holds the values of the Secrets that its charts render, once those have been read.
-	ChartSecrets [][]byte
 	// Values holds the variables that it was drawn with.
 	Values map[string]string
 	// Unlimited lifts its limits, for a trial in which somebody steps through a program.
 	Unlimited bool
+
+	// These three are set by LearnSecrets. The names are those of its manifests' objects and images.
+	secrets   *redact.Secrets
+	sightings *Sightings
+	names     []string
+	// followed holds the texts that references have brought back.
+	followed map[string]followedText
 }
 
 // with returns the plan with another scenario.
@@ -50,6 +56,9 @@ func Draw(s *scenario.Scenario, seed int64) (*Plan, error) {
 	p := &Plan{Scenario: clone(*s), Seed: seed, Values: s.Vars}
 	p.Vars = nil
 	err := p.locate()
+	if err == nil {
+		err = p.followReferences()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +99,16 @@ func (p *Plan) YAML() ([]byte, error) {
 	return Write(p.withoutSecrets(), fmt.Sprintf("The plan of %s for seed %d. It runs as it is, and the same for any seed.", p.Name, p.Seed))
 }
 
-// Save writes the plan into a trial's folder.
+// Save writes the plan into a trial's folder, in one step, since it is saved again when a new secret turns up.
 func (p *Plan) Save(dir string) error {
+	path := filepath.Join(dir, FileName)
 	content, err := p.YAML()
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, FileName), content, 0o644)
+	saved, _ := os.ReadFile(path) // there is none at first
+	if err == nil && !bytes.Equal(content, saved) {
+		err = os.WriteFile(path+".new", content, 0o644)
+		if err == nil {
+			err = os.Rename(path+".new", path)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the plan: %w", err)

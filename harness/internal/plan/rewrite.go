@@ -3,6 +3,8 @@ package plan
 import (
 	"reflect"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -29,15 +31,20 @@ func Fill[T any](value T, lookup func(name string) string) T {
 
 // rewrite returns a deep copy with every exported string passed through change.
 func rewrite[T any](value T, change func(string) string) T {
-	rewriteInPlace(reflect.ValueOf(&value).Elem(), change)
+	return rewriteAt(value, func(_, text string) string { return change(text) })
+}
+
+// rewriteAt is rewrite for a change that needs each string's path, such as steps[0].env.HOST. The order is fixed.
+func rewriteAt[T any](value T, change func(path, text string) string) T {
+	rewriteInPlace(reflect.ValueOf(&value).Elem(), "", change)
 	return value
 }
 
-func rewriteInPlace(value reflect.Value, change func(string) string) {
-	copyOf := func(original reflect.Value) reflect.Value {
+func rewriteInPlace(value reflect.Value, path string, change func(path, text string) string) {
+	copyOf := func(original reflect.Value, path string) reflect.Value {
 		copied := reflect.New(original.Type()).Elem()
 		copied.Set(original)
-		rewriteInPlace(copied, change)
+		rewriteInPlace(copied, path, change)
 		return copied
 	}
 	if !value.CanSet() || value.IsZero() {
@@ -45,29 +52,38 @@ func rewriteInPlace(value reflect.Value, change func(string) string) {
 	}
 	switch value.Kind() {
 	case reflect.String:
-		value.SetString(change(value.String()))
+		value.SetString(change(path, value.String()))
 	case reflect.Pointer:
-		value.Set(copyOf(value.Elem()).Addr())
+		value.Set(copyOf(value.Elem(), path).Addr())
 	case reflect.Interface:
-		value.Set(copyOf(value.Elem()))
+		value.Set(copyOf(value.Elem(), path))
 	case reflect.Struct:
-		for _, field := range value.Fields() {
-			rewriteInPlace(field, change)
+		for declared, field := range value.Fields() {
+			key, _, _ := strings.Cut(declared.Tag.Get("yaml"), ",")
+			rewriteInPlace(field, below(path, key), change)
 		}
 	case reflect.Slice:
 		copied := reflect.MakeSlice(value.Type(), value.Len(), value.Len())
 		for i := range value.Len() {
-			copied.Index(i).Set(copyOf(value.Index(i)))
+			copied.Index(i).Set(copyOf(value.Index(i), Index(path, i)))
 		}
 		value.Set(copied)
 	case reflect.Map:
 		copied := reflect.MakeMap(value.Type())
-		for key, item := range value.Seq2() {
-			copied.SetMapIndex(key, copyOf(item))
+		for _, key := range slices.SortedFunc(value.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
+			copied.SetMapIndex(key, copyOf(value.MapIndex(key), below(path, key.String())))
 		}
 		value.Set(copied)
 	default:
 	}
+}
+
+// below returns the path of a key. A field that has no key of its own in a file has the path of what holds it.
+func below(path, key string) string {
+	if key == "" || key == "-" {
+		return path
+	}
+	return strings.TrimPrefix(path+"."+key, ".")
 }
 
 // EachText visits the text of the programs, inline objects, patches, checks and faults. With a program's text it gives

@@ -1,10 +1,14 @@
 package run
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/host/scratch"
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -25,12 +29,7 @@ func (d *Done) describe() {
 	if d.Plan.Can(capability.Exclusive) {
 		d.Kubernetes = d.Plan.Cluster.Kubernetes
 	}
-	for name, value := range d.Plan.Values {
-		if d.Vars == nil {
-			d.Vars = map[string]string{}
-		}
-		d.Vars[name] = d.Plan.Hide(value)
-	}
+	d.Vars = d.Plan.ShownValues()
 }
 
 func (d *Done) judge(job Job) error {
@@ -39,6 +38,7 @@ func (d *Done) judge(job Job) error {
 		return fmt.Errorf("reading the trace back: %w", err)
 	}
 	d.Events = events
+	d.describe() // the trial may have found one of the variables in a Secret
 	d.Judge()
 	if job.Debug != "" && d.Verdict != result.Pass {
 		d.Notes = append(d.Notes, job.Debug+" ran under a debugger, so a finding that rests on time may be due to that")
@@ -56,4 +56,16 @@ func (d *Done) pauseIfFailed(job Job, freeze func() (trial.Scene, error)) error 
 		return err
 	}
 	return job.OnFailure(d, scene)
+}
+
+// saveNodeLogs has the logs written outside the results first, since they hold the containers' output as it was.
+func (d *Done) saveNodeLogs(nodes cluster.Nodes) error {
+	folder, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	raw := filepath.Join(folder.Path, "nodes")
+	collectErr := nodes.CollectLogs(raw)
+	copyErr := d.Plan.Secrets().CopyFolder(filepath.Join(d.Path, "nodes"), raw)
+	return errors.Join(cmp.Or(collectErr, copyErr), folder.Remove())
 }

@@ -78,11 +78,12 @@ func (w *Worker) Run(ctx context.Context, job Job) (*Done, error) {
 	err := w.run(ctx, job, done)
 	if err != nil {
 		done.Verdict = result.Error
-		done.Reasons = []string{err.Error()}
+		done.Reasons = []string{done.Plan.Secrets().Redact(err.Error())}
+		done.describe()
 	}
 	nodes := w.Nodes()
 	if nodes != nil && done.Verdict != result.Pass && done.Dir != "" && job.Purpose == "" && ctx.Err() == nil {
-		err := nodes.CollectLogs(filepath.Join(done.Path, "nodes"))
+		err := done.saveNodeLogs(nodes)
 		if err != nil {
 			done.Notes = append(done.Notes, "warning: not all of the nodes' logs could be saved: "+err.Error())
 		}

@@ -71,24 +71,14 @@ func filledBy(update object.Update) []object.Pointer {
 	return slices.DeleteFunc(fields, func(field object.Pointer) bool { return field.IsIn(update.Old) || !field.IsIn(update.New) })
 }
 
-// learnSecrets tells the trace, before anything is recorded, what to hide and which names the judges will need to see.
+// learnSecrets adds what the cluster has, before anything is recorded, to what the plan knows of secrets and public names.
 func (t *trial) learnSecrets() {
-	secrets := &t.Trace.Secrets
-	secrets.Add(t.Plan.SecretValues()...)
+	secrets := t.Trace.Secrets
 	for _, secret := range t.Mirror.List(object.Secrets.ID("", "")) {
 		secrets.Add(object.SecretValues(secret)...)
 	}
 	for _, namespace := range t.Mirror.List(object.Namespaces.ID("", "")) {
 		secrets.Exempt(namespace.GetName())
-	}
-	for item := range t.manifests.All() {
-		secrets.Exempt(item.GetName())
-		if item.GetKind() == object.Secrets.Kind {
-			secrets.Add(object.SecretValues(item.Object)...)
-		}
-	}
-	for _, f := range t.Plan.Faults {
-		secrets.Exempt(f.String(), f.Mentions)
 	}
 }
 

@@ -122,6 +122,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	recorder.Hide(options.Plan.Secrets(), func() error { return options.Plan.Save(options.Dir) })
 	if options.OnEvent != nil {
 		options.OnEvent(trace.Event{Type: trace.Header})
 		recorder.Listen(options.OnEvent)
@@ -171,7 +172,7 @@ func (t *trial) runToEnd() error {
 	if err != nil || t.options.OnEnd == nil {
 		return err
 	}
-	err = t.Trace.Flush()
+	err = errors.Join(t.Trace.Flush(), t.Trace.Scrub())
 	if err != nil {
 		return err
 	}

@@ -86,10 +86,14 @@ func kubernetesFlag(command *cobra.Command, version *string) {
 	command.Flags().StringVar(version, "kubernetes", "", "the Kubernetes `VERSION`, such as 1.33 or 1.34.3")
 }
 
+func setFlag(command *cobra.Command, options *harness.Options, meaning string) {
+	options.Set = map[string]string{}
+	command.Flags().Var(assignments(options.Set), "set", meaning+"; may be repeated")
+}
+
 // scenarioFlags are those that decide which scenarios are meant, and what they say.
 func scenarioFlags(command *cobra.Command, options *harness.Options) {
-	options.Set = map[string]string{}
-	command.Flags().Var(assignments(options.Set), "set", "override one of the scenarios' vars; may be repeated")
+	setFlag(command, options, "override one of the scenarios' vars")
 	command.Flags().StringVar(&options.LabelFilter, "label-filter", "", "select scenarios by an `EXPR` over their labels and names, such as 'certs && !slow'")
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 }
@@ -113,6 +117,7 @@ func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
 	flags.StringVar(&options.KindImage, "kind-image", "", "the `IMAGE` of kind's nodes")
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
 	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core, or one on the skipping clock)")
+	flags.StringSliceVar(&options.PassEnv, "pass-env", nil, "give local programs the environment variable `NAME`, which may hold *; may be repeated")
 	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
 	s.outputFlags(command, &options.Out, harness.DefaultOut)
 }

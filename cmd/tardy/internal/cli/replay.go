@@ -25,6 +25,7 @@ func (s *session) replayCommand() *cobra.Command {
 		Example: "  tardy replay tardy-out/late-ca-seed7 --times 20",
 	}
 	s.trialFlags(command, &options)
+	setFlag(command, &options, "give a value that was left out of the saved plan")
 	command.Flags().Var(&times, "times", "how many times")
 	looking := inspectionFlags(command, &options)
 	command.RunE = s.action(func(ctx context.Context, args []string) error {
@@ -44,6 +45,7 @@ func (s *session) shrinkCommand() *cobra.Command {
 		Example: "  tardy shrink tardy-out/many-faults-seed7",
 	}
 	s.trialFlags(command, &options)
+	setFlag(command, &options, "give a value that was left out of the saved plan")
 	command.RunE = s.action(func(ctx context.Context, args []string) error {
 		return s.show(&options, func(display *screen.Screen) (*harness.Result, error) {
 			result, err := harness.Shrink(ctx, args[0], options)

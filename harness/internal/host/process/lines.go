@@ -2,6 +2,7 @@ package process
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -15,14 +16,25 @@ const (
 
 // ReadLines passes each line to onLine until the output ends. A very long line comes in pieces.
 func ReadLines(output io.Reader, onLine func(string)) {
-	reader := bufio.NewReaderSize(output, maxLineLength)
-	for {
-		raw, _, err := reader.ReadLine()
-		if err != nil {
-			return
-		}
-		onLine(strings.ToValidUTF8(string(raw), "\uFFFD"))
+	scanner := bufio.NewScanner(output)
+	scanner.Buffer(make([]byte, maxLineLength), maxLineLength)
+	scanner.Split(scanPieces)
+	for scanner.Scan() {
+		onLine(strings.ToValidUTF8(scanner.Text(), "\uFFFD"))
 	}
+}
+
+// scanPieces cuts a very long line between two words where it can, since half of a password would not be known for one.
+func scanPieces(data []byte, atEOF bool) (advance int, piece []byte, err error) {
+	advance, piece, err = bufio.ScanLines(data, atEOF)
+	if advance > 0 || len(data) < maxLineLength {
+		return advance, piece, err
+	}
+	end := bytes.LastIndexAny(data, " \t\",") + 1
+	if end < maxLineLength/2 {
+		end = len(data)
+	}
+	return end, data[:end], nil
 }
 
 // Tail keeps the last few lines that are not blank.

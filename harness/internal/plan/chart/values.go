@@ -3,6 +3,7 @@ package chart
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"regexp"
@@ -87,4 +88,20 @@ func Typed(set map[string]string) map[string]any {
 		}
 	}
 	return typed
+}
+
+// Variables returns a variable for each value, or for each item of a list, so that a saved plan can refer to those
+// that may be secret.
+func Variables(set map[string]string) map[string]string {
+	variables := map[string]string{}
+	for key, value := range Typed(set) {
+		items, isList := value.([]any)
+		for i, item := range items {
+			variables[plan.VariableFor(plan.Index(key, i))] = fmt.Sprint(item)
+		}
+		if !isList {
+			variables[plan.VariableFor(key)] = set[key]
+		}
+	}
+	return variables
 }

@@ -130,20 +130,6 @@ func (c *charts) complete(set Set) {
 	}
 }
 
-// ChartSecrets returns the values of the Secrets in the setup, if that has a chart.
-func ChartSecrets(p *plan.Plan, set Set) [][]byte {
-	if !slices.ContainsFunc(p.Setup, func(m scenario.Manifest) bool { return m.Chart != nil }) {
-		return nil
-	}
-	var values [][]byte
-	for _, item := range set[Setup] {
-		if item.GetKind() == object.Secrets.Kind {
-			values = append(values, object.SecretValues(item.Object)...)
-		}
-	}
-	return values
-}
-
 // followDefinitions puts an object off until the wave that brings its CRD.
 func (c *charts) followDefinitions(setup []Item) {
 	waves := map[schema.GroupKind]int{}

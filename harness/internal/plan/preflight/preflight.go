@@ -22,13 +22,17 @@ type Inputs struct {
 	// catalog has the built-in resources and those of the manifests' CRDs.
 	catalog *object.Catalog
 	// Images holds those that have been unpacked.
-	Images images.Store
+	Images     images.Store
+	imageNames []string
+	sightings  plan.Sightings
 }
 
-// Prepare reads the plan's files and reports every mistake that shows without a cluster.
+// Prepare reads the plan's files and reports every mistake that shows without a cluster. It tells the plan of the Secrets in them.
 func Prepare(p *plan.Plan) (*Inputs, error) {
 	manifests, err := manifest.Load(p)
 	in := &Inputs{manifests: manifests, catalog: manifest.Catalog(object.Builtin(), manifests)}
+	in.imageNames = manifest.Images(in.Workloads())
+	in.teachSecrets(p)
 	problems := []error{err}
 	// Without all the manifests, a name could seem wrong only because its CRD was not read.
 	if err == nil {
@@ -123,9 +127,17 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 // Manifests returns the objects of the setup and the apply steps.
 func (in *Inputs) Manifests() manifest.Set { return in.manifests }
 
-// Resolve returns the plan with its names spelled as the trace has them, and aware of its charts' Secrets.
+// Resolve returns the plan with its names spelled as the trace has them, and with a redactor of its own.
 func (in *Inputs) Resolve(p *plan.Plan) (*plan.Plan, error) {
 	resolved, err := p.Resolve(in.catalog)
-	resolved.ChartSecrets = manifest.ChartSecrets(p, in.manifests)
+	in.teachSecrets(resolved)
 	return resolved, err
+}
+
+func (in *Inputs) teachSecrets(p *plan.Plan) {
+	var objects []*object.Object
+	for item := range in.manifests.All() {
+		objects = append(objects, item.Object)
+	}
+	p.LearnSecrets(objects, in.imageNames, &in.sightings)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -47,10 +46,40 @@ func Warnings(p *plan.Plan, variables []string) []string {
 			}
 		}
 	})
+	p.EachProgram(func(path, _ string, program scenario.Program) {
+		for _, name := range withheld(program) {
+			warn(path+".run", fmt.Sprintf("$%s is set for Tardy, but the program does not get it; name it in passEnv", name))
+		}
+	})
 	for _, path := range p.StandIns() {
-		warn(path, fmt.Sprintf("the values of this %s were left out when the plan was saved, and are %q; put them back if the programs need them", object.Secrets.Kind, plan.StandIn))
+		warn(path, fmt.Sprintf("a secret was left out here when the plan was saved, and is %q; put it back if the programs need it", plan.StandIn))
+	}
+	for _, name := range variables {
+		if p.Values[name] == plan.StandIn {
+			warn("vars."+name, fmt.Sprintf("its value was left out when the plan was saved; if the programs need it, add --set %s=VALUE", name))
+		}
 	}
 	return warnings
+}
+
+var (
+	shellVariable = regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`)
+	// setByTardy matches the variables that a program has values of its own for, or that only lead to another cluster.
+	setByTardy = regexp.MustCompile(`^(HOME|TMPDIR|PWD|OLDPWD|SHLVL|_|KUBE\w+|HELM_KUBE\w+|XDG_\w+)$`)
+)
+
+// withheld returns the variables of Tardy's environment that the program's shell command reads, and will not get.
+func withheld(program scenario.Program) []string {
+	var names []string
+	for _, match := range shellVariable.FindAllStringSubmatch(program.Run.Shell, -1) {
+		name := match[1]
+		_, isPassed := plan.Inherited(program)[name]
+		_, isGiven := program.Env[name]
+		if os.Getenv(name) != "" && !isPassed && !isGiven && !setByTardy.MatchString(name) && !sets(program.Run.Shell, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // misspelt returns the variable that the name is a slip for, or "".
@@ -79,6 +108,9 @@ func sameLetters(a, b string) bool {
 func isShells(name, text string, environment map[string]string) bool {
 	_, given := environment[name]
 	_, inherited := os.LookupEnv(name)
-	set := regexp.MustCompile(`\b` + name + `=|\b(for|read|local)\b[^;\n$]*\s` + name + `\b`)
-	return given || inherited || set.MatchString(text)
+	return given || inherited || sets(text, name)
+}
+
+func sets(script, name string) bool {
+	return regexp.MustCompile(`\b` + name + `=|\b(for|read|local)\b[^;\n$]*\s` + name + `\b`).MatchString(script)
 }

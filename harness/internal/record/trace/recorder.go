@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/clock"
+	"github.com/tardy/tardy/harness/internal/base/redact"
 )
 
 // Recorder writes a trace as it happens, and shows each event to its listeners.
 type Recorder struct {
-	Secrets Secrets
+	Secrets *redact.Secrets
 
 	mutex     sync.Mutex
-	path      string
+	scrubber  scrubber
 	file      *LiveFile
 	encoder   *json.Encoder
 	clock     clock.Clock
@@ -31,11 +32,12 @@ type Recorder struct {
 
 // Create starts a trace with its header. Its events are stamped by the clock.
 func Create(path string, c clock.Clock, header Event) (*Recorder, error) {
-	file, err := CreateLive(path)
+	file, err := createLive(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the trace: %w", err)
 	}
-	r := &Recorder{path: path, file: file, clock: c, encoder: newEncoder(file)}
+	r := &Recorder{Secrets: &redact.Secrets{}, file: file, clock: c, encoder: newEncoder(file)}
+	r.scrubber.add(func() error { return file.rewrite(r.scrubEvent) })
 	header.Type = Header
 	header.Format = Format
 	header.Time = time.Now().UTC()
@@ -149,8 +151,9 @@ func (r *Recorder) Flush() error {
 	return nil
 }
 
-// Close returns the first error of any write.
+// Close returns the first error of any write. From here on the files are scrubbed only by Scrub.
 func (r *Recorder) Close() error {
+	r.scrubber.stop()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.ended = true

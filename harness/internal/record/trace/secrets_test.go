@@ -1,36 +1,17 @@
 package trace_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/clock"
+	"github.com/tardy/tardy/harness/internal/base/redact"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
-
-func TestRedact(t *testing.T) {
-	var secrets trace.Secrets
-	secrets.Add([]byte(`pa"ss<wörd>1`), []byte("first-line-x\nsecond-line-y\n"), []byte("postgres"), []byte("short"), []byte("not found"))
-	secrets.Exempt("postgres-ca")
-	for text, want := range map[string]string{
-		`is pa"ss<wörd>1.`:                   "is [redacted].",
-		`{"p":"pa\"ss\u003cwörd\u003e1"}`:    `{"p":"[redacted]"}`,
-		`{"p": "pa\"ss<w\u00f6rd>1"}`:        `{"p": "[redacted]"}`,
-		`"{\"p\":\"pa\\\"ss<wörd>1\"}"`:      `"{\"p\":\"[redacted]\"}"`,
-		"cGEic3M8d8O2cmQ+MQ==":               "[redacted]",
-		"second-line-y":                      "[redacted]",
-		`"first-lin...`:                      `"[redacted]...`,
-		"password=postgres":                  "password=[redacted]",
-		`configmaps "postgres-ca" not found`: `configmaps "postgres-ca" not found`,
-		"short":                              "short",
-	} {
-		got := secrets.Redact(text)
-		if got != want {
-			t.Errorf("%s gives %s; want %s", text, got, want)
-		}
-	}
-}
 
 func record(t *testing.T, event trace.Event) (*trace.Recorder, string) {
 	t.Helper()
@@ -73,4 +54,42 @@ func TestScrubKeepsATraceThatItCannotRead(t *testing.T) {
 	if err == nil || string(left) != damaged {
 		t.Errorf("got %v, and the trace is now %q", err, left)
 	}
+}
+
+func TestFilesAreScrubbedWhileTheyAreWritten(t *testing.T) {
+	folder := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		recorder, err := trace.Create(filepath.Join(folder, trace.FileName), clock.Real(), trace.Event{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		saves := 0
+		recorder.Hide(&redact.Secrets{}, func() error { saves++; return nil })
+		log, err := recorder.CreateLog(filepath.Join(folder, "gate.log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		say := func(line string) {
+			recorder.Record(trace.Event{Type: trace.Log, Message: line})
+			_, _ = log.Write([]byte(line + "\n"))
+		}
+		say("made correct-horse")
+		recorder.Secrets.Add([]byte("correct-horse"))
+		time.Sleep(time.Second)
+		say("and went on")
+		recorder.Record(trace.Event{Type: trace.End})
+		time.Sleep(time.Second)
+		events, err := trace.Read(filepath.Join(folder, trace.FileName))
+		if err != nil || len(events) != 4 || events[1].Message != "made [redacted]" {
+			t.Errorf("the trace has %+v, %v", events, err)
+		}
+		lines, _ := os.ReadFile(filepath.Join(folder, "gate.log"))
+		if string(lines) != "made [redacted]\nand went on\n" {
+			t.Errorf("the log has %q", lines)
+		}
+		err = errors.Join(recorder.Close(), log.Close(), recorder.Scrub())
+		if err != nil || saves != 2 {
+			t.Errorf("the caller's file was saved %d times, and closing gives %v", saves, err)
+		}
+	})
 }

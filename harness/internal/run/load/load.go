@@ -16,7 +16,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster/kind"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -31,6 +30,8 @@ type Options struct {
 	TimeScale                              int
 	// Images adds to the scenarios' own. Its paths are from the current folder.
 	Images map[string]string
+	// PassEnv adds to that of each local program.
+	PassEnv []string
 }
 
 // Loaded is a scenario that is known to be runnable.
@@ -110,6 +111,7 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 		s.Cluster.Config, _ = filepath.Abs(checkout.Locate(options.KindConfig)) // reading it reports what is wrong
 	}
 	loaded := Loaded{Scenario: &s}
+	addPassEnv(&s, options.PassEnv)
 	err := addImages(&s, options.Images)
 	if err != nil {
 		return loaded, err
@@ -125,12 +127,29 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	loaded.Sample = p
 	loaded.Warnings = preflight.Warnings(p, slices.Sorted(maps.Keys(s.Vars)))
 	loaded.Inputs, err = preflight.Prepare(p)
-	p.ChartSecrets = manifest.ChartSecrets(p, loaded.Inputs.Manifests())
 	if p.NodeConfig() != "" {
 		_, configErr := kind.ReadConfig(p.NodeConfig())
 		err = errors.Join(err, configErr)
 	}
 	return loaded, err
+}
+
+func addPassEnv(s *scenario.Scenario, names []string) {
+	add := func(program *scenario.Program) {
+		for _, name := range names {
+			if !program.Run.IsZero() && !slices.Contains(program.PassEnv, name) {
+				program.PassEnv = append(slices.Clip(program.PassEnv), name)
+			}
+		}
+	}
+	s.Operators = slices.Clone(s.Operators)
+	for i := range s.Operators {
+		add(&s.Operators[i].Program)
+	}
+	s.Steps = slices.Clone(s.Steps)
+	for i := range s.Steps {
+		add(&s.Steps[i].Program)
+	}
 }
 
 func addImages(s *scenario.Scenario, given map[string]string) error {

@@ -14,20 +14,15 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
+	"github.com/tardy/tardy/harness/internal/plan"
 )
-
-// leadsElsewhere are the prefixes of the variables by which clients find a cluster, credentials or a shared cache.
-var leadsElsewhere = []string{
-	"KUBERNETES_SERVICE_", "KUBERNETES_PORT", "KUBERNETES_MASTER", "KUBE_CONFIG", "KUBE_CTX", "KUBE_HOST", "KUBE_TOKEN", "KUBERC",
-	"K8S_AUTH_", "HELM_KUBE", "HELM_NAMESPACE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
-}
 
 // toolHomes are where version managers look by default. They must keep working under another HOME.
 var toolHomes = map[string]string{
 	"PYENV_ROOT": ".pyenv", "ASDF_DATA_DIR": ".asdf", "CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "PYTHONUSERBASE": ".local",
 }
 
-// environment is Tardy's own, less every way to the user's cluster, plus the trial's.
+// environment is what the program inherits of Tardy's, plus the trial's.
 func (l *Local) environment(own map[string]string) map[string]string {
 	env := map[string]string{"GOPATH": build.Default.GOPATH}
 	dir, err := os.UserCacheDir()
@@ -44,12 +39,7 @@ func (l *Local) environment(own map[string]string) map[string]string {
 			env[name] = filepath.Join(os.Getenv("HOME"), folder)
 		}
 	}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		if !slices.ContainsFunc(leadsElsewhere, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			env[name] = value
-		}
-	}
+	maps.Copy(env, plan.Inherited(l.Spec))
 	env["HOME"] = l.home
 	env["PWD"] = l.world.Plan.FolderOf(l.Spec)
 	env["KUBECACHEDIR"] = filepath.Join(l.home, ".kube", "cache")

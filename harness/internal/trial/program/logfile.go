@@ -19,8 +19,8 @@ type logFile struct {
 	pod string
 }
 
-func createLog(folder, name string) (*logFile, error) {
-	file, err := trace.CreateLive(filepath.Join(folder, trace.LogName(name)))
+func createLog(recorder *trace.Recorder, folder, name string) (*logFile, error) {
+	file, err := recorder.CreateLog(filepath.Join(folder, trace.LogName(name)))
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the log of %s: %w", name, err)
 	}

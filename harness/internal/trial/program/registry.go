@@ -87,7 +87,7 @@ func (r *Registry) newProgram(name string, role plan.Role) (*Program, error) {
 	if r.Get(name) != nil {
 		return nil, fmt.Errorf("the trial already has a program named %s", name)
 	}
-	file, err := createLog(r.LogDir, name)
+	file, err := createLog(r.World.Trace, r.LogDir, name)
 	if err != nil {
 		return nil, err
 	}
