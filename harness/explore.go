@@ -78,7 +78,7 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	if skipsByDefault {
 		base = base.OnClock(scenario.SkipClock)
 	}
-	memory, err := options.recall(loaded, base.Clock)
+	memory, err := options.recall(ctx, loaded, base.Clock)
 	if err != nil {
 		return nil, err
 	}

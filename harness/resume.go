@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -21,8 +22,8 @@ func memoryFile(loaded load.Loaded, shard string) string {
 }
 
 // recall returns what of an earlier exploration still holds. Without Resume that is nothing.
-func (o ExploreOptions) recall(loaded load.Loaded, clock string) (*explore.Memory, error) {
-	inputs, err := loaded.Digest(o.Context, o.KindImage, clock)
+func (o ExploreOptions) recall(ctx context.Context, loaded load.Loaded, clock string) (*explore.Memory, error) {
+	inputs, err := loaded.Digest(ctx, o.Context, o.KindImage, clock)
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,9 @@ type Source struct {
 	folder *scratch.Folder
 }
 
+// Digest returns that of the image.
+func (s *Source) Digest() string { return s.digest.String() }
+
 // Close removes the source's temporary files.
 func (s *Source) Close() error {
 	if s.folder == nil {

@@ -62,6 +62,18 @@ func Save(ctx context.Context, p *plan.Plan, name, path string) error {
 	return withSource(ctx, p, name, func(source *image.Source) error { return source.Save(path, name) })
 }
 
+// PulledDigest asks the registry which image a pull would fetch now. It returns "" for an image that is not pulled.
+func PulledDigest(ctx context.Context, p *plan.Plan, name string) (digest string, err error) {
+	if !p.Images[Match(p.Images, name)].Pull {
+		return "", nil
+	}
+	err = withSource(ctx, p, name, func(source *image.Source) error {
+		digest = source.Digest()
+		return nil
+	})
+	return digest, err
+}
+
 func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.Source) error) error {
 	key := Match(p.Images, name)
 	archive := p.Images[key].Archive

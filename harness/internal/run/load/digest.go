@@ -2,6 +2,8 @@ package load
 
 import (
 	"cmp"
+	"context"
+	"crypto/pbkdf2"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -15,32 +17,63 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/base/redact"
 	"github.com/tardy/tardy/harness/internal/base/version"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Digest changes with the scenario, its manifests, the files that its commands and images name, the state of its
-// repository, Tardy's version, and any other settings.
-func (l Loaded) Digest(settings ...string) (string, error) {
+// Digest changes with the scenario, its manifests, the files that its commands and images name, the images that it pulls,
+// the programs and the state of its repository, Tardy's version, and any other settings.
+func (l Loaded) Digest(ctx context.Context, settings ...string) (string, error) {
 	p := l.Sample
 	written, err := p.YAML()
 	if err != nil {
 		return "", err
 	}
+	unsaved, err := unsavedValues(p)
+	if err != nil {
+		return "", err
+	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, version.Get(), checkout.Commit(p.Folder), checkout.Changes(p.Folder), string(written), settings)
+	fmt.Fprintln(digest, version.Get(), checkout.Commit(p.Folder), checkout.Changes(p.Folder), string(written), unsaved, settings)
 	manifests := l.Inputs.Manifests()
 	for _, key := range slices.Sorted(maps.Keys(manifests)) {
 		for _, item := range manifests[key] {
-			fmt.Fprintln(digest, stable(item.Object))
+			fmt.Fprintln(digest, p.Secrets().Redact(stable(item.Object)))
 		}
 	}
-	for _, path := range namedFiles(p) {
+	for _, name := range manifest.Images(l.Inputs.Workloads()) {
+		pulled, err := images.PulledDigest(ctx, p, name)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintln(digest, pulled)
+	}
+	// The scenario's own file has what the plan only refers to.
+	for _, path := range append(namedFiles(p), p.File()) {
 		addFile(digest, path)
 	}
+	addPrograms(digest, cmp.Or(checkout.Root(p.Folder), p.Folder))
 	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// unsavedValues returns a hash of the variables that the plan only names. The digest gets uploaded, so this hash is a slow
+// one, against which guessing does not pay. Credentials are left out, since CI has new ones for every run.
+func unsavedValues(p *plan.Plan) ([]byte, error) {
+	values := p.Passed()
+	for _, name := range p.LeftOut() {
+		values["--set "+name] = p.Values[name]
+	}
+	maps.DeleteFunc(values, func(name, _ string) bool { return redact.IsCredential(name) })
+	if len(values) == 0 {
+		return nil, nil
+	}
+	const rounds = 600_000
+	return pbkdf2.Key(sha256.New, fmt.Sprintf("%q", values), []byte("tardy resume "+p.Name), rounds, sha256.Size)
 }
 
 var certificateField = regexp.MustCompile(`caBundle:[^\s\]]+`)
