@@ -6,11 +6,11 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"runtime"
 	"syscall"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
-	"runtime"
 )
 
 // network is the node's side of the pods' network, in the node's helper.
@@ -20,9 +20,17 @@ type network struct {
 	namespace *os.File
 }
 
+// showSockets makes the socket through which a skipping clock's tracer looks at the TCP connections in this thread's
+// network. The tracer sees the call. Without the socket it keeps the real pace, and says so.
+func showSockets() (stop func()) {
+	socket, _ := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	return func() { _ = unix.Close(socket) }
+}
+
 func runNode(control *net.UnixConn) {
 	n := &network{}
 	setupErr := n.setUp()
+	defer showSockets()()
 	serve(control, func(c *call, r request, podControl *os.File) {
 		switch {
 		case setupErr != nil:
@@ -65,6 +73,8 @@ func (n *network) setUp() (err error) {
 	if err != nil {
 		return fmt.Errorf("routing all addresses to the node: %w", err)
 	}
+	// With a small table of their own, the pods' sockets are quick to list. Before Linux 6.1 they share the machine's.
+	_ = setSysctls(map[string]string{"tcp_child_ehash_entries": "16384"})
 	return setSysctls(map[string]string{"ip_forward": "1", "ip_nonlocal_bind": "1"})
 }
 
@@ -109,6 +119,9 @@ func (n *network) runPod(c *call, r request, file *os.File) {
 	control, err := connectionOf(file)
 	if err == nil {
 		err = n.enterPod(r)
+	}
+	if err == nil {
+		defer showSockets()()
 	}
 	c.answer(reply{}, err)
 	_ = c.Close()

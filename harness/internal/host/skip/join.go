@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strconv"
@@ -21,6 +22,16 @@ func (k *Keeper) Starter(role wire.Role) func(*exec.Cmd) error {
 		return nil
 	}
 	return func(cmd *exec.Cmd) error { return k.start(cmd, role) }
+}
+
+// Follow keeps the clock from jumping while data is held up in a TCP connection from Tardy to itself. The tracer finds
+// the others by itself, since they have a traced process at one end. It does nothing for a nil keeper.
+func (k *Keeper) Follow(connection net.Conn) {
+	server, isTCP := connection.RemoteAddr().(*net.TCPAddr)
+	if k != nil && isTCP {
+		defer k.Hold()()
+		_ = k.order(wire.Order{Port: server.AddrPort().Port()}) // Done tells of a tracer that has failed
+	}
 }
 
 // start starts a joiner, which waits until it is traced and then becomes the command.

@@ -192,5 +192,9 @@ var Available = sync.OnceValue(func() error {
 	if err != nil {
 		return fmt.Errorf("it needs ptrace and seccomp, which a debugger, a container's profile or kernel.yama.ptrace_scope above 1 can deny (%w)", err)
 	}
+	err = tracer.MayCopyDescriptors()
+	if err != nil {
+		return fmt.Errorf("it needs pidfd_getfd, which came with Linux 5.6, and which a container has only with --cap-add SYS_PTRACE (%w)", err)
+	}
 	return nil
 })

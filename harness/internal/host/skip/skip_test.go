@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	seccomp "github.com/elastic/go-seccomp-bpf"
 	"golang.org/x/sys/unix"
 
 	"github.com/tardy/tardy/harness/internal/base/clock"
@@ -35,6 +36,8 @@ func TestMain(m *testing.M) {
 
 var programs = map[string]func(args []string) error{
 	"wait": waitInOneWay, "mix": mix, "serve": serveInherited, "dial": dialAndRead, "oversleep": oversleep,
+	"stall": stall, "accept late": acceptLate, "leave unread": leaveUnread, "time out": timeOutOnSocket, "bind again": bindAgain,
+	"check availability": checkAvailability, "write files": writeFiles, "set times": setTimes, "use timer": func(args []string) error { return timerUses[args[0]]() },
 }
 
 type bench struct {
@@ -78,6 +81,21 @@ func (b *bench) start(cmd *exec.Cmd) (wait func()) {
 		if err != nil {
 			b.t.Errorf("%v: %v: %s", cmd.Args[4:], err, output)
 		}
+	}
+}
+
+// checkAvailability refuses itself pidfd_getfd, as the usual profiles of containers do.
+func checkAvailability([]string) error {
+	policy := seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: []string{"pidfd_getfd"}}}}
+	check(seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: policy}))
+	return skip.Available()
+}
+
+func TestItIsNotAvailableWithoutCopiesOfDescriptors(t *testing.T) {
+	newBench(t)
+	said, _ := program("check availability").CombinedOutput() // it is meant to fail
+	if !strings.Contains(string(said), "--cap-add SYS_PTRACE") {
+		t.Errorf("it said %q", said)
 	}
 }
 

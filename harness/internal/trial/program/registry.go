@@ -136,6 +136,7 @@ func (p *Program) Connect(ctx context.Context, pod string) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the proxy of %s: %w", p.Name, err)
 	}
+	p.world.Access.Keeper.Follow(connection)
 	p.registry.pods.Store(p.Name+" "+connection.LocalAddr().String(), pod)
 	return connection, nil
 }

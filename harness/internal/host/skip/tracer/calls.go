@@ -29,6 +29,10 @@ func isGiven(argument uint32) []seccomp.Condition {
 	return []seccomp.Condition{{Argument: argument, Operation: seccomp.NotEqual}}
 }
 
+func equals(argument uint32, value uint64) []seccomp.Condition {
+	return []seccomp.Condition{{Argument: argument, Operation: seccomp.Equal, Value: value}}
+}
+
 func isPositive(argument uint32) []seccomp.Condition {
 	return append(isGiven(argument), seccomp.Condition{Argument: argument, Operation: seccomp.BitsNotSet, Value: 1 << 31})
 }
@@ -53,21 +57,40 @@ func traps() map[string]trap {
 		"gettimeofday":  {handle: (*tracer).gettimeofday},
 		"time":          {handle: (*tracer).timeInSeconds},
 
-		"alarm":           {handle: (*tracer).setAlarm},
-		"setitimer":       {handle: (*tracer).setitimer},
-		"getitimer":       {handle: (*tracer).getitimer},
-		"timer_settime":   {handle: (*tracer).timerSettime},
-		"timer_gettime":   {handle: (*tracer).timerGettime},
-		"timer_delete":    {handle: (*tracer).timerDelete},
-		"timerfd_settime": {handle: (*tracer).timerfdSettime},
+		"alarm":            {handle: (*tracer).setAlarm},
+		"setitimer":        {handle: (*tracer).setitimer},
+		"getitimer":        {handle: (*tracer).getitimer},
+		"timer_settime":    {handle: (*tracer).timerSettime},
+		"timer_gettime":    {handle: (*tracer).timerGettime},
+		"timer_delete":     {handle: (*tracer).timerDelete},
+		"timer_getoverrun": {handle: (*tracer).timerGetoverrun},
+		"timerfd_settime":  {handle: (*tracer).timerfdSettime},
+		"timerfd_gettime":  {handle: (*tracer).timerfdGettime},
 
-		"connect":    {handle: (*tracer).connect},
+		"stat":       {handle: tellsTimes(1, timesInStat, countInStat)},
+		"lstat":      {handle: tellsTimes(1, timesInStat, countInStat)},
+		"fstat":      {handle: tellsTimes(1, timesInStat, countInStat)},
+		"newfstatat": {handle: tellsTimes(2, timesInStat, countInStat)},
+		"statx":      {handle: tellsTimes(4, timesInStatx, countInStatx)},
+		"utime":      {handle: (*tracer).utime, when: isGiven(1)},
+		"utimes":     {handle: setsTimes(1, time.Microsecond), when: isGiven(1)},
+		"futimesat":  {handle: setsTimes(2, time.Microsecond), when: isGiven(2)},
+		"utimensat":  {handle: setsTimes(2, time.Nanosecond), when: isGiven(2)},
+
+		"socket":     {handle: (*tracer).makesDiag, when: append(equals(0, unix.AF_NETLINK), equals(2, unix.NETLINK_SOCK_DIAG)...)},
+		"bind":       {handle: (*tracer).bind},
 		"listen":     {handle: (*tracer).listen},
-		"setsockopt": {handle: (*tracer).setsockopt, when: []seccomp.Condition{{Argument: 2, Operation: seccomp.Equal, Value: unix.SO_RCVTIMEO}}},
+		"accept":     {handle: (*tracer).accept},
+		"accept4":    {handle: (*tracer).accept},
+		"connect":    {handle: (*tracer).connect},
+		"sendto":     {handle: (*tracer).sendto, when: isGiven(4)},
+		"setsockopt": {handle: (*tracer).setsockopt, when: equals(1, unix.SOL_SOCKET)},
 
 		// Whoever uses io_uring falls back to epoll without it, as most container runtimes make them.
 		"io_uring_setup":  {handle: func(_ *tracer, c *call) { c.answer(failure(unix.ENOSYS)) }},
 		"futex_waitv":     {handle: unfollowed("futex_waitv"), when: isGiven(3)},
+		"futex_wait":      {handle: unfollowed("futex_wait"), when: isGiven(4)},
+		"io_pgetevents":   {handle: unfollowed("io_pgetevents"), when: isGiven(4)},
 		"mq_timedreceive": {handle: unfollowed("mq_timedreceive"), when: isGiven(4)},
 		"mq_timedsend":    {handle: unfollowed("mq_timedsend"), when: isGiven(4)},
 		"io_getevents":    {handle: unfollowed("io_getevents"), when: isGiven(4)},
@@ -126,6 +149,19 @@ func (t *tracer) entered(th *thread) {
 		trap.handle(t, c)
 	}
 }
+
+// returned follows a stop at the end of a call, which a handler has asked for by setting onReturn.
+func (th *thread) returned() {
+	onReturn := th.onReturn
+	th.onReturn = nil
+	c := callOf(th)
+	if c != nil && onReturn != nil {
+		onReturn(c.result())
+	}
+}
+
+// descriptor is for the calls whose first argument is one.
+func (c *call) descriptor() int { return int(int32(c.args[0])) }
 
 func failure(errno unix.Errno) int64 { return -int64(errno) }
 

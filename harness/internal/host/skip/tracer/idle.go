@@ -9,31 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
-
-// statFile is a thread's stat under /proc. It is kept open, since it is read before each jump.
-type statFile int
-
-func openStat(path string) statFile {
-	descriptor, _ := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0) // -1 for a thread that has ended
-	return statFile(descriptor)
-}
-
-func (s statFile) close() { _ = unix.Close(int(s)) }
-
-// read returns 0 for a thread that has ended. It does not tell Go's scheduler, whose own thread would wake to watch.
-func (s statFile) read(buffer []byte) int {
-	length, _, errno := unix.RawSyscall6(unix.SYS_PREAD64, uintptr(s), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0, 0, 0)
-	if errno != 0 {
-		return 0
-	}
-	return int(length)
-}
 
 // The states of a thread that matter here.
 const (
@@ -43,9 +23,10 @@ const (
 	traced  = 't'
 )
 
-func (s statFile) state() byte {
+// state reads a thread's stat file.
+func (f *procFile) state() byte {
 	var buffer [64]byte
-	length := s.read(buffer[:])
+	length, _ := f.readAt(buffer[:], 0) // the thread may have ended
 	if length == 0 {
 		return ended
 	}
@@ -81,8 +62,9 @@ func (t *tracer) isIdle() bool {
 	if t.restlessInTardy != nil && t.restlessInTardy.state() == running {
 		return false
 	}
-	used := t.usedCPU()
-	if !t.isTardyIdle() {
+	used, usedByTardy := t.usedCPU(), wire.Read(cpuClock(t.tardy))
+	// The network comes first, since a timer of the kernel's that fires meanwhile wakes a thread.
+	if !t.isNetworkIdle() || !t.isTardyIdle(usedByTardy) {
 		return false
 	}
 	for _, th := range t.threads {
@@ -91,7 +73,7 @@ func (t *tracer) isIdle() bool {
 			return false
 		}
 	}
-	return !t.isAnyReaping() && t.usedCPU() == used && !hasNews()
+	return !t.isAnyReaping() && !t.needsRealPace() && t.usedCPU() == used && !hasNews()
 }
 
 // isAnyReaping finds a thread that only seems asleep. Linux gives it that state for all the time in which it cleans up
@@ -128,8 +110,7 @@ func hasNews() bool {
 }
 
 // isTardyIdle stands for the proxy and etcd. Tardy is not traced, since it serves several control planes.
-func (t *tracer) isTardyIdle() bool {
-	used := wire.Read(cpuClock(t.tardy))
+func (t *tracer) isTardyIdle(used time.Duration) bool {
 	folder := fmt.Sprintf("/proc/%d/task/", t.tardy)
 	sleeping := 0
 	for _, stat := range t.tardyThreads {
@@ -137,7 +118,7 @@ func (t *tracer) isTardyIdle() bool {
 		if state == asleep {
 			sleeping++
 		} else if state != ended {
-			t.restlessInTardy = &stat
+			t.restlessInTardy = stat
 			return false
 		}
 	}

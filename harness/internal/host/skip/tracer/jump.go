@@ -17,30 +17,40 @@ const shortestJump = 100 * time.Microsecond
 
 // jump moves the clock to the next deadline if nobody has anything to do until then, and reports whether it did.
 func (t *tracer) jump() bool {
-	if t.page.Holds.Load() > 0 || t.nextDeadline() < t.page.Now()+shortestJump || !t.isIdle() || t.needsRealPace() {
+	if t.page.Holds.Load() > 0 || t.nextDeadline() < t.page.Now()+shortestJump || !t.isIdle() {
 		return false
+	}
+	if t.networks.isStale() {
+		err := t.networks.refresh()
+		if err != nil {
+			t.cannotSeeSockets(err)
+		}
+		if err != nil || !t.isIdle() {
+			return false
+		}
 	}
 	// Tardy may have set a timer or taken a hold just before it was seen idle.
 	next := t.nextDeadline()
 	length := next - t.page.Now()
-	if next >= wire.Never || length <= 0 || t.page.Holds.Load() > 0 {
+	if next >= wire.Never || length <= 0 || t.page.Holds.Load() > 0 || !t.fileTimes.admit(length, t.page.Offset()+length) {
 		return false
 	}
+	clear(t.noted)
 	t.page.Skipped.Add(int64(length))
 	for _, p := range t.processes {
 		t.tellOffset(p)
-		p.advanceTimerFiles(length)
 	}
 	return true
 }
 
+// needsRealPace reports whether somebody may be waiting for something that is not on the clock.
 func (t *tracer) needsRealPace() bool {
 	for _, p := range t.processes {
 		if p.isLost || t.talksOutside(p) {
 			return true
 		}
 	}
-	return false
+	return t.owesTicks() || t.awaitsSocketTimeout() || t.awaitsPort()
 }
 
 // deadline is when a sleep or a timer is due, and how much later than that it may end.
@@ -50,7 +60,7 @@ type deadline struct{ at, leeway time.Duration }
 func (t *tracer) nextDeadline() time.Duration {
 	now := t.page.Now()
 	slack := t.page.Slack(now)
-	t.deadlines = append(t.deadlines[:0], deadline{at: time.Duration(t.page.Next.Load())})
+	t.deadlines = append(t.deadlines[:0], deadline{at: time.Duration(t.page.Next.Load())}, deadline{at: t.timerFiles.next()})
 	for _, th := range t.threads {
 		at := th.wakeAt(slack)
 		if at < wire.Never {
@@ -58,7 +68,7 @@ func (t *tracer) nextDeadline() time.Duration {
 		}
 	}
 	for _, p := range t.processes {
-		t.deadlines = append(t.deadlines, deadline{at: min(p.nextTimer(), now+p.nextTimerFile())})
+		t.deadlines = append(t.deadlines, deadline{at: p.nextTimer()})
 	}
 	return lastShared(t.deadlines)
 }
@@ -107,6 +117,8 @@ func (t *tracer) wakeDue() time.Duration {
 			next = at
 		}
 	}
+	t.fireTimerFiles(now) // first, so that a wait for one of them that ends at the same time finds it ready
+	next = min(next, t.timerFiles.next())
 	slices.SortFunc(due, func(a, b *thread) int { return cmp.Compare(a.sleep.deadline, b.sleep.deadline) })
 	for _, th := range due {
 		t.wake(th)

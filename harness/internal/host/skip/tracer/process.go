@@ -21,9 +21,11 @@ import (
 type thread struct {
 	id      int
 	process *process
-	stat    statFile
+	stat    *procFile
 	// sleep is its last call with a timeout, from which it may have returned since.
 	sleep *sleep
+	// onReturn, if set, is given the result of the call that it is in.
+	onReturn func(result int64)
 	// isInterrupted says that it has been told to stop, and isPaused that a signal has stopped its process.
 	isInterrupted, isPaused bool
 }
@@ -31,17 +33,16 @@ type thread struct {
 type process struct {
 	id   int
 	role wire.Role
-	// memory is nil if it cannot be opened. vdso is where that is in it, once it has been patched.
-	memory *os.File
+	// memory is nil until its first exec. vdso is where that is in it, once it has been patched.
+	memory *procFile
 	vdso   int64
 	// isLost says that it does something that the clock cannot follow.
 	isLost bool
 	// hasChildren says that it has started another process at some time.
 	hasChildren bool
 
-	// timers holds those that send signals, by their ids, and timerFiles the descriptors of those that are files.
-	timers     map[int32]*signalTimer
-	timerFiles map[int]bool
+	// timers holds those that send signals, by their ids.
+	timers map[int32]*signalTimer
 	// ports holds those that it listens on, and connections the descriptors that may lead outside.
 	ports       map[uint16]bool
 	connections map[int]*connection
@@ -82,7 +83,7 @@ func (t *tracer) thread(tid int) *thread {
 
 // newProcess is called while the parent is stopped in its fork, so that is still alive unless it was killed.
 func (t *tracer) newProcess(pid int, parent *process) *process {
-	p := &process{id: pid, timers: map[int32]*signalTimer{}, timerFiles: map[int]bool{}, ports: map[uint16]bool{}, connections: map[int]*connection{}}
+	p := &process{id: pid, timers: map[int32]*signalTimer{}, ports: map[uint16]bool{}, connections: map[int]*connection{}}
 	if parent == nil {
 		return p
 	}
@@ -98,9 +99,9 @@ func (t *tracer) newProcess(pid int, parent *process) *process {
 }
 
 func (t *tracer) openMemory(p *process) {
-	_ = p.memory.Close() // it may be nil
+	p.memory.close()
 	var err error
-	p.memory, err = os.OpenFile(procPath(p.id, "mem"), os.O_RDWR, 0)
+	p.memory, err = openProc(procPath(p.id, "mem"), unix.O_RDWR)
 	if errors.Is(err, fs.ErrPermission) {
 		t.cannotFollow(p, "does not let its memory be read")
 	}
@@ -143,7 +144,7 @@ func (t *tracer) forget(tid int) {
 	delete(t.threads, tid)
 	t.restless = nil
 	if th.process.id == tid {
-		_ = th.process.memory.Close() // it may be nil
+		th.process.memory.close()
 		delete(t.processes, tid)
 		t.exited = append(t.exited, tid)
 	}
@@ -151,14 +152,21 @@ func (t *tracer) forget(tid int) {
 
 func (p *process) name() string { return strings.TrimSpace(readProc(p.id, "comm")) }
 
-// load fills the words from the process's memory, and reports whether they were there.
-func (p *process) load(address uint64, words ...*int64) bool {
+// load fills two words from the process's memory, and reports whether they were there.
+func (p *process) load(address uint64, first, second *int64) bool {
+	var words [2]int64
+	isThere := p.loadAll(address, words[:])
+	*first, *second = words[0], words[1]
+	return isThere
+}
+
+func (p *process) loadAll(address uint64, words []int64) bool {
 	raw := make([]byte, 8*len(words))
-	_, err := p.memory.ReadAt(raw, int64(address))
-	for i, word := range words {
-		*word = int64(binary.NativeEndian.Uint64(raw[8*i:]))
+	length, _ := p.memory.readAt(raw, int64(address)) // a bad pointer is the program's own problem
+	for i := range words {
+		words[i] = int64(binary.NativeEndian.Uint64(raw[8*i:]))
 	}
-	return err == nil
+	return length == len(raw)
 }
 
 // store does nothing with a null pointer, which is how a call says that it does not want a result.
@@ -169,7 +177,7 @@ func (p *process) store(address uint64, words ...int64) {
 
 func (p *process) write(address uint64, raw []byte) {
 	if address != 0 {
-		_, _ = p.memory.WriteAt(raw, int64(address)) // a bad pointer is the program's own problem
+		_, _ = p.memory.writeAt(raw, int64(address)) // a bad pointer is the program's own problem
 	}
 }
 
@@ -185,9 +193,9 @@ func (p *process) storeTime(address uint64, value, unit time.Duration) {
 	p.store(address, int64(value/time.Second), int64(value%time.Second/unit))
 }
 
-// withFile calls use with a copy of one of the process's descriptors, unless that is not open.
-func (p *process) withFile(descriptor int, use func(copied int)) error {
-	handle, err := unix.PidfdOpen(p.id, 0)
+// withFile calls use with a copy of one of a process's descriptors, unless that is not open.
+func withFile(pid, descriptor int, use func(copied int)) error {
+	handle, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return err
 	}
@@ -199,4 +207,16 @@ func (p *process) withFile(descriptor int, use func(copied int)) error {
 	defer unix.Close(copied)
 	use(copied)
 	return nil
+}
+
+// withArgument calls use with a copy of the descriptor that is a call's first argument.
+func (t *tracer) withArgument(c *call, use func(copied int)) {
+	err := withFile(c.process.id, c.descriptor(), use)
+	if err == nil {
+		return
+	}
+	_, whyNotOpen := os.Lstat(procPath(c.id, fmt.Sprint("fd/", c.descriptor())))
+	if !errors.Is(whyNotOpen, fs.ErrNotExist) {
+		t.cannotFollow(c.process, "has timers or sockets that Tardy may not look at (pidfd_getfd: "+err.Error()+")")
+	}
 }

@@ -148,19 +148,24 @@ func (s *sleep) isAt(number int, args [6]uint64) bool {
 
 // mayBeInSleep spares a thread that waits for something else by now the interruption. One that runs may be about to sleep.
 func (th *thread) mayBeInSleep() bool {
-	file := openStat(procPath(th.id, "syscall"))
-	defer file.close()
+	number, args, isAsleep := th.currentCall()
+	return !isAsleep || th.sleep.isAt(number, args)
+}
+
+// currentCall returns the system call in which the thread sleeps, if it does.
+func (th *thread) currentCall() (number int, args [6]uint64, isAsleep bool) {
+	file := procFile{path: procPath(th.id, "syscall"), flags: unix.O_RDONLY | unix.O_CLOEXEC, descriptor: -1}
 	var buffer [256]byte
-	words := strings.Fields(string(buffer[:file.read(buffer[:])]))
-	var args [6]uint64
+	length, _ := file.readAt(buffer[:], 0) // the thread may have ended
+	words := strings.Fields(string(buffer[:length]))
 	if len(words) <= len(args) {
-		return true
+		return 0, args, false
 	}
-	number, _ := strconv.Atoi(words[0]) // the kernel writes numbers
+	number, _ = strconv.Atoi(words[0]) // the kernel writes numbers
 	for i := range args {
 		args[i], _ = strconv.ParseUint(words[i+1], 0, 64)
 	}
-	return th.sleep.isAt(number, args)
+	return number, args, true
 }
 
 // The results with which the kernel marks an interrupted call for a restart. No program sees them.

@@ -6,16 +6,14 @@ import (
 	"encoding/binary"
 	"maps"
 	"net/netip"
-	"os"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
-// connection is a socket that a process has connected.
+// connection is a socket that a process has connected, or has sent a datagram from.
 type connection struct {
 	// peer is the address that it asked for, or zero for a Unix socket.
 	peer netip.AddrPort
@@ -23,9 +21,11 @@ type connection struct {
 	inode uint64
 	// isOutside is set once it is known to lead outside.
 	isOutside bool
+	// isUnconnected says that it names its peer in each call, and so may get an answer for as long as it is open.
+	isUnconnected bool
 }
 
-// sendAtOnce turns Nagle's algorithm off. Data that it holds back waits for a timer in the kernel, unseen by the tracer.
+// sendAtOnce turns Nagle's algorithm off. The clock would have to wait for 40 real milliseconds whenever that held data back.
 func sendAtOnce(socket int) { _ = unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) } // it need not be TCP
 
 func inodeOf(descriptor int) uint64 {
@@ -34,36 +34,71 @@ func inodeOf(descriptor int) uint64 {
 	return info.Ino
 }
 
+func portOf(socket int) uint16 {
+	address, _ := syscall.Getsockname(socket) // it need not be a socket
+	return wire.AddressOf(address).Port()
+}
+
+func isStream(socket int) bool {
+	kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE) // it need not be a socket
+	return kind == unix.SOCK_STREAM
+}
+
+// listen waits for the call's end, before which a socket that was not bound has no port.
 func (t *tracer) listen(c *call) {
-	err := c.process.withFile(int(int32(c.args[0])), func(socket int) {
-		sendAtOnce(socket)
-		address, _ := syscall.Getsockname(socket) // listen is about to fail too
-		c.process.ports[wire.AddressOf(address).Port()] = true
-	})
-	t.checkFileAccess(c.process, err)
+	t.withArgument(c, sendAtOnce)
+	c.onReturn = func(int64) {
+		t.withArgument(c, func(socket int) { c.process.ports[portOf(socket)] = true })
+	}
+}
+
+func (t *tracer) accept(c *call) {
+	var port uint16
+	t.withArgument(c, func(socket int) { port = portOf(socket) })
+	c.onReturn = func(result int64) {
+		if result >= 0 && port != 0 {
+			t.expectConnection(c.thread, port)
+		}
+	}
 }
 
 func (t *tracer) connect(c *call) {
-	descriptor := int(int32(c.args[0]))
-	err := c.process.withFile(descriptor, func(socket int) {
+	peer := c.process.loadAddress(c.args[1])
+	t.withArgument(c, func(socket int) {
 		sendAtOnce(socket)
-		// A pod's network has no way out.
-		if c.process.role == wire.Program && networkOf(c.id) == networkOf(os.Getpid()) {
-			c.process.connections[descriptor] = &connection{peer: c.process.loadAddress(c.args[1]), inode: inodeOf(socket)}
+		if peer.IsValid() && isStream(socket) {
+			t.expectConnection(c.thread, peer.Port())
+		}
+		if t.hasWayOut(c) {
+			c.process.connections[c.descriptor()] = &connection{peer: peer, inode: inodeOf(socket)}
 		}
 	})
-	t.checkFileAccess(c.process, err)
 }
 
-func networkOf(tid int) string {
-	name, _ := os.Readlink(procPath(tid, "ns/net")) // the thread may have been killed
-	return name
+// sendto finds a question to another machine or to a name server, which some resolvers send without a connect.
+func (t *tracer) sendto(c *call) {
+	const nameServer = 53
+	peer := c.process.loadAddress(c.args[4])
+	if !peer.IsValid() || peer.Addr().IsLoopback() && peer.Port() != nameServer || !t.hasWayOut(c) {
+		return
+	}
+	t.withArgument(c, func(socket int) {
+		known := c.process.connections[c.descriptor()]
+		if known == nil || known.inode != inodeOf(socket) {
+			c.process.connections[c.descriptor()] = &connection{peer: peer, inode: inodeOf(socket), isUnconnected: true}
+		}
+	})
+}
+
+// hasWayOut is false in a pod, whose network leads nowhere else, and for the servers, which call nobody outside.
+func (t *tracer) hasWayOut(c *call) bool {
+	return c.process.role == wire.Program && t.networks.byName[networkOf(c.id)] == t.networks.machine
 }
 
 // loadAddress reads a struct sockaddr. It returns zero for any but an Internet address.
 func (p *process) loadAddress(at uint64) netip.AddrPort {
 	var raw [unix.SizeofSockaddrInet6]byte
-	_, _ = p.memory.ReadAt(raw[:], int64(at)) // a shorter address may be at the end of the memory
+	_, _ = p.memory.readAt(raw[:], int64(at)) // a shorter address may be at the end of the memory
 	port := binary.BigEndian.Uint16(raw[2:])
 	switch binary.NativeEndian.Uint16(raw[:]) {
 	case unix.AF_INET:
@@ -74,20 +109,13 @@ func (p *process) loadAddress(at uint64) netip.AddrPort {
 	return netip.AddrPort{}
 }
 
-func (t *tracer) setsockopt(c *call) {
-	length, _ := c.process.loadTime(c.args[3], time.Microsecond)
-	if int32(c.args[1]) == unix.SOL_SOCKET && int32(c.args[2]) == unix.SO_RCVTIMEO && length > 0 {
-		t.cannotFollow(c.process, "has given a socket a timeout of its own (SO_RCVTIMEO)")
-	}
-}
-
 // talksOutside reports whether the process has a connection to something that is not on the clock. It is called while
 // all are asleep, so a connection that is still there is not about to be refused. It forgets the others.
 func (t *tracer) talksOutside(p *process) bool {
 	maps.DeleteFunc(p.connections, func(descriptor int, c *connection) bool {
 		isOpen := false
-		_ = p.withFile(descriptor, func(socket int) { // it may have been closed
-			isOpen = inodeOf(socket) == c.inode && isConnected(socket) && (c.isOutside || !t.isInside(socket, c.peer))
+		_ = withFile(p.id, descriptor, func(socket int) { // it may have been closed
+			isOpen = inodeOf(socket) == c.inode && (c.isUnconnected || isConnected(socket)) && (c.isOutside || !t.isInside(socket, c.peer))
 		})
 		if isOpen && !c.isOutside {
 			c.isOutside = true

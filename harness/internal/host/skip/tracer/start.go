@@ -54,6 +54,16 @@ func runJoiner(socket *os.File, tracer int, path string, args []string) error {
 	return syscall.Exec(path, args, os.Environ())
 }
 
+// MayCopyDescriptors tries pidfd_getfd, which the usual profiles of containers refuse although they allow ptrace.
+func MayCopyDescriptors() error {
+	file, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return withFile(os.Getpid(), int(file.Fd()), func(int) {})
+}
+
 // runTracer returns only an error. When Tardy has gone it exits, and Linux then kills all that it traces.
 func runTracer() error {
 	page, err := wire.Map(os.NewFile(wire.PageDescriptor, "page"))
@@ -62,7 +72,7 @@ func runTracer() error {
 	}
 	t := &tracer{
 		page: page, tardy: os.Getppid(), questions: os.NewFile(wire.QuestionDescriptor, "questions"), reports: gob.NewEncoder(os.Stdout),
-		orders: make(chan wire.Order, 1), threads: map[int]*thread{}, processes: map[int]*process{},
+		orders: make(chan wire.Order, 1), threads: map[int]*thread{}, processes: map[int]*process{}, noted: map[string]bool{},
 	}
 	t.vdso, err = readVDSO()
 	if err != nil {
@@ -71,6 +81,18 @@ func runTracer() error {
 	t.alarm, err = newAlarm()
 	if err != nil {
 		return fmt.Errorf("making a timer: %w", err)
+	}
+	t.timerFiles, err = newTimerFiles()
+	if err != nil {
+		return fmt.Errorf("making an epoll instance: %w", err)
+	}
+	t.fileTimes, err = newFileTimes()
+	if err != nil {
+		return fmt.Errorf("making a file in memory: %w", err)
+	}
+	t.networks, err = newNetworks()
+	if err != nil {
+		return fmt.Errorf("listing TCP sockets, for which the kernel needs its tcp_diag module: %w", err)
 	}
 	go t.readOrders()
 	return t.run()

@@ -4,8 +4,11 @@ package tracer
 
 import (
 	"fmt"
+	"math"
 	"os"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -14,11 +17,39 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
-// signalTimer is a timer that sends a signal. The kernel never learns that it is set, since another process could not move it.
-type signalTimer struct {
+// schedule says when a timer fires.
+type schedule struct {
 	// due is wire.Never while it is not set.
 	due, interval time.Duration
-	clock         int32
+}
+
+// expire returns how often the timer has fired by now, since it was last asked.
+func (s *schedule) expire(now time.Duration) uint64 {
+	switch {
+	case s.due > now:
+		return 0
+	case s.interval == 0:
+		s.due = wire.Never
+		return 1
+	}
+	ticks := (now-s.due)/s.interval + 1
+	s.due = min(s.due+ticks*s.interval, wire.Never)
+	return uint64(ticks)
+}
+
+// canRestore reports whether the kernel has CONFIG_CHECKPOINT_RESTORE, with which it describes timers and lets them be fired.
+var canRestore = sync.OnceValue(func() bool {
+	_, err := os.Stat("/proc/self/timers")
+	return err == nil
+})
+
+// signalTimer is a timer that sends a signal. The kernel never learns that it is set, since another process could not move it.
+type signalTimer struct {
+	schedule
+	clock int32
+	// overrun counts the times that it has fired since it last sent its signal, and hasSent says that it ever has.
+	overrun int32
+	hasSent bool
 	// signal is 0 if it sends none. It goes to the thread, or without one to the process.
 	signal, thread int
 	value          uint64
@@ -29,7 +60,7 @@ const alarmTimer = -1
 
 func (p *process) alarm() *signalTimer {
 	if p.timers[alarmTimer] == nil {
-		p.timers[alarmTimer] = &signalTimer{due: wire.Never, signal: int(unix.SIGALRM)}
+		p.timers[alarmTimer] = &signalTimer{schedule: schedule{due: wire.Never}, signal: int(unix.SIGALRM)}
 	}
 	return p.timers[alarmTimer]
 }
@@ -40,7 +71,7 @@ func (p *process) timer(id int32) *signalTimer {
 		return p.timers[id]
 	}
 	_, description, _ := strings.Cut(readFile(fmt.Sprintf("/proc/%d/timers", p.id)), fmt.Sprintf("ID: %d\nsignal:", id))
-	timer := &signalTimer{due: wire.Never}
+	timer := &signalTimer{schedule: schedule{due: wire.Never}}
 	var how, target string
 	_, err := fmt.Sscanf(strings.NewReplacer("/", " ", ".", " ").Replace(description), " %d %x\nnotify: %s %s %d\nClockID: %d",
 		&timer.signal, &timer.value, &how, &target, &timer.thread, &timer.clock)
@@ -57,7 +88,7 @@ func (p *process) timer(id int32) *signalTimer {
 	return timer
 }
 
-func (s *signalTimer) left(now time.Duration) time.Duration {
+func (s *schedule) left(now time.Duration) time.Duration {
 	if s.due == wire.Never {
 		return 0
 	}
@@ -91,7 +122,7 @@ func (t *tracer) relative(s setting, clock int32) setting {
 }
 
 // set returns the setting that the timer had.
-func (s *signalTimer) set(to setting, now time.Duration) setting {
+func (s *schedule) set(to setting, now time.Duration) setting {
 	old := setting{s.interval, s.left(now)}
 	s.interval = to.interval
 	s.due = wire.Never
@@ -120,18 +151,17 @@ func (t *tracer) setitimer(c *call) {
 
 func (t *tracer) getitimer(c *call) {
 	if int32(c.args[0]) == unix.ITIMER_REAL {
-		t.answerWith(c, c.process.alarm(), time.Microsecond)
+		t.answerWith(c, c.process.alarm().schedule, time.Microsecond)
 	}
 }
 
-func (t *tracer) answerWith(c *call, timer *signalTimer, unit time.Duration) {
+func (t *tracer) answerWith(c *call, timer schedule, unit time.Duration) {
 	c.process.storeSetting(c.args[1], setting{timer.interval, timer.left(t.page.Now())}, unit)
 	c.answer(0)
 }
 
 func (t *tracer) timerSettime(c *call) {
-	_, err := os.Stat("/proc/self/timers")
-	if err != nil {
+	if !canRestore() {
 		t.cannotFollow(c.process, "has a timer, which this kernel does not describe")
 	}
 	timer := c.process.timer(int32(c.args[0]))
@@ -149,7 +179,14 @@ func (t *tracer) timerSettime(c *call) {
 func (t *tracer) timerGettime(c *call) {
 	timer := c.process.timer(int32(c.args[0]))
 	if timer != nil {
-		t.answerWith(c, timer, time.Nanosecond)
+		t.answerWith(c, timer.schedule, time.Nanosecond)
+	}
+}
+
+func (t *tracer) timerGetoverrun(c *call) {
+	timer := c.process.timer(int32(c.args[0]))
+	if timer != nil {
+		c.answer(int64(timer.overrun))
 	}
 }
 
@@ -171,19 +208,40 @@ type timerSignal struct {
 	_                      [96]byte
 }
 
+// isStillQueued reports whether the timer's last signal has yet to be taken. Linux never queues a second one. Where
+// timers share a signal it cannot be told whose that is, and one too many does less harm than one too few.
+func (p *process) isStillQueued(timer *signalTimer) bool {
+	if !timer.hasSent || timer.interval == 0 || timer.signal == 0 {
+		return false
+	}
+	for _, other := range p.timers {
+		if other != timer && other.signal == timer.signal {
+			return false
+		}
+	}
+	id, field := p.id, "ShdPnd"
+	if timer.thread != 0 {
+		id, field = timer.thread, "SigPnd"
+	}
+	_, rest, _ := strings.Cut(readProc(id, "status"), field+":\t")
+	line, _, _ := strings.Cut(rest, "\n")
+	pending, _ := strconv.ParseUint(line, 16, 64) // 0 for a thread that has ended
+	return pending&(1<<(timer.signal-1)) != 0
+}
+
 func (p *process) fireTimers(now time.Duration) {
 	const fromTimer = -2 // SI_TIMER
 	for id, timer := range p.timers {
-		if timer.due > now {
+		ticks := timer.expire(now)
+		if ticks == 0 {
 			continue
 		}
-		info := timerSignal{signal: int32(timer.signal), code: fromTimer, timer: id, value: timer.value}
-		if timer.interval > 0 {
-			info.overrun = int32((now - timer.due) / timer.interval)
-			timer.due += time.Duration(info.overrun+1) * timer.interval
-		} else {
-			timer.due = wire.Never
+		if p.isStillQueued(timer) {
+			timer.overrun = int32(min(uint64(timer.overrun)+ticks, math.MaxInt32))
+			continue
 		}
+		timer.overrun, timer.hasSent = int32(min(ticks-1, math.MaxInt32)), true
+		info := timerSignal{signal: int32(timer.signal), code: fromTimer, timer: id, overrun: timer.overrun, value: timer.value}
 		// Either fails only if the process has just ended.
 		if timer.thread != 0 {
 			_, _, _ = unix.RawSyscall6(unix.SYS_RT_TGSIGQUEUEINFO, uintptr(p.id), uintptr(timer.thread), uintptr(timer.signal), uintptr(unsafe.Pointer(&info)), 0, 0)

@@ -26,13 +26,24 @@ type tracer struct {
 
 	threads   map[int]*thread
 	processes map[int]*process
+
+	timerFiles *timerFiles
+	fileTimes  *fileTimes
+	networks   *networks
+	// hasSocketTimeouts says that a program may have a socket with a timeout.
+	hasSocketTimeouts bool
+	// portFreeAt is the machine's time at which the last port that a program was refused leaves TIME_WAIT.
+	portFreeAt time.Duration
+	// noted holds the reasons for the real pace that have been told since the last jump.
+	noted map[string]bool
+
 	// exited holds the processes whose parents may not be done with them yet.
 	exited []int
 	// restless is the thread that was last seen awake, and so the first to look at.
 	restless        *thread
-	restlessInTardy *statFile
+	restlessInTardy *procFile
 	// tardyThreads holds the stat files of Tardy's threads, and told the last of its timers that it was told of.
-	tardyThreads []statFile
+	tardyThreads []*procFile
 	told         time.Duration
 	// deadlines is reused at each look, to spare the collector.
 	deadlines []deadline
@@ -88,21 +99,30 @@ func (t *tracer) handleStops() (count int, err error) {
 }
 
 const traceOptions = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK |
-	unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_EXITKILL
+	unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD
+
+// returning is the signal of a stop at the end of a system call.
+const returning = unix.SIGTRAP | 0x80
 
 func (t *tracer) takeOrder() {
 	select {
 	case order := <-t.orders:
-		var report wire.Report
-		err := ptrace(unix.PTRACE_SEIZE, order.PID, traceOptions)
-		if err != nil {
-			report.Error = "ptrace: " + err.Error()
-		} else {
-			t.thread(order.PID).process.role = order.Role
-		}
-		_ = t.reports.Encode(report) // without Tardy the tracer is about to exit
+		_ = t.reports.Encode(t.carryOut(order)) // without Tardy the tracer is about to exit
 	default:
 	}
+}
+
+func (t *tracer) carryOut(order wire.Order) wire.Report {
+	if order.Port != 0 {
+		t.networks.machine.expect(order.Port)
+		return wire.Report{}
+	}
+	err := ptrace(unix.PTRACE_SEIZE, order.PID, traceOptions)
+	if err != nil {
+		return wire.Report{Error: "ptrace: " + err.Error()}
+	}
+	t.thread(order.PID).process.role = order.Role
+	return wire.Report{}
 }
 
 func ptrace(request, tid int, data uintptr) error {
@@ -118,6 +138,7 @@ func ptrace(request, tid int, data uintptr) error {
 func (t *tracer) stopped(tid int, status unix.WaitStatus) {
 	th := t.thread(tid)
 	t.restless = th
+	t.fileTimes.idleSince = 0
 	wasInterrupted := th.isInterrupted
 	th.isInterrupted = false
 	th.isPaused = false
@@ -135,11 +156,17 @@ func (t *tracer) stopped(tid int, status unix.WaitStatus) {
 		th.isPaused = signal != unix.SIGTRAP
 		t.settle(th, wasInterrupted && !th.isPaused)
 	default:
-		t.settle(th, false)
-		deliver = signal
+		if signal == returning {
+			th.returned()
+		} else {
+			t.settle(th, false)
+			deliver = signal
+		}
 	}
 	if th.isPaused {
 		resume = unix.PTRACE_LISTEN
+	} else if th.onReturn != nil {
+		resume = unix.PTRACE_SYSCALL
 	}
 	_ = ptrace(resume, tid, uintptr(deliver))
 }
@@ -149,6 +176,14 @@ func (t *tracer) cannotFollow(p *process, why string) {
 	if !p.isLost {
 		p.isLost = true
 		t.notef("the clock kept its real pace while %s ran, since that %s", p.name(), why)
+	}
+}
+
+// noteOnce is for a reason that is found again at each look.
+func (t *tracer) noteOnce(note string) {
+	if !t.noted[note] {
+		t.noted[note] = true
+		t.notef("%s", note)
 	}
 }
 

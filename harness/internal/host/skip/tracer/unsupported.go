@@ -7,3 +7,6 @@ const Supported = false
 
 // AwaitTrouble is never called without a tracer.
 func AwaitTrouble(int) (wasStopped bool) { return false }
+
+// MayCopyDescriptors is never called, since no tracer starts.
+func MayCopyDescriptors() error { return nil }

@@ -88,7 +88,7 @@ func (t *tracer) patchClocks(th *thread) {
 	}
 	p.vdso = vdsoOf(p.id)
 	for at, content := range t.vdso.patches {
-		_, err := p.memory.WriteAt(content, p.vdso+at)
+		_, err := p.memory.writeAt(content, p.vdso+at)
 		if errors.Is(err, unix.EIO) {
 			t.cannotFollow(p, "has clock functions that this kernel does not let Tardy change")
 		}

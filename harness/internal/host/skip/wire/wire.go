@@ -32,10 +32,12 @@ const (
 	Server
 )
 
-// Order asks the tracer, on its standard input, to trace a process that is waiting for that.
+// Order asks the tracer, on its standard input, to trace a process that is waiting for that. With a port it
+// tells instead of a connection that Tardy has made to that port of its own.
 type Order struct {
 	PID  int
 	Role Role
+	Port uint16
 }
 
 // Report comes on the tracer's standard output. It is a note for the user, or else the answer to an order.
