@@ -117,7 +117,25 @@ func IgnoreMissing(err error) error {
 
 // Resources returns what discovery lists, preferred versions only, and the APIs that it lists as unavailable.
 func (c *Client) Resources(ctx context.Context) (resources []object.Resource, unavailable []schema.GroupVersion, err error) {
-	_, lists, err := c.Discovery.ServerGroupsAndResourcesWithContext(ctx)
+	all, unavailable, err := c.AllVersions(ctx)
+	return Preferred(all), unavailable, err
+}
+
+// Preferred keeps the first version of each resource.
+func Preferred(all []object.Resource) (resources []object.Resource) {
+	seen := map[string]bool{}
+	for _, r := range all {
+		if !seen[r.Key()] {
+			seen[r.Key()] = true
+			resources = append(resources, r)
+		}
+	}
+	return resources
+}
+
+// AllVersions is Resources with each version that is served, in the server's order of preference.
+func (c *Client) AllVersions(ctx context.Context) (resources []object.Resource, unavailable []schema.GroupVersion, err error) {
+	groups, lists, err := c.Discovery.ServerGroupsAndResourcesWithContext(ctx)
 	var partial *discovery.ErrGroupDiscoveryFailed
 	if errors.As(err, &partial) {
 		for api := range partial.Groups {
@@ -126,7 +144,14 @@ func (c *Client) Resources(ctx context.Context) (resources []object.Resource, un
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading discovery: %w", err)
 	}
-	seen := map[string]bool{}
+	// client-go returns the lists in a random order, and only the groups in the server's.
+	rank := map[string]int{}
+	for _, group := range groups {
+		for _, version := range group.Versions {
+			rank[version.GroupVersion] = len(rank)
+		}
+	}
+	slices.SortFunc(lists, func(a, b *metav1.APIResourceList) int { return rank[a.GroupVersion] - rank[b.GroupVersion] })
 	for _, list := range lists {
 		api, _ := schema.ParseGroupVersion(list.GroupVersion)
 		for _, listed := range list.APIResources {
@@ -137,8 +162,7 @@ func (c *Client) Resources(ctx context.Context) (resources []object.Resource, un
 			if listed.SingularName != "" && listed.SingularName != strings.ToLower(r.Kind) {
 				r.Aliases = append(r.Aliases, listed.SingularName)
 			}
-			if !seen[r.Key()] && !strings.Contains(r.Plural, "/") {
-				seen[r.Key()] = true
+			if !strings.Contains(r.Plural, "/") {
 				resources = append(resources, r)
 			}
 		}

@@ -19,17 +19,18 @@ import (
 // ErrNamesRefused is why a CRD whose names clash with another's is never served.
 var ErrNamesRefused = errors.New("its names are not accepted")
 
-// AwaitCRD returns once the CRD is established and in discovery.
+// AwaitCRD returns once the CRD is established, and each version that it serves is in discovery.
 func (c *Client) AwaitCRD(ctx context.Context, name string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var r object.Resource
+	var versions []*object.Object
 	err := poll.Until(ctx, func() error {
 		crd, err := c.For(object.CRDs, "").Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		r = object.DefinedBy(crd)
+		r, versions = object.DefinedBy(crd), object.Items(crd, "spec", "versions")
 		for _, condition := range object.Conditions(crd) {
 			if condition.Type == "NamesAccepted" && condition.Status == "False" {
 				cancel(ErrNamesRefused)
@@ -45,12 +46,16 @@ func (c *Client) AwaitCRD(ctx context.Context, name string) error {
 		return err
 	}
 	return poll.Until(ctx, func() error {
-		resources, _, err := c.Resources(ctx)
+		resources, _, err := c.AllVersions(ctx)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(resources, func(listed object.Resource) bool { return listed.Key() == r.Key() }) {
-			return fmt.Errorf("%s is not in discovery", name)
+		for _, version := range versions {
+			wanted := object.Text(version, "name")
+			isIt := func(listed object.Resource) bool { return listed.Key() == r.Key() && listed.Version == wanted }
+			if version.Object["served"] == true && !slices.ContainsFunc(resources, isIt) {
+				return fmt.Errorf("%s is not in discovery with its version %s", name, wanted)
+			}
 		}
 		_, err = c.For(r, "").List(ctx, metav1.ListOptions{Limit: 1})
 		if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
@@ -45,15 +46,12 @@ func (s *Store) catchUp(ctx context.Context, touched []write) error {
 			return err
 		}
 	}
-	for resource, revision := range latest {
-		options := metav1.ListOptions{
-			ResourceVersion: strconv.FormatInt(revision, 10), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
-			FieldSelector: "metadata.name=none",
+	for _, resource := range s.current.served { // each version has a cache of its own
+		revision, isTouched := latest[resource.Key()]
+		if !isTouched {
+			continue
 		}
-		err := poll.Until(ctx, func() error {
-			_, err := s.Client.For(catalog.Get(resource), "").List(ctx, options)
-			return err
-		})
+		err := s.awaitCache(ctx, resource, revision)
 		if err != nil {
 			return err
 		}
@@ -75,17 +73,35 @@ func (s *Store) catchUp(ctx context.Context, touched []write) error {
 	return nil
 }
 
-func (s *Store) awaitDiscovery(ctx context.Context) error {
-	keys := func(resources []object.Resource) (keys []string) {
-		for _, r := range resources {
-			keys = append(keys, r.Key()+"/"+r.Version)
-		}
-		return slices.Sorted(slices.Values(keys))
+// awaitCache does its own retries, since client-go would wait for a whole second when a cache is still starting.
+func (s *Store) awaitCache(ctx context.Context, r object.Resource, revision int64) error {
+	root := "/apis"
+	if r.Group == "" {
+		root = "/api"
 	}
 	return poll.Until(ctx, func() error {
-		resources, unavailable, err := s.Client.Resources(ctx)
-		if err == nil && (len(unavailable) > 0 || !slices.Equal(keys(resources), keys(s.current.resources))) {
-			err = fmt.Errorf("discovery has %d resources, not %d, and %v are unavailable", len(resources), len(s.current.resources), unavailable)
+		return s.Client.Discovery.RESTClient().Get().AbsPath(root, r.Group, r.Version, r.Plural).MaxRetries(0).
+			Param("resourceVersion", strconv.FormatInt(revision, 10)).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan)).
+			Param("fieldSelector", "metadata.name=none").Do(ctx).Error()
+	})
+}
+
+// awaitDiscovery returns once discovery lists the same versions of the same resources as at the checkpoint.
+func (s *Store) awaitDiscovery(ctx context.Context) error {
+	names := func(resources []object.Resource) sets.Set[string] {
+		all := sets.New[string]()
+		for _, r := range resources {
+			all.Insert(r.Key() + "/" + r.Version)
+		}
+		return all
+	}
+	wanted := names(s.current.served)
+	return poll.Until(ctx, func() error {
+		resources, unavailable, err := s.Client.AllVersions(ctx)
+		listed := names(resources)
+		if err == nil && (len(unavailable) > 0 || !listed.Equal(wanted)) {
+			err = fmt.Errorf("discovery lacks %v, still has %v, and lists %v as unavailable",
+				sets.List(wanted.Difference(listed)), sets.List(listed.Difference(wanted)), unavailable)
 		}
 		return err
 	})

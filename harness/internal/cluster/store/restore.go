@@ -44,9 +44,10 @@ func (s *Store) Begin(ctx context.Context) (err error) {
 // checkpoint is the contents of etcd at a moment to which trials return.
 type checkpoint struct {
 	// key tells the CRDs that it has.
-	key       string
-	entries   map[string]*entry
-	resources []object.Resource
+	key     string
+	entries map[string]*entry
+	// resources has the preferred version of each, and served every version.
+	resources, served []object.Resource
 }
 
 type entry struct {
@@ -65,7 +66,7 @@ const allocations = registry + "ranges/"
 var cachedBeyondReach = []string{"LimitRange", "ResourceQuota", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
 
 func (s *Store) checkpoint(ctx context.Context, key string) (*checkpoint, error) {
-	resources, _, err := s.Client.Resources(ctx)
+	served, _, err := s.Client.AllVersions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (s *Store) checkpoint(ctx context.Context, key string) (*checkpoint, error)
 	if err != nil {
 		return nil, fmt.Errorf("reading etcd: %w", err)
 	}
-	point := &checkpoint{key: key, entries: map[string]*entry{}, resources: resources}
+	point := &checkpoint{key: key, entries: map[string]*entry{}, resources: cluster.Preferred(served), served: served}
 	for _, kv := range all.Kvs {
 		if !serverOwned(string(kv.Key)) {
 			point.entries[string(kv.Key)] = &entry{value: string(kv.Value), object: decode(kv), revision: kv.ModRevision}
@@ -211,20 +212,30 @@ func (s *Store) rewind(ctx context.Context) ([]write, error) {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(pending)) {
-		kept := pending[key]
-		if spared(key, kept.object, false) {
+		if spared(key, pending[key].object, false) {
 			continue
 		}
-		put, err := etcd.Put(ctx, key, kept.value)
+		w, err := s.putBack(ctx, key)
 		if err != nil {
 			return nil, err
 		}
-		kept.revision = put.Header.Revision
-		if kept.object != nil {
-			kept.object = kept.object.DeepCopy()
-			kept.object.SetResourceVersion(strconv.FormatInt(kept.revision, 10))
-		}
-		touched = append(touched, write{kept.object, kept.revision})
+		touched = append(touched, w)
 	}
-	return touched, nil
+	crds, err := s.dropConvertingCaches(ctx, touched)
+	return append(touched, crds...), err
+}
+
+// putBack gives a key the value that it has in the checkpoint.
+func (s *Store) putBack(ctx context.Context, key string) (write, error) {
+	kept := s.current.entries[key]
+	put, err := s.Etcd.Put(ctx, key, kept.value)
+	if err != nil {
+		return write{}, err
+	}
+	kept.revision = put.Header.Revision
+	if kept.object != nil {
+		kept.object = kept.object.DeepCopy()
+		kept.object.SetResourceVersion(strconv.FormatInt(kept.revision, 10))
+	}
+	return write{kept.object, kept.revision}, nil
 }
