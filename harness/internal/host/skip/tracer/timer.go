@@ -32,8 +32,8 @@ func (s *schedule) expire(now time.Duration) uint64 {
 		s.due = wire.Never
 		return 1
 	}
-	ticks := (now-s.due)/s.interval + 1
-	s.due = min(s.due+ticks*s.interval, wire.Never)
+	ticks := int64((now-s.due)/s.interval) + 1
+	s.due = min(s.due+time.Duration(ticks)*s.interval, wire.Never)
 	return uint64(ticks)
 }
 
