@@ -4,93 +4,17 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/redact"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 // StandIn replaces a secret in a saved plan, and in the variables of a result.
 const StandIn = "left-out-by-tardy"
-
-// Sightings holds the values of a scenario that one of its trials has found in a Secret. A later trial hides them too,
-// although its fault may keep that Secret from ever being made.
-type Sightings struct{ values sync.Map }
-
-func (p *Plan) sighted(value string) {
-	if p.sightings != nil {
-		p.sightings.values.Store(value, true)
-	}
-}
-
-// LearnSecrets gives the plan a redactor of its own, which knows all that can be known before a trial starts.
-// The objects and the images are those of its manifests.
-func (p *Plan) LearnSecrets(objects []*object.Object, images []string, earlier *Sightings) {
-	p.secrets = &redact.Secrets{}
-	p.sightings = earlier
-	p.names = slices.Clone(images)
-	for _, o := range objects {
-		p.names = append(p.names, o.GetName())
-		p.secrets.Exempt(o.GetName())
-		if o.GetKind() == object.Secrets.Kind {
-			p.secrets.Add(object.SecretValues(o)...)
-		}
-	}
-	p.secrets.Exempt(StandIn)
-	for _, f := range p.Faults {
-		p.secrets.Exempt(f.String(), f.Mentions)
-	}
-	for _, h := range p.holders() {
-		for _, secret := range h.secrets {
-			p.secrets.Add(object.SecretValues(secret)...)
-		}
-	}
-	for value := range earlier.values.Range {
-		p.secrets.Add(fmt.Append(nil, value))
-	}
-	for _, name := range p.LeftOut() {
-		p.secrets.AddSetting(name, p.Values[name])
-	}
-	p.learnEnvironment()
-}
-
-// learnEnvironment takes what passEnv names. It also takes each credential, although no program gets that, since a
-// shell or a test may have copied it into a command or an env.
-func (p *Plan) learnEnvironment() {
-	learn := func(name, value string, isPassed bool) {
-		if (isPassed || redact.IsCredential(name)) && !p.isFile(value) && !placeholder.MatchString(value) {
-			p.secrets.AddSetting(name, value)
-		}
-	}
-	passed := p.Passed()
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		learn(name, value, passed[name] != "")
-	}
-	if p.File() != "" {
-		return
-	}
-	p.EachProgram(func(_, _ string, program scenario.Program) {
-		for name, value := range program.Env {
-			learn(name, value, false)
-		}
-	})
-}
-
-// Secrets returns the redactor through which the plan is saved. A trial adds to it what it comes to know.
-func (p *Plan) Secrets() *redact.Secrets {
-	if p.secrets != nil {
-		return p.secrets
-	}
-	alone := *p
-	alone.LearnSecrets(nil, nil, &Sightings{})
-	return alone.secrets
-}
 
 var (
 	// freeText matches the paths of what a plan gives to its programs or compares with. The rest of it is names.

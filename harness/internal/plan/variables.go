@@ -21,8 +21,7 @@ func (p *Plan) IsHarmless(name string) bool {
 		return true
 	case value == StandIn || redact.IsCredential(name) && !p.isFile(value):
 		return false
-	case p.Secrets().Holds(value):
-		p.sighted(value)
+	case p.isHeld(value):
 		return false
 	}
 	return !p.Overrides(name) || redact.IsPlain(value) || p.isFile(value) || p.isInName(value)
@@ -80,7 +79,7 @@ func (p *Plan) withVariables(path, text string, leftOut []string) string {
 		}
 	}
 	// A name may well be the same as a short password without having come from it.
-	if !isFreeText(path) && len(text) < len("password") {
+	if !isFreeText(path) && len(text) < redact.MinLength {
 		return text
 	}
 	return variable.ReplaceAllStringFunc(written, func(match string) string {

@@ -26,7 +26,7 @@ const longLine = 4 << 10
 // formsOf returns the value in base64, and each of its lines as it is, as a URL has it, and as a quoted string has it,
 // since output is handled line by line. Quoting twice gives the form in a JSON annotation that is itself printed as JSON.
 func formsOf(value string) []form {
-	if len(value) < minLength-2 {
+	if len(value) < MinLength-2 {
 		return nil
 	}
 	forms := []form{{base64.StdEncoding.EncodeToString([]byte(value)), true}}
@@ -40,7 +40,7 @@ func formsOf(value string) []form {
 			continue
 		}
 		texts := []string{line}
-		if len(line) >= minLength && len(line) < longLine {
+		if len(line) >= MinLength && len(line) < longLine {
 			texts = append(texts, url.QueryEscape(line), url.PathEscape(line))
 		}
 		for _, once := range escaped(line) {

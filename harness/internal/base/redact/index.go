@@ -8,13 +8,13 @@ import (
 // A form that may come in pieces has an anchor every anchorEvery bytes, so each piece of minPiece bytes holds one.
 const (
 	anchorEvery = 32
-	minPiece    = anchorEvery + minLength
+	minPiece    = anchorEvery + MinLength
 )
 
 // index finds the secrets that may be at a place in a text in one look-up, however many there are.
 type index struct {
 	known map[string]bool
-	// anchors holds places in the forms, by the minLength bytes that are there.
+	// anchors holds places in the forms, by the MinLength bytes that are there.
 	anchors map[string][]anchor
 }
 
@@ -27,7 +27,7 @@ type anchor struct {
 type stretch struct{ start, end int }
 
 func (x *index) add(f form) {
-	if len(f.text) < minLength || x.known[f.text] {
+	if len(f.text) < MinLength || x.known[f.text] {
 		return
 	}
 	if x.known == nil {
@@ -39,7 +39,7 @@ func (x *index) add(f form) {
 	if !f.inPieces || len(f.text) < minPiece {
 		return
 	}
-	last := len(f.text) - minLength
+	last := len(f.text) - MinLength
 	for offset := anchorEvery; offset < last; offset += anchorEvery {
 		x.addAnchor(&f, offset)
 	}
@@ -50,7 +50,7 @@ func (x *index) add(f form) {
 const maxRepeats = 8
 
 func (x *index) addAnchor(f *form, offset int) {
-	key := f.text[offset : offset+minLength]
+	key := f.text[offset : offset+MinLength]
 	others := x.anchors[key]
 	if len(others) < maxRepeats || others[len(others)-maxRepeats].form != f {
 		x.anchors[key] = append(others, anchor{f, offset})
@@ -60,7 +60,7 @@ func (x *index) addAnchor(f *form, offset int) {
 // matches yields each secret, or piece of one, that has an anchor at that place in the text.
 func (x *index) matches(text string, at int) iter.Seq[stretch] {
 	return func(yield func(stretch) bool) {
-		for _, a := range x.anchors[text[at:at+minLength]] {
+		for _, a := range x.anchors[text[at:at+MinLength]] {
 			found, counts := a.match(text, at)
 			if counts && !yield(found) {
 				return
@@ -71,7 +71,7 @@ func (x *index) matches(text string, at int) iter.Seq[stretch] {
 
 // match returns the stretch around the anchor that the text has in common with its form, and whether that is enough.
 func (a anchor) match(text string, at int) (stretch, bool) {
-	before, after := 0, minLength
+	before, after := 0, MinLength
 	for before < min(a.offset, at) && a.text[a.offset-before-1] == text[at-before-1] {
 		before++
 	}

@@ -109,7 +109,7 @@ func (p *parts) addField(name, value string, depth int) {
 func (p *parts) addDecoded(value string, depth int) {
 	decoded, err := base64.StdEncoding.DecodeString(value)
 	isBinary := func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) && !unicode.IsSpace(r) }
-	if err == nil && len(decoded) >= minLength && !strings.ContainsFunc(string(decoded), isBinary) {
+	if err == nil && len(decoded) >= MinLength && !strings.ContainsFunc(string(decoded), isBinary) {
 		p.secret = append(p.secret, string(decoded))
 		p.split(string(decoded), depth+1)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 )
 
-// Shorter values, such as "true" or "admin", stand in ordinary text too often to be hidden.
-const minLength = 8
+// MinLength is that of the shortest secret. Shorter values, such as "true" or "admin", stand in ordinary text too often to be hidden.
+const MinLength = 8
 
 // Mask stands in place of a secret.
 const Mask = "[redacted]"
@@ -120,7 +120,7 @@ func (s *Secrets) find(text string) []stretch {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	var all []stretch
-	for at := 0; len(s.index.anchors) > 0 && at+minLength <= len(text); at++ {
+	for at := 0; len(s.index.anchors) > 0 && at+MinLength <= len(text); at++ {
 		for found := range s.index.matches(text, at) {
 			if s.isPublic(text, found) {
 				continue
@@ -134,7 +134,7 @@ func (s *Secrets) find(text string) []stretch {
 		}
 		// Without this, each anchor of a long secret would have all of it compared again.
 		if len(all) > 0 {
-			at = max(at, all[len(all)-1].end-minLength)
+			at = max(at, all[len(all)-1].end-MinLength)
 		}
 	}
 	return all
@@ -147,8 +147,8 @@ func (s *Secrets) MayBeIn(line []byte) bool {
 	}
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
-	for i := 0; i+minLength <= len(line); i++ {
-		if s.index.anchors[string(line[i:i+minLength])] != nil {
+	for i := 0; i+MinLength <= len(line); i++ {
+		if s.index.anchors[string(line[i:i+MinLength])] != nil {
 			return true
 		}
 	}

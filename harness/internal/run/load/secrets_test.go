@@ -112,15 +112,16 @@ expect: [{object: configmaps/default/copy, cel: "self.data.a == 'MARKER-held'"}]
 func TestWhatOneTrialFindsInASecretIsHiddenInTheNext(t *testing.T) {
 	g := NewWithT(t)
 	project(t, "vars: {a: none}\nsteps: [{run: 'echo ${a} MARKER-written'}]", nil)
-	loaded := open(t, "s.yaml", values{"a": "xyzzy"})
+	loaded := open(t, "s.yaml", values{"a": "inventory"})
 	first, err := loaded.Inputs.Resolve(loaded.Sample)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(save(t, first)).To(ContainSubstring("echo xyzzy MARKER-written"))
-	first.Secrets().Add([]byte("xyzzy"), []byte("MARKER-written"))
+	g.Expect(save(t, first)).To(ContainSubstring("echo inventory MARKER-written"))
+	first.Secrets().Add([]byte("database=inventory"), []byte("MARKER-written"))
 	g.Expect(save(t, first)).To(ContainSubstring("echo ${a} left-out-by-tardy-1"))
 	second, err := loaded.Inputs.Resolve(loaded.Sample)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(save(t, second)).To(ContainSubstring("echo ${a} left-out-by-tardy-1"))
+	g.Expect(second.Secrets().Redact("inventory MARKER-written")).To(Equal("inventory [redacted]"))
 }
 
 func TestAScenarioWithoutAFile(t *testing.T) {
