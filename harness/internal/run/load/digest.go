@@ -39,7 +39,7 @@ func (l Loaded) Digest(ctx context.Context, settings ...string) (string, error) 
 		return "", err
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, version.Get(), checkout.Commit(p.Folder), checkout.Changes(p.Folder), string(written), unsaved, settings)
+	fmt.Fprintln(digest, version.Get(), checkout.Commit(p.Folder), checkout.Changes(p.Folder), string(written), string(unsaved), settings)
 	manifests := l.Inputs.Manifests()
 	for _, key := range slices.Sorted(maps.Keys(manifests)) {
 		for _, item := range manifests[key] {

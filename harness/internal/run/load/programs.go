@@ -54,7 +54,11 @@ func addPrograms(digest io.Writer, root string) {
 
 func statProgram(path string) (fs.FileInfo, bool) {
 	info, err := os.Stat(path)
-	return info, err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(path)))
+	// An empty file is a marker or a lock, whatever its mode.
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil, false
+	}
+	return info, info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(path))
 }
 
 // holdsResults reports whether the folder is one of Tardy's, in which --keep may have left executables.
