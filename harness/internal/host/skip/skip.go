@@ -149,7 +149,11 @@ func (k *Keeper) Run(onNote func(string)) (stop func()) {
 	k.onNote.Store(&onNote)
 	k.AllowSlack(UsualSlack)
 	k.Stir()
-	return count(&k.page.Holds, -1)
+	hold := count(&k.page.Holds, -1)
+	return func() {
+		hold()
+		k.AllowSlack(0) // or the servers' timers would be late in real time, while the cluster is restored
+	}
 }
 
 // Hold keeps the clock at its real pace until release is called.

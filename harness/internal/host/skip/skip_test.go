@@ -44,6 +44,7 @@ type bench struct {
 	*skip.Keeper
 	t     *testing.T
 	notes chan string
+	stop  func()
 }
 
 func newBench(t *testing.T) *bench {
@@ -56,7 +57,7 @@ func newBench(t *testing.T) *bench {
 	}
 	t.Cleanup(keeper.Stop)
 	b := &bench{Keeper: keeper, t: t, notes: make(chan string, 10)}
-	keeper.Run(func(note string) { b.notes <- note })
+	b.stop = keeper.Run(func(note string) { b.notes <- note })
 	return b
 }
 
@@ -145,6 +146,21 @@ func TestAHoldKeepsTheRealPace(t *testing.T) {
 	}
 	release()
 	wait()
+}
+
+// At the real pace, lateness would cost real time, as in each poll of the restore that follows a long and quiet trial.
+func TestNothingIsLateWhileTheClockCannotJump(t *testing.T) {
+	b := newBench(t)
+	c := b.Clock()
+	check(clock.Sleep(t.Context(), c, time.Hour))
+	release := b.Hold()
+	held := c.Slack()
+	release()
+	running := c.Slack()
+	b.stop()
+	if held != 0 || running != skip.UsualSlack || c.Slack() != 0 {
+		t.Errorf("the slack is %s during a hold, %s without one, and %s after the trial", held, running, c.Slack())
+	}
 }
 
 func TestAPausedProgramStopsNothingAndWakesOverdue(t *testing.T) {

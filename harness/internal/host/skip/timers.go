@@ -69,9 +69,16 @@ type skipping struct {
 	began time.Duration
 }
 
-func (s skipping) Now() time.Duration   { return s.page.Now() - s.began }
-func (s skipping) Wall() time.Time      { return time.Now().Add(s.Skipped()) }
-func (s skipping) Slack() time.Duration { return s.page.Slack(s.page.Now()) }
+func (s skipping) Now() time.Duration { return s.page.Now() - s.began }
+func (s skipping) Wall() time.Time    { return time.Now().Add(s.Skipped()) }
+
+// Slack is there to save jumps. While the clock is held there are none, and being late would only cost real time.
+func (s skipping) Slack() time.Duration {
+	if s.page.Holds.Load() > 0 {
+		return 0
+	}
+	return s.page.Slack(s.page.Now())
+}
 
 func (s skipping) AfterFunc(duration time.Duration, call func()) func() {
 	return s.timers.add(duration, call)
