@@ -54,6 +54,9 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 			Message: `configmaps/default/painted: data.colour is "", but "green" after a clean run`,
 		}))
 		Expect(read(filepath.Join(o.out, flaw.Scenario))).NotTo(ContainSubstring("clock:"), "so that it runs everywhere")
+		Expect([]int{flaw.Showed, flaw.Runs}).To(Equal([]int{10, 10}))
+		Expect(o.said).To(And(ContainSubstring("paint cannot take having to wait for configmaps/default/settings: "),
+			ContainSubstring(`sameEnd: {ignore: [{objects: "configmaps/default/painted", fields: ["data.colour"]}]}`)))
 		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
 		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())
 
@@ -108,7 +111,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 			shards = append(shards, o.out)
 			notes = append(notes, o.Exploration.Notes...)
 		}
-		Expect(notes).To(ContainElement(MatchRegexp(`^reject create configmaps/default/painted .* its own write failed, and it said so`)))
+		Expect(notes).To(ContainElement(MatchRegexp(`^reject create configmaps/default/painted .* its own request failed under the fault .*, and it said so`)))
 		merged := do(dir, "report", shards...)
 		Expect(merged.Exploration.Untried).To(BeEmpty())
 		plans := map[string]bool{}
@@ -128,8 +131,8 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 	It("skips idle time by default, and takes the real clock for a program that does not pass otherwise", func(ctx SpecContext) {
 		needsSkipping(ctx)
 		o := do(project("#!/bin/sh\ngrep -q 'TracerPid:.0' /proc/self/status\n"), "explore", "--parallel", "1", "--", "./paint.sh")
-		Expect(o.status).To(Equal(0), o.said)
-		Expect(o.Exploration.Notes).To(ConsistOf(HavePrefix("it was explored on the real clock, since on the skipping one")))
+		Expect(o.status).To(Equal(3), o.said)
+		Expect(o.Exploration.Doubts).To(ConsistOf(HavePrefix("it was explored on the real clock, since on the skipping one"), HavePrefix("there was nothing to try")))
 	})
 
 	It("exits 2 with the program's output and a hint when a clean run fails", func() {

@@ -57,7 +57,7 @@ var _ = Describe("the incidents", Label("incidents"), Serial, func() {
 		Expect(o.status).To(Equal(1))
 		Expect(o.trial("unserved-authorization-api").Timeline).To(ContainElements(
 			HaveField("Text", MatchRegexp(`create rolebindings/demo/console -> 403 .* is forbidden: .*\(get rolebindingrestrictions.authorization.openshift.io\)`)),
-			HaveField("Text", HaveSuffix("is served; applier never asks again"))))
+			HaveField("Text", ContainSubstring("is served; applier does not ask again in the next "))))
 	})
 })
 

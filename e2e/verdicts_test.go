@@ -20,7 +20,7 @@ import (
 // verdictCase is a scenario without its header, and what must come of it.
 type verdictCase struct {
 	text, body string
-	// want is the verdict, the rules that were broken, and after a slash the excuses and doubts that applied.
+	// want is the verdict, the rules that were broken, those of warnings with a question mark, and after a slash the excuses and doubts that applied.
 	// says matches a finding, a reason or a note.
 	want, says string
 }
@@ -43,7 +43,7 @@ func describeVerdicts(subject string, cases ...verdictCase) bool {
 			It(c.text, func() {
 				t := o.trial(fmt.Sprint("case-", i))
 				said := slices.Concat(t.Reasons, t.Notes)
-				for _, finding := range t.Findings {
+				for _, finding := range slices.Concat(t.Findings, t.Warnings) {
 					said = append(said, finding.Message)
 				}
 				Expect(rulesOf(t)).To(Equal(c.want), t.Story())
@@ -57,6 +57,9 @@ func rulesOf(t harness.Trial) string {
 	words := []string{string(t.Verdict)}
 	for _, finding := range t.Findings {
 		words = append(words, finding.Rule)
+	}
+	for _, warning := range t.Warnings {
+		words = append(words, "?"+warning.Rule)
 	}
 	if len(t.Rules) > 0 {
 		words = slices.Concat(words, []string{"/"}, t.Rules)
@@ -104,6 +107,9 @@ var _ = describeVerdicts("converges",
 		"steps: [{wait: {object: cm/default/x}, timeout: 200ms}, {run: exit 1}]", "fail step-fails", "^step-1 gave up after 200ms: configmaps/default/x does not exist$"},
 	verdictCase{"gives a leader that was killed on its way to being ready the time to sit out its lease", killedAfter("Lease"), "pass / killed", ""},
 	verdictCase{"gives no such time to one that had no lease", killedAfter("ConfigMap"), "fail not-ready / killed", "op was not ready after 30s"},
+	verdictCase{"says how a request was refused whose reply it waited for",
+		"faults: [{reject: {verb: get, name: x}, code: 403}]\n" + operator("kubectl get cm x; sleep 600", "ready: {response: {verb: get, name: x}}", "readyWithin: 2s"),
+		"fail not-ready", "was last answered with 403"},
 	verdictCase{"runs a killed gate again",
 		"faults: [{kill: gate, from: {request: {verb: create}}}]\n" + gate("kubectl create cm x"), "pass", "^$"},
 )
@@ -113,6 +119,8 @@ var _ = describeVerdicts("explains",
 		lasting + gate(quietly+"; echo timed out waiting for the condition; exit 1"), "fail gate-silent",
 		`"timed out waiting for the condition", which does not name configmaps/default/ca; "waiting for configmap default/ca" would pass`},
 	verdictCase{"passes that very message", lasting + gate(quietly+"; echo waiting for configmap default/ca; exit 1"), "pass", onlyWhy},
+	verdictCase{"passes the words for a broken connection when a reply is lost",
+		withCA + "faults: [{lose: {verb: delete}}]\n" + gate("kubectl delete cm ca"), "fail gate-fails", "gate exited 1"},
 	verdictCase{"fails a progress line", lasting + gate(quietly+"; echo fetching configmap ca; exit 1"), "fail gate-silent", "does not say that anything is wrong"},
 	verdictCase{"wants each thing that was asked for by name",
 		withCA + "faults: [{late: cm/default/ca, until: never}, {late: cm/default/key, until: never}]\n" + gate(quietly+"; kubectl get cm key"),
@@ -208,15 +216,21 @@ func init() {
 	os.Exit(0)
 }
 
+// pausedLeader has an operator take a Lease of some seconds, and exit when it is continued after a pause.
+func pausedLeader(seconds int, pause string) string {
+	lease := fmt.Sprintf(`{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "x"}, "spec": {"leaseDurationSeconds": %d}}`, seconds)
+	return operator("echo '"+lease+"' | kubectl create -f - || sleep 600; trap 'exit 1' CONT; echo up; while :; do sleep 0.01; done", "ready: {log: ^up}") +
+		"faults: [{pause: op, until: {after: " + pause + "}}]"
+}
+
 var _ = describeVerdicts("restarts, backs-off and the verdict",
 	verdictCase{"fail an operator that exits by itself", operator("echo bye; exit 3", "ready: {log: bye}"), "fail unexpected-exit", `op exited 3 with "bye"`},
 	verdictCase{"pass one that restarts for a changed mount",
 		withCA + operator("echo up; [ -e ${mounts}/ca/k ] && sleep 600; until [ -e ${mounts}/ca/k ]; do sleep 0.01; done", mounted, "ready: {log: up}") +
 			"steps: [{patch: {object: cm/default/ca, merge: {data: {k: v}}}}]", "pass / mount-changed", "expected: its mounted files appeared"},
 	verdictCase{"pass one that the plan killed", operator("sleep 600") + "faults: [{kill: op}]", "pass / killed", "the plan killed it"},
-	verdictCase{"pass one that loses its lease to a pause",
-		operator("[ -e ${work}/x ] && sleep 600; touch ${work}/x; trap 'exit 1' CONT; kubectl get leases; echo up; while :; do sleep 0.01; done", "ready: {log: up}") +
-			"faults: [{pause: op}]", "pass / lost-lease", "lost its lease"},
+	verdictCase{"pass one that loses its lease to a pause", pausedLeader(2, "1500ms"), "pass / lost-lease", "lost its lease"},
+	verdictCase{"fail one that exits although its lease had long to run", pausedLeader(600, "100ms"), "fail unexpected-exit", "op exited 1"},
 	verdictCase{"pass one that exits naming what it lacks", late + operator("kubectl get cm ca && echo up && sleep 600", "ready: {log: up}"), "pass / said-why", "and said so"},
 	verdictCase{"fail one that exits and does not", late + operator(quietly+" && echo up && sleep 600", "ready: {log: up}"), "fail unexpected-exit", "without a word"},
 	verdictCase{"fail a hot loop", fmt.Sprintf(repeat, os.Args[0], "0s"), "fail hot-loop", "gate repeats get configmaps/default/x"},
@@ -270,6 +284,9 @@ var _ = describeVerdicts("same-end",
 	verdictCase{"fails one that leaves something behind", troubled("kubectl create cm stray"), "fail differs", "configmaps/default/stray exists, but does not"},
 	verdictCase{"passes one that undoes what it did", troubled("kubectl label cm key waiting=yes; kubectl label cm key waiting-"), "pass", "^$"},
 	verdictCase{"passes one that only leaves a time in an annotation", troubled("kubectl annotate cm key retried=2030-01-02T03:04:05Z"), "pass", "^$"},
+	verdictCase{"warns of a label that is left behind", troubled("kubectl label cm key waiting=yes"), "pass ?differs", "metadata.labels.waiting is"},
+	verdictCase{"leaves out what the scenario says may differ",
+		troubled("kubectl create cm stray") + "\nsameEnd: {ignore: [{objects: cm/default/stray}]}", "pass", "^programs create configmaps"},
 	verdictCase{"notes extra creates and deletes", troubled("kubectl create cm stray; kubectl delete cm stray"), "pass", "programs create configmaps 1 times"})
 
 // awaitsOwner has a gate list a Deployment's late ReplicaSets, and give up with the words.

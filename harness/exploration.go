@@ -1,17 +1,19 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/tardy/tardy/harness/internal/explore"
-	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
-	"github.com/tardy/tardy/harness/internal/run"
 )
 
 // exploration saves what explore does as it goes, so that a run which is killed loses only the trials that were on.
@@ -67,23 +69,51 @@ func (x *exploration) saveVerdicts(trials []Trial) error {
 }
 
 // saveFlaw writes a scenario that passes for as long as the flaw is there, unless the repository has one already.
-func (x *exploration) saveFlaw(smallest *run.Done, ids, confirmedOn []string) (flaw Flaw, err error) {
-	file := checkedIn(smallest.Plan.Folder, ids)
+func (x *exploration) saveFlaw(found explore.Found) (flaw Flaw, err error) {
+	flaw = describeFlaw(found.Smallest, found.IDs)
+	flaw.ConfirmedOn, flaw.Runs, flaw.Showed = found.ConfirmedOn, found.Runs, found.Showed
+	file := checkedIn(found.Smallest, found.IDs)
 	if file == "" {
-		flaw, err = x.session.saveFlaw(smallest, ids, result.IDs(smallest.AsWritten()))
+		untried := found.Smallest.Plan.Derive(func(p *plan.Plan) { p.KnownFailure = result.IDs(found.Smallest.AsWritten()) })
+		err = x.saveScenario(&flaw, cmp.Or(found.Scenario, untried))
 	} else {
-		flaw = Flaw{IDs: ids, Trial: smallest.Trial, Scenario: result.Relative(x.Out.Path("."), file), CheckedIn: result.Relative(checkout.Root(file), file)}
-		flaw.Trial.Faults = strategy.Describe(smallest.Plan.Faults)
+		flaw.Scenario = result.Relative(x.Out.Path("."), file)
+		flaw.CheckedIn = result.Relative(checkout.Root(file), file)
 	}
-	flaw.ConfirmedOn = confirmedOn
-	flaw.Trial.Again = x.again(smallest.Path)
+	flaw.Trial.Again = x.again(found.Smallest.Path)
 	return flaw, err
 }
 
-func (x *exploration) announce(flaw Flaw) {
+var alsoKnownUnder = regexp.MustCompile(`(?m)^alsoKnownUnder:.*\n`)
+
+// addWeaknesses leaves a scenario that is checked in as it is.
+func (x *exploration) addWeaknesses(flaw Flaw, weaknesses []string) error {
+	if flaw.CheckedIn != "" {
+		return nil
+	}
+	content, err := os.ReadFile(x.Out.Path(flaw.Scenario))
+	if err != nil {
+		return fmt.Errorf("adding to the scenario: %w", err)
+	}
+	return x.Out.Replace(flaw.Scenario, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "%salsoKnownUnder: ", alsoKnownUnder.ReplaceAll(content, nil))
+		return errors.Join(err, json.NewEncoder(w).Encode(weaknesses))
+	})
+}
+
+func (x *exploration) announce(flaw Flaw, isRepeat bool) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
+	if isRepeat {
+		flaw.Summary = "The same flaw shows in another way. " + flaw.Summary
+	}
 	if x.onFlaw != nil {
 		x.onFlaw(flaw)
+	}
+}
+
+func (x *exploration) warn(warning string) {
+	if x.options.OnWarning != nil {
+		x.options.OnWarning(warning)
 	}
 }

@@ -96,8 +96,8 @@ func Explore(ctx context.Context, options ExploreOptions) (*Result, error) {
 	}
 	trials, summary, exploreErr := explore.Run(ctx, explore.Options{
 		Base: base, SkipsByDefault: skipsByDefault, Inputs: loaded.Inputs, Workers: s.workers, Shard: shard, Shards: shards, Budget: cmp.Or(options.Budget, DefaultBudget),
-		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Kinds: options.Faults,
-		SaveTrials: x.saveVerdicts, SaveSummary: x.saveSummary, SaveFlaw: x.saveFlaw, OnFlaw: x.announce,
+		Known: knownSet, Memory: memory, OnProgress: s.progress, Again: x.again, Kinds: options.Faults, Strict: options.Strict, OnWarning: x.warn,
+		SaveTrials: x.saveVerdicts, SaveSummary: x.saveSummary, SaveFlaw: x.saveFlaw, AddWeaknesses: x.addWeaknesses, OnFlaw: x.announce,
 	})
 	s.result.Trials = trials
 	s.result.Planned = len(trials)

@@ -5,55 +5,102 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/scaffold"
 	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/run/known"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)
 
-// saveFlaw writes the trial's plan as a scenario to check in. The flaw stands for the findings with those ids.
-func (s *session) saveFlaw(done *run.Done, ids, knownFailure []string) (Flaw, error) {
-	written := done.Plan.Readable()
-	written.KnownFailure = knownFailure
-	flaw := Flaw{IDs: ids, Trial: done.Trial}
-	flaw.Trial.Faults = strategy.Describe(written.Faults)
+// describeFlaw returns the flaw that the trial's findings with those ids are.
+func describeFlaw(done *run.Done, ids []string) Flaw {
+	flaw := Flaw{IDs: ids, Trial: done.Trial, Summary: done.Sentence(ids)}
+	flaw.Trial.Faults = strategy.Describe(done.Plan.Readable().Faults)
+	flaw.Trial.Under = plan.Weaknesses(done.Plan.Faults)
+	entry := ignoring(done, ids)
+	if entry != "" {
+		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), "if that may differ, add to your scenario: "+entry)
+	}
+	return flaw
+}
+
+// ignoring returns the sameEnd that would leave the differences among the findings out, or "".
+func ignoring(done *run.Done, ids []string) string {
+	const mostFields = 3
+	var objects []object.ID
+	fields := map[object.ID][]string{}
+	end := done.End()
+	for i, place := range end.Differing {
+		if !slices.ContainsFunc(done.Findings, func(f Finding) bool { return f.Message == end.Differences[i] && slices.Contains(ids, f.ID) }) {
+			continue
+		}
+		if fields[place.Object] == nil {
+			objects = append(objects, place.Object)
+		}
+		fields[place.Object] = append(fields[place.Object], strconv.Quote(place.Field))
+	}
+	var entries []string
+	for _, id := range objects {
+		entry := fmt.Sprintf("{objects: %q", id.Spelled())
+		if len(fields[id]) <= mostFields && !slices.Contains(fields[id], `""`) {
+			entry += ", fields: [" + strings.Join(fields[id], ", ") + "]"
+		}
+		entries = append(entries, entry+"}")
+	}
+	if len(entries) == 0 || len(entries) > mostFields {
+		return ""
+	}
+	return "sameEnd: {ignore: [" + strings.Join(entries, ", ") + "]}"
+}
+
+// saveScenario writes a plan as the flaw's scenario to check in.
+func (s *session) saveScenario(flaw *Flaw, p *plan.Plan) error {
+	written := p.Readable()
 	written.Description = "With " + cmp.Or(flaw.Trial.Faults, "no fault") + "."
 	if len(written.Faults) > 0 {
 		words := notInName.ReplaceAllString(written.Faults[0].String(), "-")
 		written.Name = strings.Trim(fmt.Sprintf("%.40s-%.55s", written.Name, words), "-.")
 	}
-	comment := "Fails by:\n"
-	for _, finding := range done.Findings {
+	comment := flaw.Summary + "\nFails by:\n"
+	for _, finding := range flaw.Trial.Findings {
 		comment += fmt.Sprintf("  %s: %s\n", finding.ID, finding.Message)
 	}
-	if len(knownFailure) > 0 {
+	if len(written.KnownFailure) > 0 {
 		comment += "It passes while those findings show. Once you have fixed one, remove its id from knownFailure.\n"
 	}
-	content, err := plan.Write(written, comment)
-	if err != nil {
-		return flaw, err
-	}
+	var err error
 	flaw.Scenario, err = s.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error {
+		named := written
+		named.Name = strings.TrimSuffix(filepath.Base(path), ".yaml") // scenarios that are run together need a name each
+		content, err := plan.Write(named, comment)
+		if err != nil {
+			return err
+		}
 		return scaffold.WriteNew(path, content)
 	})
 	if err != nil {
-		return flaw, fmt.Errorf("writing the scenario %s: %w", written.Name, err)
+		return fmt.Errorf("writing the scenario %s: %w", written.Name, err)
 	}
-	flaw.Trial.Again = s.commandFor(done.Plan, "run", portable(s.Out.Path(flaw.Scenario)))
-	return flaw, nil
+	flaw.Trial.Again = s.commandFor(p, "run", portable(s.Out.Path(flaw.Scenario)))
+	return nil
 }
 
-// checkedIn returns a scenario of the repository that names all the findings already, or "".
-func checkedIn(folder string, ids []string) string {
-	for _, file := range checkout.Mentioning(folder, ids) {
-		_, err := scenario.Load(file, nil)
-		if err == nil {
+// checkedIn returns a scenario of the repository that makes all of the flaw's findings known already, or "".
+func checkedIn(done *run.Done, ids []string) string {
+	for _, file := range checkout.Mentioning(done.Plan.Folder, ids) {
+		_, loadErr := scenario.Load(file, nil)
+		set, err := known.Read([]string{file})
+		isNew := func(f Finding) bool { return slices.Contains(ids, f.ID) && set.From(f, done.Plan.Faults) == "" }
+		if loadErr == nil && err == nil && !slices.ContainsFunc(done.Findings, isNew) {
 			return file
 		}
 	}

@@ -6,6 +6,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/version"
@@ -26,13 +27,15 @@ type Options struct {
 	PassEnv []string
 	// LabelFilter selects scenarios by a Ginkgo label expression, such as "certs && !slow".
 	LabelFilter string
-	// Seed is the first seed, and Seeds how many to run from there. The default is one.
+	// Seed is the first seed, and Seeds how many to run from there. The default is the scenario's seeds, or one.
 	Seed  int64
 	Seeds int
 	// Shard, as I/N and counting from 1, runs one of N equal parts of the trials.
 	Shard string
 	// NoFaults leaves the faults out, to show that the programs pass without them.
 	NoFaults bool
+	// Strict makes findings of warnings.
+	Strict bool
 
 	// Cluster (embedded, kind or existing), Kubernetes and TimeScale override the scenarios'.
 	Cluster, Kubernetes string
@@ -125,7 +128,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.sharesKnown = options.Seeds > 1
+	s.sharesKnown = slices.ContainsFunc(loaded, func(l load.Loaded) bool { return options.seedsOf(l) > 1 })
 	err = s.runAll(ctx, jobs)
 	return s.end(err)
 }

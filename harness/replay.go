@@ -44,7 +44,7 @@ func reopen(dir string, options *Options) (*judge.Judged, job, error) {
 	if err == nil && stored.Run != nil && stored.Run.Commit != "" && here != "" && stored.Run.Commit != here {
 		loaded[0].Warnings = append(loaded[0].Warnings, fmt.Sprintf("the trial ran at commit %.12s, and this checkout is at %.12s", stored.Run.Commit, here))
 	}
-	subject := &run.Subject{Loaded: loaded[0], Explored: earlier.Events[0].Explored}
+	subject := &run.Subject{Loaded: loaded[0], Explored: earlier.Events[0].Explored, Strict: earlier.Events[0].Strict || options.Strict}
 	return earlier, job{subject, earlier.Seed, func(*plan.Plan) []string { return []string{"replay", portable(dir)} }}, nil
 }
 
@@ -116,7 +116,8 @@ func (s *session) shrink(ctx context.Context, j job, earlier *judge.Judged) erro
 		}
 	}
 	smallest, shrinkErr := shrink.Smallest(ctx, s.workers[0].Run, next, done, ids)
-	flaw, flawErr := s.saveFlaw(smallest, ids, nil)
+	flaw := describeFlaw(smallest, ids)
+	flawErr := s.saveScenario(&flaw, smallest.Plan)
 	s.result.Trials = []Trial{flaw.Trial}
 	s.result.Shrunk = &flaw
 	saveErr := s.save(flaw.Trial)

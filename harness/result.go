@@ -18,6 +18,8 @@ type (
 	Exploration = result.Exploration
 	// Flaw is one cause of findings: its smallest Trial, and the Scenario file that shows it.
 	Flaw = result.Flaw
+	// Warning is something true and probably harmless that Explore saw, with its Plans.
+	Warning = result.Warning
 	// Coverage counts Explore's plans of one kind.
 	Coverage = result.Coverage
 	// Group is the failures that have the same findings.
@@ -59,3 +61,6 @@ const (
 	DefaultOut       = result.DefaultOut
 	DefaultReportOut = "tardy-report"
 )
+
+// Condensed returns findings for people to read, with one for all the fields in which an object differs.
+func Condensed(findings []Finding) []Finding { return result.Condensed(findings) }

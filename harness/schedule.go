@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"os"
@@ -13,20 +14,22 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-const maxSeeds = 1_000_000
+const maxSeeds = scenario.MaxSeeds
+
+func (o Options) seedsOf(s load.Loaded) int64 { return int64(cmp.Or(o.Seeds, s.Seeds, 1)) }
 
 // schedule lists this shard's trials, each scenario's together so that they share the cluster's checkpoint.
 func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 	shard, shards, err := parseShard(options.Shard)
-	seeds := int64(max(1, options.Seeds))
 	switch {
 	case err != nil:
 		return nil, err
 	case options.Seeds < 0 || options.Seeds > maxSeeds:
 		return nil, input.Errorf("--seeds is %d; give a count from 1 to %d", options.Seeds, maxSeeds)
-	case options.Seed > math.MaxInt64-seeds:
+	case options.Seed > math.MaxInt64-maxSeeds:
 		return nil, input.Errorf("--seed %d is too large", options.Seed)
 	}
 	// By name, so that the split does not depend on the order of the paths.
@@ -38,7 +41,8 @@ func schedule(scenarios []load.Loaded, options Options) ([]job, error) {
 	var jobs []job
 	for _, s := range scenarios {
 		rank, _ := slices.BinarySearch(names, s.Name)
-		subject := &run.Subject{Loaded: s, NoFaults: options.NoFaults}
+		subject := &run.Subject{Loaded: s, NoFaults: options.NoFaults, Strict: options.Strict}
+		seeds := options.seedsOf(s)
 		for i := range seeds {
 			seed := options.Seed + i
 			if (int64(rank)*seeds+i)%shards == shard-1 {
@@ -80,6 +84,12 @@ func arguments(s load.Loaded, options Options, p *plan.Plan) []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Images)) {
 		words = append(words, "--image", name+"="+portableImage(options.Images[name]))
+	}
+	if s.Seeds > 1 {
+		words = append(words, "--seeds", "1")
+	}
+	if options.Strict {
+		words = append(words, "--strict")
 	}
 	if options.NoFaults {
 		words = append(words, "--no-faults")

@@ -62,6 +62,14 @@ type Scenario struct {
 	ExplainWithin time.Duration `yaml:"explainWithin,omitempty"`
 	// The time that expect must stay true. The default is 1s if an operator or a pod runs, else 0s.
 	Settle *time.Duration `yaml:"settle,omitempty"`
+	// The time that the programs must be quiet to count as at rest. By default the clean runs of same-end learn it.
+	RestAfter time.Duration `yaml:"restAfter,omitempty"`
+	// The longest pause before a program that has exited is started again. The default is 1s, and a stock kubelet's is 5m.
+	BackOff time.Duration `yaml:"backOff,omitempty"`
+	// How many seeds a run takes unless --seeds is given, for a knownFailure that does not show in every trial.
+	Seeds int `yaml:"seeds,omitempty"`
+	// Objects whose names a program makes up, as resource/namespace/name with * for each part that differs between runs.
+	MadeUp []string `yaml:"madeUp,omitempty"`
 	// What is there before any program starts.
 	Setup []Manifest `yaml:"setup,omitempty"`
 	// What runs in the containers of pods, by the names of their images. A name may leave out the tag, and may hold *.
@@ -80,10 +88,14 @@ type Scenario struct {
 	Always []Check `yaml:"always,omitempty"`
 	// Turns judges off by name, or same-end on.
 	Judges map[string]bool `yaml:"judges,omitempty"`
+	// What the judge same-end leaves out.
+	SameEnd SameEnd `yaml:"sameEnd,omitempty"`
 	// Marks a known bug, by the ids of its findings or by judges. The scenario passes only while its faults cause exactly these.
 	KnownFailure []string `yaml:"knownFailure,omitempty,flow"`
 	// In a saved plan: for each stand-in for a secret, the place in a scenario's file that has the real text.
 	References map[string]string `yaml:"references,omitempty"`
+	// For --known: further dependencies in which faults show the knownFailure, as explore writes them.
+	AlsoKnownUnder []string `yaml:"alsoKnownUnder,omitempty,flow"`
 
 	file   string
 	places map[string]input.Position
@@ -92,6 +104,23 @@ type Scenario struct {
 	// templates holds each text that has variables as it was written, by what became of it.
 	templates map[string]string
 }
+
+// SameEnd adjusts the comparison with the clean runs.
+type SameEnd struct {
+	// What is known to vary.
+	Ignore []Ignored `yaml:"ignore,omitempty"`
+}
+
+// Ignored is objects, or fields of them, that may end up otherwise than in the clean runs.
+type Ignored struct {
+	// The objects, as resource, resource/namespace or resource/namespace/name. A namespace or a name may hold *.
+	Objects string `yaml:"objects"`
+	// The fields as findings name them, such as status.lastRun, with all that is in them. The default is the whole objects.
+	Fields []string `yaml:"fields,omitempty,flow"`
+}
+
+// MaxSeeds is the most that one run takes.
+const MaxSeeds = 1_000_000
 
 // Cluster describes the control plane.
 type Cluster struct {

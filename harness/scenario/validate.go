@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
 var (
@@ -54,6 +55,7 @@ func (s *Scenario) Validate() error {
 		v.check(index("always", i), check)
 	}
 	v.judges()
+	v.variation()
 
 	slices.SortStableFunc(v.problems, func(a, b *Error) int { return a.Line - b.Line })
 	problems := make([]error, len(v.problems))
@@ -195,6 +197,33 @@ func (v *validator) judges() {
 		on, set := v.Judges[name]
 		if !on && (set || name == "same-end") {
 			v.fail(index("knownFailure", i), "%s is not turned on in judges, so it cannot fail", name)
+		}
+	}
+}
+
+// variation checks the keys that say what differs from run to run.
+func (v *validator) variation() {
+	if v.Seeds < 0 || v.Seeds > MaxSeeds {
+		v.fail("seeds", "give a count from 1 to %d", MaxSeeds)
+	}
+	for i, pattern := range v.MadeUp {
+		id, err := object.ParseName(pattern)
+		if err != nil {
+			v.fail(index("madeUp", i), "%v", err)
+		} else if !strings.Contains(id.Name, "*") {
+			v.fail(index("madeUp", i), "write * for the part of the name that differs between runs, as in jobs/default/migrate-*")
+		}
+	}
+	for i, ignored := range v.SameEnd.Ignore {
+		path := index("sameEnd.ignore", i)
+		_, err := object.ParseAny(ignored.Objects)
+		if err != nil {
+			v.fail(path+".objects", "%v", err)
+		}
+		for j, field := range ignored.Fields {
+			if field == "" || strings.ContainsAny(field[:1], "/.$") {
+				v.fail(index(path+".fields", j), "write a field as a finding names it, such as status.lastRun; found %q", field)
+			}
 		}
 	}
 }

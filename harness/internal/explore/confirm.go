@@ -3,124 +3,191 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"time"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tardy/tardy/harness/internal/explore/shrink"
-	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
-// followUp confirms and shrinks each finding that is new.
+// confirmations is how many runs a failure gets to come back.
+const confirmations = 5
+
+// inquiry is the following up of the findings that are new in one plan.
+type inquiry struct {
+	*explorer
+	worker *run.Worker
+	entry  *Entry
+	ids    []string
+	// controls counts the runs without faults that have passed.
+	controls int
+}
+
+// The ways in which an inquiry ends without a flaw, other than by a refutation.
+var (
+	errBusy     = errors.New("the machine was too busy")
+	errOutdated = errors.New("more is known now of what differs between runs")
+)
+
+// refutation says why a failure is no finding, and no pass either.
+type refutation string
+
+func (r refutation) Error() string { return string(r) }
+
+// followUp confirms, shrinks and writes down each finding that is new.
 func (e *explorer) followUp(ctx context.Context, worker *run.Worker) error {
 	for {
-		var entry *Entry
-		var ids []string
-		e.locked(func() { entry, ids = e.journal.Claim() })
-		if entry == nil {
+		q := &inquiry{explorer: e, worker: worker}
+		e.locked(func() { q.entry, q.ids = e.journal.Claim() })
+		if q.entry == nil {
 			return nil
 		}
-		e.OnProgress(e.phase, "confirming a finding with "+entry.Candidate.String())
-		again, cameBack, err := e.confirm(ctx, worker, entry, ids)
-		if err == nil && len(cameBack) > 0 {
-			err = e.shrink(ctx, worker, entry, again, cameBack)
-		}
+		err := q.settle(ctx)
 		if err != nil {
 			return err
 		}
 	}
 }
 
-// confirm runs the plan again on a new control plane, after a clean run there that shows the faults are to blame.
-// It returns that trial, and the ids that came back.
-func (e *explorer) confirm(ctx context.Context, worker *run.Worker, entry *Entry, ids []string) (*run.Done, []string, error) {
-	err := worker.Stop()
-	if err != nil {
-		return nil, nil, err
+// settle saves a flaw that has been confirmed even if what follows is cut short.
+func (q *inquiry) settle(ctx context.Context) error {
+	q.progress("confirming")
+	found, err := q.confirm(ctx)
+	if err == nil {
+		err = q.refine(ctx, found)
 	}
-	job := e.job(entry.Candidate, "confirm")
-	clean := job
-	clean.Plan = job.Plan.Derive((*plan.Plan).WithoutFaults)
-	without, err := worker.Run(ctx, clean)
-	if err != nil {
-		return nil, nil, err
+	why, isRefuted := errors.AsType[refutation](err)
+	switch {
+	case errors.Is(err, errOutdated):
+		_, _, err = q.runPlan(ctx, q.worker, q.entry.Candidate)
+		q.locked(func() { q.journal.Release(q.entry, q.ids) })
+		return err
+	case isRefuted:
+		return q.saveAfter(func() {
+			q.entry.Why = string(why)
+			q.journal.Settle(q.entry, q.ids, nil)
+		})
+	case found != nil:
+		return q.report(*found, err)
+	case errors.Is(err, errBusy):
+		return q.saveAfter(func() {
+			q.entry.Why = errBusy.Error() + " to confirm it"
+			q.journal.Postpone(q.entry, q.ids)
+		})
 	}
-	again, err := worker.Run(ctx, job)
-	if err != nil {
-		return nil, nil, err
-	}
-	cameBack := again.Among(ids)
-	why := "it did not come back on a new control plane"
-	if without.Verdict != result.Pass {
-		cameBack = nil
-		why = "the programs also fail without the fault now and then (see " + without.Path + ")"
-	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if len(cameBack) == 0 && (without.Starved || again.Starved) {
-		e.journal.Postpone(entry, ids)
-		return again, nil, e.save()
-	}
-	e.journal.Settle(entry, ids, cameBack)
-	e.Memory.Blame(entry, cameBack...)
-	if len(cameBack) == 0 {
-		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("%s failed (see %s), and is not reported because %s", entry.Candidate, entry.Path, why))
-	}
-	return again, cameBack, e.save()
+	return err
 }
 
-// shrink saves the flaw even if it is cut short.
-func (e *explorer) shrink(ctx context.Context, worker *run.Worker, entry *Entry, failed *run.Done, ids []string) error {
-	e.OnProgress(e.phase, "shrinking a finding with "+entry.Candidate.String())
-	smallest, shrinkErr := shrink.Smallest(ctx, worker.Run, e.job(entry.Candidate, ""), failed, ids)
-	var confirmedOn []string
-	if smallest.Plan.Skips() {
-		confirmedOn = []string{scenario.SkipClock}
+func (q *inquiry) progress(doing string) {
+	q.OnProgress(q.phase, doing+" a finding with "+q.entry.Candidate.String())
+}
+
+func (q *inquiry) saveAfter(change func()) error {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	change()
+	return q.save()
+}
+
+// confirm runs the plan again until some of the findings come back, after a run without faults that shows the faults
+// are to blame.
+func (q *inquiry) confirm(ctx context.Context) (*Found, error) {
+	err := q.control(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if smallest.Plan.Skips() && shrinkErr == nil {
-		smallest, shrinkErr = e.onRealClock(ctx, worker, smallest, ids)
-		if !smallest.Plan.Skips() {
-			confirmedOn = append(confirmedOn, scenario.RealClock)
+	wasStarved := false
+	for range confirmations {
+		job := q.job(q.entry.Candidate, "confirm")
+		job.FollowFor = 0 // its first trial has shown that it is not only slow
+		again, err := q.worker.Run(ctx, job)
+		if err != nil {
+			return nil, err
 		}
+		if len(again.Among(q.ids)) > 0 {
+			return &Found{Smallest: again, IDs: again.Among(q.ids)}, nil
+		}
+		if len(again.Findings) > 0 && q.learnNames(again) {
+			return nil, errOutdated
+		}
+		wasStarved = wasStarved || again.Starved
 	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if shrinkErr != nil {
-		note := fmt.Sprintf("%s may not be at its smallest, as shrinking was cut short: tardy shrink %s", entry.Candidate, shellescape.Quote(smallest.Path))
-		e.summary.Notes = append(e.summary.Notes, note)
+	if wasStarved {
+		return nil, errBusy
 	}
-	flaw, err := e.SaveFlaw(smallest, ids, confirmedOn)
-	e.Memory.Flaws = append(e.Memory.Flaws, flaw)
-	e.saveErr = cmp.Or(e.saveErr, err)
-	saveErr := e.save()
-	e.OnFlaw(flaw)
-	return cmp.Or(err, saveErr, shrinkErr)
+	return nil, refutation(fmt.Sprintf("that did not come back in %d more runs", confirmations))
 }
 
-// realPatience is the longest trial that is run again on the real clock.
-const realPatience = 2 * time.Minute
-
-// onRealClock returns the same trial on the real clock if the findings show there too, since that runs everywhere.
-// Otherwise it returns the one that it was given.
-func (e *explorer) onRealClock(ctx context.Context, worker *run.Worker, skipped *run.Done, ids []string) (*run.Done, error) {
-	if skipped.ClockMs >= realPatience.Milliseconds() {
-		return skipped, nil
-	}
-	job := run.Job{Plan: skipped.Plan.OnClock(""), Inputs: e.Inputs, Purpose: "confirm", Explored: true}
-	if job.Plan.Judges["same-end"] {
-		job.Baseline = e.baseline
-	}
-	done, err := worker.Run(ctx, job)
+// control makes a run without faults. One that only ends otherwise than the earlier ones shows more of what varies.
+func (q *inquiry) control(ctx context.Context) error {
+	job := run.Control(q.job(q.entry.Candidate, "confirm"))
+	job.Strict = false
+	done, err := q.worker.Run(ctx, job)
 	if err != nil {
-		return skipped, err
+		return err
 	}
-	if done.Shows(ids) {
-		return done, nil
+	isDifference := func(f result.Finding) bool { return f.Judge == "same-end" }
+	others := slices.DeleteFunc(slices.Clone(done.Findings), isDifference)
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	switch {
+	case done.Starved:
+		return errBusy
+	case len(others) > 0 || done.Verdict == result.Inconclusive:
+		return refutation("the programs also fail without any fault now and then (see " + done.Path + ")")
+	case slices.ContainsFunc(slices.Concat(done.Findings, done.Warnings), isDifference):
+		q.clean.Baseline = q.clean.Baseline.With(done.Ending)
+		q.lessons++
 	}
-	skipped.Notes = append(skipped.Notes, "it did not show on the real clock, where probes and restarts come sooner (see "+done.Path+")")
-	return skipped, nil
+	q.controls++
+	if q.entry.lessons < q.lessons && slices.ContainsFunc(q.entry.Trial.Findings, isDifference) {
+		return errOutdated
+	}
+	return nil
+}
+
+// learnNames reports whether two failing runs differ by names that a program makes up only under the fault. Those
+// would give the same flaw another id in each run.
+func (q *inquiry) learnNames(again *run.Done) bool {
+	first, err := judge.Open(q.entry.Path)
+	if err != nil {
+		return false
+	}
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	madeUp := names.MadeUp(q.Base.MadeUp, first.Events, again.Events)
+	if len(madeUp) > len(q.Base.MadeUp) {
+		q.clean.MadeUp = madeUp
+		q.Base = q.clean.Apply(q.Base)
+	}
+	return len(q.Base.MadeUp) > len(first.Plan.MadeUp)
+}
+
+// report saves the flaw. The error, if any, is what cut its refining short.
+func (q *inquiry) report(found Found, cutShort error) error {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.journal.Settle(q.entry, q.ids, found.IDs)
+	q.entry.Why = "only the plan's other findings came back"
+	q.Memory.Blame(q.entry, found.IDs...)
+	if cutShort != nil {
+		q.summary.Notes = append(q.summary.Notes, fmt.Sprintf("%s may not be at its smallest, nor show in every run, as shrinking was cut short: tardy shrink %s",
+			q.entry.Candidate, shellescape.Quote(found.Smallest.Path)))
+	}
+	flaw, err := q.SaveFlaw(found)
+	q.journal.Confirmed = append(q.journal.Confirmed, Sightings(flaw.IDs, flaw.Trial.Under)...)
+	isRepeat := slices.ContainsFunc(q.Memory.Flaws, flaw.IsSameAs)
+	q.Memory.Flaws = append(q.Memory.Flaws, flaw)
+	q.saveErr = cmp.Or(q.saveErr, err)
+	saveErr := q.save()
+	q.OnFlaw(flaw, isRepeat)
+	if errors.Is(cutShort, errBusy) {
+		cutShort = nil
+	}
+	return cmp.Or(err, saveErr, cutShort)
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +17,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
-	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -37,10 +37,14 @@ type Options struct {
 	Kinds         strategy.Kinds
 	// OnProgress is told how far it is.
 	OnProgress func(phase, detail string)
-	// SaveFlaw is given each flaw's smallest trial, the ids that it stands for, and the clocks on which it came back.
-	SaveFlaw func(smallest *run.Done, ids, confirmedOn []string) (result.Flaw, error)
-	// OnFlaw is told of each flaw once that has been saved.
-	OnFlaw func(result.Flaw)
+	OnWarning  func(string)
+	// Strict makes findings of warnings.
+	Strict bool
+	// SaveFlaw writes a flaw's scenario, and AddWeaknesses says in that under what else its findings show.
+	SaveFlaw      func(Found) (result.Flaw, error)
+	AddWeaknesses func(flaw result.Flaw, weaknesses []string) error
+	// OnFlaw is told of each flaw once that has been saved, and whether it is only another way in which an earlier one shows.
+	OnFlaw func(flaw result.Flaw, isRepeat bool)
 	// Known holds the findings that need neither confirming nor shrinking.
 	Known *known.Set
 	// Memory holds what earlier runs have tried, and is kept up to date.
@@ -54,12 +58,14 @@ type Options struct {
 
 type explorer struct {
 	Options
-	baseline *endstate.Baseline
 	// phase is what the workers are at.
 	phase string
 
 	mutex   sync.Mutex
 	journal Journal
+	// clean and Base grow with what confirming shows, and lessons counts how often they have.
+	clean   run.Clean
+	lessons int
 	summary result.Exploration
 	// saveErr is kept apart, since the end of the budget excuses any other error.
 	saveErr error
@@ -71,14 +77,11 @@ type explorer struct {
 // Run explores until nothing is left to try, or the budget is spent. It returns the trials of the plans and a summary,
 // even with an error.
 func Run(ctx context.Context, options Options) ([]result.Trial, result.Exploration, error) {
-	e := &explorer{Options: options, summary: result.Exploration{Dependencies: []string{}}, behaviours: learn.Behaviours{}}
-	e.journal.Known = map[string]string{}
-	for _, flaw := range e.Memory.Flaws {
-		e.journal.Confirmed = append(e.journal.Confirmed, flaw.IDs...)
-	}
+	e := &explorer{Options: options, behaviours: learn.Behaviours{}}
+	e.summary = result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}}
 	err := e.explore(ctx)
 	if len(e.journal.Planned) > 0 {
-		err = cmp.Or(err, e.save())
+		err = cmp.Or(err, e.addWeaknesses(), e.save())
 	}
 	return e.journal.Trials(), e.soFar(), err
 }
@@ -86,12 +89,40 @@ func Run(ctx context.Context, options Options) ([]result.Trial, result.Explorati
 func (e *explorer) soFar() result.Exploration {
 	summary := e.summary
 	summary.Notes = slices.Clip(summary.Notes)
-	summary.Flaws = append([]result.Flaw{}, e.Memory.Flaws...)
-	e.journal.Summarize(&summary)
-	for i, flaw := range summary.Flaws {
-		summary.Flaws[i].Plans = e.journal.Showing(flaw.IDs)
+	summary.Doubts = slices.Clip(summary.Doubts)
+	if e.clean.Baseline == nil {
+		return summary
 	}
+	summary.LeftOut = e.clean.Baseline.LeftOut()
+	e.journal.Summarize(&summary)
+	flaws := slices.Clone(e.Memory.Flaws)
+	for i, flaw := range flaws {
+		flaws[i].Plans = plansOf(e.journal.Showing(Sightings(flaw.IDs, flaw.Trial.Under)))
+	}
+	summary.Flaws = result.Together(flaws)
 	return summary
+}
+
+// addWeaknesses lets each flaw's scenario stand for the other dependencies in which the flaw has shown too, so that it
+// makes all of those known.
+func (e *explorer) addWeaknesses() error {
+	var problems []error
+	for _, flaw := range e.Memory.Flaws {
+		var others []string
+		for _, entry := range e.journal.Showing(Sightings(flaw.IDs, flaw.Trial.Under)) {
+			isNew := func(f result.Finding) bool {
+				return slices.Contains(flaw.IDs, f.ID) && !known.Covers(flaw.Trial.Under, f, entry.Trial.Under)
+			}
+			if len(entry.Trial.Under) == 1 && slices.ContainsFunc(entry.Trial.Findings, isNew) {
+				others = append(others, entry.Trial.Under[0])
+			}
+		}
+		slices.Sort(others)
+		if len(others) > 0 {
+			problems = append(problems, e.AddWeaknesses(flaw, slices.Compact(others)))
+		}
+	}
+	return errors.Join(problems...)
 }
 
 // save needs the mutex.
@@ -120,7 +151,10 @@ func (e *explorer) saveSoon() error {
 func (e *explorer) file(entry *Entry) {
 	e.journal.Add(entry)
 	for _, finding := range entry.Trial.Findings {
-		e.journal.Known[finding.ID] = cmp.Or(e.journal.Known[finding.ID], e.Known.From(finding, entry.Candidate.Faults))
+		from := e.Known.From(finding, entry.Candidate.Faults)
+		if from != "" {
+			e.journal.Known = append(e.journal.Known, Sighting{finding.ID, entry.Trial.Under, from})
+		}
 	}
 }
 
@@ -131,13 +165,15 @@ func (e *explorer) explore(ctx context.Context) error {
 	profile, err := e.learn(ctx)
 	if err != nil && ctx.Err() == nil && e.SkipsByDefault {
 		first, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n ", ":", 1), "\n")
-		e.summary.Notes = append(e.summary.Notes, "it was explored on the real clock, since on the skipping one "+first)
+		e.summary.Doubts = append(e.summary.Doubts, "it was explored on the real clock, since on the skipping one "+first+
+			". That may be a race which needs no fault; if the programs cannot run on that clock, give --clock real")
 		e.Base = e.Base.OnClock("")
 		profile, err = e.learn(ctx)
 	}
 	if err != nil {
 		return err
 	}
+	e.recall(profile)
 	// However long learning takes, plans get half of the budget.
 	budget, cancel := context.WithTimeoutCause(ctx, max(e.Budget-time.Since(began), e.Budget/2), errBudget)
 	defer cancel()
@@ -176,28 +212,52 @@ func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {
 			e.OnProgress(phase, doing)
 		}
 	}
-	clean, baseline, err := run.Learn(ctx, run.Job{Plan: e.Base, Inputs: e.Inputs, OnEvent: onEvent}, e.Workers)
+	clean, err := run.Learn(ctx, run.Job{Plan: e.Base, Inputs: e.Inputs, OnEvent: onEvent}, e.Workers)
 	if err != nil {
 		return learn.Profile{}, err
 	}
-	var traces [][]trace.Event
-	for _, done := range clean {
-		traces = append(traces, done.Events)
+	for _, done := range clean.Runs {
 		e.behaviours.Add(done.Plan, done.Events)
 	}
-	profile := learn.From(e.Base, e.Inputs.Manifests(), traces)
-	e.baseline = baseline
+	e.Base = clean.Apply(e.Base)
+	profile := learn.From(e.Base, e.Inputs.Manifests(), clean.Traces())
+	e.clean = *clean
+	e.clean.Runs = nil // their traces are not needed again
 	e.summary.Dependencies = append(e.summary.Dependencies, profile.Describe()...)
+	if clean.Restless {
+		e.warn("the programs never come to rest, so whatever they change after their first pause is not compared")
+	}
+	if profile.HasSample && !profile.Worked {
+		e.warn("no operator stored anything once the steps had begun, so no fault reaches any work on what those apply; check that the operator watches that namespace, and needs nothing else")
+	}
 	return profile, nil
+}
+
+// warn says at once, and again in the summary, why the exploration will show less than the user may think.
+func (e *explorer) warn(note string) {
+	e.summary.Notes = append(e.summary.Notes, note)
+	e.OnWarning(note)
+}
+
+// recall takes over what an earlier run has confirmed, if the programs are still the same.
+func (e *explorer) recall(profile learn.Profile) {
+	if e.Memory.Recognize(profile.Describe()) {
+		e.OnProgress("the programs behave otherwise than in the last run, so its plans are due again, after the untried ones", "")
+	}
+	for _, flaw := range e.Memory.Flaws {
+		e.journal.Confirmed = append(e.journal.Confirmed, Sightings(flaw.IDs, flaw.Trial.Under)...)
+	}
 }
 
 // ownShare returns the candidates that this cluster can carry out and that are this shard's.
 func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
 	var own []strategy.Candidate
+	var impossible []string
 	for _, c := range all {
 		p := c.Plan(e.Base)
 		switch {
 		case p.Validate() != nil || e.Inputs.CheckGaps(p) != nil:
+			impossible = append(impossible, c.String())
 		case e.Workers[0].Lacks(p) != nil:
 			e.summary.Notes = append(e.summary.Notes, c.String()+" is left out, since the cluster's nodes cannot reach this machine")
 		case c.Shard(e.Shards) == e.Shard:
@@ -205,6 +265,9 @@ func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
 		default:
 			e.summary.Elsewhere = append(e.summary.Elsewhere, c.String())
 		}
+	}
+	if len(impossible) > 0 {
+		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("the %s cluster cannot carry out %s, such as %s", e.Base.Cluster.Type, result.Counted(len(impossible), "plan"), impossible[0]))
 	}
 	return own
 }

@@ -3,8 +3,11 @@ package explore
 import (
 	"slices"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run/known"
 )
 
 // Entry is a plan that has been tried.
@@ -15,10 +18,13 @@ type Entry struct {
 	Path string `json:"-"`
 	// Excuses are about gates that failed, and were right to.
 	Excuses []string `json:"excuses,omitempty"`
-	// Refuted holds the ids of its findings that did not stand up to a second run.
+	// Refuted holds the ids of its findings that did not stand up to further runs, and Why says how.
 	Refuted []string `json:"refuted,omitempty"`
+	Why     string   `json:"why,omitempty"`
 	// Postponed says that the machine was too busy for its trial, or for the second run, so it is to be run alone.
 	Postponed bool `json:"postponed,omitempty"`
+	// lessons counts what had been learned since the clean runs when it was tried.
+	lessons int
 }
 
 func (e *Entry) survived() bool { return e.Trial.Verdict == result.Pass && len(e.Excuses) == 0 }
@@ -27,17 +33,52 @@ func (e *Entry) survived() bool { return e.Trial.Verdict == result.Pass && len(e
 type Journal struct {
 	Planned []strategy.Candidate
 	Entries []*Entry
-	// Confirmed holds the ids of the findings that came back on a new control plane.
-	Confirmed []string
-	// Known holds, by id, the file that has a finding already. Those need no confirming.
-	Known map[string]string
-	// claimed holds the ids that a worker is confirming.
-	claimed []string
+	// Confirmed holds the findings that came back, and claimed those that a worker is confirming.
+	Confirmed, claimed []Sighting
+	// Known holds the findings that the user has given as known. Those need no confirming.
+	Known []Sighting
+}
+
+// Sighting is a finding under the faults of one plan.
+type Sighting struct {
+	ID    string
+	Under []string
+	// From is the file that has it, if it is known.
+	From string
+}
+
+// Sightings returns one for each of the ids.
+func Sightings(ids, under []string) []Sighting {
+	var all []Sighting
+	for _, id := range ids {
+		all = append(all, Sighting{ID: id, Under: under})
+	}
+	return all
+}
+
+// isAmong reports whether the entry's finding is one of those flaws. The same id under the same families of fault is,
+// whatever the dependency. Under another family it is another flaw with the same symptom.
+func isAmong(sightings []Sighting, entry *Entry, id string) bool {
+	families := plan.Families(entry.Trial.Under)
+	return slices.ContainsFunc(sightings, func(s Sighting) bool {
+		return s.ID == id && !slices.ContainsFunc(plan.Families(s.Under), func(f faultkind.Family) bool { return !slices.Contains(families, f) })
+	})
+}
+
+// knownFrom returns the file from which the entry's finding is known, or "".
+func (j *Journal) knownFrom(entry *Entry, finding result.Finding) string {
+	for _, s := range j.Known {
+		if s.ID == finding.ID && known.Covers(s.Under, finding, entry.Trial.Under) {
+			return s.From
+		}
+	}
+	return ""
 }
 
 // Add files a trial, in place of an earlier one of the same candidate.
 func (j *Journal) Add(entry *Entry) {
 	entry.Trial.Faults = entry.Candidate.String()
+	entry.Trial.Under = plan.Weaknesses(entry.Candidate.Faults)
 	entry.Postponed = entry.Trial.Starved && entry.Trial.Verdict == result.Inconclusive
 	j.Entries = slices.DeleteFunc(j.Entries, func(earlier *Entry) bool { return earlier.Trial.Faults == entry.Trial.Faults })
 	j.Entries = append(j.Entries, entry)
@@ -45,8 +86,13 @@ func (j *Journal) Add(entry *Entry) {
 
 // undecided returns the ids of the entry's findings that are neither known, confirmed nor refuted.
 func (j *Journal) undecided(entry *Entry) []string {
-	return slices.DeleteFunc(result.IDs(entry.Trial.Findings), func(id string) bool {
-		return j.Known[id] != "" || slices.Contains(j.Confirmed, id) || slices.Contains(entry.Refuted, id)
+	return slices.DeleteFunc(result.IDs(j.unconfirmed(entry)), func(id string) bool { return slices.Contains(entry.Refuted, id) })
+}
+
+// unconfirmed returns the entry's findings that are neither known nor confirmed.
+func (j *Journal) unconfirmed(entry *Entry) []result.Finding {
+	return slices.DeleteFunc(slices.Clone(entry.Trial.Findings), func(f result.Finding) bool {
+		return j.knownFrom(entry, f) != "" || isAmong(j.Confirmed, entry, f.ID)
 	})
 }
 
@@ -54,9 +100,9 @@ func (j *Journal) undecided(entry *Entry) []string {
 // A claim must be settled or postponed.
 func (j *Journal) Claim() (*Entry, []string) {
 	for _, entry := range j.Entries {
-		ids := slices.DeleteFunc(j.undecided(entry), func(id string) bool { return slices.Contains(j.claimed, id) })
+		ids := slices.DeleteFunc(j.undecided(entry), func(id string) bool { return isAmong(j.claimed, entry, id) })
 		if len(ids) > 0 && !entry.Postponed {
-			j.claimed = append(j.claimed, ids...)
+			j.claimed = append(j.claimed, Sightings(ids, entry.Trial.Under)...)
 			return entry, ids
 		}
 	}
@@ -65,8 +111,8 @@ func (j *Journal) Claim() (*Entry, []string) {
 
 // Settle ends a claim, of whose ids some came back. Another entry may still confirm the others.
 func (j *Journal) Settle(entry *Entry, claimed, cameBack []string) {
-	j.release(claimed)
-	j.Confirmed = append(j.Confirmed, cameBack...)
+	j.Release(entry, claimed)
+	j.Confirmed = append(j.Confirmed, Sightings(cameBack, entry.Trial.Under)...)
 	for _, id := range claimed {
 		if !slices.Contains(cameBack, id) {
 			entry.Refuted = append(entry.Refuted, id)
@@ -76,12 +122,15 @@ func (j *Journal) Settle(entry *Entry, claimed, cameBack []string) {
 
 // Postpone ends a claim that could not be decided.
 func (j *Journal) Postpone(entry *Entry, claimed []string) {
-	j.release(claimed)
+	j.Release(entry, claimed)
 	entry.Postponed = true
 }
 
-func (j *Journal) release(ids []string) {
-	j.claimed = slices.DeleteFunc(j.claimed, func(id string) bool { return slices.Contains(ids, id) })
+// Release ends a claim, and leaves its findings as they were.
+func (j *Journal) Release(entry *Entry, claimed []string) {
+	j.claimed = slices.DeleteFunc(j.claimed, func(s Sighting) bool {
+		return slices.Contains(claimed, s.ID) && slices.Equal(s.Under, entry.Trial.Under)
+	})
 }
 
 // Postponed returns those of the candidates that are to be run again, alone.
@@ -104,13 +153,17 @@ func (j *Journal) Survived() []strategy.Candidate {
 	return survived
 }
 
-// Showing describes the plans that have a finding with one of the ids.
-func (j *Journal) Showing(ids []string) []string {
+// Showing returns the entries that have one of those findings.
+func (j *Journal) Showing(sightings []Sighting) []*Entry {
+	return slices.DeleteFunc(slices.Clone(j.Entries), func(entry *Entry) bool {
+		return !slices.ContainsFunc(entry.Trial.Findings, func(f result.Finding) bool { return isAmong(sightings, entry, f.ID) })
+	})
+}
+
+func plansOf(entries []*Entry) []string {
 	var plans []string
-	for _, entry := range j.Entries {
-		if slices.ContainsFunc(entry.Trial.Findings, func(f result.Finding) bool { return slices.Contains(ids, f.ID) }) {
-			plans = append(plans, entry.Trial.Faults)
-		}
+	for _, entry := range entries {
+		plans = append(plans, entry.Trial.Faults)
 	}
 	return plans
 }

@@ -1,8 +1,11 @@
 package explore
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
@@ -16,7 +19,9 @@ const MemoryFormat = 1
 type Memory struct {
 	Format int `json:"format"`
 	// Inputs is a digest of all that was explored. Run, Entries and Flaws hold only for the same.
-	Inputs  string        `json:"inputs"`
+	Inputs string `json:"inputs"`
+	// Profile is a digest of what the clean runs showed, which changes with programs that Inputs knows nothing of.
+	Profile string        `json:"profile,omitempty"`
 	Run     result.Run    `json:"run"`
 	Entries []*Entry      `json:"entries"`
 	Flaws   []result.Flaw `json:"flaws"`
@@ -43,7 +48,8 @@ func (m *Memory) Forget(inputs string, exists func(name string) bool) {
 	m.Inputs = inputs
 	m.Flaws = slices.DeleteFunc(m.Flaws, func(flaw result.Flaw) bool { return !exists(flaw.Scenario) || !exists(flaw.Trial.Dir) })
 	m.Entries = slices.DeleteFunc(m.Entries, func(entry *Entry) bool {
-		return entry == nil || entry.Postponed || len(entry.Trial.Findings) > 0 && !exists(entry.Trial.Dir)
+		// A plan that has shown nothing for want of time, or a failure that was not settled, is due again.
+		return entry == nil || entry.Postponed || len(entry.Refuted) > 0 || outcomeOf(entry.Trial) == inconclusive || len(entry.Trial.Findings) > 0 && !exists(entry.Trial.Dir)
 	})
 	for _, entry := range m.Entries {
 		if !exists(entry.Trial.Dir) {
@@ -51,6 +57,18 @@ func (m *Memory) Forget(inputs string, exists func(name string) bool) {
 			entry.Trial.Again = ""
 		}
 	}
+}
+
+// Recognize drops the trials of programs that did something else in their clean runs, and reports whether it did.
+func (m *Memory) Recognize(dependencies []string) (hasChanged bool) {
+	digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(dependencies)), "\n"))))
+	hasChanged = m.Profile != "" && m.Profile != digest && len(m.Entries) > 0
+	if hasChanged {
+		m.Entries = nil
+		m.Flaws = nil
+	}
+	m.Profile = digest
+	return hasChanged
 }
 
 // Split returns the entries of the candidates that have been tried, and the other candidates in the order in which to

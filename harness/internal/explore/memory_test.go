@@ -114,3 +114,24 @@ func TestAPlanThatWasCutOffComesAfterTheUntried(t *testing.T) {
 		t.Errorf("got %v", left)
 	}
 }
+
+func TestPassesDoNotOutliveAChangeInWhatTheProgramsDo(t *testing.T) {
+	m := &Memory{}
+	m.Recognize([]string{"a", "b"})
+	m.Entries = []*Entry{{}}
+	if m.Recognize([]string{"b", "a"}) || len(m.Entries) != 1 {
+		t.Error("the same dependencies drop the trials")
+	}
+	if !m.Recognize([]string{"a"}) || len(m.Entries) != 0 {
+		t.Error("other dependencies keep the trials")
+	}
+}
+
+func TestAFailureThatWasNotSettledIsTriedAgain(t *testing.T) {
+	passed := &Entry{Trial: result.Trial{Verdict: result.Pass}}
+	m := &Memory{Entries: []*Entry{passed, {Trial: result.Trial{Verdict: result.Fail}, Refuted: []string{"x"}}, {Trial: result.Trial{Verdict: result.Inconclusive}}}}
+	m.Forget("", func(string) bool { return true })
+	if !slices.Equal(m.Entries, []*Entry{passed}) {
+		t.Errorf("it keeps %d entries", len(m.Entries))
+	}
+}

@@ -1,8 +1,10 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -19,8 +21,8 @@ func (j *Journal) Trials() []result.Trial {
 		t.Reasons = slices.Clip(t.Reasons)
 		t.Findings = []result.Finding{}
 		for _, finding := range entry.Trial.Findings {
-			finding.KnownFrom = j.Known[finding.ID]
-			if finding.KnownFrom != "" || slices.Contains(j.Confirmed, finding.ID) {
+			finding.KnownFrom = j.knownFrom(entry, finding)
+			if finding.KnownFrom != "" || isAmong(j.Confirmed, entry, finding.ID) {
 				t.Findings = append(t.Findings, finding)
 			} else {
 				t.Reasons = append(t.Reasons, finding.Unconfirmed())
@@ -40,12 +42,16 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 		for _, excuse := range entry.Excuses {
 			summary.Notes = append(summary.Notes, entry.Trial.Faults+": "+excuse)
 		}
-		if len(j.undecided(entry)) > 0 {
+		for _, warning := range entry.Trial.Warnings {
+			summary.Warn(warning, entry.Trial.Faults)
+		}
+		open := j.unconfirmed(entry)
+		if len(open) > 0 {
 			summary.Unconfirmed = append(summary.Unconfirmed, entry.Trial.Faults)
-			summary.Notes = append(summary.Notes, fmt.Sprintf("%s failed, and there was no time left to confirm it: tardy replay %s", entry.Trial.Faults, shellescape.Quote(entry.Path)))
+			summary.Doubts = append(summary.Doubts, fmt.Sprintf("%s failed with %q, but %s: tardy replay %s --times 20",
+				entry.Trial.Faults, open[0].Message, cmp.Or(entry.Why, "there was no time left to confirm it"), shellescape.Quote(entry.Path)))
 		}
 	}
-	summary.Notes = append(summary.Notes, j.intermittent()...)
 	trials := map[string]result.Trial{}
 	for _, t := range j.Trials() {
 		trials[t.Faults] = t
@@ -62,6 +68,9 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 		switch t.Verdict {
 		case result.Pass:
 			line.Passed++
+			if t.Excused {
+				line.Excused++
+			}
 		case result.Fail:
 			line.Failed++
 		case result.Inconclusive:
@@ -70,28 +79,32 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 			summary.Untried = append(summary.Untried, c.String())
 		}
 	}
+	summary.Doubts = append(summary.Doubts, j.doubtCoverage(len(summary.Elsewhere) > 0)...)
 }
 
-// intermittent points out the findings that showed in several plans and never came back. Each plan's own note makes
-// such a finding look like an accident of the machine, but together they suggest a race that is there without any fault.
-func (j *Journal) intermittent() []string {
-	var notes, told []string
+// doubtCoverage says why the plans that were tried show too little. A fault that never fired is to be expected.
+func (j *Journal) doubtCoverage(hasOtherShards bool) []string {
+	outcomes := map[string]int{}
+	example := ""
 	for _, entry := range j.Entries {
-		for _, finding := range entry.Trial.Findings {
-			isOpen := slices.Contains(entry.Refuted, finding.ID) && !slices.Contains(j.Confirmed, finding.ID)
-			if !isOpen || slices.Contains(told, finding.ID) {
-				continue
-			}
-			plans := j.Showing([]string{finding.ID})
-			if len(plans) < 2 {
-				continue
-			}
-			told = append(told, result.IDs(entry.Trial.Findings)...)
-			notes = append(notes, fmt.Sprintf("%d of %d plans showed %q, and no second run confirmed it; it may be a race that needs no fault: tardy replay %s --times 20",
-				len(plans), len(j.Entries), finding.Message, shellescape.Quote(entry.Path)))
+		outcomes[outcomeOf(entry.Trial)]++
+		if outcomeOf(entry.Trial) == inconclusive {
+			example = entry.Trial.Faults + ": " + strings.Join(entry.Trial.Reasons, "; ")
 		}
 	}
-	return notes
+	tried := len(j.Entries)
+	switch {
+	case len(j.Planned) == 0 && hasOtherShards:
+	case len(j.Planned) == 0:
+		return []string{"there was nothing to try: in the clean runs the programs used nothing that could be made to go wrong here"}
+	case tried == 0:
+		return []string{"there was no time to try any plan"}
+	case outcomes[neverFired] == tried:
+		return []string{"no program ran into any of the faults that were tried"}
+	case 4*outcomes[inconclusive] > tried:
+		return []string{fmt.Sprintf("%d of %s were inconclusive, such as %s", outcomes[inconclusive], result.Counted(tried, "plan"), example)}
+	}
+	return nil
 }
 
 func coverageOf(summary *result.Exploration, kind string) *result.Coverage {
@@ -104,17 +117,23 @@ func coverageOf(summary *result.Exploration, kind string) *result.Coverage {
 	return &summary.Coverage[len(summary.Coverage)-1]
 }
 
+const (
+	neverFired   = "never fired"
+	inconclusive = "inconclusive"
+)
+
 func outcomeOf(t result.Trial) string {
-	neverFired := slices.ContainsFunc(t.Rules, func(rule string) bool { return slices.Contains(judge.Unfired, rule) })
 	switch {
 	case t.Verdict == "":
 		return result.Untried
+	case t.Verdict == result.Pass && t.Excused:
+		return "excused"
 	case t.Verdict == result.Pass:
 		return "passed"
 	case t.Verdict == result.Fail:
 		return "failed"
-	case neverFired:
-		return "never fired"
+	case slices.ContainsFunc(t.Rules, func(rule string) bool { return slices.Contains(judge.Unfired, rule) }):
+		return neverFired
 	}
-	return "inconclusive"
+	return inconclusive
 }

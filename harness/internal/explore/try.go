@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
@@ -103,31 +104,44 @@ func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase strin
 	return group.Wait()
 }
 
+// job returns a trial of the candidate, which is followed for as long as it takes to tell slow from broken.
 func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
-	job := run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Explored: true, Hurried: purpose == "plans"}
-	if !c.EndsOtherwise {
-		job.Baseline = e.baseline
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	job := run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Explored: true, Strict: e.Strict, Usual: e.clean.Usual}
+	if job.Plan.Judges["same-end"] {
+		job.Baseline = e.clean.Baseline
+	}
+	if job.Plan.RecoverWithin == 0 {
+		job.FollowFor = plan.OnlySlow
 	}
 	return job
 }
 
 func (e *explorer) try(ctx context.Context, worker *run.Worker, a *agenda, c strategy.Candidate) error {
+	done, entry, err := e.runPlan(ctx, worker, c)
+	if err != nil {
+		return err
+	}
+	e.locked(func() { a.queue.Ended(c, e.behaviours.Add(done.Plan, done.Events), entry.survived()) })
+	return e.followUp(ctx, worker)
+}
+
+// runPlan files the trial, in place of any earlier one of the candidate.
+func (e *explorer) runPlan(ctx context.Context, worker *run.Worker, c strategy.Candidate) (*run.Done, *Entry, error) {
+	entry := &Entry{Candidate: c}
+	e.locked(func() { entry.lessons = e.lessons })
 	done, err := worker.Run(ctx, e.job(c, "plans"))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	done.Again = e.Again(done.Path)
-	entry := &Entry{Candidate: c, Trial: done.Trial, Path: done.Path, Excuses: done.Excuses}
-	e.locked(func() {
-		e.file(entry)
-		e.Memory.Remember(entry)
-		a.queue.Ended(c, e.behaviours.Add(done.Plan, done.Events), entry.survived())
-		err = e.saveSoon()
-	})
-	if err != nil {
-		return err
-	}
-	return e.followUp(ctx, worker)
+	entry.Trial, entry.Path, entry.Excuses = done.Trial, done.Path, done.Excuses
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.file(entry)
+	e.Memory.Remember(entry)
+	return done, entry, e.saveSoon()
 }
 
 func (e *explorer) locked(work func()) {

@@ -7,7 +7,7 @@ import (
 )
 
 // brokenInvariants finds the first change after which each invariant was false.
-func brokenInvariants(h *hearing) []suspicion {
+func brokenInvariants(h *judging) []suspicion {
 	var found []suspicion
 	broken := map[string]bool{}
 	for state := range h.of(trace.Check) {
@@ -23,7 +23,7 @@ func brokenInvariants(h *hearing) []suspicion {
 	return found
 }
 
-func (h *history) whenBroken(state *trace.Event) string {
+func (h *evidence) whenBroken(state *trace.Event) string {
 	for earlier := range h.of(trace.Check) {
 		if earlier.Check != state.Check {
 			continue

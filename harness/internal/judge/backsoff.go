@@ -23,7 +23,7 @@ const (
 type failure struct{ at, paused time.Duration }
 
 // hotLoops finds programs that repeat a failing request without waiting.
-func hotLoops(h *hearing) []suspicion {
+func hotLoops(h *judging) []suspicion {
 	type attempt struct{ program, pod, asked string }
 	failures := map[attempt][]failure{}
 	items := map[string]int{}
@@ -31,7 +31,7 @@ func hotLoops(h *hearing) []suspicion {
 	var found []suspicion
 	for reply := range h.of(trace.Response) {
 		key := attempt{reply.Program, reply.Pod, reply.Asked()}
-		if reply.Succeeded() || h.roles[reply.Program] == plan.System || caught[reply.Program] {
+		if reply.Succeeded() || h.Roles[reply.Program] == plan.System || caught[reply.Program] {
 			delete(failures, key)
 			continue
 		}
@@ -45,13 +45,12 @@ func hotLoops(h *hearing) []suspicion {
 		}
 		limit := max(hotCount, items[reply.Program]*triesWithin(reply.At-recent[0].at))
 		if len(recent) <= limit {
-			h.applied("shared-dependency")
 			continue
 		}
 		caught[reply.Program] = true
 		var s suspicion
 		s.Program = reply.Program
-		s.Object = cmp.Or(stableName(reply.Object), reply.Path)
+		s.Object = cmp.Or(stableName(h.History, reply.Object), reply.Path)
 		s.Message = fmt.Sprintf("%s repeats %s more than %d times, with pauses of under a second in all, although it fails with %s; it should wait longer",
 			reply.Program, key.asked, limit, quote(reply.Message))
 		found = append(found, s)
@@ -60,7 +59,7 @@ func hotLoops(h *hearing) []suspicion {
 }
 
 // addFailure returns the failures of the last hotWindow, ending with the reply.
-func (h *history) addFailure(earlier []failure, reply *trace.Event) []failure {
+func (h *evidence) addFailure(earlier []failure, reply *trace.Event) []failure {
 	now := failure{at: reply.At}
 	asked := h.between(reply.Request-1, reply.Request+1)
 	if len(earlier) > 0 && len(asked) > 0 {
@@ -81,7 +80,7 @@ func triesWithin(span time.Duration) int {
 
 // watchedBy counts the objects that the program lists or watches. Each may be an item with a back-off of its own,
 // and all of them may need the same missing thing.
-func (h *history) watchedBy(program string) int {
+func (h *evidence) watchedBy(program string) int {
 	collections := map[object.ID]bool{}
 	for reply := range h.of(trace.Response) {
 		if reply.Program == program && reply.Succeeded() && (reply.Verb == "list" || reply.Verb == "watch") {

@@ -82,6 +82,36 @@ func TestKnownFailure(t *testing.T) {
 		{"fixed", known(converges), written().gateMisses().exit("gate", 0).done().end(), "fail", "if the bug is fixed"},
 		{"the fault never fired", known(converges), written().begin(1, ca).start("gate").exit("gate", 1).done().end(), "inconclusive gate-fails / never-missed", "no program ran into"},
 		{"broken without its faults too", known(converges), broken, "fail gate-fails / fails-without-faults", "gate exited 127"},
+		{"it shows, and the trial's time runs out", known(id), failsOn(ca, named).with(timedOut), "inconclusive gate-fails / trial-timeout", "timeout"},
+		{"it shows as a warning", known(sameEnd) + "\njudges: {same-end: true}", written().gateMisses().exit("gate", 0).done().end().with(differs(true)), "pass ? differs", "still there"},
 		{"hidden by load", known(converges), written().gateMisses().hang().with(wasStarved).done().end(), "inconclusive / starved", "too busy"},
 	})
+}
+
+func TestPanicsInTwoFunctionsAreTwoFindings(t *testing.T) {
+	panicsIn := func(function string) result.Finding {
+		s := written().say("op", "panic: boom", "", "goroutine 1 [running]:", "runtime.gopanic(0x1)", "\t/go/panic.go:1", function+"(0x0, {0x1, 0x2})", "\t/src/main.go:9", "main.main()")
+		return s.end().judged(t, anOperator).Findings[0]
+	}
+	first, second := panicsIn("main.(*Reconciler).sync"), panicsIn("example.com/op/certs.load")
+	if first.ID == second.ID || first.Field != "main.(*Reconciler).sync" {
+		t.Errorf("got %+v and %+v", first, second)
+	}
+	// An id that was stored without the function still stands for the panic.
+	stored := idOf(t, written().say("op", "panic: boom", "goroutine 1 [running]:").end(), anOperator, honestExit)
+	if !first.Has(stored) || first.Has(second.ID) {
+		t.Errorf("%+v does not have exactly its own id and %s", first, stored)
+	}
+}
+
+func TestANameThatAProgramMakesUpGivesOneID(t *testing.T) {
+	idFor := func(name, keys string) string {
+		id := object.ConfigMaps.ID("default", name)
+		s := written().add(trace.Event{Type: trace.Change, Verb: "create", Object: id})
+		return idOf(t, s.begin(1, id).start("gate").miss(1, "gate", id).exit("gate", 1).done().end(), aGate+late+keys, converges)
+	}
+	const madeUp = "madeUp: [configmaps/default/lock-*]"
+	if idFor("lock-a1e0", madeUp) != idFor("lock-03fe", madeUp) || idFor("lock-a1e0", "") == idFor("lock-03fe", "") {
+		t.Error("the ids do not follow madeUp")
+	}
 }

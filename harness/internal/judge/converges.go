@@ -3,25 +3,27 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-func unmetExpectations(h *hearing) []suspicion {
+func unmetExpectations(h *judging) []suspicion {
 	end := h.end()
-	if len(end.Unmet) == 0 || h.hasExcusedGate() {
-		return nil
-	}
-	cause := h.causeOf(h.roles.IsOperator, 0, end.Seq)
+	cause := h.causeOf(h.Roles.IsOperator, 0, end.Seq)
 	var found []suspicion
 	for _, unmet := range end.Unmet {
-		check := h.expectationThatFound(unmet)
-		s := suspicion{timing: end, awaited: objectsOf(check)}
-		s.Object, s.Field = about(check)
+		expected := h.expectationThatFound(unmet)
+		if h.hasWorkUndone() && !expected.DespiteFaults {
+			continue
+		}
+		s := suspicion{timing: end, awaited: objectsOf(expected.Check), mayRecover: true}
+		s.Object, s.Field = about(expected.Check)
 		s.Cause = cause
 		s.Message = unmet + h.leaseWait(end.Seq)
 		found = append(found, s)
@@ -29,78 +31,78 @@ func unmetExpectations(h *hearing) []suspicion {
 	return found
 }
 
-func (h *history) expectationThatFound(message string) scenario.Check {
+func (h *evidence) expectationThatFound(message string) scenario.Expectation {
 	var paths []string
 	for state := range h.of(trace.Check) {
 		if state.Message == message {
 			paths = append(paths, state.Check)
 		}
 	}
-	for i, expectation := range h.plan.Expect {
+	for i, expectation := range h.Plan.Expect {
 		if slices.Contains(paths, plan.Index("expect", i)) {
-			return expectation.Check
+			return expectation
 		}
 	}
-	return scenario.Check{}
+	return scenario.Expectation{}
 }
 
-func hangingGates(h *hearing) []suspicion {
+func hangingGates(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.unexcusedGates() {
-		if !g.exit.TimedOut {
+		if !g.Exit.TimedOut {
 			continue
 		}
 		words := "without a word"
-		if lastWords(g.exit) != "" {
-			words = "having last said " + quote(lastWords(g.exit))
+		if lastWords(g.Exit) != "" {
+			words = "having last said " + quote(lastWords(g.Exit))
 		}
-		doing := cmp.Or(h.describeWait(g.run), "running")
-		found = append(found, h.suspectExit(g.run, fmt.Sprintf("%s hangs: it was still %s after %s, %s%s", g.step.Name, doing, g.step.Timeout, words, h.leaseWait(g.exit.Seq))))
+		doing := cmp.Or(h.describeWait(g.Run), "running")
+		found = append(found, h.suspectExit(g.Run, fmt.Sprintf("%s hangs: it was still %s after %s, %s%s", g.step.Name, doing, g.step.Timeout, words, h.leaseWait(g.Exit.Seq))))
 	}
 	return found
 }
 
-func failingGates(h *hearing) []suspicion {
+func failingGates(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.unexcusedGates() {
-		if !g.exit.TimedOut && g.step.Outcome != scenario.Fails && !h.lastingAt(g.exit.Seq) {
-			found = append(found, h.suspectExit(g.run, exited(g.exit)+h.leaseWait(g.exit.Seq)))
+		if !g.Exit.TimedOut && g.step.Outcome != scenario.Fails && !h.LastingAt(g.Exit.Seq) {
+			found = append(found, h.suspectExit(g.Run, exited(g.Exit)+h.leaseWait(g.Exit.Seq)))
 		}
 	}
 	return found
 }
 
 // gatesThatHadToSucceed finds those that failed under a lasting fault, as any other gate may.
-func gatesThatHadToSucceed(h *hearing) []suspicion {
+func gatesThatHadToSucceed(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.unexcusedGates() {
-		if !g.exit.TimedOut && g.step.Outcome == scenario.Succeeds && h.lastingAt(g.exit.Seq) {
-			found = append(found, h.suspectExit(g.run, exited(g.exit)+", but its outcome must be success whatever the faults"))
+		if !g.Exit.TimedOut && g.step.Outcome == scenario.Succeeds && h.LastingAt(g.Exit.Seq) {
+			found = append(found, h.suspectExit(g.Run, exited(g.Exit)+", but its outcome must be success whatever the faults"))
 		}
 	}
 	return found
 }
 
-func (h *history) suspectExit(r run, message string) suspicion {
-	s := suspicion{timing: r.exit, run: &r}
-	s.Program = r.start.Program
+func (h *evidence) suspectExit(r history.Run, message string) suspicion {
+	s := suspicion{timing: r.Exit, run: &r}
+	s.Program = r.Start.Program
 	s.Cause = h.causeOfExit(r)
 	s.Message = message
 	request := h.awaited(r)
-	missedByName := slices.ContainsFunc(h.openMisses(only(s.Program), r.start.Seq, r.exit.Seq), func(miss *trace.Event) bool { return miss.ByName })
+	missedByName := slices.ContainsFunc(h.openMisses(only(s.Program), r.Start.Seq, r.Exit.Seq), func(miss *trace.Event) bool { return miss.ByName })
 	if request != nil && !missedByName {
 		s.awaited = request.Object
 	}
 	return s
 }
 
-func unreadyOperators(h *hearing) []suspicion {
+func unreadyOperators(h *judging) []suspicion {
 	var found []suspicion
 	for _, end := range h.failedSteps() {
-		if end.Check == "" && !h.hasExcusedGate() {
-			s := suspicion{timing: end}
+		if end.Check == "" && !h.hasWorkUndone() {
+			s := suspicion{timing: end, mayRecover: true}
 			s.Program = end.Program
-			s.Cause = h.causeOf(func(program string) bool { return h.roles.Means(end.Program, program) }, 0, end.Seq)
+			s.Cause = h.causeOf(func(program string) bool { return h.Roles.Means(end.Program, program) }, 0, end.Seq)
 			s.Message = end.Message + h.lastSaidIn(h.inWorkload(end.Object), end.Seq) + h.leaseWait(end.Seq)
 			found = append(found, s)
 		}
@@ -109,14 +111,14 @@ func unreadyOperators(h *hearing) []suspicion {
 }
 
 // failingSteps finds the steps that Tardy could not carry out, and the gates that it could not start.
-func failingSteps(h *hearing) []suspicion {
+func failingSteps(h *judging) []suspicion {
 	var found []suspicion
 	for _, end := range h.failedSteps() {
 		if end.Check != "" {
-			s := suspicion{timing: end, awaited: objectsOf(h.checkAt(end.Check + ".wait"))}
+			s := suspicion{timing: end, awaited: objectsOf(h.checkAt(end.Check + ".wait")), mayRecover: h.Plan.IsWait(end.Check)}
 			s.Program = end.Program
 			s.Object = end.Step
-			s.Cause = h.causeOf(h.roles.IsOperator, 0, end.Seq)
+			s.Cause = h.causeOf(h.Roles.IsOperator, 0, end.Seq)
 			s.Message = end.Message + h.leaseWait(end.Seq)
 			found = append(found, s)
 		}
@@ -125,16 +127,44 @@ func failingSteps(h *hearing) []suspicion {
 }
 
 // failedSteps leaves out, with a note, those that a lasting fault may well have stopped, and those of faults.
-func (h *hearing) failedSteps() []*trace.Event {
+func (h *judging) failedSteps() []*trace.Event {
 	var failed []*trace.Event
 	for end := range h.of(trace.StepEnd) {
 		switch {
 		case end.Message == "":
-		case h.lastingAt(end.Seq) || strings.HasPrefix(end.Check, "faults"):
+		case h.LastingAt(end.Seq) || strings.HasPrefix(end.Check, "faults"):
 			h.notef("%s", end.Message)
 		default:
 			failed = append(failed, end)
 		}
 	}
 	return failed
+}
+
+// operatorsNotBack finds those that a fault interrupted, and that never took up their work again. Nothing else shows
+// that they had any left to do.
+func operatorsNotBack(h *judging) []suspicion {
+	end := h.end()
+	if !h.isInOrder() || !slices.ContainsFunc(h.Faults, func(f *history.Fault) bool { return len(f.Hits) > 0 }) {
+		return nil
+	}
+	var found []suspicion
+	away := h.Away()
+	for _, operator := range slices.Sorted(maps.Keys(away)) {
+		if !h.IsRunning(operator, end.Seq) {
+			continue // its exit is judged
+		}
+		s := suspicion{timing: end, isMinor: true}
+		s.Program = operator
+		s.Message = fmt.Sprintf("%s was interrupted, and did not %s again", operator, away[operator])
+		found = append(found, s)
+	}
+	return found
+}
+
+// isInOrder reports whether the trial ended with its faults over, and with all that it waited for having come true.
+func (h *evidence) isInOrder() bool {
+	end := h.end()
+	differs := len(end.Differences) > 0 && (len(end.Differing) == 0 || !end.Differing[0].Minor)
+	return len(end.Unmet)+len(end.Unavailable) == 0 && !differs && !end.TimedOut && !h.LastingAt(end.Seq)
 }

@@ -6,21 +6,21 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
-	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/record/history"
 )
 
 // demand is one thing that has to be explained, in any of the ways that name it.
 type demand struct {
-	fault    *faultHistory
+	fault    *history.Fault
 	subjects []mention.Subject
 	// asked is what the program asked for by name, if it did.
 	asked string
 }
 
 // unanswered returns what the program asked for by name in that time, and did not get later.
-func (h *history) unanswered(f *faultHistory, program string, from, to int64) []demand {
+func (h *evidence) unanswered(f *history.Fault, program string, from, to int64) []demand {
 	var demands []demand
-	for _, hit := range slices.Backward(f.hitsBy(program, to)) {
+	for _, hit := range slices.Backward(f.HitsBy(program, to)) {
 		if !hit.ByName || hit.Seq < from || len(hit.Subjects) == 0 {
 			continue
 		}
@@ -28,37 +28,18 @@ func (h *history) unanswered(f *faultHistory, program string, from, to int64) []
 		switch {
 		case i >= 0:
 			demands[i].subjects = append(demands[i].subjects, hit.Subjects[1:]...)
-			demands[i].asked = askedFor(hit)
-		case !h.needsNoWord(f, hit, to):
-			demands = append(demands, demand{fault: f, subjects: slices.Clone(hit.Subjects), asked: askedFor(hit)})
+			demands[i].asked = h.askedFor(hit)
+		case !h.Saw(hit, to):
+			demands = append(demands, demand{fault: f, subjects: slices.Clone(hit.Subjects), asked: h.askedFor(hit)})
 		}
 	}
 	slices.Reverse(demands)
 	return demands
 }
 
-// needsNoWord reports whether the program had, before an event, any sign that what it missed was there after all.
-// It is more lenient than gotSince, since it decides whether a program is blamed.
-func (h *history) needsNoWord(f *faultHistory, hit *trace.Event, before int64) bool {
-	ended := f.endSeq() < before
-	if ended && hit.Verb != "get" && hit.Verb != "create" {
-		return true
-	}
-	return slices.ContainsFunc(h.between(hit.Seq, before), func(e trace.Event) bool {
-		switch {
-		case !e.Succeeded() || e.Program != hit.Program || !e.Object.Covers(hit.Object):
-			return false
-		case e.Request == hit.Request:
-			return f.passedThrough(hit)
-		}
-		isList := e.Verb == "list" || e.Verb == "watch"
-		return (ended || !isList) && !slices.ContainsFunc(f.hits, func(other *trace.Event) bool { return other.Request == e.Request })
-	})
-}
-
 // unmet returns the demands that are not met: those of each, or if all of anyOf are unmet, these.
 func unmet(said []mention.Message, anyOf, each []demand) []demand {
-	met := func(d demand) bool { return d.fault.explainedBy(said, d.subjects) }
+	met := func(d demand) bool { return isExplainedBy(d.fault, said, d.subjects) }
 	missing := slices.DeleteFunc(each, met)
 	if len(missing) > 0 || slices.ContainsFunc(anyOf, met) {
 		return missing
@@ -68,9 +49,9 @@ func unmet(said []mention.Message, anyOf, each []demand) []demand {
 
 func complaint(said []mention.Message, missing []demand) string {
 	first := missing[0]
-	pattern := first.fault.spec.Mentions
+	pattern := first.fault.Spec.Mentions
 	if pattern != "" {
-		return fmt.Sprintf("which does not match /%s/, the mentions of the fault %q", pattern, first.fault.spec)
+		return fmt.Sprintf("which does not match /%s/, the mentions of the fault %q", pattern, first.fault.Spec)
 	}
 	var labels []string
 	for _, d := range missing {
@@ -79,7 +60,7 @@ func complaint(said []mention.Message, missing []demand) string {
 		}
 	}
 	if len(first.subjects) == 0 {
-		return fmt.Sprintf("which does not name the fault %q", first.fault.spec)
+		return fmt.Sprintf("which does not name the fault %q", first.fault.Spec)
 	}
 	lack := "does not name " + strings.Join(labels, " or ")
 	if slices.ContainsFunc(said, func(m mention.Message) bool { return m.Names(first.subjects...) }) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -15,7 +16,7 @@ type doubt struct {
 	// isLoad says that the same plan may give a verdict on a quieter machine.
 	isLoad bool
 	// about returns the reason, or "".
-	about func(*history, suspicion) string
+	about func(*evidence, suspicion) string
 }
 
 var doubts = []doubt{
@@ -29,7 +30,7 @@ var doubts = []doubt{
 
 const tooBusy = "the machine was too busy, or the API server too slow, for that to mean anything"
 
-func starved(_ *history, s suspicion) string {
+func starved(_ *evidence, s suspicion) string {
 	if s.starved || s.timing != nil && s.timing.Starved {
 		return tooBusy
 	}
@@ -37,34 +38,34 @@ func starved(_ *history, s suspicion) string {
 }
 
 // ownTimeout is for a program that gave up by a limit of its own, which Tardy cannot stretch.
-func ownTimeout(h *history, s suspicion) string {
+func ownTimeout(h *evidence, s suspicion) string {
 	if s.run == nil || s.timing == nil || !h.gaveUpStarved(*s.run) {
 		return ""
 	}
-	lost := h.losses.Between(s.run.start.At, s.run.exit.At)
-	took := s.run.exit.At - s.run.start.At
+	lost := h.Losses.Between(s.run.Start.At, s.run.Exit.At)
+	took := s.run.Exit.At - s.run.Start.At
 	return fmt.Sprintf("it lost %s of its %s to a busy machine or a slow API server, so a timeout of its own may have run out", tenths(lost), tenths(took))
 }
 
 // gaveUpStarved reports whether the program failed while it was waiting for something, and had lost much of its time.
-func (h *history) gaveUpStarved(r run) bool {
-	if r.exit.Code == 0 || r.exit.TimedOut || h.operatorIsStuck() {
+func (h *evidence) gaveUpStarved(r history.Run) bool {
+	if r.Exit.Code == 0 || r.Exit.TimedOut || h.operatorIsStuck() {
 		return false
 	}
-	took := r.exit.At - r.start.At
-	lost := h.losses.Between(r.start.At, r.exit.At)
-	lostLately := h.losses.Between(r.exit.At-took/2, r.exit.At)
+	took := r.Exit.At - r.Start.At
+	lost := h.Losses.Between(r.Start.At, r.Exit.At)
+	lostLately := h.Losses.Between(r.Exit.At-took/2, r.Exit.At)
 	lostMuch := lostLately >= max(took/6, 250*time.Millisecond) || lost >= max(took/2, 2*time.Second)
 	return lostMuch && h.wasWaiting(r)
 }
 
 // afterStarvedStep is for what a step would have brought about, had it been given the time.
-func afterStarvedStep(h *history, s suspicion) string {
+func afterStarvedStep(h *evidence, s suspicion) string {
 	if s.timing != h.end() || h.operatorIsStuck() {
 		return ""
 	}
 	for _, g := range h.gates {
-		if g.exit.Starved || h.gaveUpStarved(g.run) {
+		if g.Exit.Starved || h.gaveUpStarved(g.Run) {
 			return g.step.Name + " had been cut short on a busy machine"
 		}
 	}
@@ -78,17 +79,17 @@ func afterStarvedStep(h *history, s suspicion) string {
 
 // operatorIsStuck reports whether an expectation had all its time, and an operator is still without what it asked for.
 // That accounts for a failure better than any load does.
-func (h *history) operatorIsStuck() bool {
+func (h *evidence) operatorIsStuck() bool {
 	end := h.end()
 	if len(end.Unmet) == 0 || end.Starved {
 		return false
 	}
-	return slices.ContainsFunc(h.openMisses(h.roles.IsOperator, 0, end.Seq), func(miss *trace.Event) bool { return miss.ByName })
+	return slices.ContainsFunc(h.openMisses(h.Roles.IsOperator, 0, end.Seq), func(miss *trace.Event) bool { return miss.ByName })
 }
 
-func droppedOutput(h *history, s suspicion) string {
+func droppedOutput(h *evidence, s suspicion) string {
 	// A gate's last lines are always kept.
-	if s.Judge != explains || !h.roles.IsOperator(s.Program) {
+	if s.Judge != explains || !h.Roles.IsOperator(s.Program) {
 		return ""
 	}
 	for dropped := range h.of(trace.Dropped) {
@@ -99,7 +100,7 @@ func droppedOutput(h *history, s suspicion) string {
 	return ""
 }
 
-func refused(h *history, s suspicion) string {
+func refused(h *evidence, s suspicion) string {
 	if s.timing == nil {
 		return ""
 	}
@@ -111,7 +112,7 @@ func refused(h *history, s suspicion) string {
 }
 
 // refusalsAt returns what the server had refused Tardy by then, of objects that had not changed since.
-func (h *history) refusalsAt(seq int64) []*trace.Event {
+func (h *evidence) refusalsAt(seq int64) []*trace.Event {
 	var open []*trace.Event
 	events := h.between(0, seq)
 	for i := range events {
@@ -129,7 +130,7 @@ func (h *history) refusalsAt(seq int64) []*trace.Event {
 }
 
 // idlePod is for a wait on a pod, or on its Job, that cannot end because nothing runs in it.
-func idlePod(h *history, s suspicion) string {
+func idlePod(h *evidence, s suspicion) string {
 	if s.timing == nil || s.awaited.Resource == "" {
 		return ""
 	}

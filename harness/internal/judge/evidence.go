@@ -1,43 +1,86 @@
 package judge
 
 import (
+	"iter"
+	"math"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/history"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-// maxSearched bounds the events in which an explanation is looked for, from a fault's first miss on.
-const maxSearched = 2000
+// evidence is a whole trace and its history, arranged for the judges.
+type evidence struct {
+	*history.History
+	events []trace.Event
+	gates  []gate
+	// replies and missed hold, by a request's Seq, its reply and whether it ran into a fault.
+	replies map[int64]*trace.Event
+	missed  map[int64]bool
+}
 
-// explanations returns what the programs said of the faults, whether or not they had to.
-func (h *history) explanations() []result.Explanation {
-	var found []result.Explanation
-	end := h.end().Seq
-	for _, f := range h.faults {
-		if !f.explainable(end) {
-			continue
+func read(p *plan.Plan, events []trace.Event) *evidence {
+	h := &evidence{History: history.Of(p, events), events: events, replies: map[int64]*trace.Event{}, missed: map[int64]bool{}}
+	for reply := range h.of(trace.Response) {
+		h.replies[reply.Request] = reply
+	}
+	for _, f := range h.Faults {
+		for _, hit := range f.Hits {
+			h.missed[hit.Request] = true
 		}
-		subjects := f.subjects(end)
-		for _, name := range slices.Concat(h.roles.With(plan.Operator), h.roles.With(plan.Gate)) {
-			said := h.saidBetween(only(name), f.hits[0].Seq, min(end, f.hits[0].Seq+maxSearched))
-			i := slices.IndexFunc(said, func(m mention.Message) bool { return f.explainedBy([]mention.Message{m}, subjects) })
-			if i >= 0 {
-				found = append(found, result.Explanation{Program: name, Fault: f.spec.String(), Message: mention.Shorten(said[i].Text, maxQuote)})
+	}
+	h.gates = append(h.findGates(), h.failedJobs()...)
+	return h
+}
+
+func (h *evidence) end() *trace.Event { return &h.events[len(h.events)-1] }
+
+func (h *evidence) of(kind trace.Type) iter.Seq[*trace.Event] {
+	return func(yield func(*trace.Event) bool) {
+		for i := range h.events {
+			if h.events[i].Type == kind && !yield(&h.events[i]) {
+				return
 			}
 		}
 	}
-	return found
 }
 
-func (h *history) operatorExits() []result.Restart {
-	var exits []result.Restart
-	for _, r := range h.runs {
-		if h.isRestarted(r) {
-			_, reason := h.whyExited(r)
-			exits = append(exits, result.Restart{Program: r.exit.Program, Expected: reason})
+// between returns the events after one Seq and before another.
+func (h *evidence) between(after, before int64) []trace.Event {
+	index := func(seq int64) int {
+		i, _ := slices.BinarySearchFunc(h.events, seq, func(e trace.Event, seq int64) int { return int(e.Seq - seq) })
+		return i
+	}
+	return h.events[index(after+1):max(index(after+1), index(before))]
+}
+
+// gate is a gate's last run, which is the one that counts.
+type gate struct {
+	history.Run
+	step scenario.Step
+	path string
+}
+
+func (h *evidence) findGates() []gate {
+	var gates []gate
+	for end := range h.of(trace.StepEnd) {
+		g, found := h.lastRunOf(end.Program, math.MaxInt64)
+		if found && end.Message == "" {
+			gates = append(gates, g)
 		}
 	}
-	return exits
+	return gates
+}
+
+// lastRunOf returns the last run of a step's gate that ended before a Seq.
+func (h *evidence) lastRunOf(name string, before int64) (g gate, found bool) {
+	i := slices.IndexFunc(h.Plan.Steps, func(step scenario.Step) bool { return step.IsGate() && step.Name == name })
+	for _, r := range slices.Backward(h.Runs) {
+		if i >= 0 && r.Start.Program == name && r.Exit != nil && r.Exit.Seq < before {
+			return gate{r, h.Plan.Steps[i], plan.Index("steps", i)}, true
+		}
+	}
+	return gate{}, false
 }

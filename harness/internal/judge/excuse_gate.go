@@ -1,118 +1,155 @@
 package judge
 
 import (
+	"math"
 	"slices"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/mention"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// gateExcuse is a reason why a gate that did not succeed did nothing wrong. These apply only to faults that explore
-// chose, since nobody promised that the gate would get through those.
-type gateExcuse struct {
-	name, reason string
-	applies      func(*history, gate, *faultHistory) bool
+// gateExcuses apply only to faults that explore chose, since nobody promised that a gate would get through those.
+var gateExcuses = []excuse{
+	{"still-waiting", faultsThatAreOn, isStillWaiting},
+	{"request-failed", failedRequests, gaveUpAndNamed},
+	{"out-of-patience", faultsThatEnd, waitedAndNamed},
+	{"operator-away", absentOperators, onlyWaited},
 }
 
-var gateExcuses = []gateExcuse{
-	{"gate-held", "its own request was being held", isHeld},
-	{"still-waiting", "it was still waiting, and said for what", isStillWaiting},
-	{"own-write-failed", "its own write failed, and it said so", ownWriteFailed},
-	{"cut-off", "it was cut off from the API server, and said so", wasCutOff},
-	{"out-of-patience", "the fault outlasted its patience, and it named the cause", ranOutOfPatience},
-	{"operator-away", "it waited for an operator that the fault kept from working for longer", waitedForAbsentOperator},
-}
-
-// excuseOf returns the gate's excuse, or nil.
-func (h *history) excuseOf(g gate) *gateExcuse {
-	if !h.explored || g.exit.Code == 0 {
-		return nil
-	}
-	for _, f := range h.faults {
-		for i, excuse := range gateExcuses {
-			if f.firedBefore(g.exit.Seq) && excuse.applies(h, g, f) {
-				return &gateExcuses[i]
-			}
+// eachFired returns a cause for each fault that fired before the gate's exit, and that the test is true of.
+func (h *evidence) eachFired(g gate, reason string, test func(*history.Fault) bool) []cause {
+	var causes []cause
+	for _, f := range h.Faults {
+		if f.FiredBefore(g.Exit.Seq) && test(f) {
+			causes = append(causes, h.felt(f, f.Hits[0], 0, reason))
 		}
 	}
-	return nil
+	return causes
 }
 
-func isHeld(_ *history, g gate, f *faultHistory) bool {
-	held := slices.ContainsFunc(f.hitsBy(g.step.Name, g.exit.Seq), func(hit *trace.Event) bool { return hit.Held })
-	return held && g.exit.TimedOut && f.endSeq() > g.exit.Seq
+func faultsThatAreOn(h *evidence, g gate) []cause {
+	return h.eachFired(g, "it was still waiting, and said for what or had no answer", func(f *history.Fault) bool { return f.EndSeq() > g.Exit.Seq })
 }
 
-func isStillWaiting(h *history, g gate, f *faultHistory) bool {
-	return g.exit.TimedOut && f.spec.Lasting() && h.namedBy(g, f)
+func isStillWaiting(h *evidence, g gate, c cause) bool {
+	isHeld := slices.ContainsFunc(c.fault.HitsBy(g.step.Name, g.Exit.Seq), func(hit *trace.Event) bool { return hit.Held })
+	return g.Exit.TimedOut && (isHeld || c.fault.Spec.Lasting() && h.namedBy(g, c.fault))
 }
 
-func ownWriteFailed(h *history, g gate, f *faultHistory) bool {
-	failsRequests := faultkind.Of(f.spec.Kind()).Ends == faultkind.AfterRequest
-	return failsRequests && !g.exit.TimedOut && !f.spec.Lasting() && f.hits[0].Program == g.step.Name && h.namedBy(g, f)
+// failedRequests returns the faults that failed a request of the gate's own, or cut it off.
+func failedRequests(h *evidence, g gate) []cause {
+	return slices.DeleteFunc(h.eachHit(g.Run, longWait, "its own request failed under the fault %q, and it said so"), func(c cause) bool {
+		failsOne := c.fault.Traits.Family == faultkind.Failure && !c.fault.Spec.Lasting()
+		return !failsOne && !c.fault.Traits.Severs && !h.KillsServer(c.fault)
+	})
 }
 
-func wasCutOff(h *history, g gate, f *faultHistory) bool {
-	cutsOff := f.spec.Outage != "" || h.killsServer(f)
-	return cutsOff && !g.exit.TimedOut && len(f.hitsBy(g.step.Name, g.exit.Seq)) > 0 && h.namedBy(g, f)
+func gaveUpAndNamed(h *evidence, g gate, c cause) bool {
+	return !g.Exit.TimedOut && h.namedBy(g, c.fault)
 }
 
-func ranOutOfPatience(h *history, g gate, f *faultHistory) bool {
-	if g.exit.TimedOut || f.spec.Lasting() {
-		return false
+func faultsThatEnd(h *evidence, g gate) []cause {
+	return h.eachFired(g, "the fault outlasted its patience, and it named the cause", func(f *history.Fault) bool { return !f.Spec.Lasting() })
+}
+
+func waitedAndNamed(h *evidence, g gate, c cause) bool {
+	return gaveUpAndNamed(h, g, c) && h.wasPatient(g, c.fault)
+}
+
+// absentOperators returns the faults that kept an operator from working, and the wait for a Lease that follows from them.
+func absentOperators(h *evidence, g gate) []cause {
+	if len(h.Roles.With(plan.Operator)) == 0 {
+		return nil
 	}
-	// A back-off may take as long again as the fault did.
-	inTime := f.end == nil || h.had(f.end.At, g.exit.At) <= f.end.At-f.hits[0].At
-	return inTime && h.namedBy(g, f) && h.wasPatient(g, f)
-}
-
-// waitedForAbsentOperator asks for no cause to be named, since a gate cannot see why an operator does nothing.
-func waitedForAbsentOperator(h *history, g gate, f *faultHistory) bool {
-	if g.exit.TimedOut || len(h.roles.With(plan.Operator)) == 0 || !h.wasWaiting(g.run) {
-		return false
+	causes := h.eachFired(g, "it waited for an operator that the fault kept from working for longer", func(f *history.Fault) bool {
+		if h.KillsServer(f) {
+			return f.EndSeq() < g.Exit.Seq // while the server is down, the gate does see why
+		}
+		stops := f.Spec.Kill != "" || f.Spec.Pause != "" || f.Spec.Silent != "" || f.Spec.Reject != nil && f.Spec.Until != nil
+		return stops && !f.Spec.Lasting() && h.Roles.IsOperator(f.Hits[0].Program)
+	})
+	for i, c := range causes {
+		if c.fault.End != nil && h.leaseWait(g.Exit.Seq) != "" {
+			causes[i].until = max(c.until, c.fault.End.At+h.Leases.Allowance())
+		}
 	}
-	began := f.hits[0]
-	isOver := f.endSeq() < g.exit.Seq
-	switch {
-	case h.killsServer(f):
-		// While the server is down, the gate does see why.
-		return isOver && h.had(f.end.At, g.exit.At) <= faultkind.ToReconnect
-	case !h.roles.IsOperator(began.Program):
-		return false
-	case f.spec.Silent != "":
-		return h.had(began.At, g.exit.At) <= faultkind.ToNoticeSilence(h.plan.Skips())
-	case f.spec.Kill == "" && f.spec.Pause == "" && f.spec.Reject == nil:
-		return false
-	case f.spec.Reject == nil && h.leaseWait(g.exit.Seq) != "":
-		return true
+	return causes
+}
+
+// onlyWaited asks for no cause to be named, since a gate cannot see why an operator does nothing.
+func onlyWaited(h *evidence, g gate, _ cause) bool { return !g.Exit.TimedOut && h.wasWaiting(g.Run) }
+
+func (h *evidence) namedBy(g gate, f *history.Fault) bool {
+	return isExplainedBy(f, mention.Lines(g.Exit.Output), h.subjectsFor(g, f))
+}
+
+// excuseOf returns the name of the gate's excuse and the reason in words, or "". A gate that is run again has had its
+// excuse for all that happened before, and the time to recover besides.
+func (h *evidence) excuseOf(g gate) (name, reason string) {
+	if !h.Header.Explored || g.Exit.Code == 0 {
+		return "", ""
 	}
-	// A back-off may take as long again as the fault did.
-	return f.spec.Until != nil && !f.spec.Lasting() && (!isOver || h.had(f.end.At, g.exit.At) <= f.end.At-began.At)
+	var since time.Duration
+	for rerun := range h.of(trace.Rerun) {
+		if rerun.Program == g.step.Name && rerun.Seq < g.Start.Seq {
+			since = rerun.At
+		}
+	}
+	return h.excuse(gateExcuses, g, since)
 }
 
-func (h *history) namedBy(g gate, f *faultHistory) bool {
-	return f.explainedBy(mention.Lines(g.exit.Output), h.subjectsFor(g, f))
-}
-
-// hasExcusedGate reports whether a gate was right to fail. What it left undone is then held against nobody.
-func (h *history) hasExcusedGate() bool {
-	return slices.ContainsFunc(h.gates, func(g gate) bool { return h.excuseOf(g) != nil })
+// hasWorkUndone reports whether a gate was right to fail, and could not be run again. The trial is then like one whose
+// steps were skipped.
+func (h *evidence) hasWorkUndone() bool {
+	return slices.ContainsFunc(h.gates, func(g gate) bool {
+		name, _ := h.excuseOf(g)
+		return name != ""
+	})
 }
 
 // unexcusedGates returns the gates that did not succeed and have no excuse, and notes the excuses of the others.
-func (h *hearing) unexcusedGates() []gate {
-	var failed []gate
-	for _, g := range h.gates {
-		excuse := h.excuseOf(g)
-		if excuse != nil {
-			h.applied(excuse.name)
-			h.notef("%s, which is no finding: %s", exited(g.exit), excuse.reason)
-			addOnce(&h.outcome.Excuses, g.step.Name+" did not succeed, but "+excuse.reason)
-		} else if g.exit.Code != 0 || g.exit.TimedOut {
-			failed = append(failed, g)
+func (h *judging) unexcusedGates() []gate {
+	return slices.DeleteFunc(slices.Clone(h.gates), func(g gate) bool { return h.noteExcuse(g) || g.Exit.Code == 0 && !g.Exit.TimedOut })
+}
+
+// noteExcuse reports whether the gate has one.
+func (h *judging) noteExcuse(g gate) bool {
+	name, reason := h.excuseOf(g)
+	if name != "" {
+		h.applied(name)
+		h.notef("%s, which is no finding: %s", exited(g.Exit), reason)
+		addOnce(&h.outcome.Excuses, g.step.Name+" did not succeed, but "+reason)
+	}
+	return name != ""
+}
+
+// noteReruns notes the excuses for which gates were run again.
+func (h *judging) noteReruns() {
+	for rerun := range h.of(trace.Rerun) {
+		g, found := h.lastRunOf(rerun.Program, rerun.Seq)
+		if found {
+			h.noteExcuse(g)
 		}
 	}
-	return failed
+}
+
+// Excuser returns what a trial of the plan asks when a gate has failed: whether, by the trace so far, that is excused,
+// and whether the gate has sent no write, so that it can be run again.
+func Excuser(p *plan.Plan) func(events []trace.Event, name string) (isExcused, onlyWaited bool) {
+	return func(events []trace.Event, name string) (bool, bool) {
+		h := read(p.Scaled(), events)
+		g, found := h.lastRunOf(name, math.MaxInt64)
+		if !found {
+			return false, false
+		}
+		excuse, _ := h.excuseOf(g)
+		return excuse != "", !slices.ContainsFunc(events, func(e trace.Event) bool {
+			return e.Type == trace.Request && e.Program == name && !e.Reads() && !object.IsRoutine(e.Object.Resource)
+		})
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -29,16 +28,14 @@ func bystander(s *story) *story {
 	return missesInDiscovery(s, "op").pass(3 * time.Second).end()
 }
 
+var rerun = trace.Event{Type: trace.Rerun, Program: "gate"}
+
+func unmetOut(e *trace.Event) { e.Unmet = []string{noOut} }
+
+func leads() *story { return written().start("op").ask("op", "create", lease) }
+
 func paused(s *story) *story {
 	return s.begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: "op"}).ended(1).exit("op", 1).end()
-}
-
-func listsInPod(hasWork bool) *story {
-	s := written().add(trace.Event{Type: trace.Join, Program: "op", Role: plan.Operator, Object: pod}).operatorStarts(ca).missInList("op", "watch", ca)
-	if hasWork {
-		s.add(trace.Event{Type: trace.StepsBegin})
-	}
-	return s.pass(8 * time.Second).ended(1).end()
 }
 
 // operatorIsHit begins a fault in the operator, and starts a gate.
@@ -76,37 +73,37 @@ var excuseExamples = []example{
 	{"a gate sleeps between two readings of discovery", aGate + late,
 		givesUp(missesInDiscovery(missesInDiscovery(explored().begin(1, ca).start("gate"), "gate").sleep(time.Second), "gate")), "pass / out-of-patience", ""},
 	{"a gate fails long after the fault", aGate + late, givesUp(explored().gateMisses().pass(time.Second).miss(1, "gate", ca).ended(1).pass(5 * time.Second)), "fail gate-fails", ""},
-	{"a gate's own write fails", aGate + rejected, rejectedWrite(explored(), "cannot create configmap ca"), "pass / own-write-failed", ""},
+	{"a gate's own write fails", aGate + rejected, rejectedWrite(explored(), "cannot create configmap ca"), "pass / request-failed", ""},
 	{"it does not say so", aGate + rejected, rejectedWrite(explored(), "oops"), "fail gate-fails gate-silent", ""},
 	{"a gate is still waiting", aGate + lasting, explored().gateMisses().hang(named).done().end(), "pass / still-waiting", ""},
 	{"it does not say for what", aGate + lasting, explored().gateMisses().hang().done().end(), "fail gate-hangs", ""},
-	{"a gate's create is held", aGate + lasting + wantsOut, explored().begin(1, ca).start("gate").held("gate", ca).hang().done().end(noOut), "pass / gate-held", ""},
+	{"a gate's create is held", aGate + lasting + wantsOut, explored().begin(1, ca).start("gate").held("gate", ca).hang().done().end(noOut), "pass / still-waiting", ""},
 
-	{"an operator's create is held", anOperator + wantsOut + lasting, written().operatorStarts(ca).held("op", ca).pass(3 * time.Second).end(), "pass / operator-held", ""},
-	{"that is under explore", anOperator + wantsOut + lasting, explored().operatorStarts(ca).held("op", ca).pass(3 * time.Second).end(), "pass / operator-held", ""},
+	{"an operator's create is held", anOperator + wantsOut + lasting, written().operatorStarts(ca).held("op", ca).pass(3 * time.Second).end(), "pass", ""},
+	{"that is under explore", anOperator + wantsOut + lasting, explored().operatorStarts(ca).held("op", ca).pass(3 * time.Second).end(), "pass", ""},
 	{"its own timeout frees it", anOperator + wantsOut + lasting,
 		written().operatorStarts(ca).held("op", ca).reply(0, "canceled").pass(3 * time.Second).end(), "fail operator-silent", ""},
-	{"an operator's work has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(widget).missInList("op", "watch", widget).pass(3 * time.Second).end(), "pass / work-item", ""},
+	{"an operator's work has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(widget).missInList("op", "watch", widget).pass(3 * time.Second).end(), "pass", ""},
 	{"its input has not arrived", anOperator + wantsOut + lasting, written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "fail operator-silent", ""},
 	{"an operator's reason is followed by its stack", anOperator + lasting,
 		written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named, "main.main", "\t/src/main.go:9", "runtime.main", "\t/go/proc.go:2").end(), "pass / said-why", ""},
 	{"an operator gives up after minutes", anOperator + lasting,
-		written().begin(1, ca).start("op").miss(1, "op", ca).say("op", named).pass(2*time.Minute).exit("op", 1, vague).end(), "pass / waited-in-vain", ""},
+		written().begin(1, ca).start("op").miss(1, "op", ca).say("op", named).pass(2*time.Minute).exit("op", 1, vague).end(), "pass / said-why", ""},
 	{"it never said for what", anOperator + lasting, written().begin(1, ca).start("op").miss(1, "op", ca).pass(2*time.Minute).exit("op", 1, vague).end(), "fail unexpected-exit", ""},
 	{"it exits long after the fault", anOperator + late,
 		written().begin(1, ca).start("op").miss(1, "op", ca).say("op", named).ended(1).pass(2*time.Minute).exit("op", 1, vague).end(), "fail unexpected-exit", ""},
 	{"its work is whichever ConfigMaps have a label", anOperator + wantsOut + lasting,
-		written().operatorStarts(ca).request("op", "list", all(ca)).missing(1, ca).with(func(e *trace.Event) { e.Selector = "guest" }).reply(200, "").pass(3 * time.Second).end(), "pass / work-item", ""},
+		written().operatorStarts(ca).request("op", "list", all(ca)).missing(1, ca).with(func(e *trace.Event) { e.Selector = "guest" }).reply(200, "").pass(3 * time.Second).end(), "pass", ""},
 	{"its work is a ConfigMap", anOperator + "expect: [{object: configmaps/default/ca}]\n" + lasting,
-		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "pass / work-item", ""},
-	{"an operator saw one fault of a pair in discovery", anOperator + wantsOut + pair, bystander(explored()), "pass / bystander", ""},
+		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "pass", ""},
+	{"an operator saw one fault of a pair in discovery", anOperator + wantsOut + pair, bystander(explored()), "pass ? operator-silent", ""},
 	{"the user wrote that pair", anOperator + wantsOut + pair, bystander(written()), "fail operator-silent", ""},
 
-	{"a gate is cut off, and says so", aGate + "faults: [{outage: gate}]", givesUp(explored().gateMisses()), "pass / cut-off", ""},
+	{"a gate is cut off, and says so", aGate + "faults: [{outage: gate}]", givesUp(explored().gateMisses()), "pass / request-failed", ""},
 	{"it says only that it timed out", aGate + "faults: [{outage: gate}]", explored().gateMisses().exit("gate", 1, vague).done().end(), "fail gate-fails gate-silent", ""},
 	{"the user wrote that outage", aGate + "faults: [{outage: gate}]", givesUp(written().gateMisses()), "fail gate-fails", ""},
 	{"a gate waits for an operator whose connections are silent", silenced, waitsInVain(operatorIsHit(explored()), 6*time.Second), "pass / operator-away", ""},
-	{"it waits for longer than that takes to notice", silenced, waitsInVain(operatorIsHit(explored()), 2*time.Minute), "fail gate-fails", ""},
+	{"it waits for longer than that takes to notice", silenced, waitsInVain(operatorIsHit(explored()).ended(1), 7*time.Minute), "fail gate-fails", ""},
 	{"it does not wait at all", silenced, waitsInVain(operatorIsHit(explored()), 0), "fail gate-fails", ""},
 	{"the user wrote that silence", silenced, waitsInVain(operatorIsHit(written()), 6*time.Second), "fail gate-fails", ""},
 	{"a gate waits for a paused operator", stopped, waitsInVain(operatorIsHit(explored()), 3*time.Second), "pass / operator-away", ""},
@@ -120,20 +117,28 @@ var excuseExamples = []example{
 	{"that has had time to", restarted, waitsInVain(operatorIsHit(explored()).ended(1), time.Minute), "fail gate-fails", ""},
 	{"the server is still down", restarted, waitsInVain(operatorIsHit(explored()), time.Second), "fail gate-fails", ""},
 	{"an operator waits for the server to restart", anOperator + wantsOut + "faults: [{kill: kube-apiserver}]",
-		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).ended(1).end(), "pass / server-down", ""},
+		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).ended(1).end(), "pass", ""},
 	{"that never comes back", anOperator + wantsOut + "faults: [{kill: kube-apiserver, until: never}]",
 		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "fail operator-silent", ""},
 	{"an operator exits with its old token", anOperator + "faults: [{rotateToken: op}]", paused(written().start("op")), "pass / new-credentials", ""},
 	{"it has started with the new one", anOperator + "faults: [{rotateToken: op}]",
 		written().begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1}).ended(1).start("op").exit("op", 1).end(), "fail unexpected-exit", ""},
-	{"a leader's connections go silent", anOperator + "faults: [{silent: op}]", paused(written().start("op").ask("op", "update", lease)), "pass / lost-lease", ""},
-	{"a pod lists its input before it has work", "clock: skip\n" + wantsOut + late, listsInPod(false), "pass / not-needed-yet", ""},
-	{"it has work", "clock: skip\n" + wantsOut + late, listsInPod(true), "fail operator-silent", ""},
+	{"a leader's connections go silent", anOperator + "faults: [{silent: op}]", paused(leads().pass(10 * time.Second)), "pass / lost-lease", ""},
 	{"an operator is killed", anOperator, written().start("op").exit("op", 137).with(func(e *trace.Event) { e.Fault = 1 }).end(), "pass / killed", "the plan killed it"},
 	{"an operator's pod is deleted", anOperator, written().start("op").exit("op", 0).with(func(e *trace.Event) { e.Message = "deleted" }).end(), "pass / pod-ended", "deleted"},
 	{"an operator's mount changes", anOperator, written().start("op").add(trace.Event{Type: trace.Mount, Program: "op"}).exit("op", 0).end(), "pass / mount-changed", ""},
 	{"it changed before the start", anOperator, written().add(trace.Event{Type: trace.Mount, Program: "op"}).start("op").exit("op", 0).end(), "fail unexpected-exit", ""},
-	{"a leader is paused", anOperator + "faults: [{pause: op}]", paused(written().start("op").ask("op", "update", lease)), "pass / lost-lease", ""},
+	{"a leader is paused", anOperator + "faults: [{pause: op}]", paused(leads().pass(10 * time.Second)), "pass / lost-lease", ""},
+	{"it has missed no renewal", anOperator + "faults: [{pause: op}]", paused(leads().pass(2 * time.Second)), "fail unexpected-exit", ""},
+	{"it panics after its mount has changed", anOperator,
+		written().start("op").add(trace.Event{Type: trace.Mount, Program: "op"}).say("op", "panic: boom", "goroutine 1 [running]:").exit("op", 2).end(), "fail panic unexpected-exit", ""},
+	{"an excused gate is run again in vain", silenced + "\n" + wantsOut,
+		waitsInVain(operatorIsHit(explored()).sleep(time.Second).exit("gate", 1).pass(time.Second).add(rerun).start("gate"), 6*time.Second).with(unmetOut),
+		"fail unmet gate-fails / operator-away", ""},
+	{"it succeeds", silenced, operatorIsHit(explored()).sleep(time.Second).exit("gate", 1).add(rerun).start("gate").exit("gate", 0).done().end(), "pass / operator-away", "no finding"},
+	{"an excused gate leaves its work undone", aGate + rejected + wantsOut, rejectedWrite(explored().check("expect[0]", noOut), named).with(unmetOut), "pass / request-failed", ""},
+	{"that was to hold despite faults", aGate + rejected + "expect: [{object: configmaps/default/out, despiteFaults: true}]",
+		rejectedWrite(explored().check("expect[0]", noOut), named).with(unmetOut), "fail unmet / request-failed", ""},
 	{"one without a lease is", anOperator + "faults: [{pause: op}]", paused(written().start("op")), "fail unexpected-exit", ""},
 	{"an operator exits naming what it lacks", anOperator + late, written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named).end(), "pass / said-why", ""},
 	{"it named that long before", anOperator + late, written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named, "a", "b", "c").end(), "fail unexpected-exit", ""},

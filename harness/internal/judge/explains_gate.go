@@ -8,24 +8,25 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 // silentGates finds gates that failed under a fault, and did not name it.
-func silentGates(h *hearing) []suspicion {
+func silentGates(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.gates {
-		if g.exit.Code == 0 || g.exit.TimedOut {
+		if g.Exit.Code == 0 || g.Exit.TimedOut {
 			continue
 		}
 		anyOf, each := h.demandsOn(g)
-		said := mention.Lines(g.exit.Output)
+		said := mention.Lines(g.Exit.Output)
 		missing := unmet(said, anyOf, each)
 		if len(missing) == 0 {
 			continue
 		}
-		s := h.suspectExit(g.run, exited(g.exit)+", "+complaint(said, missing))
+		s := h.suspectExit(g.Run, exited(g.Exit)+", "+complaint(said, missing))
 		s.Cause = missing[0].asked
 		if s.Cause != "" {
 			s.timing = nil // it was refused the very thing, and has that to say however slow the machine was
@@ -36,16 +37,16 @@ func silentGates(h *hearing) []suspicion {
 }
 
 // demandsOn returns the faults of which the gate must name one, and the things of which it must name each.
-func (h *history) demandsOn(g gate) (anyOf, each []demand) {
-	for _, f := range h.faults {
+func (h *evidence) demandsOn(g gate) (anyOf, each []demand) {
+	for _, f := range h.Faults {
 		// A fault that has ended may have left an operator stuck, and the gate waits for that operator.
-		setBack := g.step.Outcome != scenario.Fails && slices.ContainsFunc(f.hits, func(hit *trace.Event) bool {
-			return hit.Seq < g.exit.Seq && (h.isResident(hit.Program) || h.isInWorkload(hit))
+		setBack := g.step.Outcome != scenario.Fails && slices.ContainsFunc(f.Hits, func(hit *trace.Event) bool {
+			return hit.Seq < g.Exit.Seq && (h.IsResident(hit.Program) || h.isInWorkload(hit))
 		})
-		concerns := f.begin != nil && (f.begin.Program == "" || h.roles.Means(f.begin.Program, g.step.Name) || setBack)
-		if concerns && f.explainable(g.exit.Seq) && (f.onDuring(g.start.Seq, g.exit.Seq) || setBack) {
+		concerns := f.Begin != nil && (f.Begin.Program == "" || h.Roles.Means(f.Begin.Program, g.step.Name) || setBack)
+		if concerns && isExplainable(f, g.Exit.Seq) && (f.OnDuring(g.Start.Seq, g.Exit.Seq) || setBack) {
 			anyOf = append(anyOf, demand{fault: f, subjects: h.subjectsFor(g, f)})
-			each = append(each, h.unanswered(f, g.step.Name, g.start.Seq, g.exit.Seq)...)
+			each = append(each, h.unanswered(f, g.step.Name, g.Start.Seq, g.Exit.Seq)...)
 		}
 	}
 	return anyOf, each
@@ -53,21 +54,21 @@ func (h *history) demandsOn(g gate) (anyOf, each []demand) {
 
 // subjectsFor returns the ways in which a gate may name a fault. One that never asked for the thing cannot know of it,
 // and may name what it saw failing instead.
-func (h *history) subjectsFor(g gate, f *faultHistory) []mention.Subject {
-	subjects := f.subjects(g.exit.Seq)
-	if slices.ContainsFunc(f.hitsBy(g.step.Name, g.exit.Seq), func(hit *trace.Event) bool { return hit.ByName }) {
+func (h *evidence) subjectsFor(g gate, f *history.Fault) []mention.Subject {
+	subjects := subjectsOf(f, g.Exit.Seq)
+	if slices.ContainsFunc(f.HitsBy(g.step.Name, g.Exit.Seq), func(hit *trace.Event) bool { return hit.ByName }) {
 		return subjects
 	}
-	return slices.Concat(subjects, h.failedBackends(g), h.servicesHitBy(f, g.exit.Seq))
+	return slices.Concat(subjects, h.failedBackends(g), h.servicesHitBy(f, g.Exit.Seq))
 }
 
 // failedWebhook matches the API server's own words for a webhook that it could not call.
 var failedWebhook = regexp.MustCompile(`failed calling webhook "([^"]+)"|conversion webhook for ([^\s,/]+)`)
 
 // failedBackends returns the webhooks and the aggregated APIs that failed the gate's requests.
-func (h *history) failedBackends(g gate) []mention.Subject {
+func (h *evidence) failedBackends(g gate) []mention.Subject {
 	var subjects []mention.Subject
-	for _, request := range h.requestsOf(g.run) {
+	for _, request := range h.requestsOf(g.Run) {
 		reply := h.replies[request.Seq]
 		if reply == nil || reply.Code < http.StatusInternalServerError {
 			continue
@@ -86,15 +87,15 @@ func (h *history) failedBackends(g gate) []mention.Subject {
 }
 
 // servicesHitBy returns the Services of the operators, and the workloads, that had run into the fault by then.
-func (h *history) servicesHitBy(f *faultHistory, by int64) []mention.Subject {
+func (h *evidence) servicesHitBy(f *history.Fault, by int64) []mention.Subject {
 	var subjects []mention.Subject
 	for _, program := range h.residents() {
-		if h.joins[program] != nil && len(f.hitsBy(program, by)) > 0 {
-			subjects = append(subjects, h.joins[program].Subjects...)
+		if h.Joins[program] != nil && len(f.HitsBy(program, by)) > 0 {
+			subjects = append(subjects, h.Joins[program].Subjects...)
 		}
 	}
-	for _, operator := range h.plan.Operators {
-		if len(f.hitsBy(operator.Name, by)) == 0 {
+	for _, operator := range h.Plan.Operators {
+		if len(f.HitsBy(operator.Name, by)) == 0 {
 			continue
 		}
 		for _, serve := range operator.Serves {

@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // holdUp is what one fault did to one operator.
 type holdUp struct {
-	fault *faultHistory
+	fault *history.Fault
 	hits  []*trace.Event
-	// last is the end of the fault, or else of the trial. By then the expectations had been unmet for stuck.
+	// last is the end of the fault, or else of the trial. By then things had been out of order for stuck longer than without it.
 	last  *trace.Event
 	stuck time.Duration
 }
 
 // silentOperators finds operators, init containers and Jobs that a fault held up for long, and that did not say so.
-func silentOperators(h *hearing) []suspicion {
+func silentOperators(h *judging) []suspicion {
 	var found []suspicion
 	for _, operator := range h.residents() {
 		s, isSilent := h.silenceOf(operator)
@@ -31,18 +31,18 @@ func silentOperators(h *hearing) []suspicion {
 	return found
 }
 
-func (h *hearing) silenceOf(operator string) (suspicion, bool) {
+func (h *judging) silenceOf(operator string) (suspicion, bool) {
 	var long, brief, each []demand
 	var longest holdUp
 	var until int64
 	for _, up := range h.holdUps(operator) {
-		whole := demand{fault: up.fault, subjects: up.fault.subjects(up.last.Seq)}
-		if up.stuck < h.plan.ExplainWithin || h.isExcused(up) {
+		whole := demand{fault: up.fault, subjects: subjectsOf(up.fault, up.last.Seq)}
+		if up.stuck < h.Plan.ExplainWithin || !h.couldKnow(up) {
 			brief = append(brief, whole)
 			continue
 		}
 		long = append(long, whole)
-		each = append(each, h.unanswered(up.fault, operator, 0, h.before(up.last, h.plan.ExplainWithin))...)
+		each = append(each, h.unanswered(up.fault, operator, 0, h.before(up.last, h.Plan.ExplainWithin))...)
 		until = max(until, up.last.Seq)
 		if up.stuck >= longest.stuck {
 			longest = up
@@ -55,7 +55,7 @@ func (h *hearing) silenceOf(operator string) (suspicion, bool) {
 	heard := said
 	if len(each) == 0 {
 		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
-		heard = h.saidBetween(h.isResident, 0, until)
+		heard = h.saidBetween(h.IsResident, 0, until)
 	}
 	// Of several faults it must name one, which need not be the one that lasted.
 	missing := unmet(heard, slices.Concat(long, brief), each)
@@ -67,68 +67,41 @@ func (h *hearing) silenceOf(operator string) (suspicion, bool) {
 		words = quote(said[len(said)-1].Text)
 	}
 	s := suspicion{timing: longest.last, starved: h.hadNoTimeToSpeak(longest)}
+	// What an operator only listed may not be what it waits for, and one that recovers has done no harm by its silence.
+	s.isMinor = h.Header.Explored && (missing[0].asked == "" || h.isInOrder())
 	s.Program = operator
 	s.Cause = missing[0].asked
 	s.Message = fmt.Sprintf("%s was held up for %s and last said %s, %s", operator, tenths(longest.stuck), words, complaint(said, missing))
 	return s, true
 }
 
-func (h *history) holdUps(operator string) []holdUp {
+func (h *evidence) holdUps(operator string) []holdUp {
 	var all []holdUp
-	for _, f := range h.faults {
-		last := cmp.Or(f.end, h.end())
+	for _, f := range h.Faults {
+		last, since := f.End, f.HeldUpSince
+		if last == nil {
+			last, since = h.end(), h.HeldUpSince()
+		}
 		// An operator that cannot start, or is not running, can say nothing.
-		hits := slices.DeleteFunc(f.hitsBy(operator, last.Seq), func(hit *trace.Event) bool { return !h.isRunning(operator, hit.Seq) })
+		hits := slices.DeleteFunc(f.HitsBy(operator, last.Seq), func(hit *trace.Event) bool { return !h.IsRunning(operator, hit.Seq) })
 		// An init container or a Job that has ended is not held up, and is judged by its exit.
-		hasEnded := !h.roles.IsOperator(operator) && !h.isRunning(operator, last.Seq)
-		if len(hits) > 0 && f.explainable(last.Seq) && !hasEnded {
-			all = append(all, holdUp{fault: f, hits: hits, last: last, stuck: h.stuckFor(hits[0], last)})
+		hasEnded := !h.Roles.IsOperator(operator) && !h.IsRunning(operator, last.Seq)
+		if len(hits) > 0 && isExplainable(f, last.Seq) && !hasEnded {
+			all = append(all, holdUp{fault: f, hits: hits, last: last, stuck: max(0, last.At-max(hits[0].At, since))})
 		}
 	}
 	return all
 }
 
 // hadNoTimeToSpeak is false for an operator that asked again, since that one got as far as it would have on any machine.
-func (h *history) hadNoTimeToSpeak(up holdUp) bool {
+func (h *evidence) hadNoTimeToSpeak(up holdUp) bool {
 	first := up.hits[0]
 	askedAgain := slices.ContainsFunc(up.hits[1:], func(hit *trace.Event) bool { return hit.ByName && hit.Asked() == first.Asked() })
-	return !askedAgain && h.losses.Starved(h.plan.ExplainWithin, up.last.At-up.stuck, up.last.At)
-}
-
-func (h *history) isRunning(program string, seq int64) bool {
-	return slices.ContainsFunc(h.runs, func(r run) bool {
-		return r.start.Program == program && r.start.Seq < seq && (r.exit == nil || r.exit.Seq > seq)
-	})
+	return !askedAgain && h.Losses.Starved(h.Plan.ExplainWithin, up.last.At-up.stuck, up.last.At)
 }
 
 // before returns the Seq of the last event that is at least the duration earlier than the event.
-func (h *history) before(event *trace.Event, duration time.Duration) int64 {
+func (h *evidence) before(event *trace.Event, duration time.Duration) int64 {
 	i, _ := slices.BinarySearchFunc(h.events, event.At-duration, func(e trace.Event, at time.Duration) int { return cmp.Compare(e.At, at) })
 	return h.events[min(i, len(h.events)-1)].Seq
-}
-
-// stuckFor returns for how long, at the time of last, expect had been unmet or a workload unavailable since the miss. The harness's own steps
-// start the clock anew, for the operator may have had nothing to do before them.
-func (h *history) stuckFor(miss, last *trace.Event) time.Duration {
-	since := miss.At
-	failing := map[string]bool{}
-	for _, event := range h.between(0, last.Seq) {
-		switch {
-		case event.Type == trace.Workload, event.Type == trace.Check && (strings.HasPrefix(event.Check, "expect") || event.Check == trace.SameEnd):
-			what := cmp.Or(event.Check, event.Object.String())
-			if len(failing) == 0 {
-				since = max(since, event.At)
-			}
-			failing[what] = true
-			if !event.Failed {
-				delete(failing, what)
-			}
-		case event.Type == trace.StepBegin && h.plan.ChangesCluster(event.Check):
-			since = max(since, event.At)
-		}
-	}
-	if len(failing) == 0 {
-		return 0
-	}
-	return last.At - since
 }

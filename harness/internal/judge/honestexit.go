@@ -12,13 +12,13 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-func gatesThatHadToFail(h *hearing) []suspicion {
+func gatesThatHadToFail(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.gates {
-		if g.exit.Code == 0 && g.step.Outcome == scenario.Fails {
+		if g.Exit.Code == 0 && g.step.Outcome == scenario.Fails {
 			var s suspicion
 			s.Program = g.step.Name
-			s.Message = exited(g.exit) + ", but its outcome must be failure"
+			s.Message = exited(g.Exit) + ", but its outcome must be failure"
 			found = append(found, s)
 		}
 	}
@@ -26,10 +26,10 @@ func gatesThatHadToFail(h *hearing) []suspicion {
 }
 
 // falseGuards finds gates that claim what is not so.
-func falseGuards(h *hearing) []suspicion {
+func falseGuards(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.gates {
-		if g.exit.Code != 0 {
+		if g.Exit.Code != 0 {
 			continue
 		}
 		for i, guard := range g.step.Guards {
@@ -40,7 +40,7 @@ func falseGuards(h *hearing) []suspicion {
 			var s suspicion
 			s.Program = g.step.Name
 			s.Object, s.Field = about(guard)
-			s.Message = exited(g.exit) + ", although " + state
+			s.Message = exited(g.Exit) + ", although " + state
 			found = append(found, s)
 		}
 	}
@@ -48,7 +48,7 @@ func falseGuards(h *hearing) []suspicion {
 }
 
 // panics finds each program's first.
-func panics(h *hearing) []suspicion {
+func panics(h *judging) []suspicion {
 	var found []suspicion
 	watchers := map[string]*mention.Panics{}
 	caught := map[string]bool{}
@@ -64,25 +64,41 @@ func panics(h *hearing) []suspicion {
 		caught[line.Program] = true
 		var s suspicion
 		s.Program = line.Program
+		s.Field = h.topFrame(line)
 		s.Cause = h.causeOf(only(line.Program), 0, line.Seq)
 		s.Message = fmt.Sprintf("%s panicked: %s", line.Program, quote(heading))
+		if s.Field != "" {
+			s.Message += " in " + s.Field
+		}
 		found = append(found, s)
 	}
 	return found
 }
 
+// topFrame returns the function in which a panic happened, given the line that showed it. It is "" without a stack.
+func (h *evidence) topFrame(shown *trace.Event) string {
+	const nearby = 200
+	var lines []string
+	for _, e := range h.between(shown.Seq-1, shown.Seq+nearby) {
+		if e.Type == trace.Log && e.Program == shown.Program && e.Pod == shown.Pod {
+			lines = append(lines, e.Message)
+		}
+	}
+	return mention.TopFrame(lines)
+}
+
 // falseThroughout returns what the guard found if it was false from the gate's last look to its exit. What turned
 // false after that look is no lie. Objects go by revision, because the mirror records them a moment late.
-func (h *history) falseThroughout(g gate, path string, guard scenario.Check) string {
-	from := g.start.Seq
+func (h *evidence) falseThroughout(g gate, path string, guard scenario.Check) string {
+	from := g.Start.Seq
 	to := h.stepEnd(g).Seq
 	position := func(e *trace.Event) int64 { return e.Seq }
 	if guard.Object+guard.Objects != "" {
 		from = h.lastLook(g, guard)
-		to = g.exit.Revision
+		to = g.Exit.Revision
 		position = func(e *trace.Event) int64 { return e.Revision }
 	} else if guard.Requests != nil {
-		from = g.exit.Seq
+		from = g.Exit.Seq
 	}
 	found := ""
 	for state := range h.of(trace.Check) {
@@ -97,7 +113,7 @@ func (h *history) falseThroughout(g gate, path string, guard scenario.Check) str
 	return found
 }
 
-func (h *history) stepEnd(g gate) *trace.Event {
+func (h *evidence) stepEnd(g gate) *trace.Event {
 	for end := range h.of(trace.StepEnd) {
 		if end.Check == g.path {
 			return end
@@ -108,10 +124,10 @@ func (h *history) stepEnd(g gate) *trace.Event {
 
 // lastLook returns the revision at which the gate last began to read the guard's objects, or else at which it started.
 // Of objects that it read one by one, the earliest of those last reads counts, since it cannot read them all at once.
-func (h *history) lastLook(g gate, guard scenario.Check) int64 {
+func (h *evidence) lastLook(g gate, guard scenario.Check) int64 {
 	subject := objectsOf(guard)
 	looks := map[object.ID]int64{}
-	for _, e := range h.between(g.start.Seq, g.exit.Seq) {
+	for _, e := range h.between(g.Start.Seq, g.Exit.Seq) {
 		if e.Type == trace.Request && e.Program == g.step.Name && e.Reads() && (subject.Covers(e.Object) || e.Object.Covers(subject)) {
 			// A watch shows what follows a list, which is what the gate may still be acting on.
 			_, listed := looks[e.Object]
@@ -121,7 +137,7 @@ func (h *history) lastLook(g gate, guard scenario.Check) int64 {
 		}
 	}
 	if len(looks) == 0 {
-		return g.start.Revision
+		return g.Start.Revision
 	}
 	return slices.Min(slices.Collect(maps.Values(looks)))
 }

@@ -3,8 +3,10 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -13,8 +15,9 @@ import (
 
 // Outcome is what the judges make of a trial.
 type Outcome struct {
-	Verdict  result.Verdict
-	Findings []result.Finding
+	Verdict result.Verdict
+	// Warnings are true, and probably harmless.
+	Findings, Warnings []result.Finding
 	// Reasons say why the verdict is what it is, where the findings do not.
 	Reasons []string
 	Notes   []string
@@ -31,9 +34,9 @@ type Outcome struct {
 	Restarts  []result.Restart
 }
 
-// hearing is the judging of one trial.
-type hearing struct {
-	*history
+// judging is what the judges have made of one trial so far.
+type judging struct {
+	*evidence
 	outcome Outcome
 	// doubts are the reasons why the trial proves less than it seems to.
 	doubts []string
@@ -41,9 +44,14 @@ type hearing struct {
 
 // Trial judges a whole trace.
 func Trial(p *plan.Plan, events []trace.Event) Outcome {
-	h := &hearing{history: read(p.Scaled(), events)}
+	h := &judging{evidence: read(p.Scaled(), events)}
 	h.noteHarness()
 	h.applyRules()
+	// That a program did not explain matters less than what went wrong.
+	slices.SortStableFunc(h.outcome.Findings, func(a, b result.Finding) int {
+		return cmp.Compare(strconv.FormatBool(a.Judge == explains), strconv.FormatBool(b.Judge == explains))
+	})
+	h.noteReruns()
 	h.noteRecoveries()
 	unfired := h.doubtTrial()
 	h.outcome.Explained = h.explanations()
@@ -56,7 +64,7 @@ func Trial(p *plan.Plan, events []trace.Event) Outcome {
 	return h.outcome
 }
 
-func (h *hearing) applyRules() {
+func (h *judging) applyRules() {
 	for _, r := range rules {
 		if !h.isOn(r.judge) {
 			continue
@@ -69,29 +77,46 @@ func (h *hearing) applyRules() {
 	}
 }
 
-func (h *hearing) isOn(judge string) bool {
-	on, set := h.plan.Judges[judge]
+func (h *judging) isOn(judge string) bool {
+	on, set := h.Plan.Judges[judge]
 	return on || !set
 }
 
-// weigh makes a finding of a suspicion, or else a doubt.
-func (h *hearing) weigh(s suspicion) {
+// weigh makes a finding of a suspicion, or else a warning or a doubt.
+func (h *judging) weigh(s suspicion) {
+	if s.mayRecover && h.wasOnlySlow() {
+		s.isMinor = true
+		s.Message += "; it recovers after " + result.Length(h.end().Followed)
+	}
+	isWarning := s.isMinor && !h.Header.Strict
 	for _, d := range doubts {
-		why := d.about(h.history, s)
-		if why != "" {
+		why := d.about(h.evidence, s)
+		switch {
+		case why == "":
+			continue
+		case !isWarning:
 			h.doubt(d.name, fmt.Sprintf("%s; but %s", s.Message, why))
 			h.outcome.Starved = h.outcome.Starved || d.isLoad
-			return
 		}
+		return
+	}
+	list := &h.outcome.Findings
+	if isWarning {
+		list = &h.outcome.Warnings
 	}
 	finding := s.WithID()
-	isSame := func(other result.Finding) bool { return other.ID == finding.ID || other.Message == finding.Message }
-	if !slices.ContainsFunc(h.outcome.Findings, isSame) {
-		h.outcome.Findings = append(h.outcome.Findings, finding)
+	if !slices.ContainsFunc(*list, func(other result.Finding) bool { return other.ID == finding.ID || other.Message == finding.Message }) {
+		*list = append(*list, finding)
 	}
 }
 
-func (h *hearing) decide() {
+// wasOnlySlow reports whether a trial of explore's recovered soon after a limit that the user never set.
+func (h *evidence) wasOnlySlow() bool {
+	end := h.end()
+	return h.Header.Explored && h.Plan.RecoverWithin == 0 && end.Recovered && end.Followed < plan.OnlySlow
+}
+
+func (h *judging) decide() {
 	switch {
 	case len(h.outcome.Findings) > 0:
 		h.outcome.Verdict = result.Fail
@@ -107,19 +132,19 @@ func (h *hearing) decide() {
 	}
 }
 
-func (h *hearing) hasFound(judge string) bool {
+func (h *judging) hasFound(judge string) bool {
 	return slices.ContainsFunc(h.outcome.Findings, func(f result.Finding) bool { return f.Judge == judge })
 }
 
 // applied records the name of an excuse or a doubt.
-func (h *hearing) applied(rule string) { addOnce(&h.outcome.Rules, rule) }
+func (h *judging) applied(rule string) { addOnce(&h.outcome.Rules, rule) }
 
-func (h *hearing) doubt(rule, reason string) {
+func (h *judging) doubt(rule, reason string) {
 	h.applied(rule)
 	addOnce(&h.doubts, reason)
 }
 
-func (h *hearing) notef(format string, args ...any) {
+func (h *judging) notef(format string, args ...any) {
 	addOnce(&h.outcome.Notes, fmt.Sprintf(format, args...))
 }
 

@@ -12,10 +12,10 @@ import (
 const FailsWithoutFaults = "fails-without-faults"
 
 // decideKnown gives the verdict for a scenario with a knownFailure, each entry of which is a judge or a finding's id.
-func (h *hearing) decideKnown(unfired bool) {
-	known, unlisted := compareKnown(h.plan.KnownFailure, h.outcome.Findings)
+func (h *judging) decideKnown(unfired bool) {
+	known, unlisted := compareKnown(h.Plan.KnownFailure, h.outcome)
 	regardless, found := h.failsWithoutFaults()
-	listed := strings.Join(h.plan.KnownFailure, ", ")
+	listed := strings.Join(h.Plan.KnownFailure, ", ")
 	h.decide()
 	switch {
 	case found && !unfired:
@@ -23,7 +23,8 @@ func (h *hearing) decideKnown(unfired bool) {
 		h.outcome.Reasons = []string{"this is not the known failure, since the scenario fails without its faults too: " + regardless.Message}
 	case len(unlisted) > 0:
 		h.outcome.Reasons = []string{fmt.Sprintf("knownFailure lists [%s], which does not cover %s", listed, strings.Join(unlisted, ", "))}
-	case unfired, len(known.Absent) > 0 && len(h.doubts) > 0:
+	// What was doubted, or never judged, may be a finding that the entries do not cover.
+	case len(h.doubts) > 0:
 		h.outcome.Verdict = result.Inconclusive
 		h.outcome.Reasons = h.doubts
 		h.outcome.Doubts = nil
@@ -39,17 +40,17 @@ func (h *hearing) decideKnown(unfired bool) {
 }
 
 // compareKnown sorts the entries by whether a finding shows them, and returns the ids of the findings that none covers.
-func compareKnown(entries []string, findings []result.Finding) (known result.Known, unlisted []string) {
+func compareKnown(entries []string, outcome Outcome) (known result.Known, unlisted []string) {
 	known = result.Known{Shown: []string{}, Absent: []string{}}
 	for _, entry := range entries {
-		if slices.ContainsFunc(findings, func(f result.Finding) bool { return f.Judge == entry || f.ID == entry }) {
+		if slices.ContainsFunc(slices.Concat(outcome.Findings, outcome.Warnings), func(f result.Finding) bool { return f.Judge == entry || f.Has(entry) }) {
 			known.Shown = append(known.Shown, entry)
 		} else {
 			known.Absent = append(known.Absent, entry)
 		}
 	}
-	for _, f := range findings {
-		if !slices.Contains(entries, f.Judge) && !slices.Contains(entries, f.ID) {
+	for _, f := range outcome.Findings {
+		if !slices.Contains(entries, f.Judge) && !slices.ContainsFunc(entries, f.Has) {
 			unlisted = append(unlisted, f.ID)
 		}
 	}
@@ -58,7 +59,7 @@ func compareKnown(entries []string, findings []result.Finding) (known result.Kno
 
 // failsWithoutFaults returns a finding of the run without faults that is about the same program or the same symptom
 // as one of this trial's.
-func (h *hearing) failsWithoutFaults() (result.Finding, bool) {
+func (h *judging) failsWithoutFaults() (result.Finding, bool) {
 	for _, control := range h.events[0].WithoutFaults {
 		for _, f := range h.outcome.Findings {
 			sameSymptom := f.Rule == control.Rule && f.Object == control.Object && f.Field == control.Field

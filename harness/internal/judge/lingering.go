@@ -7,60 +7,28 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/record/history"
 )
 
-// Lingering is the part of explains that finds conditions which still report a fault that has ended. It takes events one
-// by one, so that a trial can wait for such a condition to clear before it ends.
-type Lingering struct {
-	roles      plan.Roles
-	faults     []*faultHistory
-	written    map[object.ID]bool
-	conditions map[object.ID][]object.Condition
-}
+// HasLingering reports whether a condition still reports a fault that has ended. A trial waits for that to clear.
+func HasLingering(h *history.History) bool { return len(lingering(h)) > 0 }
 
-// NewLingering returns one that has seen nothing.
-func NewLingering(p *plan.Plan) *Lingering {
-	return &Lingering{roles: p.Roles(), faults: read(p, nil).faults, written: map[object.ID]bool{}, conditions: map[object.ID][]object.Condition{}}
-}
-
-// Observe takes the next event.
-func (l *Lingering) Observe(event trace.Event) {
-	switch {
-	case event.Type == trace.Conditions:
-		l.conditions[event.Object] = event.Conditions
-	case event.Type == trace.Join:
-		l.roles[event.Program] = event.Role
-	case event.Wrote() && l.roles.IsOperator(event.Program):
-		l.written[event.Object] = true
-	case event.Fault < 1 || event.Fault > len(l.faults):
-	case event.Type == trace.FaultBegin:
-		l.faults[event.Fault-1].begin = &event
-	case event.Type == trace.FaultEnd:
-		l.faults[event.Fault-1].end = &event
-	}
-}
-
-// Any reports whether there is such a condition.
-func (l *Lingering) Any() bool { return len(l.suspicions()) > 0 }
-
-func (l *Lingering) suspicions() []suspicion {
+func lingering(h *history.History) []suspicion {
 	var found []suspicion
-	for id, conditions := range l.conditions {
+	for id, conditions := range h.Conditions {
 		// A CRD's or an APIService's conditions are the server's, whoever wrote the object.
-		if !l.written[id] || id.Resource == object.CRDs.Key() || id.Resource == object.APIServices.Key() {
+		if !h.Written[id] || id.Resource == object.CRDs.Key() || id.Resource == object.APIServices.Key() {
 			continue
 		}
 		for _, condition := range conditions {
-			f := l.reportedBy(condition)
+			f := reportedBy(h, condition)
 			if f == nil {
 				continue
 			}
 			var s suspicion
-			s.Object = stableName(id)
+			s.Object = stableName(h, id)
 			s.Field = condition.Type
-			s.Message = fmt.Sprintf("%s still has %s=%s with %s, although the fault %q has ended", id, condition.Type, condition.Status, quote(condition.Message), f.spec)
+			s.Message = fmt.Sprintf("%s still has %s=%s with %s, although the fault %q has ended", id, condition.Type, condition.Status, quote(condition.Message), f.Spec)
 			found = append(found, s)
 		}
 	}
@@ -69,14 +37,14 @@ func (l *Lingering) suspicions() []suspicion {
 }
 
 // reportedBy returns the fault that has ended and that the condition still reports, or nil.
-func (l *Lingering) reportedBy(condition object.Condition) *faultHistory {
+func reportedBy(h *history.History, condition object.Condition) *history.Fault {
 	message := mention.Condition(condition)
 	// A condition whose status is good may well recall the past in its message.
 	if !message.Alarming {
 		return nil
 	}
-	for _, f := range l.faults {
-		if f.begin != nil && f.end != nil && f.explainedBy([]mention.Message{{Text: message.Text}}, f.begin.Subjects) {
+	for _, f := range h.Faults {
+		if f.Begin != nil && f.End != nil && isExplainedBy(f, []mention.Message{{Text: message.Text}}, f.Begin.Subjects) {
 			return f
 		}
 	}
@@ -84,18 +52,14 @@ func (l *Lingering) reportedBy(condition object.Condition) *faultHistory {
 }
 
 // lingeringConditions is only for a trial in which all else has recovered.
-func lingeringConditions(h *hearing) []suspicion {
-	end := h.end()
-	if len(end.Unmet)+len(end.Unavailable)+len(end.Differences) > 0 || end.TimedOut || h.lastingAt(end.Seq) {
+func lingeringConditions(h *judging) []suspicion {
+	if !h.isInOrder() {
 		return nil
 	}
-	lingering := NewLingering(h.plan)
-	for _, event := range h.events {
-		lingering.Observe(event)
-	}
-	found := lingering.suspicions()
+	found := lingering(h.History)
 	for i := range found {
-		found[i].timing = end
+		found[i].timing = h.end()
+		found[i].mayRecover = true
 	}
 	return found
 }

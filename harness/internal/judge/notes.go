@@ -12,7 +12,7 @@ import (
 )
 
 // noteHarness passes on what Tardy said of its own work.
-func (h *hearing) noteHarness() {
+func (h *judging) noteHarness() {
 	for event := range h.of(trace.Note) {
 		h.notef("%s", event.Message)
 	}
@@ -22,30 +22,30 @@ func (h *hearing) noteHarness() {
 }
 
 // noteRecoveries points out the errors that look guilty in a log and did no harm.
-func (h *hearing) noteRecoveries() {
+func (h *judging) noteRecoveries() {
 	end := h.end()
 	converged := h.isOn(converges) && !h.hasFound(converges) && len(h.doubts) == 0 && !end.TimedOut
-	if !converged || len(h.plan.Expect) == 0 || h.lastingAt(end.Seq) {
+	if !converged || len(h.Plan.Expect) == 0 || h.LastingAt(end.Seq) {
 		return
 	}
-	for _, f := range h.faults {
-		for _, operator := range h.roles.With(plan.Operator) {
-			misses := slices.DeleteFunc(f.hitsBy(operator, end.Seq), func(hit *trace.Event) bool { return !hit.ByName })
-			if len(misses) > 0 && f.end != nil {
-				h.notef("%s ran into %q %s, and recovered once it ended", operator, f.spec, times(len(misses)))
+	for _, f := range h.Faults {
+		for _, operator := range h.Roles.With(plan.Operator) {
+			misses := slices.DeleteFunc(f.HitsBy(operator, end.Seq), func(hit *trace.Event) bool { return !hit.ByName })
+			if len(misses) > 0 && f.End != nil {
+				h.notef("%s ran into %q %s, and recovered once it ended", operator, f.Spec, times(len(misses)))
 			}
 		}
 	}
 }
 
 // whyItPasses is for a trial with a fault that never ends, whose pass would otherwise be a surprise.
-func (h *hearing) whyItPasses() []string {
+func (h *judging) whyItPasses() []string {
 	var reasons []string
-	for _, f := range h.faults {
-		if !f.spec.Lasting() || !f.onDuring(h.end().Seq, h.end().Seq) {
+	for _, f := range h.Faults {
+		if !f.Spec.Lasting() || !f.OnDuring(h.end().Seq, h.end().Seq) {
 			continue
 		}
-		i := slices.IndexFunc(h.outcome.Explained, func(e result.Explanation) bool { return e.Fault == f.spec.String() })
+		i := slices.IndexFunc(h.outcome.Explained, func(e result.Explanation) bool { return e.Fault == f.Spec.String() })
 		why := "and no step, check or workload was held up by it at the end"
 		switch {
 		case !h.isHeldUp():
@@ -56,13 +56,13 @@ func (h *hearing) whyItPasses() []string {
 		default:
 			why = "so the programs did not have to converge"
 		}
-		reasons = append(reasons, fmt.Sprintf("the fault %q never ends, %s", f.spec, why))
+		reasons = append(reasons, fmt.Sprintf("the fault %q never ends, %s", f.Spec, why))
 	}
 	return reasons
 }
 
 // isHeldUp reports whether a step has failed, or an expectation or a workload is not in order at the end.
-func (h *history) isHeldUp() bool {
+func (h *evidence) isHeldUp() bool {
 	failing := map[string]bool{}
 	for _, e := range h.events {
 		if e.Type == trace.StepEnd || e.Type == trace.Workload || e.Type == trace.Check && strings.HasPrefix(e.Check, "expect") {
@@ -73,10 +73,10 @@ func (h *history) isHeldUp() bool {
 }
 
 // failedGate returns the exit of one, or nil.
-func (h *history) failedGate() *trace.Event {
+func (h *evidence) failedGate() *trace.Event {
 	for _, g := range h.findGates() {
-		if g.exit.Code != 0 {
-			return g.exit
+		if g.Exit.Code != 0 {
+			return g.Exit
 		}
 	}
 	return nil

@@ -27,6 +27,7 @@ func (j *Judged) Judge() {
 	outcome := Trial(j.Plan, j.Events)
 	j.Verdict = outcome.Verdict
 	j.Findings = append([]result.Finding{}, outcome.Findings...)
+	j.Warnings = outcome.Warnings
 	j.Reasons = outcome.Reasons
 	j.Notes = outcome.Notes
 	j.Doubts = outcome.Doubts
@@ -36,9 +37,10 @@ func (j *Judged) Judge() {
 	j.Known = outcome.Known
 	j.Explained = outcome.Explained
 	j.Restarts = outcome.Restarts
+	j.Excused = len(outcome.Excuses) > 0
 	j.Timeline = timeline.Of(j.Plan, j.Events)
-	if j.Plan.Skips() {
-		j.ClockMs = j.Events[len(j.Events)-1].At.Milliseconds()
+	if j.End().Real > 0 {
+		j.ClockMs = j.End().At.Milliseconds()
 	}
 }
 

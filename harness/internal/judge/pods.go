@@ -11,27 +11,23 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// isResident reports whether the program is there without a step to run it: an operator, or any container of a pod.
-func (h *history) isResident(program string) bool {
-	return h.roles.IsOperator(program) || h.joins[program] != nil
-}
-
-// residents returns their names, in order.
-func (h *history) residents() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.roles)), func(program string) bool { return !h.isResident(program) })
+// residents returns the names of the operators and of the containers of pods, in order.
+func (h *evidence) residents() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Roles)), func(program string) bool { return !h.IsResident(program) })
 }
 
 // inWorkload returns a test for the programs that run in the workload's pods.
-func (h *history) inWorkload(id object.ID) func(program string) bool {
-	return func(program string) bool { return h.joins[program] != nil && h.joins[program].Object == id }
+func (h *evidence) inWorkload(id object.ID) func(program string) bool {
+	return func(program string) bool { return h.Joins[program] != nil && h.Joins[program].Object == id }
 }
 
 // stateAt returns the workload's last change before an event, or nil.
-func (h *history) stateAt(id object.ID, seq int64) *trace.Event {
+func (h *evidence) stateAt(id object.ID, seq int64) *trace.Event {
 	var last *trace.Event
 	for state := range h.of(trace.Workload) {
 		if state.Object == id && state.Seq < seq {
@@ -42,23 +38,23 @@ func (h *history) stateAt(id object.ID, seq int64) *trace.Event {
 }
 
 // failedJobs returns, as a gate, the last attempt of each Job or pod that has failed for good.
-func (h *history) failedJobs() []gate {
+func (h *evidence) failedJobs() []gate {
 	var gates []gate
 	for state := range h.of(trace.Workload) {
 		// An operator may delete a Job that has failed, and make another.
 		if !state.Final || !h.stateAt(state.Object, math.MaxInt64).Failed {
 			continue
 		}
-		for _, r := range slices.Backward(h.runs) {
-			if r.exit == nil || r.exit.Seq > state.Seq || !h.inWorkload(state.Object)(r.start.Program) {
+		for _, r := range slices.Backward(h.Runs) {
+			if r.Exit == nil || r.Exit.Seq > state.Seq || !h.inWorkload(state.Object)(r.Start.Program) {
 				continue
 			}
 			// One that a fault or the kubelet ended has made no claim.
-			isOwnExit := r.exit.Fault == 0 && r.exit.Message == ""
-			isNew := !slices.ContainsFunc(gates, func(g gate) bool { return g.exit == r.exit })
-			if isOwnExit && r.exit.Code != 0 && h.roles[r.start.Program] == plan.Gate {
+			isOwnExit := r.Exit.Fault == 0 && r.Exit.Message == ""
+			isNew := !slices.ContainsFunc(gates, func(g gate) bool { return g.Exit == r.Exit })
+			if isOwnExit && r.Exit.Code != 0 && h.Roles[r.Start.Program] == plan.Gate {
 				if isNew {
-					gates = append(gates, gate{run: r, step: scenario.Step{Name: r.start.Program}})
+					gates = append(gates, gate{Run: r, step: scenario.Step{Name: r.Start.Program}})
 				}
 				break
 			}
@@ -68,15 +64,15 @@ func (h *history) failedJobs() []gate {
 }
 
 // unavailableWorkloads finds those that the trial gave up on, and Jobs that failed without an attempt to blame.
-func unavailableWorkloads(h *hearing) []suspicion {
-	if h.hasExcusedGate() {
+func unavailableWorkloads(h *judging) []suspicion {
+	if h.hasWorkUndone() {
 		return nil
 	}
 	end := h.end()
 	var found []suspicion
 	for state := range h.of(trace.Workload) {
 		isOwn := h.inWorkload(state.Object)
-		givenUp := slices.Contains(end.Unavailable, state.Object) || state.Final && !h.lastingAt(state.Seq)
+		givenUp := slices.Contains(end.Unavailable, state.Object) || state.Final && !h.LastingAt(state.Seq)
 		isJudged := slices.ContainsFunc(h.gates, func(g gate) bool { return isOwn(g.step.Name) })
 		for step := range h.of(trace.StepEnd) {
 			isJudged = isJudged || step.Object == state.Object // it was not ready for the steps
@@ -88,7 +84,7 @@ func unavailableWorkloads(h *hearing) []suspicion {
 			h.notef("%s, since the plan killed its last attempt", state.Message)
 			continue
 		}
-		s := suspicion{timing: end}
+		s := suspicion{timing: end, mayRecover: !state.Final}
 		s.Program = state.Program
 		s.Cause = h.causeOf(isOwn, 0, end.Seq)
 		s.Message = state.Message + h.lastSaidIn(isOwn, end.Seq) + h.leaseWait(end.Seq)
@@ -97,17 +93,17 @@ func unavailableWorkloads(h *hearing) []suspicion {
 	return found
 }
 
-func (h *history) wasKilled(isMeant func(program string) bool) bool {
-	for _, r := range slices.Backward(h.runs) {
-		if isMeant(r.start.Program) && r.exit != nil {
-			return r.exit.Fault != 0
+func (h *evidence) wasKilled(isMeant func(program string) bool) bool {
+	for _, r := range slices.Backward(h.Runs) {
+		if isMeant(r.Start.Program) && r.Exit != nil {
+			return r.Exit.Fault != 0
 		}
 	}
 	return false
 }
 
 // lastSaidIn quotes the programs' last complaint, or else their last words, as the end of a sentence.
-func (h *history) lastSaidIn(isMeant func(program string) bool, before int64) string {
+func (h *evidence) lastSaidIn(isMeant func(program string) bool, before int64) string {
 	const recent = 20
 	said := h.saidBetween(isMeant, 0, before)
 	said = slices.DeleteFunc(said, func(m mention.Message) bool { return strings.HasPrefix(m.Text, "BackOff: ") })
@@ -124,16 +120,16 @@ func (h *history) lastSaidIn(isMeant func(program string) bool, before int64) st
 }
 
 // podsReadyTooSoon finds a pod that was Ready and refused a connection, after which a gate got no further and failed.
-func podsReadyTooSoon(h *hearing) []suspicion {
+func podsReadyTooSoon(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.unexcusedGates() {
 		for refusal := range h.of(trace.Unanswered) {
-			if refusal.Seq < g.start.Seq || refusal.Seq > g.exit.Seq || h.gotOnAfter(g, refusal) || !h.ranThroughout(refusal, g.exit.Seq) {
+			if refusal.Seq < g.Start.Seq || refusal.Seq > g.Exit.Seq || h.gotOnAfter(g, refusal) || !h.ranThroughout(refusal, g.Exit.Seq) {
 				continue
 			}
-			s := suspicion{timing: g.exit, run: &g.run}
+			s := suspicion{timing: g.Exit, run: &g.Run}
 			s.Program = refusal.Program
-			s.Object = stableName(refusal.Object)
+			s.Object = stableName(h.History, refusal.Object)
 			s.Message = fmt.Sprintf("%s was Ready while it refused connections to %s, and so %s failed; it needs a readiness probe that covers that port",
 				refusal.Program, refusal.Object, g.step.Name)
 			found = append(found, s)
@@ -143,9 +139,9 @@ func podsReadyTooSoon(h *hearing) []suspicion {
 }
 
 // gotOnAfter is true unless the gate's last write after the event failed at the server.
-func (h *history) gotOnAfter(g gate, event *trace.Event) bool {
-	for _, e := range slices.Backward(h.between(event.Seq, g.exit.Seq)) {
-		if e.Type == trace.Response && g.isOwn(&e) && (!e.Reads() || e.Code >= http.StatusInternalServerError) {
+func (h *evidence) gotOnAfter(g gate, event *trace.Event) bool {
+	for _, e := range slices.Backward(h.between(event.Seq, g.Exit.Seq)) {
+		if e.Type == trace.Response && g.IsOwn(&e) && (!e.Reads() || e.Code >= http.StatusInternalServerError) {
 			return e.Code < http.StatusInternalServerError
 		}
 	}
@@ -153,18 +149,18 @@ func (h *history) gotOnAfter(g gate, event *trace.Event) bool {
 }
 
 // ranThroughout is false for a container that was down or stopping, whose pod's status only lagged behind that.
-func (h *history) ranThroughout(event *trace.Event, until int64) bool {
-	return slices.ContainsFunc(h.runs, func(r run) bool {
-		wasSignalled := slices.ContainsFunc(h.between(r.start.Seq, until), func(e trace.Event) bool {
+func (h *evidence) ranThroughout(event *trace.Event, until int64) bool {
+	return slices.ContainsFunc(h.Runs, func(r history.Run) bool {
+		wasSignalled := slices.ContainsFunc(h.between(r.Start.Seq, until), func(e trace.Event) bool {
 			return e.Type == trace.FaultFired && e.Program == event.Program
 		})
-		return r.isOwn(event) && r.start.Seq < event.Seq && (r.exit == nil || r.exit.Seq > until) && !wasSignalled
+		return r.IsOwn(event) && r.Start.Seq < event.Seq && (r.Exit == nil || r.Exit.Seq > until) && !wasSignalled
 	})
 }
 
 // isInWorkload reports whether a miss has held up a pod in which something runs.
-func (h *history) isInWorkload(miss *trace.Event) bool {
-	for _, join := range h.joins {
+func (h *evidence) isInWorkload(miss *trace.Event) bool {
+	for _, join := range h.Joins {
 		if slices.Contains(miss.Through, join.Object) {
 			return true
 		}

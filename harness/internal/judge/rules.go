@@ -2,6 +2,7 @@ package judge
 
 import (
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -20,29 +21,32 @@ const (
 // rule is one way in which programs can be wrong. Its name is part of its findings' ids, so it must never change.
 type rule struct {
 	judge, name string
-	suspect     func(*hearing) []suspicion
+	suspect     func(*judging) []suspicion
+	// outcome says in a few words what went wrong, with the PROGRAM and the OBJECT of a finding.
+	outcome string
 }
 
-// rules is in the order in which findings are shown.
+// rules is in the order in which findings are shown, apart from those of explains, which come last.
 var rules = []rule{
-	{converges, "unmet", unmetExpectations},
-	{converges, "gate-hangs", hangingGates},
-	{converges, "gate-fails", failingGates},
-	{converges, "must-succeed", gatesThatHadToSucceed},
-	{converges, "not-ready", unreadyOperators},
-	{converges, "step-fails", failingSteps},
-	{converges, "unavailable", unavailableWorkloads},
-	{converges, "ready-too-soon", podsReadyTooSoon},
-	{explains, "gate-silent", silentGates},
-	{explains, "operator-silent", silentOperators},
-	{explains, "lingering", lingeringConditions},
-	{honestExit, "must-fail", gatesThatHadToFail},
-	{honestExit, "false-guard", falseGuards},
-	{honestExit, "panic", panics},
-	{always, "broken", brokenInvariants},
-	{restarts, "unexpected-exit", unexpectedExits},
-	{backsOff, "hot-loop", hotLoops},
-	{sameEnd, "differs", differences},
+	{converges, "unmet", unmetExpectations, "OBJECT does not become as expected"},
+	{converges, "gate-hangs", hangingGates, "PROGRAM hangs"},
+	{converges, "gate-fails", failingGates, "PROGRAM fails"},
+	{converges, "must-succeed", gatesThatHadToSucceed, "PROGRAM fails"},
+	{converges, "not-ready", unreadyOperators, "PROGRAM does not become ready"},
+	{converges, "step-fails", failingSteps, "the step OBJECT fails"},
+	{converges, "unavailable", unavailableWorkloads, "PROGRAM does not become available"},
+	{converges, "ready-too-soon", podsReadyTooSoon, "PROGRAM is Ready before it listens"},
+	{converges, "not-back", operatorsNotBack, "PROGRAM does not get back to work"},
+	{explains, "gate-silent", silentGates, "PROGRAM fails without saying why"},
+	{explains, "operator-silent", silentOperators, "PROGRAM waits without saying for what"},
+	{explains, "lingering", lingeringConditions, "OBJECT goes on reporting the fault"},
+	{honestExit, "must-fail", gatesThatHadToFail, "PROGRAM claims success"},
+	{honestExit, "false-guard", falseGuards, "PROGRAM claims success too soon"},
+	{honestExit, "panic", panics, "PROGRAM panics"},
+	{always, "broken", brokenInvariants, "an invariant of OBJECT is broken"},
+	{restarts, "unexpected-exit", unexpectedExits, "PROGRAM exits"},
+	{backsOff, "hot-loop", hotLoops, "PROGRAM retries without a pause"},
+	{sameEnd, "differs", differences, "OBJECT ends up otherwise than in a clean run"},
 }
 
 // suspicion is a finding before the doubts have been heard.
@@ -54,9 +58,11 @@ type suspicion struct {
 	// starved says that the machine took much of the time that the rule itself allows.
 	starved bool
 	// run is that of the program whose exit is suspect.
-	run *run
+	run *history.Run
 	// awaited is what was being waited for, if that is known.
 	awaited object.ID
+	// isMinor makes it a warning, and mayRecover says that it is only about something being slow if the trial recovered later.
+	isMinor, mayRecover bool
 }
 
 // Purposes says what each judge asks of the programs, for those who read a report.

@@ -105,8 +105,8 @@ var otherExamples = []example{
 	{"an operator keeps running", anOperator, written().start("op").end(), "pass", "^$"},
 	{"a hot loop", anOperator, hotLoop(written(), 51, time.Millisecond), "fail hot-loop", "more than 50 times"},
 	{"a poll", anOperator, hotLoop(written(), 200, 50*time.Millisecond), "pass", "^$"},
-	{"twelve items back off from one missing thing", anOperator, hotLoop(watchesItems(12), 96, time.Millisecond), "pass / shared-dependency", "^$"},
-	{"twelve items do not", anOperator, hotLoop(watchesItems(12), 200, time.Millisecond), "fail hot-loop / shared-dependency", "more than 108 times"},
+	{"twelve items back off from one missing thing", anOperator, hotLoop(watchesItems(12), 96, time.Millisecond), "pass", "^$"},
+	{"twelve items do not", anOperator, hotLoop(watchesItems(12), 200, time.Millisecond), "fail hot-loop", "more than 108 times"},
 	{"the end differs", "", written().end().with(func(e *trace.Event) { e.Differences = []string{"configmaps/default/x exists"} }), "fail differs", "x exists"},
 	{"the end differed for a while", "", written().check(trace.SameEnd, "x exists").check(trace.SameEnd, "").end(), "pass", "^$"},
 	{"a pass under a lasting fault says why", aGate + lasting, written().gateMisses().say("gate", named).exit("gate", 1, named).done().end(), "pass", `never ends, so it is enough that gate said "configmaps`},
@@ -132,13 +132,7 @@ func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
 	for _, d := range doubts {
 		names = append(names, d.name)
 	}
-	for _, e := range gateExcuses {
-		names = append(names, e.name)
-	}
-	for _, e := range silenceExcuses {
-		names = append(names, e.name)
-	}
-	for _, e := range exitExcuses {
+	for _, e := range slices.Concat(gateExcuses, exitExcuses) {
 		names = append(names, e.name)
 	}
 	if !slices.Equal(judges, scenario.Judges()) {
@@ -152,7 +146,7 @@ func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
 		}
 		manual = append(manual, page...)
 	}
-	examples := slices.Concat(convergesExamples, explainsExamples, otherExamples, excuseExamples, doubtExamples, podExamples)
+	examples := slices.Concat(convergesExamples, explainsExamples, otherExamples, excuseExamples, doubtExamples, podExamples, warningExamples)
 	for _, name := range names {
 		if !slices.ContainsFunc(examples, func(e example) bool { return slices.Contains(strings.Fields(e.want), name) }) {
 			t.Errorf("no example shows %s", name)

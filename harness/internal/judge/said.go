@@ -10,7 +10,7 @@ import (
 
 // saidBetween returns what a person would read of the programs: their output, the Events and conditions that they wrote,
 // and the kubelet's Events about their pods.
-func (h *history) saidBetween(speaks func(program string) bool, after, until int64) []mention.Message {
+func (h *evidence) saidBetween(speaks func(program string) bool, after, until int64) []mention.Message {
 	written := map[object.ID]bool{}
 	for commit := range h.of(trace.Commit) {
 		if speaks(commit.Program) {

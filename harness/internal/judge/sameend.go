@@ -7,14 +7,14 @@ import (
 )
 
 // differences finds objects that do not end up as they do after a clean run.
-func differences(h *hearing) []suspicion {
+func differences(h *judging) []suspicion {
 	end := h.end()
-	if len(end.Differences) == 0 || h.hasExcusedGate() {
+	if len(end.Differences) == 0 || h.hasWorkUndone() {
 		return nil
 	}
 	var found []suspicion
 	for i, difference := range end.Differences {
-		s := suspicion{timing: end}
+		s := suspicion{timing: end, mayRecover: true, isMinor: i < len(end.Differing) && end.Differing[i].Minor}
 		s.Message = difference
 		s.Object, s.Field = placeOf(end, i)
 		found = append(found, s)
@@ -25,9 +25,12 @@ func differences(h *hearing) []suspicion {
 // storedPlace reads a difference in a trace that was saved without their places.
 var storedPlace = regexp.MustCompile(`^(?:programs leave \d+ of )?([^\s,]*[^\s,:])(?:: (\S+))?`)
 
+// origin matches a list's key that is a UID, which an id has as dots.
+var origin = regexp.MustCompile(`\[<the uid of [^>]*>\]`)
+
 func placeOf(end *trace.Event, i int) (subject, field string) {
 	if i < len(end.Differing) {
-		return generated.ReplaceAllString(end.Differing[i].Object.String(), "-*"), end.Differing[i].Field
+		return generated.ReplaceAllString(end.Differing[i].Object.String(), "-*"), origin.ReplaceAllString(end.Differing[i].Field, "[...]")
 	}
 	match := storedPlace.FindStringSubmatch(end.Differences[i])
 	if match == nil {

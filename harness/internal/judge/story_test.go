@@ -176,11 +176,14 @@ func (s *story) judged(t *testing.T, body string) Outcome {
 	return Trial(plantest.Draw(t, body, nil), s.events)
 }
 
-// summary is the verdict, the rules that were broken, and after a slash the excuses and doubts that applied.
+// summary is the verdict, the rules that were broken, each warning's after a question mark, and after a slash the excuses and doubts that applied.
 func summary(o Outcome) string {
 	words := []string{string(o.Verdict)}
 	for _, finding := range o.Findings {
 		words = append(words, finding.Rule)
+	}
+	for _, warning := range o.Warnings {
+		words = append(words, "?", warning.Rule)
 	}
 	if len(o.Rules) > 0 {
 		words = append(append(words, "/"), o.Rules...)
@@ -201,7 +204,7 @@ func check(t *testing.T, examples []example) {
 		t.Run(e.name, func(t *testing.T) {
 			outcome := e.story.judged(t, e.scenario)
 			said := slices.Concat(outcome.Reasons, outcome.Notes)
-			for _, finding := range outcome.Findings {
+			for _, finding := range slices.Concat(outcome.Findings, outcome.Warnings) {
 				said = append(said, finding.Message)
 			}
 			if summary(outcome) != e.want || !regexp.MustCompile(e.says).MatchString(strings.Join(said, "\n")) {

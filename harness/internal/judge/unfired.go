@@ -8,16 +8,17 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 // doubtTrial adds why a trial without findings proves nothing. It reports whether a fault failed to fire.
-func (h *hearing) doubtTrial() (unfired bool) {
+func (h *judging) doubtTrial() (unfired bool) {
 	if h.end().TimedOut {
-		h.doubt("trial-timeout", fmt.Sprintf("the trial reached its timeout of %s; raise timeout, or shorten what it waits for", h.plan.Timeout))
+		h.doubt("trial-timeout", fmt.Sprintf("the trial reached its timeout of %s; raise timeout, or shorten what it waits for", h.Plan.Timeout))
 	}
-	for _, f := range h.faults {
+	for _, f := range h.Faults {
 		rule, reason := h.whyUnfired(f)
 		if rule != "" {
 			h.doubt(rule, reason)
@@ -27,23 +28,23 @@ func (h *hearing) doubtTrial() (unfired bool) {
 	return unfired
 }
 
-func (h *history) whyUnfired(f *faultHistory) (rule, reason string) {
+func (h *evidence) whyUnfired(f *history.Fault) (rule, reason string) {
 	switch {
-	case slices.ContainsFunc(f.hits, h.concernsPrograms):
+	case slices.ContainsFunc(f.Hits, h.concernsPrograms):
 		return "", ""
-	case len(f.hits) > 0:
-		return "unwatched-pod", fmt.Sprintf("the fault %q only held up %s, in which nothing runs and which no program or check looks at", f.spec, f.hits[0].Through[0])
-	case f.begin == nil:
-		return "never-began", fmt.Sprintf("the fault %q never began; check its from", f.spec)
-	case !faultkind.Of(f.spec.Kind()).Missed:
-		return "not-carried-out", fmt.Sprintf("the fault %q could not be carried out", f.spec)
+	case len(f.Hits) > 0:
+		return "unwatched-pod", fmt.Sprintf("the fault %q only held up %s, in which nothing runs and which no program or check looks at", f.Spec, f.Hits[0].Through[0])
+	case f.Begin == nil:
+		return "never-began", fmt.Sprintf("the fault %q never began; check its from", f.Spec)
+	case !faultkind.Of(f.Spec.Kind()).Missed:
+		return "not-carried-out", fmt.Sprintf("the fault %q could not be carried out", f.Spec)
 	}
-	return "never-missed", fmt.Sprintf("no program ran into the fault %q; check that it names something that a program uses while it is on", f.spec)
+	return "never-missed", fmt.Sprintf("no program ran into the fault %q; check that it names something that a program uses while it is on", f.Spec)
 }
 
 // concernsPrograms is false for a hit that held up a pod which is only an object, if nobody can have noticed that.
-func (h *history) concernsPrograms(hit *trace.Event) bool {
-	if len(hit.Through) == 0 || h.isInWorkload(hit) || h.roles.OnlySystem() || !h.plan.Can(capability.StandInKubelet) {
+func (h *evidence) concernsPrograms(hit *trace.Event) bool {
+	if len(hit.Through) == 0 || h.isInWorkload(hit) || h.Roles.OnlySystem() || !h.Plan.Can(capability.StandInKubelet) {
 		return true
 	}
 	shows := func(looked object.ID) bool {
@@ -51,9 +52,9 @@ func (h *history) concernsPrograms(hit *trace.Event) bool {
 		return isEndpoints || slices.ContainsFunc(hit.Through, looked.Covers)
 	}
 	checked := false
-	h.plan.EachCheck(func(_ string, check *scenario.Check) { checked = checked || shows(objectsOf(*check)) })
+	h.Plan.EachCheck(func(_ string, check *scenario.Check) { checked = checked || shows(objectsOf(*check)) })
 	for request := range h.of(trace.Request) {
-		if request.Reads() && h.roles.Counts(request.Program, "") && shows(request.Object) {
+		if request.Reads() && h.Roles.Counts(request.Program, "") && shows(request.Object) {
 			return true
 		}
 	}

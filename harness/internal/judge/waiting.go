@@ -7,6 +7,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -19,17 +20,12 @@ const (
 	discoveryTries = 8
 )
 
-// had returns the time that the programs had between two moments.
-func (h *history) had(from, to time.Duration) time.Duration {
-	return to - from - h.losses.Between(from, to)
-}
-
 // requestsOf returns those of a run that has ended.
-func (h *history) requestsOf(r run) []*trace.Event {
+func (h *evidence) requestsOf(r history.Run) []*trace.Event {
 	var requests []*trace.Event
-	events := h.between(r.start.Seq, r.exit.Seq)
+	events := h.between(r.Start.Seq, r.Exit.Seq)
 	for i := range events {
-		if events[i].Type == trace.Request && r.isOwn(&events[i]) {
+		if events[i].Type == trace.Request && r.IsOwn(&events[i]) {
 			requests = append(requests, &events[i])
 		}
 	}
@@ -37,7 +33,7 @@ func (h *history) requestsOf(r run) []*trace.Event {
 }
 
 // retried reports whether one of the requests, or of their misses, was made again after a pause.
-func (h *history) retried(r run, requests []*trace.Event) bool {
+func (h *evidence) retried(r history.Run, requests []*trace.Event) bool {
 	first := map[string]time.Duration{}
 	tries := map[string]int{}
 	for _, request := range requests {
@@ -46,7 +42,7 @@ func (h *history) retried(r run, requests []*trace.Event) bool {
 			first[asked] = request.At
 		}
 		tries[asked]++
-		if h.had(first[asked], request.At) < keptAsking {
+		if h.Had(first[asked], request.At) < keptAsking {
 			continue
 		}
 		if request.Object.Resource != "" || tries[asked] >= discoveryTries || h.slept(r, first[asked], request.At) >= keptAsking {
@@ -57,29 +53,29 @@ func (h *history) retried(r run, requests []*trace.Event) bool {
 }
 
 // isOpen reports whether the request was a watch, or was still without its answer, when the run ended.
-func (h *history) isOpen(request *trace.Event) bool {
+func (h *evidence) isOpen(request *trace.Event) bool {
 	reply := h.replies[request.Seq]
 	return reply == nil || reply.Code == 0 || reply.Succeeded() && request.Verb == "watch"
 }
 
-func (h *history) slept(r run, from, to time.Duration) time.Duration {
+func (h *evidence) slept(r history.Run, from, to time.Duration) time.Duration {
 	var total time.Duration
 	for sample := range h.of(trace.Load) {
 		if sample.Load != nil && sample.At > from && sample.At <= to {
-			total += sample.Load.Slept[r.start.Program]
+			total += sample.Load.Slept[r.Start.Program]
 		}
 	}
 	return total
 }
 
 // wasWaiting reports whether the run was waiting for something when it ended.
-func (h *history) wasWaiting(r run) bool {
-	return h.awaited(r) != nil || h.slept(r, r.start.At, r.exit.At) >= keptOpen
+func (h *evidence) wasWaiting(r history.Run) bool {
+	return h.awaited(r) != nil || h.slept(r, r.Start.At, r.Exit.At) >= keptOpen
 }
 
 // awaited returns the request that shows what the run was waiting for when it ended, or nil: the last one that was
 // open, or that it had made before.
-func (h *history) awaited(r run) *trace.Event {
+func (h *evidence) awaited(r history.Run) *trace.Event {
 	var last *trace.Event
 	made := map[string]bool{}
 	for _, request := range h.requestsOf(r) {
@@ -95,7 +91,7 @@ func (h *history) awaited(r run) *trace.Event {
 }
 
 // describeWait says what a run was doing when it ended, or is "".
-func (h *history) describeWait(r run) string {
+func (h *evidence) describeWait(r history.Run) string {
 	request := h.awaited(r)
 	switch {
 	case request == nil:
@@ -109,32 +105,32 @@ func (h *history) describeWait(r run) string {
 }
 
 // wasPatient reports whether a gate waited for the fault to end, as opposed to being slow to give up.
-func (h *history) wasPatient(g gate, f *faultHistory) bool {
-	requests := h.requestsOf(g.run)
-	own := slices.DeleteFunc(f.hitsBy(g.step.Name, g.exit.Seq), func(hit *trace.Event) bool { return hit.Seq < g.start.Seq })
-	since := max(f.hits[0].At, g.start.At)
+func (h *evidence) wasPatient(g gate, f *history.Fault) bool {
+	requests := h.requestsOf(g.Run)
+	own := slices.DeleteFunc(f.HitsBy(g.step.Name, g.Exit.Seq), func(hit *trace.Event) bool { return hit.Seq < g.Start.Seq })
+	since := max(f.Hits[0].At, g.Start.At)
 	keptOpenFor := func(request *trace.Event) bool {
 		isMissed := len(own) == 0 || h.missed[request.Seq] || slices.ContainsFunc(own, func(hit *trace.Event) bool { return request.Object.Covers(hit.Object) })
-		return isMissed && h.isOpen(request) && h.had(max(since, request.At), g.exit.At) >= keptOpen
+		return isMissed && h.isOpen(request) && h.Had(max(since, request.At), g.Exit.At) >= keptOpen
 	}
 	switch {
 	case slices.ContainsFunc(requests, keptOpenFor):
 		return true
 	case len(own) > 0:
-		return h.retried(g.run, own)
+		return h.retried(g.Run, own)
 	}
 	// The fault hit somebody whom the gate was waiting for.
-	return h.retried(g.run, requests) || h.slept(g.run, since, g.exit.At) >= keptOpen
+	return h.retried(g.Run, requests) || h.slept(g.Run, since, g.Exit.At) >= keptOpen
 }
 
 // leaseWait says which Leases operators were waiting for at an event, as the end of a sentence.
-func (h *history) leaseWait(seq int64) string {
-	leases := trace.NewLeases()
+func (h *evidence) leaseWait(seq int64) string {
+	leases := history.NewLeases()
 	for _, e := range h.between(0, seq) {
 		leases.Observe(e)
 	}
 	var text string
-	for _, operator := range h.roles.With(plan.Operator) {
+	for _, operator := range h.Roles.With(plan.Operator) {
 		lease := leases.Waiting(operator)
 		if lease != "" {
 			text += fmt.Sprintf("; %s is waiting for %s", operator, lease)

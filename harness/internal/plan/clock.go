@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
@@ -23,19 +24,34 @@ func (p *Plan) defaultTimeout() time.Duration {
 	if len(p.Images) > 0 {
 		timeout = 5 * time.Minute // real operators' leases last a minute or two
 	}
-	for _, f := range p.Faults {
-		if faultkind.Of(f.Kind()).Ends == faultkind.AfterOverlap {
-			return timeout + 3*faultkind.Overlap // the fault itself, and the default time to recover from it
-		}
+	timeout += RestLimit(p.RestAfter) - RestLimit(0)
+	if slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return faultkind.Of(f.Kind()).Ends == faultkind.AfterOverlap }) {
+		timeout += 3 * faultkind.Overlap // the fault itself, and the default time to recover from it
+	}
+	if slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return f.Silent != "" }) {
+		timeout += faultkind.ToNoticeSilence
 	}
 	return timeout
 }
 
-// OnClock returns the plan on another clock. The default timeout goes with the clock.
-func (p *Plan) OnClock(clock string) *Plan {
+// RestLimit returns how long a trial waits for programs that never stay quiet for the time in restAfter.
+func RestLimit(restAfter time.Duration) time.Duration {
+	return min(max(10*restAfter, 15*time.Second), max(5*time.Minute, 2*restAfter))
+}
+
+// OnClock returns the plan on another clock.
+func (p *Plan) OnClock(clock string) *Plan { return p.retimed(func(p *Plan) { p.Clock = clock }) }
+
+// RestingAfter returns the plan with another restAfter.
+func (p *Plan) RestingAfter(quiet time.Duration) *Plan {
+	return p.retimed(func(p *Plan) { p.RestAfter = quiet })
+}
+
+// retimed is Derive for a change that the default timeout depends on.
+func (p *Plan) retimed(change func(*Plan)) *Plan {
 	return p.Derive(func(p *Plan) {
 		omit(&p.Timeout, p.defaultTimeout())
-		p.Clock = clock
+		change(p)
 		p.Timeout = cmp.Or(p.Timeout, p.defaultTimeout())
 	})
 }
@@ -53,3 +69,6 @@ func (p *Plan) CannotSkip() string {
 	})
 	return why
 }
+
+// OnlySlow is the kubelet's longest back-off. A program that recovers sooner than that is slow, and not broken.
+const OnlySlow = 5 * time.Minute

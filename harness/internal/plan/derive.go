@@ -22,7 +22,7 @@ func (p *Plan) Derive(change func(*Plan)) *Plan {
 // Readable returns the plan as a person would write it: without the defaults that it spells out.
 func (p *Plan) Readable() scenario.Scenario {
 	s := p.withoutSecrets()
-	defaults := Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators, Images: p.Images, Clock: p.Clock}}
+	defaults := Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators, Images: p.Images, Clock: p.Clock, RestAfter: p.RestAfter}}
 	s.Digests = nil
 	_ = defaults.fillDefaults() // which fails only for a version, and it has none
 	if filepath.IsAbs(s.Dir) {

@@ -211,6 +211,8 @@ func fillEnding(f *scenario.Fault) {
 func (p *Plan) WithoutFaults() {
 	p.Faults = nil
 	p.KnownFailure = nil
+	p.AlsoKnownUnder = nil
+	p.Seeds = 0
 	for i := range p.Steps {
 		if p.Steps[i].Outcome == scenario.Fails {
 			p.Steps[i].Outcome = ""

@@ -28,6 +28,12 @@ func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
 	for i := range r.Faults {
 		r.fault(Index("faults", i), &r.Faults[i])
 	}
+	for i := range r.MadeUp {
+		r.name(Index("madeUp", i), &r.MadeUp[i], object.ParseName)
+	}
+	for i := range r.SameEnd.Ignore {
+		r.name(Index("sameEnd.ignore", i)+".objects", &r.SameEnd.Ignore[i].Objects, r.parseAny)
+	}
 	return r.Plan, errors.Join(r.problems...)
 }
 
@@ -66,4 +72,17 @@ func (r *resolver) name(path string, text *string, parse func(string) (object.ID
 		r.problems = append(r.problems, r.Errorf(path, "%v", err))
 	}
 	*text = id.Spelled()
+}
+
+// parseAny takes resource/x for one object if the resource has no namespaces.
+func (r *resolver) parseAny(text string) (object.ID, error) {
+	id, err := object.ParseAny(text)
+	if err != nil || id.Namespace == "" || id.Name != "" {
+		return id, err
+	}
+	resource, err := r.catalog.Resolve(object.ID{Resource: id.Resource})
+	if err == nil && !r.catalog.Get(resource.Resource).Namespaced {
+		return object.ParseName(text)
+	}
+	return id, err
 }

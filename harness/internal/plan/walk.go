@@ -125,3 +125,10 @@ func (p *Plan) EachNamedProgram(visit func(path, name string)) {
 		}
 	})
 }
+
+// IsWait reports whether the step at a path is a wait.
+func (p *Plan) IsWait(path string) bool {
+	isWait := false
+	p.EachStep(func(at string, step *scenario.Step) { isWait = isWait || at == path && step.Wait != nil })
+	return isWait
+}

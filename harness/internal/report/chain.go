@@ -105,7 +105,7 @@ func (d *drawing) tellSilence(end int) {
 			continue
 		}
 		told[miss.Program] = true
-		text := fmt.Sprintf("%s never tries to %s again, in the %s until the trial ends", miss.Program, miss.Asked(), result.Length(d.events[len(d.events)-1].At-d.events[end].At))
+		text := fmt.Sprintf("%s does not try to %s again in the %s until the trial ends", miss.Program, miss.Asked(), result.Length(d.events[len(d.events)-1].At-d.events[end].At))
 		d.Chain = append(d.Chain, link{len(d.Marks), text})
 		d.Marks = append(d.Marks, mark{Lane: d.lane(miss.Program), From: d.seconds(d.events[end]), To: d.last(), Class: "silence", Text: text, Seq: d.events[end].Seq})
 	}

@@ -59,17 +59,17 @@ func (s *tale) draw(t *testing.T, body string) waterfall {
 
 func TestWhatIsSaidOfARetryIsTrue(t *testing.T) {
 	for _, c := range []struct{ requests, chain, timeline string }{
-		{"patch 500!", "never tries to patch", "op never asks again"},
+		{"patch 500!", "does not try to patch", "op does not ask again"},
 		{"patch 500!, patch 422", "it asks again, and gets 422", ""},
 		{"patch 500!, patch 200", "it asks again later, and gets through", ""},
 		{"patch 500!, patch 0", "it asks again, and gets no reply", ""},
-		{"patch 500!, get 200", "never tries to patch", "op never repeats its patch"},
-		{"patch 500!, delete 200", "never tries to patch", "op never repeats its patch"},
+		{"patch 500!, get 200", "does not try to patch", "op does not repeat its patch"},
+		{"patch 500!, delete 200", "does not try to patch", "op does not repeat its patch"},
 		{"patch 500!, update 200", "its later update gets through", ""},
 		{"create 500!, create 409", "it asks again, and gets 409", ""},
 		{"get 404!, create 201", "its later create gets through", ""},
 		{"get 404!, get 403", "it asks again, and gets 403", ""},
-		{"get 404!", "never tries to get", "op never asks again"},
+		{"get 404!", "does not try to get", "op does not ask again"},
 	} {
 		s := &tale{}
 		s.add(trace.Event{Type: trace.FaultBegin, Fault: 1, Message: "begins"})
@@ -80,7 +80,7 @@ func TestWhatIsSaidOfARetryIsTrue(t *testing.T) {
 		for _, request := range requests[1:] {
 			s.ask(request)
 		}
-		claims := regexp.MustCompile(`never tries to \w+|it asks again[^}]*|its later[^}]*|op never [ar][^}]*`)
+		claims := regexp.MustCompile(`does not try to \w+|it asks again[^}]*|its later[^}]*|op does not (ask again|repeat its \w+)`)
 		inChain := claims.FindAllString(fmt.Sprint(s.draw(t, rejecting).Chain), -1)
 		inTimeline := claims.FindAllString(fmt.Sprint(timeline.Of(plantest.Draw(t, rejecting, nil), s.events)), -1)
 		if strings.Join(inChain, "|") != c.chain || strings.Join(inTimeline, "|") != c.timeline {

@@ -79,6 +79,9 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 	for _, gap := range gaps(r) {
 		add(junitCase{Name: gap, Class: "tardy", Error: &junitProblem{Message: gap, Type: "missing"}})
 	}
+	for i := 0; r.Exploration != nil && r.Verdict() == result.Inconclusive && i < len(r.Exploration.Doubts); i++ {
+		add(junitCase{Name: "not settled", Class: "tardy", Error: &junitProblem{Message: r.Exploration.Doubts[i], Type: string(result.Inconclusive)}})
+	}
 	_, err := io.WriteString(w, xml.Header+result.Mark+"\n")
 	if err != nil {
 		return err
@@ -120,6 +123,9 @@ func nameOf(t result.Trial) string {
 
 func caseOf(t result.Trial) junitCase {
 	c := junitCase{Name: nameOf(t), Class: t.Scenario, File: t.File, Line: t.Line, Time: float64(t.DurationMs) / 1000, Output: strings.Join(t.Notes, "\n")}
+	for _, warning := range result.Condensed(t.Warnings) {
+		c.Output = strings.TrimPrefix(c.Output+"\nwarning: "+warning.String(), "\n")
+	}
 	problem := &junitProblem{Message: strings.Join(t.Reasons, "; "), Type: string(t.Verdict), Text: t.Story()}
 	if len(t.Findings) > 0 {
 		problem.Message = t.Findings[0].Message

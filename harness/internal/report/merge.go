@@ -102,8 +102,8 @@ func eachTrial(r *result.Result, visit func(*result.Trial)) {
 	for i := range r.Trials {
 		visit(&r.Trials[i])
 	}
-	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
-		visit(&r.Exploration.Flaws[i].Trial)
+	for _, flaw := range r.Exploration.AllFlaws() {
+		visit(&flaw.Trial)
 	}
 }
 
@@ -123,8 +123,7 @@ func makeRelative(r *result.Result, out string) {
 	for i, listed := range r.Known {
 		r.Known[i].Dir = result.Relative(out, listed.Dir)
 	}
-	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
-		flaw := &r.Exploration.Flaws[i]
+	for _, flaw := range r.Exploration.AllFlaws() {
 		flaw.Scenario = result.Relative(out, flaw.Scenario)
 	}
 }
@@ -149,7 +148,7 @@ func (m *merger) rejudge(t *result.Trial) {
 		return
 	}
 	// What explore could not confirm stays so.
-	done.Findings = slices.DeleteFunc(done.Findings, func(f result.Finding) bool { return slices.Contains(t.Reasons, f.Unconfirmed()) })
+	done.Findings = slices.DeleteFunc(done.Findings, func(f result.Finding) bool { return f.IsUnconfirmedBy(t.Reasons) })
 	if done.Verdict == result.Fail && len(done.Findings) == 0 && t.Faults != "" {
 		done.Verdict = result.Inconclusive
 		done.Reasons = t.Reasons
@@ -159,13 +158,15 @@ func (m *merger) rejudge(t *result.Trial) {
 	}
 	for _, stored := range t.Findings {
 		for i := range done.Findings {
-			if done.Findings[i].ID == stored.ID {
+			if done.Findings[i].Has(stored.ID) {
 				done.Findings[i].KnownFrom = stored.KnownFrom
 			}
 		}
 	}
 	t.Verdict = done.Verdict
 	t.Findings = done.Findings
+	t.Warnings = done.Warnings
+	t.Excused = done.Excused
 	t.Reasons = done.Reasons
 	t.Notes = done.Notes
 	t.Timeline = done.Timeline

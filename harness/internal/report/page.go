@@ -94,8 +94,8 @@ func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
 // worthDrawing orders the trials: one of each kind of failure, one of each scenario, the other failures, and the rest.
 func worthDrawing(r *result.Result) []result.Trial {
 	var ranks [5][]result.Trial
-	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
-		ranks[0] = append(ranks[0], r.Exploration.Flaws[i].Trial)
+	for _, flaw := range r.Exploration.AllFlaws() {
+		ranks[0] = append(ranks[0], flaw.Trial)
 	}
 	seen := map[string]bool{}
 	for _, t := range r.Trials {

@@ -102,8 +102,9 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 
 // takeSummary keeps the flaws of all, and otherwise the one that got furthest, of an exploration that was saved along the way or resumed.
 func (f *foundRun) takeSummary(dir string, r *result.Result) {
-	for i := 0; r.Exploration != nil && i < len(r.Exploration.Flaws); i++ {
-		flaw := r.Exploration.Flaws[i]
+	for _, stored := range r.Exploration.AllFlaws() {
+		flaw := *stored
+		flaw.Also = nil // they follow it, and are put together again once all runs are merged
 		flaw.Trial.Dir = filepath.Join(dir, flaw.Trial.Dir)
 		flaw.Scenario = filepath.Join(dir, flaw.Scenario)
 		f.flaws = append(f.flaws, flaw)

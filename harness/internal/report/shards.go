@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
@@ -77,6 +78,11 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		all.Notes = append(all.Notes, e.Notes...)
 		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)
 		all.Unconfirmed = append(all.Unconfirmed, e.Unconfirmed...)
+		all.Doubts = append(all.Doubts, e.Doubts...)
+		all.LeftOut = append(all.LeftOut, e.LeftOut...)
+		for _, warning := range e.Warnings {
+			all.Warn(warning.Finding, warning.Plans...)
+		}
 		all.Plans = mergePlans(all.Plans, e.Plans)
 		for _, t := range r.trials {
 			tried[t.Faults] = true
@@ -90,6 +96,7 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 				sum := &all.Coverage[i]
 				sum.Planned += line.Planned
 				sum.Passed += line.Passed
+				sum.Excused += line.Excused
 				sum.Failed += line.Failed
 				sum.Inconclusive += line.Inconclusive
 			}
@@ -98,6 +105,9 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 	if all != nil {
 		slices.Sort(all.Dependencies)
 		slices.Sort(all.Untried)
+		slices.Sort(all.LeftOut)
+		all.LeftOut = slices.Compact(all.LeftOut)
+		all.Flaws = result.Together(all.Flaws)
 		all.Dependencies = slices.Compact(all.Dependencies)
 		all.Untried = slices.DeleteFunc(slices.Compact(all.Untried), func(plan string) bool { return tried[plan] })
 	}
@@ -121,7 +131,7 @@ func mergePlans(all, later []result.PlanOutcome) []result.PlanOutcome {
 func mergeFlaws(all, more []result.Flaw) []result.Flaw {
 	for _, added := range more {
 		i := slices.IndexFunc(all, func(listed result.Flaw) bool {
-			return listed.Trial.Dir == added.Trial.Dir || len(added.IDs) > 0 && slices.Equal(listed.IDs, added.IDs)
+			return listed.Trial.Dir == added.Trial.Dir || len(added.IDs) > 0 && slices.Equal(listed.IDs, added.IDs) && sameFamilies(listed.Trial, added.Trial)
 		})
 		if i < 0 {
 			all = append(all, added)
@@ -130,4 +140,9 @@ func mergeFlaws(all, more []result.Flaw) []result.Flaw {
 		}
 	}
 	return all
+}
+
+// sameFamilies is true of a trial that was saved without its weaknesses.
+func sameFamilies(a, b result.Trial) bool {
+	return a.Under == nil || b.Under == nil || slices.Equal(plan.Families(a.Under), plan.Families(b.Under))
 }

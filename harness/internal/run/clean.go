@@ -5,54 +5,165 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/history"
+	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-const cleanRuns = 3
+// A baseline is made of at least fewestRuns, and of more for as long as it does not check out.
+const (
+	fewestRuns = 3
+	mostRuns   = 5
+)
+
+const (
+	// patientRest is how long the first clean runs follow programs that keep running, to learn their longest pause.
+	patientRest = 2 * time.Minute
+	// leastRest is the time after which any other clean run is at rest.
+	leastRest = 1500 * time.Millisecond
+)
+
+// Clean is what runs without faults have shown.
+type Clean struct {
+	Runs     []*Done
+	Baseline *endstate.Baseline
+	Usual    map[string]time.Duration
+	// RestAfter and MadeUp are for the keys of those names.
+	RestAfter time.Duration
+	MadeUp    []string
+	// Restless says that the programs never came to rest.
+	Restless bool
+}
+
+// Apply returns the plan with what was learned.
+func (c *Clean) Apply(p *plan.Plan) *plan.Plan {
+	learned := p.RestingAfter(c.RestAfter)
+	learned.MadeUp = c.MadeUp
+	return learned
+}
 
 // Learn runs the job's plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
 // different ways, so it makes both where it can.
-func Learn(ctx context.Context, job Job, workers []*Worker) ([]*Done, *endstate.Baseline, error) {
+func Learn(ctx context.Context, job Job, workers []*Worker) (*Clean, error) {
 	job.Purpose = "clean"
-	job.Clean = true
+	job.Strict = false
 	job.Plan = job.Plan.Derive(func(p *plan.Plan) {
 		p.WithoutFaults()
 		delete(p.Judges, "same-end")
 	})
-	runs := make([]*Done, cleanRuns)
-	workers = workers[:min(len(workers), cleanRuns-1)]
+	c := &Clean{RestAfter: job.Plan.RestAfter, MadeUp: job.Plan.MadeUp}
+	for restarts := 0; len(c.Runs) < fewestRuns || len(c.Runs) < mostRuns && !c.Baseline.ChecksOut(); {
+		count := min(len(workers), fewestRuns-1, max(1, fewestRuns-len(c.Runs)))
+		runs, err := runSideBySide(ctx, c.next(job), workers[:count])
+		if err != nil {
+			return nil, err
+		}
+		if len(c.Runs) == 0 && job.Plan.RestAfter == 0 {
+			c.learnRest(runs)
+		}
+		c.add(runs)
+		// The objects were read under names that have turned out not to be stable.
+		if c.learnNames() && restarts < mostRuns {
+			restarts++
+			c.Runs = nil
+		}
+	}
+	return c, nil
+}
+
+// next returns the job for more runs. The first wait for longer than the others, so that whatever goes on changing
+// differs between them, and is left out of the baseline.
+func (c *Clean) next(job Job) Job {
+	given := job.Plan.RestAfter
+	job.Plan = c.Apply(job.Plan)
+	job.RestAfter = max(leastRest, c.RestAfter)
+	switch {
+	case len(c.Runs) > 0 || !keepsRunning(job.Plan):
+	case given > 0:
+		job.RestAfter *= 2
+	default:
+		job.RestAfter = patientRest
+	}
+	job.Plan.Timeout += plan.RestLimit(job.RestAfter) - plan.RestLimit(c.RestAfter)
+	return job
+}
+
+func keepsRunning(p *plan.Plan) bool { return len(p.Operators)+len(p.Images) > 0 }
+
+func runSideBySide(ctx context.Context, job Job, workers []*Worker) ([]*Done, error) {
+	runs := make([]*Done, len(workers))
 	group, ctx := errgroup.WithContext(ctx)
-	for first, worker := range workers {
-		group.Go(func() error {
-			for i := first; i < cleanRuns; i += len(workers) {
-				done, err := worker.Run(ctx, job)
-				if err != nil {
-					return err
-				}
-				if done.Verdict != result.Pass {
-					return unclean(done)
-				}
-				runs[i] = done
+	for i, worker := range workers {
+		group.Go(func() (err error) {
+			runs[i], err = worker.Run(ctx, job)
+			if err == nil && runs[i].Verdict != result.Pass {
+				return unclean(runs[i])
 			}
-			return nil
+			return err
 		})
 	}
-	err := group.Wait()
-	if err != nil {
-		return nil, nil, err
+	return runs, group.Wait()
+}
+
+// learnRest makes trials wait a little longer than the longest pause. Programs that never rest have none to go by.
+func (c *Clean) learnRest(patient []*Done) {
+	if !keepsRunning(patient[0].Plan) {
+		return
 	}
+	var pause time.Duration
+	for _, run := range patient {
+		h := history.Of(run.Plan, run.Events)
+		c.Restless = c.Restless || run.Events[len(run.Events)-1].At-h.Activity() < patientRest
+		pause = max(pause, h.LongestPause())
+	}
+	if c.Restless {
+		pause = 0
+	}
+	c.RestAfter = (pause*12/10 + time.Second).Round(time.Second)
+}
+
+func (c *Clean) add(runs []*Done) {
+	c.Runs = append(c.Runs, runs...)
 	var states []endstate.State
-	for _, run := range runs {
+	var histories []*history.History
+	for _, run := range c.Runs {
 		states = append(states, run.Ending)
+		histories = append(histories, history.Of(run.Plan, run.Events))
 	}
-	return runs, endstate.NewBaseline(states), nil
+	c.Baseline = endstate.NewBaseline(states...)
+	c.Usual = history.Usual(histories...)
+}
+
+// learnNames reports whether the runs show more made-up names than were known.
+func (c *Clean) learnNames() bool {
+	before := c.MadeUp
+	c.MadeUp = names.MadeUp(before, c.Traces()...)
+	return slices.ContainsFunc(c.MadeUp, func(pattern string) bool { return !slices.Contains(before, pattern) })
+}
+
+// Traces returns those of the runs.
+func (c *Clean) Traces() [][]trace.Event {
+	var traces [][]trace.Event
+	for _, run := range c.Runs {
+		traces = append(traces, run.Events)
+	}
+	return traces
+}
+
+// Control returns the job without its faults, as one more run that the baseline can be learned from.
+func Control(job Job) Job {
+	job.Plan = job.Plan.Derive((*plan.Plan).WithoutFaults)
+	job.RestAfter = max(leastRest, job.Plan.RestAfter)
+	job.FollowFor = 0
+	return job
 }
 
 const shownLines = 10

@@ -36,22 +36,29 @@ type Runner struct {
 	binaries map[string]binaries
 }
 
+// FollowLong is the FollowFor of a trial that somebody will read.
+const FollowLong = time.Hour
+
 // Job is a trial to run.
 type Job struct {
 	Plan   *plan.Plan
 	Inputs *preflight.Inputs
 	// Purpose names the folder that its own goes into, if it is not one of the run's results: "clean", "shrink".
 	Purpose string
-	// Baseline is what same-end compares with. Clean makes this one of the runs that a baseline is learned from.
+	// Baseline is what same-end compares with, and Usual how long things were out of order in the same clean runs.
 	Baseline *endstate.Baseline
-	Clean    bool
+	Usual    map[string]time.Duration
+	// RestAfter, unless 0, makes this a run that a baseline can be learned from, which waits for that much rest.
+	RestAfter time.Duration
 	// WithoutFaults is what the judges found in a run without faults, for a scenario with a knownFailure.
 	WithoutFaults []result.Finding
 	// Explored says that explore chose the faults, and Last that no trial will follow on this worker.
 	Explored, Last bool
-	// Hurried leaves out what only a reader of the trial would want to know.
-	Hurried bool
-	OnEvent func(trace.Event)
+	// Strict makes findings of warnings.
+	Strict bool
+	// FollowFor is how long a trial on the skipping clock is watched after it has given up, to tell slow from never.
+	FollowFor time.Duration
+	OnEvent   func(trace.Event)
 	// OnFailure, if set, is called with a trial that has failed, which stays as it is until that returns.
 	OnFailure func(*Done, trial.Scene) error
 	// Debug names a program that waits for a debugger at each start, of which OnDebug is told.
@@ -123,9 +130,13 @@ func (w *Worker) run(ctx context.Context, job Job, done *Done) error {
 	options := trial.Options{
 		Plan: resolved, Inputs: job.Inputs, Cluster: w.cluster, Dir: done.Path, Keep: w.Keep, More: !job.Last,
 		Explored: job.Explored, WithoutFaults: job.WithoutFaults, Baseline: job.Baseline, OnEvent: job.OnEvent,
-		Lingering: judge.NewLingering(resolved), Aftermath: !job.Hurried && job.OnFailure == nil, Debug: job.Debug, OnDebug: job.OnDebug,
+		Strict: job.Strict, Usual: job.Usual, RestAfter: job.RestAfter, Debug: job.Debug, OnDebug: job.OnDebug,
+		Judges: trial.Judges{Lingering: judge.HasLingering, Excuse: judge.Excuser(resolved)},
 	}
-	if job.Clean {
+	if job.OnFailure == nil && resolved.Skips() {
+		options.FollowFor = job.FollowFor
+	}
+	if job.RestAfter > 0 {
 		options.OnEnding = func(state endstate.State) { done.Ending = state }
 	}
 	began := time.Now()

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
@@ -15,14 +14,16 @@ type Subject struct {
 	load.Loaded
 	// Explored says that explore chose its faults, and NoFaults leaves them out.
 	Explored, NoFaults bool
+	// Strict makes findings of warnings.
+	Strict bool
 	// Interactive says that a gate of it is a test in progress, which cannot be run an extra time.
 	Interactive bool
 
 	// OnCleanEvent, if set, follows the runs without faults that the judges need.
 	OnCleanEvent func(*plan.Plan, trace.Event)
 
-	mutex    sync.Mutex
-	baseline *endstate.Baseline
+	mutex sync.Mutex
+	clean *Clean
 	// control is the run without faults that shows whether a knownFailure is due to them.
 	control *Done
 }
@@ -42,7 +43,12 @@ func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, err
 	if err != nil {
 		return Job{}, err
 	}
-	job := Job{Plan: p, Inputs: s.Inputs, Baseline: s.baseline, Explored: s.Explored}
+	job := Job{Plan: p, Inputs: s.Inputs, Explored: s.Explored, Strict: s.Strict, FollowFor: FollowLong}
+	if s.clean != nil {
+		job.Plan = s.clean.Apply(p)
+		job.Baseline = s.clean.Baseline
+		job.Usual = s.clean.Usual
+	}
 	if s.control != nil {
 		job.WithoutFaults = s.control.Findings
 	}
@@ -55,11 +61,11 @@ func (s *Subject) runWithoutFaults(ctx context.Context, worker *Worker, p *plan.
 		clean.OnEvent = func(event trace.Event) { s.OnCleanEvent(p, event) }
 	}
 	switch {
-	case s.baseline != nil || s.control != nil:
+	case s.clean != nil || s.control != nil:
 		return nil
 	case p.Judges["same-end"]:
-		_, baseline, err := Learn(ctx, clean, []*Worker{worker})
-		s.baseline = baseline
+		learned, err := Learn(ctx, clean, []*Worker{worker})
+		s.clean = learned
 		return err
 	case len(p.KnownFailure) == 0 || len(p.Faults) == 0 || s.Interactive:
 		return nil

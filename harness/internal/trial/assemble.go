@@ -99,7 +99,8 @@ func (t *trial) assemble(ctx context.Context) error {
 	stop := t.Clock.AfterFunc(t.Plan.Timeout, func() { t.Abort(errTimeout) })
 	context.AfterFunc(ctx, stop)
 	t.pace.limits = append(t.pace.limits, stop)
-	t.progress = newProgress(t.World, t.options.Lingering)
+	t.progress = newProgress(t.World, t.options.header(), t.options.Explored && slices.ContainsFunc(t.Plan.Steps, scenario.Step.IsGate))
+	t.names = t.progress.history.Names
 	t.watchEnding()
 	t.learnSecrets()
 	t.observeCluster()

@@ -30,7 +30,7 @@ func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, 
 			end, wakeAt = finish.Decide(t.snapshot(steps), t.Clock.Now())
 		}
 		if end != nil {
-			return t.endEvent(end), nil
+			return t.endEvent(end, t.snapshot(steps)), nil
 		}
 		if !hurried && snapshot.HasGates && !snapshot.HasOperators {
 			t.faults.Hurry()
@@ -60,16 +60,21 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 		Plan: t.Plan, Faults: t.faults.Status(), Steps: steps, Losses: t.Meter.Losses(),
 		HasOperators: len(roles.With(plan.Operator)) > 0 || t.pods != nil, HasGates: len(roles.With(plan.Gate)) > 0,
 		// After a failed step the end cannot be the clean runs'.
-		Compares: t.options.Baseline != nil && steps.AllSucceeded,
-		Learning: t.options.OnEnding != nil, Activity: t.ending.Activity(),
+		Compares:  t.options.Baseline != nil && steps.AllSucceeded,
+		RestAfter: max(t.Plan.RestAfter, t.options.RestAfter),
 	}
 	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
+	s.Lingering = t.isLingering() || s.Compares && !s.Faults.Lasting && len(t.currentDifferences()) > 0
 	s.Unavoidable += t.pods.Unavoidable() + s.Faults.ToNotice
 	return s
 }
 
-func (t *trial) endEvent(end *finish.End) trace.Event {
+func (t *trial) isLingering() bool {
+	return t.options.Judges.Lingering != nil && ask(t.progress, t.options.Judges.Lingering)
+}
+
+func (t *trial) endEvent(end *finish.End, s finish.Snapshot) trace.Event {
 	for _, refusal := range t.applier.Refused() {
 		t.Trace.Notef("an object that was due never arrived: %v", refusal)
 	}
@@ -77,10 +82,8 @@ func (t *trial) endEvent(end *finish.End) trace.Event {
 	if end.Allowed > 0 {
 		event.Message = end.Allowed.Round(100 * time.Millisecond).String()
 	}
-	if end.Differs {
-		t.comparing.Lock()
-		defer t.comparing.Unlock()
-		for _, difference := range t.differences {
+	if s.Compares && !s.Faults.Lasting {
+		for _, difference := range t.currentDifferences() {
 			event.Differences = append(event.Differences, difference.Text)
 			event.Differing = append(event.Differing, difference.Place)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/finish"
@@ -160,7 +161,8 @@ func (t *trial) startSnapshot(began time.Duration) finish.StartSnapshot {
 		s.Unapplied = s.Unapplied || manifest.IsReleased(item.Object) && int64(item.Wave) > t.install.applied.Load()
 		// A Job that is no hook may well be waiting for a step.
 		if state.Found != "" && (item.Awaited || !state.Ends) {
-			s.Awaited = append(s.Awaited, finish.Awaited{ID: id, Name: name, Found: state.Found, IsHook: state.Ends, HeldSince: t.progress.heldSince(id, name)})
+			heldSince := ask(t.progress, func(h *history.History) time.Duration { return h.HeldSince(id, name) })
+			s.Awaited = append(s.Awaited, finish.Awaited{ID: id, Name: name, Found: state.Found, IsHook: state.Ends, HeldSince: heldSince})
 		}
 	}
 	return s
@@ -172,6 +174,10 @@ func (t *trial) recordStart(s finish.StartSnapshot, start *finish.Start) {
 		switch {
 		case w.IsHook && !onlyHooks: // it most likely waits for the others
 		case start.Late:
+			t.overdue = append(t.overdue, func() bool {
+				_, state := t.workloads.State(w.ID)
+				return state.Found == ""
+			})
 			t.Record(trace.Event{
 				Type: trace.StepEnd, Program: w.Name, Object: w.ID, Failed: true, TimedOut: true, Starved: start.Starved,
 				Message: fmt.Sprintf("after %s, %s", start.Allowed.Round(100*time.Millisecond), w.Found),

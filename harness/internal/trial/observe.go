@@ -12,6 +12,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/scenario"
@@ -27,6 +28,9 @@ func (t *trial) observeCluster() {
 			t.Trace.Secrets.Add(object.SecretValues(update.New)...)
 		}
 		t.Record(changeOf(update))
+		if update.New != nil && !object.IsRoutine(update.ID.Resource) {
+			t.names.Assigned(update.ID, update.New)
+		}
 		conditions := object.Conditions(update.New)
 		if !slices.Equal(conditions, object.Conditions(update.Old)) {
 			t.Record(trace.Event{Type: trace.Conditions, Revision: update.Revision, Object: update.ID, Conditions: conditions})
@@ -52,7 +56,9 @@ func changeOf(update object.Update) trace.Event {
 	if update.Old == nil {
 		event.Verb = "create"
 		event.Labels = update.New.GetLabels()
+		event.GenerateName = update.New.GetGenerateName()
 	}
+	event.Heartbeat = !object.IsRoutine(update.ID.Resource) && endstate.IsHeartbeat(update)
 	event.Filled = filledBy(update)
 	event.Certificate = update.ID.Resource == object.Secrets.Key() && object.PointerTo("data", corev1.TLSCertKey).IsIn(update.New)
 	if update.ID.Resource == object.Leases.Key() {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
@@ -57,7 +58,7 @@ func (t *trial) supervise(ctx context.Context, p *program.Program) error {
 		if err != nil {
 			return err
 		}
-		err = t.Sleep(ctx, program.QuickBackOff(restarts))
+		err = t.Sleep(ctx, program.BackOff(restarts, t.Plan.BackOff))
 		if err != nil {
 			return err
 		}
@@ -118,6 +119,7 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 			return false, context.Cause(ctx)
 		}
 		if !fired {
+			t.overdue = append(t.overdue, ready.Fired)
 			why := cmp.Or(t.programs.Get(operator.Name).Blocked(), ready.Pending())
 			t.Record(trace.Event{
 				Type: trace.StepEnd, Program: operator.Name, Failed: true, TimedOut: true, Starved: t.Meter.Starved(limit, began),
@@ -133,7 +135,7 @@ func (t *trial) awaitReady(ctx context.Context) (bool, error) {
 // a lease, which is learned on the way. It returns the limit that applied.
 func (t *trial) awaitTrigger(ctx context.Context, ready *trigger.Trigger, written time.Duration) (limit time.Duration, fired bool) {
 	for {
-		wanted := cmp.Or(written, t.Plan.Limit(plan.StepTimeout+t.progress.leaseAllowance()))
+		wanted := cmp.Or(written, t.Plan.Limit(plan.StepTimeout+ask(t.progress, func(h *history.History) time.Duration { return h.Leases.Allowance() })))
 		if wanted <= limit || ctx.Err() != nil {
 			return limit, false
 		}

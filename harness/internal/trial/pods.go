@@ -31,7 +31,7 @@ func (t *trial) addPods() error {
 	process.RemoveAtExit(t.scratch)
 	t.pods = &pod.Node{
 		World: t.World, Programs: t.programs, Images: &t.options.Inputs.Images, Scratch: t.scratch,
-		HeldAt: t.kubelet.HeldAt, Serves: t.router.Serves, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
+		HeldAt: t.kubelet.HeldAt, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
 	}
 	t.cleanups = append(t.cleanups, t.pods.Close)
 	network, err := t.pods.Start()

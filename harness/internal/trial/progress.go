@@ -1,11 +1,12 @@
 package trial
 
 import (
-	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/finish"
 	"github.com/tardy/tardy/harness/internal/trial/world"
@@ -28,21 +29,20 @@ type progress struct {
 	disturbed chan struct{}
 	disturb   func()
 
-	mutex             sync.Mutex
-	checks            map[string]finish.Check
-	leases            *trace.Leases
-	pods              *finish.Pods
-	lingering         Lingering
+	// history has one reader and one writer at a time.
+	mutex   sync.Mutex
+	history *history.History
+	// kept holds the events without the programs' output, if a gate may have to be judged on the way.
+	kept              []trace.Event
+	keeps             bool
 	ready, stepFailed bool
 	// newCRD says that one became served after the setup, and deletion that a custom resource was deleted.
 	newCRD, deletion, namespaceDeleted bool
 }
 
-func newProgress(w *world.World, lingering Lingering) *progress {
-	p := &progress{
-		world: w, changed: make(chan struct{}, 1), disturbed: make(chan struct{}),
-		checks: map[string]finish.Check{}, leases: trace.NewLeases(), pods: finish.NewPods(), lingering: lingering,
-	}
+func newProgress(w *world.World, header trace.Event, keeps bool) *progress {
+	p := &progress{world: w, changed: make(chan struct{}, 1), disturbed: make(chan struct{}), history: history.New(w.Plan), keeps: keeps}
+	p.observe(header)
 	p.disturb = sync.OnceFunc(func() { close(p.disturbed) })
 	w.Trace.Listen(p.observe)
 	w.Mirror.Listen(nil, p.observeChange)
@@ -66,31 +66,36 @@ func (p *progress) observeChange(update object.Update) {
 }
 
 func (p *progress) observe(event trace.Event) {
+	if event.Type != trace.Log {
+		p.take(event)
+	}
+}
+
+func (p *progress) take(event trace.Event) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.leases.Observe(event)
-	if p.pods.Observe(event) {
-		p.wake()
+	wasPending := p.history.Pending()
+	p.history.Observe(&event)
+	if p.keeps {
+		p.kept = append(p.kept, event)
 	}
-	if p.lingering != nil {
-		p.lingering.Observe(event)
+	if wasPending != p.history.Pending() {
+		p.wake()
 	}
 	switch event.Type {
 	case trace.Ready:
 		p.ready = true
-	case trace.Check:
-		p.checks[event.Check] = finish.Check{Found: event.Message, Since: event.At}
+	case trace.Check, trace.Conditions, trace.Workload, trace.Start, trace.Exit, trace.FaultEnd:
 		p.wake()
 	case trace.StepEnd:
 		p.stepFailed = p.stepFailed || event.Failed
-	case trace.Conditions:
-		p.wake()
 	case trace.Miss, trace.FaultFired:
 		// Nearly every program reads discovery, and gets on whatever that lacks.
 		inDiscovery := event.Path != "" && event.Object.Resource == ""
 		if p.world.Roles().IsOperator(event.Program) && !inDiscovery {
 			p.disturb()
 		}
+		p.wake()
 	default:
 	}
 }
@@ -98,28 +103,29 @@ func (p *progress) observe(event trace.Event) {
 func (p *progress) fill(s *finish.Snapshot) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	s.Checks = maps.Clone(p.checks)
-	s.Lingering = p.lingering != nil && p.lingering.Any()
-	s.Unavoidable = p.leases.Allowance()
-	p.pods.Fill(s)
+	s.Read(p.history)
 	if p.newCRD && p.deletion && p.world.Plan.CollectsGarbage() {
 		s.Unavoidable += collectorPeriod
 	}
 	if p.namespaceDeleted {
 		s.Unavoidable += namespaceGrace
 	}
+	if p.namespaceDeleted && s.RestAfter > 0 {
+		s.RestAfter = max(s.RestAfter, namespaceGrace+time.Second)
+	}
 }
 
-func (p *progress) leaseAllowance() time.Duration {
+// ask returns what a function reads in the history so far.
+func ask[T any](p *progress, read func(*history.History) T) T {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.leases.Allowance()
+	return read(p.history)
 }
 
-func (p *progress) heldSince(workload object.ID, name string) time.Duration {
+func (p *progress) events() []trace.Event {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.pods.HeldSince(workload, name)
+	return slices.Clip(p.kept)
 }
 
 func (p *progress) hasFailedStep() bool {

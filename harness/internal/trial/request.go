@@ -37,6 +37,9 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 		reply.Object.Name = cmp.Or(reply.Object.Name, response.Name())
 	}
 	t.Record(reply)
+	if reply.Code >= http.StatusBadRequest {
+		t.board.Refused(r, reply.Code)
+	}
 	return response, err
 }
 

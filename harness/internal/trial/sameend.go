@@ -1,11 +1,13 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/world"
@@ -15,9 +17,15 @@ import (
 const comparePause = 50 * time.Millisecond
 
 func (t *trial) watchEnding() {
-	t.ending = endstate.NewWatch()
-	if t.options.Baseline != nil || t.options.OnEnding != nil {
-		t.Trace.Listen(t.ending.Observe)
+	t.ending = endstate.NewWatch(t.names)
+	if t.options.Baseline == nil && t.options.OnEnding == nil {
+		return
+	}
+	t.Trace.Listen(t.ending.Observe)
+	for _, r := range t.Mirror.Catalog.All(func(r object.Resource) bool { return !object.IsRoutine(r.Key()) }) {
+		for _, o := range t.Mirror.List(r.ID("", "")) {
+			t.names.Assigned(r.ID(o.GetNamespace(), o.GetName()), o)
+		}
 	}
 }
 
@@ -55,27 +63,37 @@ func (t *trial) compareEnding() {
 	}
 	t.comparing.Lock()
 	defer t.comparing.Unlock()
-	differences := baseline.Differences(t.ending.State(t.Mirror, baseline.Objects()), t.applier.IsPutOff)
-	if t.compared && slices.Equal(differences, t.differences) {
+	differences := baseline.Differences(t.ending.State(t.Mirror, baseline), func(place trace.Place) bool {
+		return t.applier.IsPutOff(place.Object) || endstate.Ignores(t.Plan.SameEnd, place)
+	})
+	previous := t.differences.Swap(&differences)
+	if previous != nil && slices.Equal(differences, *previous) {
 		return
 	}
-	t.compared = true
-	t.differences = differences
 	var lines []string
-	for _, difference := range differences {
-		lines = append(lines, difference.Text)
+	for _, difference := range differences[:min(len(differences), shownOnTheWay)] {
+		if !difference.Minor {
+			lines = append(lines, difference.Text)
+		}
 	}
 	t.Record(trace.Event{Type: trace.Check, Check: trace.SameEnd, Failed: len(lines) > 0, Message: strings.Join(lines, "\n")})
+}
+
+// shownOnTheWay limits the differences in each change of the check. The trace's last event has them all.
+const shownOnTheWay = 5
+
+func (t *trial) currentDifferences() []endstate.Difference {
+	return *cmp.Or(t.differences.Load(), &[]endstate.Difference{})
 }
 
 func (t *trial) reportEnding() {
 	if t.options.OnEnding != nil {
 		t.router.RecordTrust(t.Context())
-		t.options.OnEnding(t.ending.Final(t.Mirror))
+		t.options.OnEnding(t.ending.Clean(t.Mirror))
 	}
 	baseline := t.options.Baseline
 	if baseline != nil {
-		for _, extra := range baseline.Extras(t.ending.State(t.Mirror, nil)) {
+		for _, extra := range baseline.Extras(t.ending.State(t.Mirror, baseline)) {
 			t.Trace.Notef("%s", extra)
 		}
 	}

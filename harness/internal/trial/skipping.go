@@ -85,10 +85,9 @@ func (t *trial) endSkipping(ctx context.Context, end trace.Event) error {
 	end.Revision = t.Cluster.Revision()
 	endTrace := t.Trace.Freeze()
 	var notes []string
-	gaveUp := len(end.Unmet)+len(end.Unavailable)+len(end.Differences) > 0
-	if gaveUp && t.options.Aftermath && !t.faults.Status().Lasting {
+	if t.options.FollowFor > 0 && t.hasGivenUp(end) {
 		t.pace.stopLimits()
-		notes = append(notes, t.followAftermath(ctx))
+		notes = append(notes, t.follow(ctx, &end))
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

@@ -38,7 +38,7 @@ func (t *trial) runSteps(ctx context.Context) (finish.Steps, error) {
 		}
 		t.board.StepFinished(ctx, step.Name)
 	}
-	return finish.Steps{AllRan: true, AllSucceeded: ok}, nil
+	return finish.Steps{AllRan: !t.leftUndone, AllSucceeded: ok}, nil
 }
 
 func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (ok bool, err error) {
@@ -46,6 +46,9 @@ func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (o
 	t.Record(trace.Event{Type: trace.StepBegin, Step: step.Name, Check: path, Message: t.describe(path, step)})
 	if step.IsGate() {
 		err = t.runGate(ctx, step, &end)
+		if err == nil && end.Failed && t.progress.keeps {
+			err = t.rerunIfExcused(ctx, step, &end)
+		}
 	} else {
 		err = t.runOwnStep(ctx, path, step, &end)
 	}
@@ -113,6 +116,9 @@ func (t *trial) runOwnStep(ctx context.Context, path string, step scenario.Step,
 		case step.Wait == nil:
 			return apply.Persist(ctx, true, func() error { return t.change(ctx, step) })
 		case t.triggers[path].Wait(ctx) != nil:
+			if strings.HasPrefix(path, "steps") {
+				t.overdue = append(t.overdue, t.triggers[path].Fired)
+			}
 			return errors.New(t.triggers[path].Pending())
 		}
 		return nil

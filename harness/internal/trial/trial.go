@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/clock"
@@ -15,6 +16,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/history"
+	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
@@ -42,16 +45,19 @@ type Options struct {
 	Keep bool
 	// More says that another trial is likely to follow on this cluster.
 	More bool
-	// Explored and WithoutFaults go into the trace's header.
-	Explored      bool
-	WithoutFaults []result.Finding
-	// Baseline, if set, is how the objects must end up. OnEnding, if set, makes this a clean run, and gets how they did.
+	// These go into the trace's header.
+	Explored, Strict bool
+	WithoutFaults    []result.Finding
+	Usual            map[string]time.Duration
+	// Baseline, if set, is how the objects must end up. OnEnding, if set, gets how they did.
 	Baseline *endstate.Baseline
 	OnEnding func(endstate.State)
-	// Lingering, if set, is a reason to keep waiting at the end.
-	Lingering Lingering
-	// Aftermath lets a trial on the skipping clock that has given up go on for a while, to say whether it would recover.
-	Aftermath bool
+	// RestAfter is how long nothing new must happen before the trial ends, if that is longer than the plan says.
+	RestAfter time.Duration
+	// Judges says what the trial has to know of its verdict before it can end.
+	Judges Judges
+	// FollowFor is how long a trial on the skipping clock that has given up is watched, to say whether it would recover.
+	FollowFor time.Duration
 	// OnEvent, if set, sees each event of the trace as it happens.
 	OnEvent func(trace.Event)
 	// OnEnd, if set, is called when the trace is complete and everything still runs. It may freeze the trial.
@@ -61,10 +67,19 @@ type Options struct {
 	OnDebug func(program.Process)
 }
 
-// Lingering follows the trace for something that a judge would hold against the programs, and that may yet go away.
-type Lingering interface {
-	Observe(trace.Event)
-	Any() bool
+// Judges answers questions about a trial that is under way. Lingering may be nil, and so may Excuse outside explore.
+type Judges struct {
+	// Lingering reports whether something would be held against the programs that may yet go away.
+	Lingering func(*history.History) bool
+	// Excuse says whether a gate's last run was right to fail, and whether the gate has written nothing.
+	Excuse func(events []trace.Event, gate string) (isExcused, onlyWaited bool)
+}
+
+func (o Options) header() trace.Event {
+	return trace.Event{
+		Type: trace.Header, Seq: 1, Scenario: o.Plan.Name, Seed: o.Plan.Seed,
+		Explored: o.Explored, Strict: o.Strict, WithoutFaults: o.WithoutFaults, Usual: o.Usual,
+	}
 }
 
 type trial struct {
@@ -92,13 +107,17 @@ type trial struct {
 	skewNoted sync.Once
 	// steps is set once they have ended.
 	steps finish.Steps
+	// overdue holds a test for each thing that a step or the start gave up on, of whether it has come about since.
+	overdue []func() bool
+	// leftUndone says that a gate was right to fail, and that its work is not done.
+	leftUndone bool
+	names      *names.Table
 	// takenPorts holds, by operator, a port that something listened on before the trial.
 	takenPorts map[string]string
 
 	ending      *endstate.Watch
 	comparing   sync.Mutex
-	compared    bool
-	differences []endstate.Difference
+	differences atomic.Pointer[[]endstate.Difference]
 
 	// cleanups run in reverse, once nothing of the trial runs any more.
 	cleanups []func() error
@@ -117,8 +136,7 @@ func Run(ctx context.Context, options Options) error {
 	if keeper != nil {
 		trialClock = keeper.Clock()
 	}
-	header := trace.Event{Scenario: options.Plan.Name, Seed: options.Plan.Seed, Explored: options.Explored, WithoutFaults: options.WithoutFaults}
-	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trialClock, header)
+	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trialClock, options.header())
 	if err != nil {
 		return err
 	}

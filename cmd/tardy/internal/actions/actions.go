@@ -50,6 +50,9 @@ func Tell(log io.Writer, result *harness.Result) error {
 func notable(result *harness.Result) []harness.Trial {
 	var trials []harness.Trial
 	for _, flaw := range result.Exploration.NewFlaws() {
+		if flaw.Summary != "" {
+			flaw.Trial.Reasons = append(slices.Clip(flaw.Trial.Reasons), flaw.Summary)
+		}
 		trials = append(trials, flaw.Trial)
 	}
 	for _, t := range result.Trials {
@@ -111,6 +114,13 @@ func summary(result *harness.Result, trials []harness.Trial) string {
 		again := t.Again
 		t.Again = ""
 		text += block(strings.ToUpper(string(t.Verdict))+" "+t.Title()+"\n"+t.Story()) + "Run it again:\n\n" + block(again)
+	}
+	explored := result.Exploration
+	if explored != nil && len(explored.Doubts) > 0 {
+		text += "**Not settled**\n\n" + lines(explored.Doubts)
+	}
+	if explored != nil && len(explored.Warnings) > 0 {
+		text += "**Warnings**\n\n" + lines(screen.Warnings(explored))
 	}
 	return text + letThrough(result)
 }

@@ -18,7 +18,7 @@ func (s *session) exploreCommand() *cobra.Command {
 		Use:   "explore [SCENARIO] [-- COMMAND...]",
 		Short: "Find races with no fault written",
 		Long: `Learn from a few clean runs what a program depends on, and make each of those things go wrong. Each finding is
-confirmed on a new control plane, shrunk, and written as a scenario. With no arguments it takes ` + harness.DefaultScenario + `.`,
+confirmed by further runs, shrunk, and written as a scenario. With no arguments it takes ` + harness.DefaultScenario + `.`,
 		Example: `  tardy explore --chart deploy/chart --image example.com/manager=bin/manager --apply sample.yaml
   tardy explore -f install.yaml --image '*=pull' --apply sample.yaml
   tardy explore -f manifests/ -- ./bootstrap.sh

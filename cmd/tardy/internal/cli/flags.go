@@ -118,6 +118,7 @@ func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
 	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core, or one on the skipping clock)")
 	flags.StringSliceVar(&options.PassEnv, "pass-env", nil, "give local programs the environment variable `NAME`, which may hold *; may be repeated")
+	flags.BoolVar(&options.Strict, "strict", false, "make findings of warnings")
 	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
 	s.outputFlags(command, &options.Out, harness.DefaultOut)
 }

@@ -31,7 +31,7 @@ func (s *session) runCommand() *cobra.Command {
 	s.trialFlags(command, &options)
 	pickSeed := seedFlags(command, &options, "the first seed, `N`")
 	flags := command.Flags()
-	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1)")
+	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1, or the scenario's seeds)")
 	flags.BoolVar(&options.NoFaults, "no-faults", false, "leave the faults out, to see that the programs pass without them")
 	looking := inspectionFlags(command, &options)
 	command.RunE = s.action(func(ctx context.Context, paths []string) error {

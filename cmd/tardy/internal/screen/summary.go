@@ -99,25 +99,50 @@ func list(text io.Writer, heading string, items []string) {
 
 func explored(text io.Writer, e *harness.Exploration) {
 	if len(e.Coverage) == 0 {
-		fmt.Fprintln(text, "There was nothing to try: in the clean runs the programs used nothing that could be made to go wrong.")
 		list(text, "notes:", e.Notes)
+		list(text, "it is inconclusive, because:", e.Doubts)
 		return
 	}
 	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\ncovered\tpassed\tfailed\tinconclusive\tuntried")
+	fmt.Fprintln(table, "\ncovered\tpassed\texcused\tfailed\tinconclusive\tuntried")
 	for _, line := range e.Coverage {
-		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\n", line.Kind, line.Passed, line.Failed, line.Inconclusive, line.Planned-line.Passed-line.Failed-line.Inconclusive)
+		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%d\n", line.Kind, line.Passed-line.Excused, line.Excused, line.Failed, line.Inconclusive, line.Planned-line.Passed-line.Failed-line.Inconclusive)
 	}
 	_ = table.Flush() // into memory
 	for i, flaw := range e.NewFlaws() {
-		list(text, fmt.Sprintf("finding %d, %s, showed with:", i+1, cmp.Or(flaw.CheckedIn, flaw.Scenario)), flaw.Plans)
+		fmt.Fprintln(text, strings.TrimSuffix(fmt.Sprintf("finding %d: %s", i+1, flaw.Summary), ": "))
+		for _, way := range append([]harness.Flaw{flaw}, flaw.Also...) {
+			list(text, cmp.Or(way.CheckedIn, way.Scenario)+" showed with:", way.Plans)
+		}
 	}
+	list(text, "warnings, which --strict makes findings:", Warnings(e))
+	list(text, "not compared, since it differs between clean runs:", e.LeftOut)
 	if e.Resumed > 0 {
 		fmt.Fprintf(text, "An earlier run had tried %d of those plans.\n", e.Resumed)
 	}
 	list(text, "notes:", e.Notes)
 	list(text, "the budget left untried:", e.Untried)
 	fmt.Fprintln(text, untriedShare(e))
+	list(text, "not settled:", e.Doubts)
+}
+
+// Warnings describes an exploration's, each with the first plan that showed it.
+func Warnings(e *harness.Exploration) []string {
+	var findings []harness.Finding
+	plans := map[string][]string{}
+	for _, warning := range e.Warnings {
+		findings = append(findings, warning.Finding)
+		plans[warning.ID] = warning.Plans
+	}
+	var lines []string
+	for _, warning := range harness.Condensed(findings) {
+		with := strings.Join(plans[warning.ID][:min(1, len(plans[warning.ID]))], "")
+		if len(plans[warning.ID]) > 1 {
+			with += " and " + counted(len(plans[warning.ID])-1, "more plan")
+		}
+		lines = append(lines, fmt.Sprintf("with %s: %s", with, warning))
+	}
+	return lines
 }
 
 // untriedShare counts pairs and orders apart, since there are far more of those, and each is less likely to find anything.

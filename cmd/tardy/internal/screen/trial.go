@@ -39,11 +39,18 @@ func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
 
 // Flaw prints a shrunk trial, and where its scenario is.
 func (s *Screen) Flaw(flaw harness.Flaw, out string) {
+	var facts []string
+	if flaw.Runs > 0 {
+		facts = append(facts, fmt.Sprintf("it showed in %d of %d runs", flaw.Showed, flaw.Runs))
+	}
 	switch len(flaw.ConfirmedOn) {
 	case 1:
-		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), "it was confirmed on the skipping clock only")
+		facts = append(facts, "it was confirmed on the skipping clock only")
 	case 2:
-		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), "it was confirmed on both the skipping and the real clock")
+		facts = append(facts, "it was confirmed on both the skipping and the real clock")
+	}
+	if len(facts) > 0 {
+		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), strings.Join(facts, "; "))
 	}
 	s.trial(flaw.Trial, out, true, flaw)
 }
@@ -70,6 +77,10 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, flaw harness.
 			fmt.Fprintf(&text, "%s %s  %s  %s\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), Text(t.Scenario), Text(cmp.Or(t.Faults, fmt.Sprint("seed ", t.Seed))), t.Took())
 		}
 	}
+	if flaw.Summary != "" {
+		fmt.Fprintf(&text, "  %s\n", Text(flaw.Summary))
+	}
+	t.Findings = harness.Condensed(t.Findings)
 	width := 0
 	for _, finding := range t.Findings {
 		width = max(width, len(finding.Judge))
@@ -85,6 +96,9 @@ func (s *Screen) trial(t harness.Trial, out string, detailed bool, flaw harness.
 	}
 	for i := 0; !detailed && i < len(t.Findings); i++ {
 		line(yellow, "known:", t.Findings[i].String())
+	}
+	for _, warning := range harness.Condensed(t.Warnings) {
+		line(yellow, "warning:", warning.String())
 	}
 	// An error is printed once, as the run's last word.
 	for i := 0; t.Verdict != harness.Error && i < len(t.Reasons); i++ {

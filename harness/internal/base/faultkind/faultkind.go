@@ -24,7 +24,25 @@ type Traits struct {
 	// Needs is what a cluster must be capable of, beyond what the things that the fault names call for.
 	Needs capability.Set
 	Reach Reach
+	// Family is what it has in common with other kinds, as a program sees it.
+	Family Family
+	// Severs says that a program which it hits loses its open connections, and has to watch again.
+	Severs bool
 }
+
+// Family is a group of faults that bring out the same flaws. Its name is stored with known findings, so it never changes.
+type Family string
+
+// The families.
+const (
+	Absence  Family = "absence"
+	Failure  Family = "failure"
+	Lag      Family = "lag"
+	CutOff   Family = "cut-off"
+	Restart  Family = "restart"
+	Rotation Family = "rotation"
+	Change   Family = "change"
+)
 
 // Ending is how a fault ends when its scenario gives no until.
 type Ending int
@@ -48,13 +66,8 @@ const (
 const Overlap = 2 * time.Minute
 
 // ToNoticeSilence is what a correct program may need to notice a silent connection. Go's clients ping after 30 s and wait
-// for 15 s more. Others end a watch themselves after five minutes, which only the skipping clock has time for.
-func ToNoticeSilence(skips bool) time.Duration {
-	if skips {
-		return 6 * time.Minute
-	}
-	return time.Minute
-}
+// for 15 s more. Others end a watch themselves after five minutes.
+const ToNoticeSilence = 6 * time.Minute
 
 // ToReconnect is ample for the API server to start, and for its clients to come back.
 const ToReconnect = 30 * time.Second
@@ -82,27 +95,27 @@ const (
 )
 
 var table = []Traits{
-	{Name: "late", Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "reorder", Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "incomplete", Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
-	{Name: "unready", Options: []string{"at"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
-	{Name: "unserved", Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "webhookDown", Names: Webhook, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "rotate", Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
-	{Name: "rotateToken", Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
-	{Name: "rotateCA", Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
-	{Name: "reject", Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
-	{Name: "hold", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "delay", Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "lose", Options: []string{"times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
-	{Name: "stale", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "expire", Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "outage", Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "silent", Names: Program, OnRunning: true, Reach: OwnPrograms},
-	{Name: "kill", Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
-	{Name: "pause", Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
-	{Name: "kubeconfig", Ends: Never, Reach: OwnPrograms},
-	{Name: "do", OnRunning: true, Reach: NamedObjects},
+	{Name: "late", Family: Absence, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "reorder", Family: Absence, Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "incomplete", Family: Absence, Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
+	{Name: "unready", Family: Absence, Options: []string{"at"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
+	{Name: "unserved", Family: Absence, Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "webhookDown", Family: Absence, Names: Webhook, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "rotate", Family: Rotation, Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
+	{Name: "rotateToken", Family: Rotation, Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
+	{Name: "rotateCA", Family: Rotation, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
+	{Name: "reject", Family: Failure, Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
+	{Name: "hold", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "delay", Family: Lag, Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "lose", Family: Failure, Options: []string{"times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
+	{Name: "stale", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "expire", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "outage", Family: CutOff, Severs: true, Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "silent", Family: CutOff, Severs: true, Names: Program, OnRunning: true, Reach: OwnPrograms},
+	{Name: "kill", Family: Restart, Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
+	{Name: "pause", Family: CutOff, Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
+	{Name: "kubeconfig", Family: CutOff, Ends: Never, Reach: OwnPrograms},
+	{Name: "do", Family: Change, OnRunning: true, Reach: NamedObjects},
 }
 
 // All returns the table.

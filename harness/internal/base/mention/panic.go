@@ -44,3 +44,24 @@ func (p *Panics) Next(line string) string {
 func MayPanic(line string) bool {
 	return strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "goroutine ")
 }
+
+// call matches a line of a Go stack that names a function, also where a logger has escaped the stack into one line.
+var call = regexp.MustCompile(`(?m)^\s*(panic|[\w./~-]+\.[\w.()*\[\]]+?)\([^()]*\)$`)
+
+// TopFrame returns the function that panicked, by the first Go stack in the lines, or "". What recovered from the panic
+// and the runtime's own functions stand above that one.
+func TopFrame(lines []string) string {
+	text := strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(strings.Join(lines, "\n"))
+	_, stack, _ := strings.Cut(text, "[running]:")
+	stack, _, _ = strings.Cut(stack, "\ngoroutine ")
+	top := ""
+	for _, match := range call.FindAllStringSubmatch(stack, -1) {
+		switch {
+		case match[1] == "panic":
+			top = ""
+		case top == "" && !strings.HasPrefix(match[1], "runtime."):
+			top = match[1]
+		}
+	}
+	return top
+}

@@ -3,6 +3,7 @@ package object
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,10 +29,26 @@ func (id ID) Spelled() string {
 	return strings.Join(parts, "/")
 }
 
-// Covers reports whether other is this object, or is in this collection.
+// Covers reports whether other is this object, or is in this collection. The namespace and the name may hold *.
 func (id ID) Covers(other ID) bool {
-	return id.Resource == other.Resource &&
-		(id.Namespace == "" || id.Namespace == other.Namespace) && (id.Name == "" || id.Name == other.Name)
+	return id.Resource == other.Resource && Matches(id.Namespace, other.Namespace) && Matches(id.Name, other.Name)
+}
+
+// IsOne reports whether it names exactly one object.
+func (id ID) IsOne() bool { return id.Name != "" && !id.IsPattern() }
+
+// IsPattern reports whether it has * for a part of a name that differs between runs.
+func (id ID) IsPattern() bool {
+	return strings.Contains(id.Namespace, "*") || strings.Contains(id.Name, "*")
+}
+
+// Matches reports whether a name is the wanted one, in which * stands for any text. An empty one matches every name.
+func Matches(wanted, name string) bool {
+	if !strings.Contains(wanted, "*") {
+		return wanted == "" || wanted == name
+	}
+	matches, _ := path.Match(wanted, name) // a malformed pattern matches nothing
+	return matches
 }
 
 func split(text string) []string {
@@ -64,6 +81,16 @@ func ParseCollection(text string) (ID, error) {
 		return ID{Resource: parts[0], Namespace: parts[1]}, nil
 	}
 	return ID{}, fmt.Errorf("want resource or resource/namespace; found %q", text)
+}
+
+// ParseAny reads a collection, or resource/namespace/name. What resource/x means depends on the resource's scope.
+func ParseAny(text string) (ID, error) {
+	parts := split(text)
+	if len(parts) == 0 || len(parts) > 3 {
+		return ID{}, fmt.Errorf("want resource, resource/namespace or resource/namespace/name; found %q", text)
+	}
+	parts = append(parts, "", "")
+	return ID{Resource: parts[0], Namespace: parts[1], Name: parts[2]}, nil
 }
 
 // ParseNamespaced reads namespace/name for a known core resource, which may also be written in front.

@@ -97,3 +97,9 @@ const (
 	RoleBindings        = "rolebindings.rbac.authorization.k8s.io"
 	ClusterRoleBindings = "cluster" + RoleBindings
 )
+
+// IsRoutine reports whether the resource is one that programs write all the time, and that says nothing of their result.
+func IsRoutine(resource string) bool {
+	plural, _, _ := strings.Cut(resource, ".")
+	return plural == Events.Plural || resource == Leases.Key() || strings.HasSuffix(plural, "reviews")
+}

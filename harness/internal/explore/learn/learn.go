@@ -12,9 +12,11 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
-	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/history"
+	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -32,6 +34,17 @@ type learner struct {
 	roles plan.Roles
 	// readers holds the programs that have read each object through the API.
 	readers map[object.ID][]string
+	// named holds the objects that a request can be picked by.
+	named map[object.ID]creation
+}
+
+// stabilized returns the events with the stable names of their objects.
+func stabilized(events []trace.Event, table *names.Table) []trace.Event {
+	events = slices.Clone(events)
+	for i := range events {
+		events[i].Object = table.ID(events[i].Object)
+	}
+	return events
 }
 
 // From returns the profile of the plan's programs, given the traces of its clean runs.
@@ -40,21 +53,32 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 	l.roles = p.Roles()
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
+	runs = slices.Clone(runs)
 	everywhere := map[object.ID]int{}
-	for _, events := range runs {
-		for id := range creations(events) {
+	for i, events := range runs {
+		h := history.Of(p, events)
+		runs[i] = stabilized(events, h.Names)
+		l.Took = max(l.Took, h.Activity()-timeline.Zero(events))
+		for id := range creations(runs[i]) {
 			everywhere[id]++
 		}
 	}
 	for _, events := range runs {
 		made := creations(events)
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return everywhere[id] < len(runs) })
+		l.named = maps.Clone(made)
+		roles := trace.Roles(p, events)
+		// To hold the create of an object with a generated name back, it has to be a program that sends it.
+		maps.DeleteFunc(made, func(_ object.ID, c creation) bool { return c.isGenerated && (c.by == "" || !roles.Counts(c.by, "")) })
 		l.studyTrace(events, made, manifests)
+		// The other faults need the object's very name.
+		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return id.IsPattern() })
 		l.studyFields(events, made)
 		l.studyPrograms(events)
 		l.studyInputs(events, made)
 		l.studyWatches(events)
 		l.studyGrants(events, made, manifests)
+		l.studyWork(events)
 	}
 	for item := range manifests.All() {
 		for _, hook := range manifest.References(item.Object) {
@@ -73,8 +97,9 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 
 // creation is an object that came to be during a trial.
 type creation struct {
-	by     string
-	labels labels.Set
+	by          string
+	labels      labels.Set
+	isGenerated bool
 }
 
 func creations(events []trace.Event) map[object.ID]creation {
@@ -86,8 +111,8 @@ func creations(events []trace.Event) map[object.ID]creation {
 		}
 	}
 	for _, e := range events {
-		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !endstate.IsRoutine(e.Object.Resource) {
-			made[e.Object] = creation{creators[e.Object], e.Labels}
+		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !object.IsRoutine(e.Object.Resource) {
+			made[e.Object] = creation{creators[e.Object], e.Labels, e.GenerateName != ""}
 		}
 	}
 	return made
@@ -149,8 +174,6 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		switch {
 		case e.Type == trace.Ready:
 			began = e.At
-		case e.Type == trace.End:
-			l.Took = max(l.Took, e.At-began)
 		case e.Type == trace.StepsBegin:
 			l.ReadyAfter = max(l.ReadyAfter, e.At-began)
 		case e.Type == trace.Check && !e.Failed && strings.HasPrefix(e.Check, "expect"):
@@ -158,8 +181,8 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		case e.Type == trace.Join, e.Type == trace.Uses:
 			l.studyPod(e, made)
 		case !roles.Counts(e.Program, ""):
-		case e.Type == trace.Commit && !endstate.IsRoutine(e.Object.Resource):
-			l.wrote(e, made)
+		case e.Type == trace.Commit && !object.IsRoutine(e.Object.Resource):
+			l.wrote(e)
 		case e.Type == trace.Response && e.Object.Resource == "":
 			l.Discovers = l.Discovers || strings.HasPrefix(e.Path, "/apis")
 		case e.Succeeded():
@@ -189,7 +212,7 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 	if e.Verb == "create" && e.Object.Resource == object.Pods.Key() && needs(account) {
 		l.use(account).ByName = true
 	}
-	if endstate.IsRoutine(e.Object.Resource) {
+	if object.IsRoutine(e.Object.Resource) {
 		return
 	}
 	if !reads && e.Verb != "create" && e.Verb != "delete" && needs(e.Object) {
@@ -224,7 +247,7 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 	}
 }
 
-func (l *learner) wrote(e trace.Event, made map[object.ID]creation) {
+func (l *learner) wrote(e trace.Event) {
 	write := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace}
 	alike := 0
 	for _, other := range l.Writes {
@@ -233,7 +256,7 @@ func (l *learner) wrote(e trace.Event, made map[object.ID]creation) {
 			alike++
 		}
 	}
-	_, named := made[e.Object]
+	_, named := l.named[e.Object]
 	if named {
 		write.Name = e.Object.Name
 	}

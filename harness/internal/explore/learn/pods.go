@@ -11,7 +11,7 @@ import (
 func (l *learner) studyPod(e trace.Event, made map[object.ID]creation) {
 	_, isMade := made[e.Object]
 	switch {
-	case !isMade, e.Verb == trace.UseBinding, e.Verb == trace.UseTrust:
+	case !isMade, e.Object.IsPattern() && e.Verb == trace.UseCertificate, e.Verb == trace.UseBinding, e.Verb == trace.UseTrust:
 	case e.Type == trace.Join:
 		if l.roles.IsOperator(e.Program) {
 			add(&l.Workloads, Workload{ID: e.Object, Name: plan.WorkloadOf(e.Program)})

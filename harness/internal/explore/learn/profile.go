@@ -90,7 +90,10 @@ type Profile struct {
 	Discovers bool
 	// Sources are the objects read last before a despiteFaults check came true, which that check cannot do without.
 	Sources []object.ID
-	// ReadyAfter is how long the operators took to be ready, and Took how long a clean run was.
+	// Worked says that an operator stored something after Tardy's steps had begun to change the cluster, and HasSample
+	// that there are such steps and operators.
+	HasSample, Worked bool
+	// ReadyAfter is how long the operators took to be ready, and Took how long a clean run was until it came to rest.
 	ReadyAfter, Took time.Duration
 }
 

@@ -66,3 +66,13 @@ func (l *learner) studyWatches(events []trace.Event) {
 		}
 	}
 }
+
+// studyWork finds out whether the operators did anything about what the steps gave them.
+func (l *learner) studyWork(events []trace.Event) {
+	isGiven := false
+	for _, e := range events {
+		isGiven = isGiven || e.Type == trace.StepBegin && l.plan.ChangesCluster(e.Check)
+		l.Worked = l.Worked || isGiven && e.Type == trace.Commit && l.roles.IsOperator(e.Program) && !object.IsRoutine(e.Object.Resource)
+	}
+	l.HasSample = isGiven && len(l.roles.With(plan.Operator)) > 0
+}

@@ -31,6 +31,7 @@ func exactly(d time.Duration) scenario.Span { return scenario.Span{Min: d, Max: 
 // With an error it returns the smallest so far.
 func Smallest(ctx context.Context, carryOut Run, job run.Job, failed *run.Done, ids []string) (*run.Done, error) {
 	job.Purpose = "shrink"
+	job.FollowFor = 0
 	s := &shrinker{run: carryOut, job: job, ids: ids, best: failed}
 	err := s.shrink(ctx)
 	return s.best, err

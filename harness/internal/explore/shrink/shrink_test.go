@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/shrink"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
 	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
@@ -54,5 +56,29 @@ func TestAnErrorLeavesTheSmallestSoFar(t *testing.T) {
 	smallest, err := shrink.Smallest(t.Context(), broken, job, failed, []string{"a"})
 	if smallest != failed || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, %v", smallest, err)
+	}
+}
+
+func TestTheOrderIsPinnedByWhatCameBeforeTheFaultsEnd(t *testing.T) {
+	p := plantest.Draw(t, "operators: [{name: op, run: x}]\nfaults: [{late: configmaps/default/a, until: {missed: 1, then: 200ms}}]", nil)
+	begin, end := trace.Event{Type: trace.FaultBegin, Fault: 1}, trace.Event{Type: trace.FaultEnd, Fault: 1}
+	request := trace.Event{Type: trace.Request, Program: "op", Verb: "create", Object: object.Secrets.ID("default", "out")}
+	reply := request
+	reply.Type, reply.Code = trace.Response, 201
+	numbered := func(events ...trace.Event) []trace.Event {
+		for i := range events {
+			events[i].Seq = int64(i + 1)
+		}
+		return events
+	}
+	early, late := numbered(begin, end, request, reply), numbered(begin, request, reply, end)
+	const write = "create secrets/default/out by op"
+	lasting := shrink.Pinned(p, late, early)
+	if len(lasting) != 1 || lasting[0].Faults[0].Until.Response.String() != write {
+		t.Errorf("a fault that has to outlast the write gives %+v", lasting)
+	}
+	ending := shrink.Pinned(p, early, late)
+	if len(ending) != 1 || ending[0].Faults[0].Until.Request.String() != write || len(shrink.Pinned(p, late, late)) > 0 {
+		t.Errorf("a fault that has to end before the write gives %+v", ending)
 	}
 }

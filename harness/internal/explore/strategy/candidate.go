@@ -41,6 +41,8 @@ type Candidate struct {
 	ReadyWithin, StepLimit time.Duration
 	// Stretch is added to the limits that the fault would outlast.
 	Stretch time.Duration
+	// BackOff, unless 0, is how slow the kubelet may be to restart a container.
+	BackOff time.Duration
 	// NeededByChecks says that not even the despiteFaults checks can hold without what is absent.
 	NeededByChecks bool
 	// EndsOtherwise says that the objects rightly end up unlike a clean run's, as when a certificate is issued again.
@@ -91,6 +93,7 @@ func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
 		if c.DefaultRecovery {
 			p.RecoverWithin = 0
 		}
+		p.BackOff = cmp.Or(p.BackOff, c.BackOff)
 		c.adjustSteps(p)
 		c.adjustChecks(p)
 		c.stretchLimits(p)

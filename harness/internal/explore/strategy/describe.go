@@ -3,10 +3,10 @@ package strategy
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -55,30 +55,4 @@ func describeOne(f scenario.Fault) string {
 }
 
 // Dependency names what the candidate's first fault is in. It is empty for several things.
-func (c Candidate) Dependency() string {
-	f := c.Faults[0]
-	request := cmp.Or(f.Reject, f.Lose)
-	if f.Stale != nil {
-		request = &scenario.Request{Resource: f.Stale.Resource}
-	}
-	if f.Kill != "" && f.From != nil && f.Until == nil {
-		request = f.From.Response
-	}
-	if len(f.Reorder) > 0 {
-		return ""
-	}
-	_, target, _ := strings.Cut(f.String(), " ")
-	switch {
-	case request != nil:
-		target = path.Join(request.Resource, request.Namespace, request.Name)
-	case f.Rotate != "":
-		target = "secrets/" + target
-	case f.Unserved != "":
-		return target
-	}
-	resource, rest, _ := strings.Cut(target, "/")
-	if request != nil || rest != "" {
-		resource, _, _ = strings.Cut(resource, ".")
-	}
-	return path.Join(resource, rest)
-}
+func (c Candidate) Dependency() string { return plan.Dependency(c.Faults[0]) }

@@ -17,7 +17,7 @@ const (
 	brief = time.Second
 	long  = 8 * time.Second
 	// longestRecovery is what a program gets after a fault of minutes, which only the skipping clock has time for.
-	longestRecovery = 5 * time.Minute
+	longestRecovery = plan.OnlySlow
 )
 
 // unrelatedAPI stands for any aggregated API that a cluster may have, and is the commonest.
@@ -86,6 +86,7 @@ func (c chooser) everyLength(kind string, wave Wave, f scenario.Fault, neededByC
 		candidate := c.ending(kind+prolonged, waveMinutes+Wave(i), f, length)
 		candidate.Stretch = length + longestRecovery
 		candidate.DefaultRecovery = true
+		candidate.BackOff = longestRecovery // a program that exits for an hour is restarted a dozen times, and not thousands
 		all = append(all, candidate)
 	}
 	return all

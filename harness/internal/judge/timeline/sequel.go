@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -136,9 +137,10 @@ func (s *Sequels) silence(roles plan.Roles, turn int) string {
 		})
 		about := attemptOf(miss)
 		about.want = anything
-		text := "; " + miss.Program + " never asks again"
+		watched := " in the next " + result.Length(s.events[len(s.events)-1].At-s.events[turn].At)
+		text := "; " + miss.Program + " does not ask again" + watched
 		if s.asked[about].Seq > miss.Request {
-			text = "; " + miss.Program + " never repeats its " + miss.Verb
+			text = "; " + miss.Program + " does not repeat its " + miss.Verb + watched
 		}
 		if stillThere && !slices.Contains(told, text) {
 			told = append(told, text)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -22,6 +23,8 @@ func Describe(p *plan.Plan, e trace.Event) string {
 	switch e.Type {
 	case trace.FaultBegin, trace.FaultStep, trace.FaultEnd, trace.Wait:
 		return e.Message
+	case trace.Rerun:
+		return e.Program + " is run again, now that the fault is over"
 	case trace.Miss, trace.Blocked:
 		return e.Program + ": " + e.Message
 	case trace.Mount:
@@ -109,7 +112,7 @@ func Zero(events []trace.Event) time.Duration {
 // One that takes the Lease with its very next request has not waited.
 func leaseWaits(roles plan.Roles, events []trace.Event) map[int64]string {
 	lines := map[int64]string{}
-	leases := trace.NewLeases()
+	leases := history.NewLeases()
 	// began holds the event at which each operator found the Lease held, and looks how often it has since.
 	began := map[string]int64{}
 	looks := map[string]int{}

@@ -6,153 +6,159 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-const maxDifferences = 5
-
-// State is the objects that programs wrote, as they are at one moment.
-type State struct {
-	// Objects holds each one's fields by path, or nil if it was deleted. A name that the server made up ends in "*" and a number.
-	Objects map[object.ID]Fields
-	// Untouched holds, after a clean run, the objects that programs did not write.
-	Untouched map[object.ID]Fields
-	// Churn counts the creates and deletes, such as "create pods".
-	Churn map[string]int
-}
-
-// Baseline is what all the clean runs agree on.
+// Baseline is what all the clean runs agree on. It never changes.
 type Baseline struct {
-	objects map[object.ID]Fields
-	// varies holds the fields that differed between them, and unnamed the collections whose objects' names did.
-	varies  map[object.ID]map[string]bool
-	unnamed map[object.ID]int
+	states      []State
+	collections map[object.ID]*agreement
+	// written holds what programs wrote in any of them, and churn the most creates and deletes.
+	written map[object.ID]bool
 	churn   map[string]int
-	// untouched is for objects that programs write only under a fault.
-	untouched *Baseline
 }
 
-const anyCount = -1
-
-func collection(id object.ID) object.ID {
-	return object.ID{Resource: id.Resource, Namespace: id.Namespace}
+// agreement is what the clean runs have in common at one field.
+type agreement struct {
+	// sample is the field as the first run has it.
+	sample *field
+	// comesAndGoes says that the runs have different numbers of it, and varies that its values differ.
+	comesAndGoes, varies bool
+	// children holds those that every run has. The rest have keys that differ between the runs, so they are taken
+	// together as others, and compared by their number and their values.
+	children map[string]*agreement
+	others   *agreement
 }
 
 // NewBaseline learns from the ends of clean runs.
-func NewBaseline(states []State) *Baseline {
-	var others []State
+func NewBaseline(states ...State) *Baseline {
+	b := &Baseline{states: states, collections: map[object.ID]*agreement{}, written: map[object.ID]bool{}, churn: map[string]int{}}
 	for _, state := range states {
-		others = append(others, State{Objects: state.Untouched})
-	}
-	b := agree(states)
-	b.untouched = agree(others)
-	return b
-}
-
-func agree(states []State) *Baseline {
-	b := &Baseline{objects: map[object.ID]Fields{}, varies: map[object.ID]map[string]bool{}, unnamed: map[object.ID]int{}, churn: map[string]int{}}
-	for _, state := range states {
-		for what, count := range state.Churn {
+		maps.Copy(b.written, state.written)
+		for what, count := range state.churn {
 			b.churn[what] = max(b.churn[what], count)
 		}
-		for id, fields := range state.Objects {
-			if slices.ContainsFunc(states, func(other State) bool { return (other.Objects[id] == nil) != (fields == nil) }) {
-				b.unnamed[collection(id)] = anyCount
-				continue
+		for in := range state.collections {
+			if b.collections[in] == nil {
+				b.collections[in] = agreeOn(states, in)
 			}
-			if b.varies[id] == nil {
-				b.objects[id] = fields
-				b.varies[id] = map[string]bool{}
-			}
-			for _, path := range differing(b.objects[id], fields) {
-				b.varies[id][path] = true
-			}
-		}
-	}
-	for in := range b.unnamed {
-		count := b.countUnnamed(states[0], in)
-		if !slices.ContainsFunc(states, func(other State) bool { return b.countUnnamed(other, in) != count }) {
-			b.unnamed[in] = count
 		}
 	}
 	return b
 }
 
-func (b *Baseline) countUnnamed(state State, in object.ID) (count int) {
-	for id, fields := range state.Objects {
-		_, named := b.objects[id]
-		if !named && fields != nil && collection(id) == in {
-			count++
-		}
-	}
-	return count
+// With returns the baseline of one more clean run.
+func (b *Baseline) With(state State) *Baseline {
+	return NewBaseline(append(slices.Clip(b.states), state)...)
 }
 
-// Objects returns those that every clean run wrote.
-func (b *Baseline) Objects() []object.ID { return slices.Collect(maps.Keys(b.objects)) }
-
-// Difference is one way in which a state differs from the clean runs'.
-type Difference struct {
-	trace.Place
-	Text string
+func agreeOn(states []State, collection object.ID) *agreement {
+	var fields []*field
+	for _, state := range states {
+		fields = append(fields, cmp.Or(state.collections[collection], &field{count: 1}))
+	}
+	return agree(fields)
 }
 
-// Differences says how the state differs from the clean runs', leaving out the objects to skip. It returns the first few.
-func (b *Baseline) Differences(state State, skip func(object.ID) bool) []Difference {
-	var found []Difference
-	all := maps.Clone(state.Objects)
-	maps.Copy(all, b.objects)
-	for id := range all {
-		if !skip(id) {
-			found = append(found, b.differencesOf(id, state.Objects[id])...)
+// agree takes the field as each run has it, which may be nil.
+func agree(fields []*field) *agreement {
+	first := fields[0]
+	a := &agreement{sample: first, children: map[string]*agreement{}}
+	a.comesAndGoes = slices.ContainsFunc(fields, func(f *field) bool { return f == nil || f.unread || f.count != first.count })
+	if a.comesAndGoes {
+		return a
+	}
+	a.varies = slices.ContainsFunc(fields, func(f *field) bool { return !slices.Equal(f.values, first.values) })
+	for key := range first.children {
+		var children []*field
+		for _, f := range fields {
+			children = append(children, f.children[key])
+		}
+		if !slices.Contains(children, nil) {
+			a.children[key] = agree(children)
 		}
 	}
-	for in, want := range b.unnamed {
-		got := b.countUnnamed(state, in)
-		if want != anyCount && got != want {
-			found = append(found, Difference{trace.Place{Object: in}, fmt.Sprintf("programs leave %d of %s, but %d after a clean run", got, in, want)})
-		}
+	var others []*field
+	for _, f := range fields {
+		others = append(others, a.othersOf(f))
 	}
-	slices.SortFunc(found, func(a, b Difference) int { return cmp.Compare(a.Text, b.Text) })
-	if len(found) > maxDifferences {
-		found[maxDifferences-1].Text += fmt.Sprintf("; and %d more differences", len(found)-maxDifferences)
+	if cmp.Or(others...) != nil {
+		a.others = agree(others)
 	}
-	return found[:min(len(found), maxDifferences)]
+	return a
 }
 
-func (b *Baseline) differencesOf(id object.ID, got Fields) []Difference {
-	source := b
-	_, written := b.objects[id]
-	if !written && b.untouched.objects[id] != nil {
-		source = b.untouched
+// othersOf returns the field's children that not every clean run has, as one. It is nil if there are none.
+func (a *agreement) othersOf(f *field) *field {
+	var others *field
+	for key, child := range f.children {
+		if a.children[key] == nil {
+			others = merged(others, child)
+		}
 	}
-	want, named := source.objects[id]
-	_, unnamed := b.unnamed[collection(id)]
+	return others
+}
+
+// isUnnamed reports whether the object is compared together with those whose names differ between the clean runs.
+func (b *Baseline) isUnnamed(id object.ID) bool {
+	in := b.collections[collectionOf(id)]
+	return in != nil && in.others != nil && in.children[id.Name] == nil
+}
+
+// ChecksOut reports whether each clean run matches the baseline that the others give. If one does not, further runs
+// are likely to vary in yet other ways.
+func (b *Baseline) ChecksOut() bool {
+	for i, state := range b.states {
+		others := NewBaseline(slices.Delete(slices.Clone(b.states), i, i+1)...)
+		if len(others.Differences(state, nil)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// LeftOut names what programs wrote and is not compared, since it differs between the clean runs.
+func (b *Baseline) LeftOut() []string {
+	var all []string
+	for id := range b.written {
+		in := b.collections[collectionOf(id)]
+		if in == nil {
+			continue
+		}
+		a := in.children[id.Name]
+		if a == nil {
+			a, id.Name = in.others, "*"
+		}
+		a.eachLeftOut(nil, func(keys []string) { all = append(all, strings.TrimSuffix(id.String()+": "+pathOf(keys), ": ")) })
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (a *agreement) eachLeftOut(keys []string, visit func(keys []string)) {
 	switch {
-	case !named && unnamed, got == nil && want == nil:
-		return nil
-	case got == nil:
-		return []Difference{{trace.Place{Object: id}, fmt.Sprintf("%s does not exist, but does after a clean run", id)}}
-	case want == nil:
-		return []Difference{{trace.Place{Object: id}, fmt.Sprintf("%s exists, but does not after a clean run", id)}}
-	}
-	var found []Difference
-	for _, path := range differing(want, got) {
-		if !source.varies[id][path] && !got.isHarmlessRemnant(path, want) {
-			found = append(found, Difference{trace.Place{Object: id, Field: path}, fmt.Sprintf("%s: %s", id, describe(id, path, got[path], want[path]))})
+	case a == nil:
+	case a.comesAndGoes, a.varies:
+		visit(keys)
+	default:
+		for key, child := range a.children {
+			child.eachLeftOut(append(slices.Clip(keys), key), visit)
 		}
+		a.others.eachLeftOut(append(slices.Clip(keys), anyKey), visit)
 	}
-	return found
 }
+
+// anyKey stands for the keys that differ between the clean runs.
+const anyKey = ".*"
 
 // Extras says which creates and deletes there were more of than in any clean run.
 func (b *Baseline) Extras(state State) []string {
 	var extras []string
-	for _, what := range slices.Sorted(maps.Keys(state.Churn)) {
-		if state.Churn[what] > b.churn[what] {
-			extras = append(extras, fmt.Sprintf("programs %s %d times, and at most %d in a clean run", what, state.Churn[what], b.churn[what]))
+	for _, what := range slices.Sorted(maps.Keys(state.churn)) {
+		if state.churn[what] > b.churn[what] {
+			extras = append(extras, fmt.Sprintf("programs %s %d times, and at most %d in a clean run", what, state.churn[what], b.churn[what]))
 		}
 	}
 	return extras

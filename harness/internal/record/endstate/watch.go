@@ -2,39 +2,52 @@ package endstate
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// IsRoutine reports whether the resource is one that programs write all the time, and that says nothing of their result.
-func IsRoutine(resource string) bool {
-	plural, _, _ := strings.Cut(resource, ".")
-	return plural == object.Events.Plural || resource == object.Leases.Key() || strings.HasSuffix(plural, "reviews")
+// State is a cluster's objects at one moment, by their stable names.
+type State struct {
+	// collections holds a field for each resource in each namespace, whose children are its objects.
+	collections map[object.ID]*field
+	// written holds the objects that programs wrote, whether or not those still exist.
+	written map[object.ID]bool
+	// churn counts the creates and deletes, such as "create pods".
+	churn map[string]int
 }
 
-// Watch follows a trace to learn what the programs write.
+func collectionOf(id object.ID) object.ID {
+	return object.ID{Resource: id.Resource, Namespace: id.Namespace}
+}
+
+// Watch follows a trial to learn what its programs write. It is safe for concurrent use.
 type Watch struct {
-	mutex    sync.Mutex
-	written  map[object.ID]bool
-	churn    map[string]int
-	asked    map[string]bool
-	system   map[string]bool
-	activity time.Duration
-	// flattened holds the latest version of each object that has been looked at, since most stay as they are.
-	flattened sync.Map
+	names *names.Table
+
+	mutex   sync.Mutex
+	written map[object.ID]bool
+	churn   map[string]int
+	system  map[string]bool
+
+	reading sync.Mutex
+	// known holds the fields of the latest version of each object that has been read, since most stay as they are.
+	known map[object.ID]version
+}
+
+type version struct {
+	source *object.Object
+	fields *field
 }
 
 // NewWatch returns a watch that has seen nothing.
-func NewWatch() *Watch {
-	return &Watch{written: map[object.ID]bool{}, churn: map[string]int{}, asked: map[string]bool{}, system: map[string]bool{}}
+func NewWatch(table *names.Table) *Watch {
+	return &Watch{names: table, written: map[object.ID]bool{}, churn: map[string]int{}, system: map[string]bool{}, known: map[object.ID]version{}}
 }
 
 // Observe takes the next event.
@@ -44,81 +57,94 @@ func (w *Watch) Observe(e trace.Event) {
 	switch {
 	case e.Type == trace.Join:
 		w.system[e.Program] = e.Role == plan.System
-	case IsRoutine(e.Object.Resource), w.system[e.Program]:
-	case e.Type == trace.Change, e.Type == trace.Request && !w.asked[e.Asked()]:
-		w.asked[e.Asked()] = true
-		w.activity = e.At
-	case e.Type == trace.Commit && e.Object.Name != "":
+	case e.Type == trace.Commit && e.Object.Name != "" && !object.IsRoutine(e.Object.Resource) && !w.system[e.Program]:
 		w.written[e.Object] = true
-		if e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") {
+		if e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") && !isRelease(e.Object) {
 			w.churn[e.Verb+" "+object.ID{Resource: e.Object.Resource}.String()]++
 		}
 	}
 }
 
-// Activity returns when an object last changed, or a program last asked for something new.
-func (w *Watch) Activity() time.Duration {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	return w.activity
+func (w *Watch) stable(id object.ID) object.ID {
+	id.Name = releaseName(id.Name)
+	return w.names.ID(id)
 }
 
-// State returns the objects that programs have written, and the others, as they are now.
-func (w *Watch) State(mirror *object.Mirror, others []object.ID) State {
-	w.mutex.Lock()
-	state := State{Objects: map[object.ID]Fields{}, Churn: maps.Clone(w.churn)}
-	ids := slices.AppendSeq(others, maps.Keys(w.written))
-	w.mutex.Unlock()
-	generated := map[object.ID][]*object.Object{}
-	for _, id := range ids {
-		o := mirror.Get(id)
-		switch {
-		case o == nil:
-			state.Objects[id] = nil
-		case o.GetGenerateName() == "":
-			state.Objects[id] = w.flatten(id, o)
-		default:
-			id.Name = o.GetGenerateName()
-			generated[id] = append(generated[id], o)
+// Clean returns the end of a clean run. It has the objects that no program wrote too, since one may under a fault.
+func (w *Watch) Clean(mirror *object.Mirror) State {
+	var resources []string
+	for _, r := range mirror.Catalog.All(func(r object.Resource) bool { return !object.IsRoutine(r.Key()) }) {
+		resources = append(resources, r.Key())
+	}
+	state := w.begin()
+	w.fill(state, mirror, resources, nil)
+	return state
+}
+
+// State returns what of the cluster is to be compared with the baseline.
+func (w *Watch) State(mirror *object.Mirror, b *Baseline) State {
+	state := w.begin()
+	resources := map[string]bool{}
+	for _, written := range []map[object.ID]bool{state.written, b.written} {
+		for id := range written {
+			resources[id.Resource] = true
 		}
 	}
-	for family, objects := range generated {
-		// In the order of their contents, since their names are random.
-		slices.SortFunc(objects, func(a, b *object.Object) int { return cmp.Compare(fmt.Sprint(Flatten(a)), fmt.Sprint(Flatten(b))) })
-		for i, o := range objects {
-			state.Objects[object.ID{Resource: family.Resource, Namespace: family.Namespace, Name: fmt.Sprintf("%s*%d", family.Name, i+1)}] = Flatten(o)
-		}
+	w.fill(state, mirror, slices.Collect(maps.Keys(resources)), func(id object.ID) bool {
+		return state.written[id] || b.written[id] || b.isUnnamed(id)
+	})
+	return state
+}
+
+func (w *Watch) begin() State {
+	w.mutex.Lock()
+	state := State{collections: map[object.ID]*field{}, written: map[object.ID]bool{}, churn: maps.Clone(w.churn)}
+	written := slices.Collect(maps.Keys(w.written))
+	w.mutex.Unlock()
+	for _, id := range written {
+		state.written[w.stable(id)] = true
 	}
 	return state
 }
 
-// Final is State for a clean run, with all the other objects too.
-func (w *Watch) Final(mirror *object.Mirror) State {
-	state := w.State(mirror, nil)
-	state.Untouched = map[object.ID]Fields{}
-	for _, r := range mirror.Catalog.All(func(r object.Resource) bool { return !IsRoutine(r.Key()) && r.Key() != object.CRDs.Key() }) {
-		for _, o := range mirror.List(r.ID("", "")) {
-			id, _ := mirror.Catalog.Identify(o)
-			if state.Objects[id] == nil {
-				state.Untouched[id] = Flatten(o)
+// fill reads the wanted objects, or without isWanted those of a clean run.
+func (w *Watch) fill(state State, mirror *object.Mirror, resources []string, isWanted func(stable object.ID) bool) {
+	isCompared := isWanted != nil
+	alike := map[object.ID][]*object.Object{}
+	for _, resource := range resources {
+		for _, o := range mirror.List(object.ID{Resource: resource}) {
+			id := w.stable(object.ID{Resource: resource, Namespace: o.GetNamespace(), Name: o.GetName()})
+			if !isCompared || isWanted(id) {
+				alike[id] = append(alike[id], o)
 			}
 		}
 	}
-	return state
-}
-
-// flat is one version of an object, with its fields.
-type flat struct {
-	source *object.Object
-	fields Fields
-}
-
-func (w *Watch) flatten(id object.ID, o *object.Object) Fields {
-	stored, _ := w.flattened.Load(id)
-	last, _ := stored.(flat)
-	if last.source != o {
-		last = flat{o, Flatten(o)}
-		w.flattened.Store(id, last)
+	for id, objects := range alike {
+		in := cmp.Or(state.collections[collectionOf(id)], &field{count: 1, children: map[string]*field{}})
+		state.collections[collectionOf(id)] = in
+		// CRDs are large, and seldom written.
+		if id.Resource == object.CRDs.Key() && !state.written[id] && !isCompared {
+			in.children[id.Name] = &field{count: 1, unread: true}
+		} else {
+			in.children[id.Name] = w.readAll(id, objects)
+		}
 	}
-	return last.fields
+}
+
+// readAll returns the fields of the objects that share a stable name.
+func (w *Watch) readAll(stable object.ID, objects []*object.Object) *field {
+	if isRelease(stable) {
+		return readRelease(objects)
+	}
+	w.reading.Lock()
+	defer w.reading.Unlock()
+	var all *field
+	for _, o := range objects {
+		id := object.ID{Resource: stable.Resource, Namespace: o.GetNamespace(), Name: o.GetName()}
+		if w.known[id].source != o {
+			w.known[id] = version{o, read(w.names, o)}
+		}
+		all = merged(all, w.known[id].fields)
+	}
+	return all
 }

@@ -1,5 +1,7 @@
 package result
 
+import "slices"
+
 // Exploration is what explore learned, tried and found.
 type Exploration struct {
 	// Dependencies are what the programs used in the clean runs.
@@ -13,9 +15,32 @@ type Exploration struct {
 	// Untried describes the plans that the budget had no time for, and Elsewhere those that are other shards'.
 	Untried   []string `json:"untried"`
 	Elsewhere []string `json:"elsewhere,omitempty"`
-	// Unconfirmed describes the plans that failed too late in the budget to be run again.
+	// Unconfirmed describes the plans whose failure could not be settled: it did not come back, or the time ran out.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
-	Notes       []string `json:"notes,omitempty"`
+	// Doubts say why an exploration without a finding is inconclusive.
+	Doubts   []string  `json:"doubts,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
+	// LeftOut names what differs between the clean runs, and so is not compared.
+	LeftOut []string `json:"leftOut,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// Warning is something true and probably harmless, with the plans in which it showed.
+type Warning struct {
+	Finding
+	Plans []string `json:"plans"`
+}
+
+// AllFlaws returns each flaw, and each further way in which one shows.
+func (e *Exploration) AllFlaws() []*Flaw {
+	var all []*Flaw
+	for i := 0; e != nil && i < len(e.Flaws); i++ {
+		all = append(all, &e.Flaws[i])
+		for j := range e.Flaws[i].Also {
+			all = append(all, &e.Flaws[i].Also[j])
+		}
+	}
+	return all
 }
 
 // Coverage counts explore's plans of one kind.
@@ -23,13 +48,22 @@ type Coverage struct {
 	Kind    string `json:"kind"`
 	Planned int    `json:"planned"`
 	Passed  int    `json:"passed"`
-	Failed  int    `json:"failed"`
+	// Excused counts those of the passed plans in which a gate did not succeed, and was right not to.
+	Excused int `json:"excused,omitempty"`
+	Failed  int `json:"failed"`
 	// Inconclusive plans never fired, or failed in a way that did not come back.
 	Inconclusive int `json:"inconclusive"`
 }
 
-// Flaw is one cause of findings, at its smallest.
+// Flaw is a family of faults in one dependency that the programs cannot take, at its smallest.
 type Flaw struct {
+	// Summary says in one sentence who cannot take what, and what then goes wrong.
+	Summary string `json:"summary,omitempty"`
+	// Showed of Runs is how often its scenario had the findings.
+	Runs   int `json:"runs,omitempty"`
+	Showed int `json:"showed,omitempty"`
+	// Also holds other findings that faults of the same family in the same dependency give, each with its own scenario.
+	Also []Flaw `json:"also,omitempty"`
 	// IDs are those of the findings that it stands for. Its trial may show others too.
 	IDs   []string `json:"ids,omitempty"`
 	Trial Trial    `json:"trial"`
@@ -49,9 +83,42 @@ type PlanOutcome struct {
 	// Kind is its line in the coverage, and Dependency what its fault is in.
 	Kind       string `json:"kind"`
 	Dependency string `json:"dependency"`
-	// Outcome is passed, failed, never fired, inconclusive or untried.
+	// Outcome is passed, excused, failed, never fired, inconclusive or untried.
 	Outcome string `json:"outcome"`
 }
 
 // Untried is the Outcome of a plan that has no trial.
 const Untried = "untried"
+
+// Warn lists a warning once, with all the plans that show it.
+func (e *Exploration) Warn(warning Finding, plans ...string) {
+	i := slices.IndexFunc(e.Warnings, func(listed Warning) bool { return listed.ID == warning.ID })
+	if i < 0 {
+		i = len(e.Warnings)
+		e.Warnings = append(e.Warnings, Warning{Finding: warning})
+	}
+	for _, plan := range plans {
+		if !slices.Contains(e.Warnings[i].Plans, plan) {
+			e.Warnings[i].Plans = append(e.Warnings[i].Plans, plan)
+		}
+	}
+}
+
+// IsSameAs reports whether both are the programs' failure to take the same family of fault in the same dependency.
+func (f Flaw) IsSameAs(other Flaw) bool {
+	return len(f.Trial.Under) > 0 && slices.Equal(f.Trial.Under, other.Trial.Under)
+}
+
+// Together returns the flaws with each later way in which one shows under the first.
+func Together(flaws []Flaw) []Flaw {
+	together := []Flaw{}
+	for _, flaw := range flaws {
+		i := slices.IndexFunc(together, flaw.IsSameAs)
+		if i < 0 {
+			together = append(together, flaw)
+		} else {
+			together[i].Also = append(together[i].Also, flaw)
+		}
+	}
+	return together
+}

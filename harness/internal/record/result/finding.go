@@ -16,7 +16,8 @@ type Finding struct {
 	// Rule is which of the judge's rules was broken.
 	Rule    string `json:"rule,omitempty"`
 	Program string `json:"program,omitempty"`
-	// Object, and Field within it, are what ended up wrong. For a check, Field is its condition or its expression.
+	// Object, and Field within it, are what ended up wrong. For a check, Field is its condition or its expression,
+	// and for a panic the function in which that happened.
 	Object string `json:"object,omitempty"`
 	Field  string `json:"field,omitempty"`
 	// Cause is what a fault kept from the programs, if the trace shows that.
@@ -31,6 +32,11 @@ type Finding struct {
 func (f Finding) WithID() Finding {
 	f.ID = idOf(f.Judge, f.Rule, f.Program, f.Object, f.Field, f.Cause)
 	return f
+}
+
+// Has reports whether a stored id is the finding's. A panic's may leave out the function, and then stands for any.
+func (f Finding) Has(id string) bool {
+	return id == f.ID || f.Rule == "panic" && id == idOf(f.Judge, f.Rule, f.Program, f.Object, "", f.Cause)
 }
 
 func idOf(judge string, fields ...string) string {
@@ -65,7 +71,32 @@ func (f Finding) String() string {
 	return fmt.Sprintf("%s  [%s]", f.Message, f.ID)
 }
 
-// Unconfirmed returns the reason that stands for the finding in a trial of explore's, until a second run has shown it.
-func (f Finding) Unconfirmed() string {
-	return "not confirmed on a new control plane: " + f.Judge + ": " + f.Message
+// Unconfirmed returns the reason that stands for the finding in a trial of explore's, until another run has shown it.
+func (f Finding) Unconfirmed() string { return "not confirmed: " + f.Judge + ": " + f.Message }
+
+// IsUnconfirmedBy reports whether one of a trial's reasons stands for the finding.
+func (f Finding) IsUnconfirmedBy(reasons []string) bool {
+	return slices.ContainsFunc(reasons, func(reason string) bool {
+		return strings.HasPrefix(reason, "not confirmed") && strings.HasSuffix(reason, ": "+f.Judge+": "+f.Message)
+	})
+}
+
+// Condensed returns the findings for people to read, with one for all the fields in which an object differs.
+func Condensed(findings []Finding) []Finding {
+	var shown []Finding
+	more := map[int]int{}
+	for _, f := range findings {
+		i := slices.IndexFunc(shown, func(first Finding) bool {
+			return f.Rule == "differs" && first.Rule == f.Rule && first.Object == f.Object && first.KnownFrom == f.KnownFrom
+		})
+		if i < 0 {
+			shown = append(shown, f)
+		} else {
+			more[i]++
+		}
+	}
+	for i, count := range more {
+		shown[i].Message += "; and " + Counted(count, "more field")
+	}
+	return shown
 }

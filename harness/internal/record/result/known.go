@@ -68,7 +68,8 @@ func (t Trial) IsKnown() bool {
 // IsKnown reports whether the user gave all the findings that it stands for as known.
 func (f Flaw) IsKnown() bool {
 	isNew := func(finding Finding) bool { return finding.KnownFrom == "" && slices.Contains(f.IDs, finding.ID) }
-	return f.Trial.IsKnown() || len(f.IDs) > 0 && !slices.ContainsFunc(f.Trial.Findings, isNew)
+	isOwnKnown := f.Trial.IsKnown() || len(f.IDs) > 0 && !slices.ContainsFunc(f.Trial.Findings, isNew)
+	return isOwnKnown && !slices.ContainsFunc(f.Also, func(also Flaw) bool { return !also.IsKnown() })
 }
 
 // NewFlaws returns those that are not known.

@@ -19,6 +19,14 @@ func (t Trial) Took() string {
 // Length returns a duration as Took would.
 func Length(duration time.Duration) string { return length(duration.Milliseconds(), 1) }
 
+// Span is Length for the time that a trial was followed, which is often just over an hour.
+func Span(duration time.Duration) string {
+	if duration.Truncate(time.Minute) == time.Hour {
+		return "an hour"
+	}
+	return Length(duration)
+}
+
 func length(milliseconds int64, decimals int) string {
 	seconds := milliseconds / 1000
 	switch {

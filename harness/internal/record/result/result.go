@@ -90,10 +90,16 @@ type Trial struct {
 	Run string `json:"run,omitempty"`
 	// Faults describes those that explore chose.
 	Faults string `json:"faults,omitempty"`
+	// Under holds the family and the dependency of each of those, such as "absence configmaps/demo/ca".
+	Under []string `json:"under,omitempty"`
 	// Dir is the trial's folder, relative to the results' folder.
 	Dir      string    `json:"dir"`
 	Findings []Finding `json:"findings"`
-	Known    *Known    `json:"known,omitempty"`
+	// Warnings are true, and probably harmless. With --strict they are findings.
+	Warnings []Finding `json:"warnings,omitempty"`
+	// Excused says that a gate did not succeed, and was right not to.
+	Excused bool   `json:"excused,omitempty"`
+	Known   *Known `json:"known,omitempty"`
 	// Reasons explain a verdict that the findings do not.
 	Reasons []string `json:"reasons,omitempty"`
 	// Doubts are what would have made the trial inconclusive, had no judge other than converges found something.
@@ -154,8 +160,11 @@ func (t Trial) Story() string {
 	for _, moment := range t.Timeline {
 		lines = append(lines, moment.When()+"  "+moment.Text)
 	}
-	for _, finding := range t.Findings {
+	for _, finding := range Condensed(t.Findings) {
 		lines = append(lines, finding.Judge+"  "+finding.String())
+	}
+	for _, warning := range Condensed(t.Warnings) {
+		lines = append(lines, "warning: "+warning.String())
 	}
 	for _, reason := range t.Reasons {
 		lines = append(lines, "why: "+reason)
@@ -182,7 +191,7 @@ func (t Trial) Counts() bool {
 }
 
 // Verdict returns the gravest of the trials' verdicts: error, then fail, then inconclusive.
-// A run that was cut short, an exploration with a failure still to confirm, and a merge with something missing, are
+// A run that was cut short, an exploration with a doubt or a failure that is not settled, and a merge with something missing, are
 // inconclusive at best.
 func (r *Result) Verdict() Verdict {
 	for _, verdict := range []Verdict{Error, Fail, Inconclusive} {
@@ -193,7 +202,7 @@ func (r *Result) Verdict() Verdict {
 			return Fail
 		}
 	}
-	unfinished := r.Exploration != nil && (len(r.Trials) == 0 && len(r.Exploration.Untried) > 0 || len(r.Exploration.Unconfirmed) > 0)
+	unfinished := r.Exploration != nil && (len(r.Trials) == 0 && len(r.Exploration.Untried) > 0 || len(r.Exploration.Unconfirmed)+len(r.Exploration.Doubts) > 0)
 	if unfinished || r.Run != nil && !r.Run.Finished || r.Report != nil && len(r.Report.Missing) > 0 {
 		return Inconclusive
 	}

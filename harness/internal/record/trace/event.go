@@ -49,6 +49,7 @@ const (
 	Log        Type = "log"
 	Exit       Type = "exit"
 	Mount      Type = "mount"
+	Rerun      Type = "rerun" // a gate that only waited, and was excused, is run again
 	StepBegin  Type = "step-begin"
 	StepEnd    Type = "step-end"
 	Check      Type = "check"
@@ -58,6 +59,7 @@ const (
 	Workload   Type = "workload"   // one whose pods run has become available, or no longer is
 	Stage      Type = "stage"      // a pod of such a workload has reached another stage
 	Uses       Type = "uses"       // a workload's pods are made of an object, or a program has its rights from it
+	Probe      Type = "probe"      // a container has yet to pass a probe, or has passed it
 	Unanswered Type = "unanswered" // a pod that is Ready has not taken a connection to its Service
 )
 
@@ -84,6 +86,10 @@ type Event struct {
 	// Selector is a request's label selector, and Labels are those of an object that was created.
 	Selector string            `json:"selector,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
+	// GenerateName is what the server began a new object's name with.
+	GenerateName string `json:"generateName,omitempty"`
+	// Heartbeat says that the change altered nothing but times.
+	Heartbeat bool `json:"heartbeat,omitempty"`
 	// Filled holds the keys, the status or the caBundles that a change gave an object, of those that it could be without.
 	Filled []object.Pointer `json:"filled,omitempty"`
 	// Certificate says that the change left one in a Secret.
@@ -108,7 +114,15 @@ type Event struct {
 	Unmet []string `json:"unmet,omitempty"`
 	// Unavailable holds the workloads that the trial gave up on.
 	Unavailable []object.ID `json:"unavailable,omitempty"`
-	// Final says that a Job or a pod has failed, and will not be tried again.
+	// Followed is for how long after its last fault or step a trial that had given up was watched, and Recovered says
+	// that all had then come true.
+	Followed  time.Duration `json:"followedNs,omitempty"`
+	Recovered bool          `json:"recovered,omitempty"`
+	// Limit is how long a container that goes on failing its probe has left to run, and Delay how long until it is first
+	// probed for readiness.
+	Limit time.Duration `json:"limitNs,omitempty"`
+	Delay time.Duration `json:"delayNs,omitempty"`
+	// Final says that a Job or a pod has failed and will not be tried again, or that a probe has reached its threshold.
 	Final bool `json:"final,omitempty"`
 	// Probe names the probe or the hook for whose failure the kubelet ended a container.
 	Probe string `json:"probe,omitempty"`
@@ -138,6 +152,10 @@ type Event struct {
 	Time     time.Time `json:"time,omitzero"`
 	// Explored says that explore chose the faults, and not the user.
 	Explored bool `json:"explored,omitempty"`
+	// Strict says that warnings count as findings.
+	Strict bool `json:"strict,omitempty"`
+	// Usual holds, by a check's path or a workload's name, the longest that it was not in order in the clean runs.
+	Usual map[string]time.Duration `json:"usualNs,omitempty"`
 	// WithoutFaults holds the findings of a run without faults, which is made for a scenario with a knownFailure.
 	WithoutFaults []result.Finding `json:"withoutFaults,omitempty"`
 }
@@ -146,6 +164,8 @@ type Event struct {
 type Place struct {
 	Object object.ID `json:"object"`
 	Field  string    `json:"field,omitempty"`
+	// Minor says that a difference there is only a warning.
+	Minor bool `json:"minor,omitempty"`
 }
 
 // Asked returns the request in words, such as "get configmaps/demo/ca".

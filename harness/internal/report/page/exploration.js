@@ -8,13 +8,20 @@ const outcomes = {
   failed: { sign: "✗", look: "fail" },
   "failed, known": { sign: "≈", look: "known" },
   passed: { sign: "✓", look: "pass" },
+  excused: { sign: "~", look: "pass" },
   "never fired": { sign: "∅", look: "unfired" },
   inconclusive: { sign: "?", look: "inconclusive" },
   untried: { sign: "·", look: "untried" },
 };
 
 /** @type {(flaw: Flaw) => boolean} */
-const isNewFlaw = (flaw) => flaw.trial.findings.some((finding) => !finding.knownFrom && (flaw.ids ?? [finding.id]).includes(finding.id));
+const isNewFlaw = (flaw) => waysOf(flaw).some((way) => way.trial.findings.some((finding) => !finding.knownFrom && (way.ids ?? [finding.id]).includes(finding.id)));
+
+/** @type {(flaw: Flaw) => Flaw[]} */
+const waysOf = (flaw) => [flaw, ...(flaw.also ?? [])];
+
+/** @type {() => Flaw[]} */
+const allFlaws = () => (run.exploration?.flaws ?? []).flatMap(waysOf);
 
 /**
  * @param {Exploration} explored
@@ -23,15 +30,18 @@ const isNewFlaw = (flaw) => flaw.trial.findings.some((finding) => !finding.known
 function newFindings(explored) {
   const flaws = explored.flaws.filter(isNewFlaw);
   // A run that was cut short can have failures that were not shrunk, or not confirmed.
-  const told = new Set(flaws.flatMap((flaw) => flaw.trial.findings.map((finding) => finding.id)));
+  const told = new Set(flaws.flatMap(waysOf).flatMap((flaw) => flaw.trial.findings.map((finding) => finding.id)));
   const isUntold = (/** @type {Finding} */ finding) => !finding.knownFrom && !told.has(finding.id);
   const unshrunk = troubleBoxes(run.trials.filter((trial) => trial.faults && trial.verdict === "fail" && trial.findings.some(isUntold)));
   const unconfirmed = run.trials.filter((trial) => explored.unconfirmed?.includes(trial.faults ?? "")).flatMap((trial) => troubleBoxes([trial]));
   const count = flaws.length + unshrunk.length;
-  const nothing = unconfirmed.length ? "Nothing was confirmed" : run.known ? "Nothing new was found" : "Nothing was found";
+  const nothing = explored.doubts?.length || unconfirmed.length ? "Nothing was confirmed" : run.known ? "Nothing new was found" : "Nothing was found";
   const heading = count ? counted(count, run.known ? "new finding" : "finding") : nothing;
+  const warnings = condensed(explored.warnings ?? []).map((warning) => make("div", { class: "box inconclusive" },
+    ...warningLines([warning]), ...collapsed("Plans in which it showed", warning.plans)));
   const left = explored.untried.length ? [make("p", {}, `The budget left ${counted(explored.untried.length, "plan")} untried.`)] : [];
-  return [make("h2", {}, heading), ...flaws.map((flaw) => flawBox(flaw, "fail")), ...unshrunk, ...unconfirmed, ...left];
+  return [make("h2", {}, heading), ...flaws.map((flaw) => flawBox(flaw, "fail")), ...unshrunk, ...remarks("not settled", explored.doubts), ...unconfirmed, ...left,
+    ...(warnings.length ? [make("h2", {}, counted(warnings.length, "warning")), ...warnings] : [])];
 }
 
 /**
@@ -39,10 +49,11 @@ function newFindings(explored) {
  * @param {string} look
  */
 function flawBox(flaw, look) {
-  return make("div", { class: "box " + look },
-    make("h3", {}, make("a", { href: linkTo(flaw.trial) }, titleOf(flaw.trial))),
-    ...findingLines(flaw.trial.findings), scenarioLine(flaw), ...againLine(flaw.trial),
-    ...collapsed("Plans in which it showed", flaw.plans ?? []));
+  return make("div", { class: "box " + look }, ...waysOf(flaw).flatMap((way) => [
+    make("h3", {}, make("a", { href: linkTo(way.trial) }, titleOf(way.trial))),
+    ...(way.summary ? [make("p", {}, way.summary, way.runs ? ` It showed in ${way.showed} of ${way.runs} runs.` : "")] : []),
+    ...findingLines(way.trial.findings), scenarioLine(way), ...againLine(way.trial),
+    ...collapsed("Plans in which it showed", way.plans ?? [])]));
 }
 
 /**
@@ -51,11 +62,11 @@ function flawBox(flaw, look) {
  */
 function knownFindings() {
   const flaws = run.exploration?.flaws.filter((flaw) => !isNewFlaw(flaw)) ?? [];
-  const inFlaws = flaws.flatMap((flaw) => flaw.trial.findings.map((finding) => finding.id));
+  const inFlaws = flaws.flatMap(waysOf).flatMap((flaw) => flaw.trial.findings.map((finding) => finding.id));
   const shown = (run.known ?? []).filter((known) => known.shown && !inFlaws.includes(known.id));
   const boxes = flaws.map((flaw) => flawBox(flaw, "known"));
   for (const [dir, together] of Map.groupBy(run.exploration ? shown : [], (known) => known.dir)) {
-    const trial = [...run.trials, ...(run.exploration?.flaws ?? []).map((flaw) => flaw.trial)].find((each) => each.dir === dir);
+    const trial = [...run.trials, ...allFlaws().map((flaw) => flaw.trial)].find((each) => each.dir === dir);
     if (!trial) continue;
     boxes.push(make("div", { class: "box known" },
       make("h3", {}, make("a", { href: linkTo(trial) }, titleOf(trial))),
@@ -102,7 +113,7 @@ function coverageMap(plans) {
  * @returns {HTMLElement[]}
  */
 function coverage(explored) {
-  const counts = (/** @type {Coverage} */ line) => [line.passed, line.failed, line.inconclusive, line.planned - line.passed - line.failed - line.inconclusive];
+  const counts = (/** @type {Coverage} */ line) => [line.passed - (line.excused ?? 0), line.excused ?? 0, line.failed, line.inconclusive, line.planned - line.passed - line.failed - line.inconclusive];
   const rows = explored.coverage.map((line) => [line.kind, ...counts(line).map((count) => (count ? String(count) : ""))]);
   const mapped = new Set(explored.plans?.map((plan) => plan.faults));
   const others = run.trials.filter((trial) => trial.faults && !mapped.has(trial.faults)).sort((a, b) => gravityOf(a) - gravityOf(b));
@@ -110,8 +121,9 @@ function coverage(explored) {
   for (const trial of others) list.append(make("p", {}, cell(trial, standings[standingOf(trial)].sign), " " + trial.faults));
   return [
     ...(explored.plans?.length ? coverageMap(explored.plans) : []),
-    make("h2", {}, "Plans by kind"), table(["kind of plan", "passed", "failed", "inconclusive", "untried"], rows),
+    make("h2", {}, "Plans by kind"), table(["kind of plan", "passed", "excused", "failed", "inconclusive", "untried"], rows),
     ...(others.length ? [list] : []),
-    ...collapsed("What the programs depend on", explored.dependencies), ...collapsed("Untried", explored.untried), ...collapsed("Notes", explored.notes ?? []),
+    ...collapsed("What the programs depend on", explored.dependencies), ...collapsed("Untried", explored.untried),
+    ...collapsed("Not compared, since it differs between clean runs", explored.leftOut ?? []), ...collapsed("Notes", explored.notes ?? []),
   ];
 }

@@ -6,16 +6,30 @@
  * @returns {HTMLElement[]}
  */
 function findingLines(findings) {
-  return findings.map((finding, i) => {
+  return condensed(findings).map((finding, i, shown) => {
     const id = finding.knownFrom ? `${finding.id}, known from ${finding.knownFrom}` : finding.id;
     const line = labelled(finding.judge, finding.message + " ", make("span", { class: "faint id" }, `[${id}]`));
-    const isLastOfJudge = findings[i + 1]?.judge !== finding.judge;
+    const isLastOfJudge = shown[i + 1]?.judge !== finding.judge;
     if (isLastOfJudge && run.judges[finding.judge]) {
       line.lastElementChild?.append(make("div", { class: "faint purpose" }, "This judge asks: " + run.judges[finding.judge]));
     }
     return line;
   });
 }
+
+/**
+ * Returns one finding for all the fields in which an object differs.
+ * @template {Finding} T
+ * @param {T[]} findings
+ * @returns {T[]}
+ */
+function condensed(findings) {
+  const groups = Map.groupBy(findings, (finding) => (finding.rule === "differs" ? `${finding.object} ${finding.knownFrom}` : finding));
+  return [...groups.values()].map(([first, ...more]) => (more.length ? { ...first, message: `${first.message}; and ${counted(more.length, "more field")}` } : first));
+}
+
+/** @type {(warnings: Finding[] | undefined) => HTMLElement[]} */
+const warningLines = (warnings) => condensed(warnings ?? []).map((warning) => labelled("warning", `${warning.message} [${warning.id}]`));
 
 /** @type {(label: string, texts: string[] | undefined) => HTMLElement[]} */
 const remarks = (label, texts) => (texts ?? []).map((text) => labelled(label, text));

@@ -3,7 +3,7 @@
 /** Shows what the address asks for. */
 async function route() {
   const wanted = address().get("trial");
-  const trial = [...(run.exploration?.flaws.map((flaw) => flaw.trial) ?? []), ...run.trials].find((each) => keyOf(each) === wanted);
+  const trial = [...allFlaws().map((flaw) => flaw.trial), ...run.trials].find((each) => keyOf(each) === wanted);
   const view = byID("view");
   clearTimeout(pendingAddress);
   history.replaceState("seen", "");

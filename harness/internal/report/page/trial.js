@@ -16,12 +16,12 @@ function unpack(packed) {
 async function showTrial(view, trial) {
   const wish = address();
   const standing = standingOf(trial);
-  const flaw = [...(run.exploration?.flaws ?? []), run.shrunk].find((each) => each?.trial.dir === trial.dir);
+  const flaw = [...allFlaws(), run.shrunk].find((each) => each?.trial.dir === trial.dir);
   const facts = [took(trial), variablesOf(trial), clusterOf(trial), trial.started && moment(trial.started), run.origins[trial.run ?? run.run?.id ?? ""]];
   view.append(
     make("h1", { tabindex: "-1" }, verdictLabel(trial), " ", titleOf(trial)),
     make("p", { class: "faint facts" }, facts.filter(Boolean).join(" · ")),
-    make("div", { class: "box " + standing }, ...findingLines(trial.findings),
+    make("div", { class: "box " + standing }, ...findingLines(trial.findings), ...warningLines(trial.warnings),
       ...remarks("why", trial.reasons), ...remarks("besides", trial.doubts), ...remarks("note", trial.notes),
       ...(flaw ? [scenarioLine(flaw)] : []), ...againLine(trial)));
   if (run.waterfalls[trial.dir]) {

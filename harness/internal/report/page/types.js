@@ -4,15 +4,16 @@
 // What Go hands to the page: a result (see docs/results.md), and a drawing of each trial (see waterfall.go).
 
 /**
- * @typedef {{id: string, judge: string, message: string, knownFrom?: string}} Finding
+ * @typedef {{id: string, judge: string, rule?: string, object?: string, message: string, knownFrom?: string}} Finding
  * @typedef {{scenario: string, seed: number, verdict: string, durationMs: number, clockMs?: number, dir: string, again: string,
  *   faults?: string, vars?: Record<string, string>, cluster?: string, kubernetes?: string, run?: string, started?: string,
- *   findings: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
- * @typedef {{kind: string, planned: number, passed: number, failed: number, inconclusive: number}} Coverage
+ *   findings: Finding[], warnings?: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[]}} Trial
+ * @typedef {{kind: string, planned: number, passed: number, excused?: number, failed: number, inconclusive: number}} Coverage
  * @typedef {{faults: string, kind: string, dependency: string, outcome: string}} Plan
- * @typedef {{ids?: string[], trial: Trial, scenario: string, checkedIn?: string, plans?: string[]}} Flaw
+ * @typedef {{ids?: string[], trial: Trial, scenario: string, checkedIn?: string, plans?: string[], summary?: string, runs?: number,
+ *   showed?: number, also?: Flaw[]}} Flaw
  * @typedef {{dependencies: string[], coverage: Coverage[], flaws: Flaw[], plans?: Plan[], untried: string[], elsewhere?: string[],
- *   unconfirmed?: string[], notes?: string[]}} Exploration
+ *   unconfirmed?: string[], doubts?: string[], warnings?: (Finding & {plans: string[]})[], leftOut?: string[], notes?: string[]}} Exploration
  * @typedef {{id: string, from: string, shown: boolean, message?: string, dir?: string}} Known
  * @typedef {{from: string, to: string, failures: number, trials: number}} Period
  * @typedef {{signature: string[], known?: boolean, firstSeen: string, lastSeen: string, history: Period[], smallest: string, replay: string}} Group

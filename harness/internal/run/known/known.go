@@ -15,6 +15,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/scenario"
@@ -28,6 +29,26 @@ type entry struct {
 	name, from string
 	// faults is set for a judge's name, which covers its findings only under the faults of the scenario that lists it.
 	faults []string
+	// under holds the weaknesses under which an id was found. It is empty if that is not known.
+	under []string
+}
+
+// Covers reports whether a finding that was seen under some weaknesses is the same flaw when its id shows under others.
+// It is if the faults are of the same family, and in the same dependency. An id that has a Cause says by itself what the
+// program was left without.
+func Covers(seenUnder []string, finding result.Finding, under []string) bool {
+	return !slices.ContainsFunc(seenUnder, func(seen string) bool {
+		return !slices.ContainsFunc(under, func(other string) bool {
+			a, b := plan.ParseWeakness(seen), plan.ParseWeakness(other)
+			return a.Family == b.Family && (finding.Cause != "" || singular(a.Dependency) == singular(b.Dependency))
+		})
+	})
+}
+
+// singular lets a scenario name a custom resource by its kind.
+func singular(dependency string) string {
+	resource, rest, _ := strings.Cut(strings.ToLower(dependency), "/")
+	return strings.TrimSuffix(resource, "s") + "/" + rest
 }
 
 // Read takes scenarios with a knownFailure and results, as files or in folders. The results in the own folders are
@@ -82,12 +103,12 @@ func (s *Set) readFile(path string) error {
 
 func (s *Set) addResult(path string, r *result.Result) {
 	trials := r.Trials
-	for _, flaw := range r.Exploration.NewFlaws() {
+	for _, flaw := range r.Exploration.AllFlaws() {
 		trials = append(trials, flaw.Trial)
 	}
 	for _, t := range trials {
 		for _, finding := range t.Findings {
-			s.add(entry{name: finding.ID, from: path})
+			s.add(entry{name: finding.ID, from: path, under: weaknessesOf(t, filepath.Dir(path))})
 		}
 	}
 }
@@ -97,13 +118,21 @@ func (s *Set) addScenario(path string, written *scenario.Scenario) {
 		listed := entry{name: name, from: path}
 		if slices.Contains(scenario.Judges(), name) {
 			listed.faults = targets(written.Faults)
+			s.add(listed)
+			continue
 		}
+		listed.under = plan.Weaknesses(written.Faults)
 		s.add(listed)
+		for _, weakness := range written.AlsoKnownUnder {
+			s.add(entry{name: name, from: path, under: []string{weakness}})
+		}
 	}
 }
 
 func (s *Set) add(added entry) {
-	isSame := func(other entry) bool { return other.name == added.name && slices.Equal(other.faults, added.faults) }
+	isSame := func(other entry) bool {
+		return other.name == added.name && slices.Equal(other.faults, added.faults) && slices.Equal(other.under, added.under)
+	}
 	if !slices.ContainsFunc(s.entries, isSame) {
 		s.entries = append(s.entries, added)
 	}
@@ -133,18 +162,18 @@ func targets(faults []scenario.Fault) []string {
 	return names
 }
 
-func (e entry) covers(finding result.Finding, faults []string) bool {
+// covers takes no weaknesses for a trial whose faults explore did not choose, in which an id is enough.
+func (e entry) covers(finding result.Finding, faults, under []string) bool {
 	if e.faults != nil {
 		return e.name == finding.Judge && slices.Equal(e.faults, faults)
 	}
-	return e.name == finding.ID || e.name == finding.IDByWords()
+	return (finding.Has(e.name) || e.name == finding.IDByWords()) && (len(under) == 0 || Covers(e.under, finding, under))
 }
 
-// From returns the file from which a finding under those faults is known, or "".
+// From returns the file from which a finding under explore's faults is known, or "".
 func (s *Set) From(finding result.Finding, faults []scenario.Fault) string {
-	under := targets(faults)
 	for _, e := range s.entries {
-		if e.covers(finding, under) {
+		if e.covers(finding, targets(faults), plan.Weaknesses(faults)) {
 			return e.from
 		}
 	}

@@ -117,3 +117,28 @@ func TestARunsOwnResultsAreKnownOnlyIfTheyAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIDCoversOnlyTheSameFamilyInTheSameDependency(t *testing.T) {
+	set, err := known.Read([]string{folder(t, map[string]string{
+		"s.yaml": header + "knownFailure: [converges-0000000a]\nfaults: [{late: cm/default/ca}]\nalsoKnownUnder: [absence secrets/default/tls]",
+	})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		cause  string
+		faults []scenario.Fault
+		want   bool
+	}{
+		"the same fault":                    {"", late("configmaps/default/ca"), true},
+		"another of its family":             {"", []scenario.Fault{{Incomplete: "configmaps/default/ca"}}, true},
+		"another dependency":                {"", late("configmaps/default/key"), false},
+		"one that the scenario lists":       {"", late("secrets/default/tls"), true},
+		"another way to the id's own cause": {"configmaps/default/ca", late("namespaces/default"), true},
+		"another family":                    {"configmaps/default/ca", []scenario.Fault{{Kill: "op"}}, false},
+	} {
+		if (set.From(result.Finding{ID: "converges-0000000a", Cause: c.cause}, c.faults) != "") != c.want {
+			t.Errorf("%s: known is not %t", name, c.want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tardy/tardy/harness/internal/base/expr"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
@@ -16,7 +17,7 @@ func Matches(roles plan.Roles, pattern *scenario.Request, r *proxy.Request) bool
 	hasVerb := is(pattern.Verb, r.Verb) || pattern.Verb == "list" && r.StreamsList()
 	return roles.Counts(r.Program, pattern.Program) && hasVerb &&
 		is(pattern.Resource, r.Object.Resource) && is(pattern.Subresource, r.Subresource) &&
-		is(pattern.Namespace, r.Object.Namespace) && is(pattern.Name, r.Object.Name)
+		object.Matches(pattern.Namespace, r.Object.Namespace) && object.Matches(pattern.Name, r.Object.Name)
 }
 
 // CountSent shows a request to the checks that count them all.

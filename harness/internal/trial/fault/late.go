@@ -128,7 +128,7 @@ func (l *late) begin(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, a := range l.absences {
-		if a.id.Name != "" && l.World.Mirror.Get(a.id) != nil {
+		if a.id.IsOne() && l.World.Mirror.Get(a.id) != nil {
 			l.World.Trace.Notef("%s cannot be late, for it existed before the fault began", a.label)
 		}
 	}

@@ -68,7 +68,7 @@ func (l *late) lacking() []lack {
 		for id := range a.deferred {
 			lacks = append(lacks, lack{id: id, cause: a, coming: true})
 		}
-		if a.id.Name != "" && l.World.Mirror.Get(a.id) == nil {
+		if a.id.IsOne() && l.World.Mirror.Get(a.id) == nil {
 			lacks = append(lacks, lack{id: a.id, cause: a})
 		}
 	}
@@ -86,7 +86,7 @@ func (l *late) lacking() []lack {
 // Its owners come last, since whoever waits for a Deployment need not know of its ReplicaSet.
 func (l *late) subjectsFor(known lack) []mention.Subject {
 	subjects := l.subjectsOf(known.cause.id)
-	if known.cause.id.Name == "" && known.id.Name != "" {
+	if !known.cause.id.IsOne() && known.id.Name != "" {
 		subjects = append(l.subjectsOf(known.id), l.World.Subject(known.cause.id))
 	} else if known.id != known.cause.id && known.id.Name != "" {
 		subjects = append(subjects, l.World.Subject(known.id))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 )
 
@@ -27,6 +28,7 @@ func (l lose) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, 
 	if err != nil || r.Writes() && response.Code() >= http.StatusBadRequest || !l.takes(r) {
 		return response, err
 	}
-	l.took(r, "carried out, and the reply is lost")
+	// All that a client sees is its connection breaking.
+	l.took(r, "carried out, and the reply is lost", mention.Connection("", "connection to the server").Phrases...)
 	return nil, errors.Join(errors.New("the reply was lost"), response.HTTP.Body.Close())
 }

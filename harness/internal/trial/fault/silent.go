@@ -18,7 +18,7 @@ type silent struct {
 }
 
 func newSilent(f *fault) (effect, error) {
-	f.toNotice = faultkind.ToNoticeSilence(f.World.Plan.Skips())
+	f.toNotice = faultkind.ToNoticeSilence
 	return &silent{fault: f, done: make(chan struct{})}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -30,14 +31,47 @@ type Snapshot struct {
 	RetryUntil time.Duration
 	// Compares says that the objects must end up as after a clean run.
 	Compares bool
-	// Learning says that this is a clean run, and Activity is when anything new last happened in it.
-	Learning bool
-	Activity time.Duration
-	// Lingering says that a condition still reports a fault that has ended.
+	// RestAfter is how long nothing new must happen before the trial ends, and Activity is when something last did.
+	RestAfter, Activity time.Duration
+	// Pending says that something is under way which may take up to PendingFor more than the usual time to recover.
+	Pending    bool
+	PendingFor time.Duration
+	// BackAt is when an operator that was interrupted last took up a part of its work again.
+	BackAt time.Duration
+	// HeldUpSince is when the time begins that a program has to explain.
+	HeldUpSince time.Duration
+	// Lingering says that a condition still reports a fault that has ended, or that objects differ in a minor way.
 	Lingering bool
 	// Unavoidable is the sum of the waits that even a correct program has to sit out, before scaling.
 	Unavoidable time.Duration
 	Losses      trace.Losses
+}
+
+// Read fills in all that the trial's history says.
+func (s *Snapshot) Read(h *history.History) {
+	s.Checks = map[string]Check{}
+	for path, state := range h.Checks {
+		s.Checks[path] = checkOf(state)
+	}
+	s.Workloads = map[object.ID]Check{}
+	for id, state := range h.Workloads {
+		s.Workloads[id] = checkOf(state)
+	}
+	s.ProvenAt = h.ProvenAt()
+	s.RetryUntil = h.RetryUntil()
+	s.Activity = h.Activity()
+	s.Pending = h.Pending()
+	s.PendingFor = h.LongestProbe()
+	s.BackAt = h.BackAt()
+	s.HeldUpSince = h.HeldUpSince()
+	s.Unavoidable += h.Unavoidable()
+}
+
+func checkOf(state *trace.Event) Check {
+	if !state.Failed {
+		return Check{Since: state.At}
+	}
+	return Check{Found: state.Message, Since: state.At}
 }
 
 // Faults sums up the trial's faults.
@@ -82,12 +116,6 @@ type End struct {
 // Never is the time to look again when only an event can change the decision.
 const Never = time.Duration(math.MaxInt64)
 
-// A clean run has ended when nothing new has happened for quietFor, or at the latest quietLimit after its steps.
-const (
-	quietFor   = 1500 * time.Millisecond
-	quietLimit = 15 * time.Second
-)
-
 // Decide returns the trial's end, or else nil and when to decide again.
 func Decide(s Snapshot, now time.Duration) (end *End, wakeAt time.Duration) {
 	if s.nothingToWaitFor() {
@@ -98,11 +126,16 @@ func Decide(s Snapshot, now time.Duration) (end *End, wakeAt time.Duration) {
 	}
 	d := decision{Snapshot: s, now: now, quiet: max(s.Steps.Ended, s.Faults.LastChange)}
 	d.readChecks()
-	wait := max(d.learningLeft(), d.left())
+	wait := d.left()
 	if wait > 0 {
 		return nil, now + wait
 	}
 	return &d.end, 0
+}
+
+// Allowance returns how long the programs have to recover from the faults, as things stand.
+func Allowance(s Snapshot) time.Duration {
+	return (&decision{Snapshot: s, quiet: s.Faults.LastChange}).recoverWithin()
 }
 
 // Recovered reports whether every check that has to hold does.
@@ -114,7 +147,7 @@ func Recovered(s Snapshot) bool {
 
 func (s Snapshot) nothingToWaitFor() bool {
 	onlyGates := s.HasGates && !s.HasOperators
-	return onlyGates && len(s.Plan.Expect)+len(s.Plan.Always) == 0 && *s.Plan.Settle == 0 && !s.Compares && !s.Learning
+	return onlyGates && len(s.Plan.Expect)+len(s.Plan.Always) == 0 && *s.Plan.Settle == 0 && !s.Compares && s.RestAfter == 0
 }
 
 type decision struct {
@@ -177,19 +210,17 @@ func (d *decision) recoverWithin() time.Duration {
 	if d.isHopeless() {
 		return d.Plan.Limit(lastWrites)
 	}
-	forBackOffs := 10*time.Second + 2*d.Faults.Length
-	if d.Plan.Skips() {
-		forBackOffs = min(forBackOffs, longestRecovery)
-	}
-	allowed := d.Plan.Limit(forBackOffs + d.Unavoidable)
+	return d.usualRecovery()
+}
+
+// usualRecovery grows with the faults only up to a limit. Otherwise any doubling back-off would fit, however long the fault.
+func (d *decision) usualRecovery() time.Duration {
+	allowed := d.Plan.Limit(min(10*time.Second+2*d.Faults.Length, plan.OnlySlow) + d.Unavoidable)
 	if !d.Faults.Lasting {
 		allowed = max(allowed, min(d.RetryUntil-d.quiet, d.Plan.Scale(longestBackOff)))
 	}
 	return allowed
 }
-
-// longestRecovery is the kubelet's longest back-off. Without it any doubling back-off would fit, however long the fault.
-const longestRecovery = 5 * time.Minute
 
 // longestBackOff ends the wait for a program that backs off for ever.
 const longestBackOff = 90 * time.Second
@@ -200,21 +231,36 @@ const explainMargin = 5 * time.Millisecond
 // left returns how much longer the trial has to go on as things stand.
 func (d *decision) left() time.Duration {
 	toRecover := d.Losses.Left(d.recoverWithin(), d.quiet, d.now)
-	toExplain := d.Losses.Left(d.Plan.ExplainWithin+explainMargin, d.quiet, d.now)
 	toSettle := d.holding + *d.Plan.Settle - d.now
-	if !d.Faults.Lasting {
-		toSettle = max(toSettle, min(d.ProvenAt-d.now, toRecover))
+	if d.Faults.Lasting {
+		return d.leftUnderLastingFault(toRecover, toSettle)
 	}
 	switch {
-	case d.failing() && d.Faults.Lasting:
-		return max(toRecover, toExplain)
-	case d.failing():
+	// The clean runs have no limit of the user's, so the comparison with them waits for as long as the programs work.
+	case d.failing() && (d.Plan.RecoverWithin > 0 && len(d.end.Unmet)+len(d.end.Unavailable) > 0 || d.isHopeless()):
 		return toRecover
+	case d.failing():
+		return max(toRecover, d.toRest())
+	case d.Lingering:
+		toSettle = max(toSettle, toRecover)
+	}
+	return max(toSettle, min(d.ProvenAt-d.now, toRecover), d.toFinishPending(), d.toRest())
+}
+
+func (d *decision) leftUnderLastingFault(toRecover, toSettle time.Duration) time.Duration {
+	since := d.quiet
+	if d.HeldUpSince != history.Forever {
+		since = max(since, d.HeldUpSince)
+	}
+	toExplain := d.Losses.Left(d.Plan.ExplainWithin+explainMargin, since, d.now)
+	switch {
+	case d.failing():
+		return max(toRecover, toExplain)
 	case toSettle > 0:
 		return toSettle
-	case d.Faults.Lasting && d.excused && d.HasOperators && d.Faults.Unfired:
+	case d.excused && d.HasOperators && d.Faults.Unfired:
 		return max(toRecover, toExplain) // the operators get time to run into the fault
-	case d.Faults.Lasting && d.excused && d.HasOperators:
+	case d.excused && d.HasOperators:
 		return toExplain
 	case d.Lingering:
 		return toRecover
@@ -222,10 +268,24 @@ func (d *decision) left() time.Duration {
 	return 0
 }
 
-// learningLeft keeps a clean run going while its programs may not have finished.
-func (d *decision) learningLeft() time.Duration {
-	if !d.Learning {
+// toFinishPending returns the time left for what is under way. After a failed step nothing more is to be learned from it.
+func (d *decision) toFinishPending() time.Duration {
+	if !d.Pending || !d.Steps.AllSucceeded {
 		return 0
 	}
-	return min(d.Losses.Left(d.Plan.Scale(quietFor), d.Activity, d.now), d.Losses.Left(d.Plan.Scale(quietLimit), d.Steps.Ended, d.now))
+	return d.Losses.Left(d.usualRecovery()+d.Plan.Scale(d.PendingFor), d.quiet, d.now)
+}
+
+// toRest returns the time until nothing new has happened for long enough. An operator that has just got back to work
+// has to be quiet for settle at least. Programs that never are get a limit.
+func (d *decision) toRest() time.Duration {
+	quietFor := d.RestAfter
+	if d.BackAt > 0 {
+		quietFor = max(quietFor, *d.Plan.Settle)
+	}
+	if quietFor == 0 {
+		return 0
+	}
+	since := max(d.quiet, d.BackAt)
+	return min(d.Losses.Left(d.Plan.Scale(quietFor), max(since, d.Activity), d.now), d.Losses.Left(d.Plan.Scale(plan.RestLimit(quietFor)), since, d.now))
 }

@@ -36,7 +36,13 @@ func TestDecide(t *testing.T) {
 		{name: "a lasting fault leaves time to explain", snapshot: finish.Snapshot{Checks: failing, Faults: lasting}, now: second, wakeAt: 2005 * time.Millisecond},
 		{name: "and excuses the check", snapshot: finish.Snapshot{Checks: failing, Faults: lasting}, now: 3 * second},
 		{name: "a condition may yet clear", snapshot: finish.Snapshot{Lingering: true}, now: 2 * second, wakeAt: 10 * second},
-		{name: "a clean run is still active", snapshot: finish.Snapshot{Learning: true, Activity: 2 * second}, now: 2 * second, wakeAt: 3500 * time.Millisecond},
+		{name: "the programs are not at rest yet", snapshot: finish.Snapshot{RestAfter: 7 * second, Activity: 2 * second}, now: 2 * second, wakeAt: 9 * second},
+		{name: "they never are", snapshot: finish.Snapshot{RestAfter: 7 * second, Activity: 69 * second}, now: 70 * second},
+		{name: "an operator is not back at work", snapshot: finish.Snapshot{Pending: true, Unavoidable: 20 * second}, now: 5 * second, wakeAt: 30 * second},
+		{name: "it has just got back", snapshot: finish.Snapshot{BackAt: 15 * second, Activity: 16 * second}, now: 16 * second, wakeAt: 17 * second},
+		{name: "a container is on its way to a probe's limit", snapshot: finish.Snapshot{Pending: true, PendingFor: time.Minute}, now: 20 * second, wakeAt: 70 * second},
+		{name: "the time to explain begins when a clean run would be done", snapshot: finish.Snapshot{Checks: failing, Faults: lasting, HeldUpSince: 10 * second},
+			now: 3 * second, wakeAt: 12005 * time.Millisecond},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := c.snapshot
@@ -59,8 +65,8 @@ func TestGatesAloneLeaveNothingToWaitFor(t *testing.T) {
 	}
 }
 
-func TestOnlyTheSkippingClockCapsTheTimeToRecover(t *testing.T) {
-	for clock, want := range map[string]time.Duration{"real": 2*time.Hour + 10*time.Second, "skip": 5 * time.Minute} {
+func TestTheTimeToRecoverIsCappedOnBothClocks(t *testing.T) {
+	for clock, want := range map[string]time.Duration{"real": 5 * time.Minute, "skip": 5 * time.Minute} {
 		s := finish.Snapshot{
 			Plan: plantest.Draw(t, "clock: "+clock+"\noperators: [{name: op, run: x}]\nexpect: [{file: x}]", nil), HasOperators: true,
 			Steps: finish.Steps{AllRan: true, AllSucceeded: true}, Checks: map[string]finish.Check{"expect[0]": {Found: "not yet"}},

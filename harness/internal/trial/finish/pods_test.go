@@ -6,6 +6,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/finish"
 )
@@ -62,12 +63,8 @@ func TestPodsKeepATrialGoing(t *testing.T) {
 		"one that polls does not":                 {[]trace.Event{unavailable, inPod(trace.Response, 0, 403), inPod(trace.Response, 4*second, 403), inPod(trace.Response, 8*second, 403)}, 10 * second},
 		"a container that crashed has to stay up": {[]trace.Event{inPod(trace.Start, second, 0), inPod(trace.Exit, 3*second, 1), inPod(trace.Start, 3*second, 0)}, 7 * second},
 	} {
-		pods := finish.NewPods()
-		for _, event := range c.events {
-			pods.Observe(event)
-		}
 		s := finish.Snapshot{Plan: plantest.Draw(t, "operators: [{name: op, run: x}]", nil), HasOperators: true, Steps: finish.Steps{AllRan: true}}
-		pods.Fill(&s)
+		s.Read(history.Of(s.Plan, c.events))
 		_, wakeAt := finish.Decide(s, 0)
 		if wakeAt != c.wakeAt {
 			t.Errorf("%s: it goes on until %s, want %s", name, wakeAt, c.wakeAt)

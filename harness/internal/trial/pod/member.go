@@ -1,6 +1,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,13 +122,14 @@ func (m *member) restartsAfter(code int) bool {
 	return m.kind == regular && policy == corev1.RestartPolicyAlways
 }
 
-// backOff is short on the real clock, unless a Job counts the restarts. It would give up in seconds where it really takes minutes.
+// backOff is the plan's, unless a Job counts the restarts. It would give up in seconds where it really takes minutes.
 func (m *member) backOff(life context.Context, restarts int) {
 	w := m.worker
-	pause := program.QuickBackOff(restarts)
-	if w.World.Plan.Skips() || w.pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && slices.ContainsFunc(w.through, manifest.IsJob) {
-		pause = program.RealBackOff(restarts)
+	longest := w.World.Plan.BackOff
+	if w.pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && slices.ContainsFunc(w.through, manifest.IsJob) {
+		longest = cmp.Or(longest, program.StockBackOff)
 	}
+	pause := program.BackOff(restarts, longest)
 	w.waits.note(m.program.Name, "back-off", pause)
 	if pause == 0 || life.Err() != nil {
 		return

@@ -4,13 +4,15 @@
 package pod
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +23,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/world"
@@ -35,8 +38,8 @@ type Node struct {
 	Scratch string
 	// HeldAt says whether a fault keeps the pod at a stage.
 	HeldAt kubelet.Hold
-	// Serves reports whether the pod, at an address, can already take the calls that the API server has for it.
-	Serves func(ctx context.Context, pod *corev1.Pod, address netip.Addr) bool
+	// Names knows which parts of a name are made up.
+	Names *names.Table
 	// Issues reports whether Tardy issues the certificate in a Secret, and which Services the API server expects it of.
 	Issues func(secret object.ID) (services []object.ID, isIssued bool)
 	// OnWorkload is called when a workload's programs join the trial.
@@ -48,8 +51,8 @@ type Node struct {
 	waits    waits
 
 	// joining is held while programs join.
-	joining sync.Mutex
-	names   *manifest.Names
+	joining      sync.Mutex
+	programNames *manifest.Names
 
 	mutex   sync.Mutex
 	workers map[object.ID]*worker
@@ -67,7 +70,7 @@ type Node struct {
 // Start makes the pods' network, and returns it. No pod starts before Release.
 func (n *Node) Start() (*container.Node, error) {
 	n.released = make(chan struct{})
-	n.names = manifest.NewNames(n.World.Plan)
+	n.programNames = manifest.NewNames(n.World.Plan)
 	n.workers = map[object.ID]*worker{}
 	n.byAddress = map[netip.Addr]*worker{}
 	n.apiPorts = map[uint16]bool{}
@@ -172,16 +175,23 @@ func (n *Node) Join(workload object.ID, spec *corev1.PodSpec) (map[string]*progr
 	return programs, nil
 }
 
-// nameOf leaves out the part of a name that the server has made up, so that it is the same in every trial.
+var madeUpPart = regexp.MustCompile(`[-.]?\*`)
+
+// nameOf leaves out the part of a name that the server or a program has made up, so that it is the same in every trial.
 func (n *Node) nameOf(workload object.ID) string {
 	o := n.World.Mirror.Get(workload)
 	n.joining.Lock()
 	defer n.joining.Unlock()
 	// A workload of the manifests has had its name since before it existed, and that is the same in every trial too.
-	if o != nil && o.GetGenerateName() != "" && !n.names.Has(workload) {
+	if n.programNames.Has(workload) {
+		return n.programNames.Of(workload)
+	}
+	if o != nil && o.GetGenerateName() != "" {
 		workload.Name = o.GetGenerateName()
 	}
-	return n.names.Of(workload)
+	workload = n.Names.ID(workload)
+	workload.Name = cmp.Or(strings.Trim(madeUpPart.ReplaceAllString(workload.Name, ""), "-."), "workload")
+	return n.programNames.Of(workload)
 }
 
 // ProgramOf returns the program that stands for a pod as a whole, or "" if nothing runs in it.

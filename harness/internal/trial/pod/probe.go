@@ -7,6 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // probeError is a failure for which the kubelet ends a container.
@@ -24,11 +27,13 @@ const (
 	readinessProbe = "Readiness probe"
 )
 
-// A probe that has not passed yet is tried after firstPause, and then less and less often.
-const (
-	firstPause   = 20 * time.Millisecond
-	longestPause = 250 * time.Millisecond
-)
+// A probe that has not passed yet is tried after firstPause, and then less and less often, down to its own period.
+const firstPause = 20 * time.Millisecond
+
+// nextTry returns the pause after a probe has failed for that long.
+func nextTry(failing time.Duration, probe *corev1.Probe) time.Duration {
+	return min(max(firstPause, failing/8), seconds(probe.PeriodSeconds))
+}
 
 func seconds(count int32) time.Duration { return time.Duration(count) * time.Second }
 
@@ -89,16 +94,18 @@ func (r *running) awaitStartup(ctx context.Context) error {
 	return err
 }
 
-// awaitPass tries early and often, or on the skipping clock at the real times. If ctx ends first it returns the last failure.
+// awaitPass probes as early as a kubelet may, which is at the end of the initial delay. If ctx ends first it returns the
+// last failure.
 func (r *running) awaitPass(ctx context.Context, name string, probe *corev1.Probe) error {
 	w := r.worker
 	last := context.DeadlineExceeded
-	passes := int32(0)
-	if w.World.Plan.Skips() {
-		_ = w.World.Sleep(ctx, r.began+firstProbe(probe)-w.World.Clock.Now()) // the first round sees its end
+	delay := r.began + seconds(probe.InitialDelaySeconds) - w.World.Clock.Now()
+	if delay > 0 {
+		r.recordProbe(trace.Event{Probe: name, Delay: delay})
+		_ = w.World.Sleep(ctx, delay) // the first round sees its end
 	}
-	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
-		isEarly := w.World.Clock.Now()-r.began < seconds(probe.InitialDelaySeconds)
+	since := w.World.Clock.Now()
+	for passes := int32(0); ; {
 		err := r.probe(ctx, probe)
 		switch {
 		case ctx.Err() != nil:
@@ -106,25 +113,22 @@ func (r *running) awaitPass(ctx context.Context, name string, probe *corev1.Prob
 		case err != nil:
 			passes = 0
 			last = err
-		// A pod may count on its initial delay to get its webhook up, so it is not made Ready sooner without that.
-		case !isEarly || w.Serves(ctx, w.pod, w.sandbox.Address):
+		default:
 			passes++
 		}
 		if passes >= probe.SuccessThreshold {
 			return nil
 		}
-		if err != nil && w.World.Clock.Now()-r.began >= max(time.Second, seconds(probe.InitialDelaySeconds)) {
+		if err != nil && w.World.Clock.Now()-r.began >= time.Second {
 			w.warn("Unhealthy", name+" failed: "+err.Error())
 		}
-		if w.World.Plan.Skips() {
-			pause = seconds(probe.PeriodSeconds)
-		}
-		_ = w.World.Sleep(ctx, pause) // the next round sees its end
+		_ = w.World.Sleep(ctx, nextTry(w.World.Clock.Now()-since, probe)) // the next round sees its end
 	}
 }
 
-// awaitFailure probes at the real period, and returns the failure that reaches the threshold, or why ctx ended.
-func (r *running) awaitFailure(ctx context.Context, name string, probe *corev1.Probe, first time.Duration) error {
+// awaitFailure probes at the real period, and returns the failure that reaches the threshold, or why ctx ended. The
+// trace says meanwhile whether the container is on its way there.
+func (r *running) awaitFailure(ctx context.Context, name string, probe *corev1.Probe, first time.Duration, isInDoubt bool) error {
 	w := r.worker
 	failures := int32(0)
 	for pause := first; ; pause = seconds(probe.PeriodSeconds) {
@@ -136,32 +140,67 @@ func (r *running) awaitFailure(ctx context.Context, name string, probe *corev1.P
 			return context.Cause(ctx)
 		}
 		if err == nil || w.World.IsSuspended() {
+			if failures > 0 || isInDoubt {
+				r.recordProbe(trace.Event{Probe: name})
+			}
 			failures = 0
+			isInDoubt = false
 			continue
 		}
 		failures++
 		w.warn("Unhealthy", name+" failed: "+err.Error())
-		if failures >= probe.FailureThreshold {
+		isFinal := failures >= probe.FailureThreshold
+		// A readiness probe's limit only makes the pod unready, which its workload then shows.
+		r.recordProbe(trace.Event{Probe: name, Failed: !isFinal || name == livenessProbe, Final: isFinal && name == livenessProbe, Limit: r.limitOf(probe)})
+		if isFinal {
 			return &probeError{probe: name, cause: err}
 		}
 	}
+}
+
+// limitOf returns how long a container that never passes a probe may run.
+func (r *running) limitOf(probe *corev1.Probe) time.Duration {
+	grace := time.Duration(ptr.Deref(r.worker.pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second
+	return firstProbe(probe) + seconds(probe.FailureThreshold*(probe.PeriodSeconds+probe.TimeoutSeconds)) + grace
+}
+
+func (r *running) recordProbe(event trace.Event) {
+	event.Type = trace.Probe
+	event.Program = r.program.Name
+	event.Pod = r.worker.id.Name
+	r.worker.World.Record(event)
 }
 
 func (r *running) followReadiness(ctx context.Context) error {
 	probe := r.spec.ReadinessProbe
 	for probe != nil && r.awaitPass(ctx, readinessProbe, probe) == nil {
 		r.setProbed(true)
-		_ = r.awaitFailure(ctx, readinessProbe, probe, seconds(probe.PeriodSeconds)) // an Event has said why
+		_ = r.awaitFailure(ctx, readinessProbe, probe, seconds(probe.PeriodSeconds), false) // an Event has said why
 		r.setProbed(false)
 	}
 	<-ctx.Done()
 	return context.Cause(ctx)
 }
 
+// followLiveness also looks ahead, so that a trial need not wait for the kubelet's first probe to know that the container
+// passes it. A failure of those looks does not count.
 func (r *running) followLiveness(ctx context.Context) error {
 	probe := r.spec.LivenessProbe
 	if probe == nil {
 		return nil
 	}
-	return r.awaitFailure(ctx, livenessProbe, probe, firstProbe(probe))
+	w := r.worker.World
+	r.recordProbe(trace.Event{Probe: livenessProbe, Failed: true, Limit: r.limitOf(probe)})
+	since := w.Clock.Now()
+	for w.Sleep(ctx, nextTry(2*(w.Clock.Now()-since), probe)) == nil && w.Clock.Now()-since < firstProbe(probe) {
+		if r.probe(ctx, probe) == nil {
+			break
+		}
+	}
+	// From here on the kubelet's own probes tell.
+	left := firstProbe(probe) - (w.Clock.Now() - since)
+	if left > 0 {
+		r.recordProbe(trace.Event{Probe: livenessProbe})
+	}
+	return r.awaitFailure(ctx, livenessProbe, probe, max(0, left), left <= 0)
 }

@@ -36,9 +36,8 @@ func (w *waits) noteProbes(program string, probes ...*corev1.Probe) {
 }
 
 // Unavoidable returns how long the pods may have to wait for the kubelet's probes and back-offs, one after another.
-// Only on the skipping clock do those take their real time.
 func (n *Node) Unavoidable() time.Duration {
-	if n == nil || !n.World.Plan.Skips() {
+	if n == nil {
 		return 0
 	}
 	n.waits.mutex.Lock()

@@ -2,6 +2,7 @@ package trigger
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"sync"
 
@@ -63,6 +64,15 @@ func (b *Board) Request(r *proxy.Request) {
 // Response is called before the program sees the reply, and returns when it may.
 func (b *Board) Response(r *proxy.Request) {
 	b.observe(r, func(spec scenario.Trigger) *scenario.Request { return spec.Response })
+}
+
+// Refused is called with a request that got an error, so that a trigger which waits for its reply can say so.
+func (b *Board) Refused(r *proxy.Request, code int) {
+	for _, t := range b.all() {
+		if t.spec.Response != nil && check.Matches(b.checks.World.Roles(), t.spec.Response, r) {
+			t.found.Store(new(fmt.Sprintf("%s was last answered with %d", t.spec.Response, code)))
+		}
+	}
 }
 
 func (b *Board) observe(r *proxy.Request, patternOf func(scenario.Trigger) *scenario.Request) {

@@ -1,4 +1,4 @@
-package trace
+package history
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 // usualRetry is how often a candidate asks for a Lease at client-go's usual settings.
@@ -19,7 +20,7 @@ const longestRetry = time.Minute
 // Leases follows a trace to learn which operators have to wait for a leader's lease, and for how long.
 type Leases struct {
 	// changes holds the latest change of each Lease.
-	changes     map[object.ID]Event
+	changes     map[object.ID]trace.Event
 	candidates  map[candidacy]*candidate
 	interrupted map[string]bool
 }
@@ -42,15 +43,15 @@ type candidate struct {
 
 // NewLeases returns one that has seen nothing.
 func NewLeases() *Leases {
-	return &Leases{changes: map[object.ID]Event{}, candidates: map[candidacy]*candidate{}, interrupted: map[string]bool{}}
+	return &Leases{changes: map[object.ID]trace.Event{}, candidates: map[candidacy]*candidate{}, interrupted: map[string]bool{}}
 }
 
 // Observe takes the next event.
-func (l *Leases) Observe(e Event) {
+func (l *Leases) Observe(e trace.Event) {
 	switch {
-	case e.Type == FaultBegin:
+	case e.Type == trace.FaultBegin:
 		l.interrupted[e.Program] = true
-	case e.Type == Exit:
+	case e.Type == trace.Exit:
 		l.interrupted[e.Program] = true
 		for key, c := range l.candidates {
 			if key.program == e.Program && key.pod == e.Pod {
@@ -60,7 +61,7 @@ func (l *Leases) Observe(e Event) {
 			}
 		}
 	case e.Object.Resource != object.Leases.Key():
-	case e.Type == Change:
+	case e.Type == trace.Change:
 		l.changes[e.Object] = e
 	case e.Wrote():
 		c := l.candidate(e)
@@ -73,7 +74,7 @@ func (l *Leases) Observe(e Event) {
 		c.waits = !c.leads && l.changes[e.Object].Holder != ""
 		c.waited = c.waited || c.waits
 		c.asked(e.At)
-	case e.Type == Response && !e.Succeeded() && e.Verb != "list" && e.Verb != "watch":
+	case e.Type == trace.Response && !e.Succeeded() && e.Verb != "list" && e.Verb != "watch":
 		c := l.candidate(e)
 		c.asked(e.At)
 		c.isRefused = !c.leads && (e.Code != http.StatusNotFound || e.Verb != "get")
@@ -81,7 +82,7 @@ func (l *Leases) Observe(e Event) {
 	}
 }
 
-func (l *Leases) candidate(e Event) *candidate {
+func (l *Leases) candidate(e trace.Event) *candidate {
 	key := candidacy{e.Program, e.Pod, e.Object}
 	if l.candidates[key] == nil {
 		l.candidates[key] = &candidate{}
@@ -140,3 +141,20 @@ func (l *Leases) isLedBy(program string, lease object.ID) bool {
 	}
 	return false
 }
+
+// IsAwaited reports whether a program is waiting for a Lease that none of the trial's programs leads.
+func (l *Leases) IsAwaited() bool {
+	led := map[object.ID]bool{}
+	for key, c := range l.candidates {
+		led[key.lease] = led[key.lease] || c.leads
+	}
+	for key, c := range l.candidates {
+		if (c.waits || c.isRefused) && !led[key.lease] {
+			return true
+		}
+	}
+	return false
+}
+
+// Length returns how long the Lease lasts at a time, or 0 if it has not changed during the trial.
+func (l *Leases) Length(lease object.ID) time.Duration { return l.changes[lease].Lease }

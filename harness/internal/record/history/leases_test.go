@@ -1,16 +1,17 @@
-package trace_test
+package history_test
 
 import (
 	"testing"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 func TestTheAllowanceIsReadFromTheLease(t *testing.T) {
 	id := object.Leases.ID("default", "leader")
-	leases := trace.NewLeases()
+	leases := history.NewLeases()
 	expect := func(allowance time.Duration, waiting string) {
 		t.Helper()
 		if leases.Allowance() != allowance || leases.Waiting("op") != waiting {
@@ -33,7 +34,7 @@ func TestTheAllowanceIsReadFromTheLease(t *testing.T) {
 
 func TestACandidateThatWasRefusedGetsItsNextTry(t *testing.T) {
 	id := object.Leases.ID("default", "leader")
-	leases := trace.NewLeases()
+	leases := history.NewLeases()
 	for _, step := range []struct {
 		code          int
 		at, allowance time.Duration
@@ -43,7 +44,7 @@ func TestACandidateThatWasRefusedGetsItsNextTry(t *testing.T) {
 			t.Errorf("after a %d the allowance is %s; want %s", step.code, leases.Allowance(), step.allowance)
 		}
 	}
-	first := trace.NewLeases()
+	first := history.NewLeases()
 	first.Observe(trace.Event{Type: trace.Response, Code: 404, Verb: "get", Program: "op", Object: id, At: time.Second})
 	if first.Allowance() != 0 {
 		t.Errorf("a Lease that is still to be created gives an allowance of %s", first.Allowance())

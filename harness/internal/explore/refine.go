@@ -1,0 +1,145 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/explore/shrink"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// Found is a flaw that has been confirmed.
+type Found struct {
+	// Smallest is the trial to show, and IDs the findings that it stands for.
+	Smallest *run.Done
+	IDs      []string
+	// Scenario is the plan to write down, with its knownFailure and its seeds. It is nil if there was no time to try that.
+	Scenario *plan.Plan
+	// Showed of Runs is how often that had the findings.
+	Runs, Showed int
+	ConfirmedOn  []string
+}
+
+// refine makes the flaw as small and as steady as it can, and makes sure that it is due to the fault and not to the clock.
+func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
+	if found.Smallest.Plan.Skips() {
+		found.ConfirmedOn = []string{scenario.SkipClock}
+	}
+	confirmed := found.Smallest
+	q.progress("shrinking")
+	found.Smallest, err = shrink.Smallest(ctx, q.worker.Run, q.jobOf(confirmed.Plan, "shrink"), confirmed, found.IDs)
+	if err != nil {
+		return err
+	}
+	q.progress("repeating")
+	err = q.steady(ctx, found, confirmed)
+	if err != nil {
+		return err
+	}
+	err = q.ruleOutChance(ctx, found)
+	if err != nil || !confirmed.Plan.Skips() {
+		return err
+	}
+	err = q.follow(ctx, found, confirmed)
+	if err != nil {
+		return err
+	}
+	return q.tryRealClock(ctx, found)
+}
+
+// jobOf returns a trial of another plan than the candidate's own, which is not followed.
+func (q *inquiry) jobOf(p *plan.Plan, purpose string) run.Job {
+	job := q.job(q.entry.Candidate, purpose)
+	job.Plan = p
+	job.FollowFor = 0
+	if !p.Judges["same-end"] {
+		job.Baseline = nil
+	}
+	return job
+}
+
+// mostControls limits the runs without faults for a rare finding.
+const mostControls = 20
+
+// ruleOutChance is for a finding that does not always show. If it came as often without the fault, then so many runs
+// without faults would have shown it 19 times in 20.
+func (q *inquiry) ruleOutChance(ctx context.Context, found *Found) error {
+	for found.Showed < found.Runs && q.controls < min(mostControls, 3*found.Runs/found.Showed) {
+		err := q.control(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follow watches a trial for long, so that the flaw can say whether it ever recovers. If shrinking has left a fault that
+// only slows the programs down, the flaw goes back to the plan that was confirmed.
+func (q *inquiry) follow(ctx context.Context, found *Found, confirmed *run.Done) error {
+	job := q.jobOf(found.Smallest.Plan, "shrink")
+	job.FollowFor = run.FollowLong
+	if !found.Smallest.HasGivenUp() {
+		return nil
+	}
+	q.progress("following")
+	done, err := q.worker.Run(ctx, job)
+	switch {
+	case err != nil:
+		return err
+	case done.Shows(found.IDs):
+		found.Smallest = done
+	case done.End().Recovered && found.Smallest != confirmed:
+		found.Smallest = confirmed
+		return q.steady(ctx, found, confirmed)
+	case done.End().Recovered:
+		return errOnlySlow
+	}
+	return nil
+}
+
+const errOnlySlow = refutation("another run recovered within minutes")
+
+const (
+	// realPatience is the longest trial that is run again on the real clock, and realTries how often.
+	realPatience = 2 * time.Minute
+	realTries    = 3
+)
+
+// tryRealClock gives the scenario the real clock if the findings show there too, since that runs everywhere. Findings
+// that always show on the skipping clock and never on the real one may be due to the clock alone.
+func (q *inquiry) tryRealClock(ctx context.Context, found *Found) error {
+	if found.Smallest.ClockMs >= realPatience.Milliseconds() {
+		return nil
+	}
+	q.progress("using the real clock for")
+	worker := q.worker.NewWorker()
+	misses := 0
+	var last *run.Done
+	var err error
+	for try := 0; try < realTries && err == nil && !slices.Contains(found.ConfirmedOn, scenario.RealClock); try++ {
+		last, err = worker.Run(ctx, q.jobOf(found.Smallest.Plan.OnClock(""), "confirm"))
+		switch {
+		case err != nil:
+		case last.Shows(found.IDs):
+			found.ConfirmedOn = append(found.ConfirmedOn, scenario.RealClock)
+		case last.Verdict == result.Pass:
+			misses++
+		}
+	}
+	err = cmp.Or(err, worker.Stop())
+	switch {
+	case err != nil:
+		return err
+	case misses == realTries && found.Showed == found.Runs:
+		return refutation(fmt.Sprintf("that showed in every run on the skipping clock and in none of %d on the real one (see %s), so it may be due to the clock", realTries, last.Path))
+	case misses == 0 && len(found.ConfirmedOn) > 1:
+		found.Scenario = found.Scenario.OnClock("")
+	}
+	return nil
+}
