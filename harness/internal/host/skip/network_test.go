@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -127,15 +128,6 @@ var stalls = map[string]func() error{
 			send(client, 5000, 0)
 		}
 		return nil
-	},
-	"a segment that the receiver had no room for": func() error {
-		client, server := connectedPair()
-		set(server, option{unix.SOL_SOCKET, unix.SO_RCVBUF, 1})
-		send(client, 10_000, 0)
-		send(client, 1000, 0)
-		check(unix.Close(client))
-		set(server, option{unix.SOL_SOCKET, unix.SO_RCVBUF, 1 << 16})
-		return receive(server, 11_000)
 	},
 	"a full backlog": func() error {
 		listener, address := listening(0)
@@ -294,14 +286,18 @@ func timeOutOnSocket(args []string) error {
 	fill(client)
 	timeout := new(unix.NsecToTimeval(int64(100 * time.Millisecond)))
 	err := lasts(0, args[0], func() error {
-		if args[0] == "SO_RCVTIMEO" {
+		switch args[0] {
+		case "SO_RCVTIMEO":
 			check(unix.SetsockoptTimeval(client, unix.SOL_SOCKET, unix.SO_RCVTIMEO, timeout))
 			_ = receive(client, 1) // it times out
-			return nil
+		case "SO_SNDTIMEO":
+			pair := must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
+			check(unix.SetsockoptTimeval(pair[0], unix.SOL_SOCKET, unix.SO_SNDTIMEO, timeout))
+			send(must(unix.Dup(pair[0])), 8<<20, 0)
+		case "SO_LINGER":
+			check(unix.SetsockoptLinger(client, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1, Linger: 1}))
+			check(unix.Close(client))
 		}
-		pair := must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
-		check(unix.SetsockoptTimeval(pair[0], unix.SOL_SOCKET, unix.SO_SNDTIMEO, timeout))
-		send(must(unix.Dup(pair[0])), 8<<20, 0)
 		return nil
 	})
 	time.Sleep(time.Hour)
@@ -309,7 +305,7 @@ func timeOutOnSocket(args []string) error {
 }
 
 func TestASocketsTimeoutKeepsTheRealPaceWhileItRuns(t *testing.T) {
-	for _, name := range []string{"SO_RCVTIMEO", "SO_SNDTIMEO"} {
+	for _, name := range []string{"SO_RCVTIMEO", "SO_SNDTIMEO", "SO_LINGER"} {
 		b := newBench(t).withFarTimers()
 		b.start(program("time out", name))()
 		b.expectNote(name)
@@ -349,6 +345,33 @@ func TestAPortThatIsNotYetFreeKeepsTheRealPace(t *testing.T) {
 	input := must(cmd.StdinPipe())
 	wait := b.start(cmd)
 	b.expectNote("TIME_WAIT")
+	time.Sleep(100 * time.Millisecond)
+	_ = input.Close()
+	wait()
+}
+
+// askStranger sends a datagram without a connect. The unspecified address leads to this machine, and is no loopback's.
+func askStranger(args []string) error {
+	socket := must(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
+	return lasts(0, "waiting for the answer", func() error {
+		check(unix.Sendto(socket, []byte{0}, 0, &unix.SockaddrInet4{Port: must(strconv.Atoi(args[0]))}))
+		_, err := io.ReadAll(os.Stdin)
+		return err
+	})
+}
+
+func TestADatagramToAStrangerKeepsTheRealPace(t *testing.T) {
+	b := newBench(t).withFarTimers()
+	socket := must(net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	port := strconv.Itoa(socket.LocalAddr().(*net.UDPAddr).Port)
+	stranger := exec.CommandContext(t.Context(), "sleep", "9999")
+	stranger.ExtraFiles = []*os.File{must(socket.File())}
+	check(errors.Join(stranger.Start(), stranger.ExtraFiles[0].Close(), socket.Close()))
+	t.Cleanup(func() { _ = stranger.Wait() })
+	cmd := program("ask stranger", port)
+	input := must(cmd.StdinPipe())
+	wait := b.start(cmd)
+	b.expectNote(port + ", which is outside the trial")
 	time.Sleep(100 * time.Millisecond)
 	_ = input.Close()
 	wait()

@@ -5,5 +5,8 @@
 // of those deadlines to an offset, which the vDSO's clock functions have been made to add. Then it interrupts the sleeps
 // that are due, and makes them return as if they had timed out.
 //
+// The kernel's own clock does not jump. So the tracer fires the programs' timers itself (timer.go, timerfile.go), moves
+// the times of files (filetime.go), and waits for the timers that it cannot take over (network.go, sockettimer.go).
+//
 // Only the files that end in _amd64 know the processor.
 package tracer
