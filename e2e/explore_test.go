@@ -55,7 +55,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		}))
 		Expect(read(filepath.Join(o.out, flaw.Scenario))).NotTo(ContainSubstring("clock:"), "so that it runs everywhere")
 		Expect([]int{flaw.Showed, flaw.Runs}).To(Equal([]int{10, 10}))
-		Expect(o.said).To(And(ContainSubstring("paint cannot take having to wait for configmaps/default/settings: "),
+		Expect(o.said).To(And(ContainSubstring("paint cannot cope when configmaps/default/settings comes late: "),
 			ContainSubstring(`sameEnd: {ignore: [{objects: "configmaps/default/painted", fields: ["data.colour"]}]}`)))
 		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
 		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -241,7 +242,7 @@ func (e *explorer) warn(note string) {
 
 // recall takes over what an earlier run has confirmed, if the programs are still the same.
 func (e *explorer) recall(profile learn.Profile) {
-	if e.Memory.Recognize(profile.Describe()) {
+	if e.Memory.Recognize(append(profile.Describe(), slices.Collect(maps.Values(e.Inputs.Images.Digests()))...)) {
 		e.OnProgress("the programs behave otherwise than in the last run, so its plans are due again, after the untried ones", "")
 	}
 	for _, flaw := range e.Memory.Flaws {

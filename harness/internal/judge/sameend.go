@@ -14,12 +14,25 @@ func differences(h *judging) []suspicion {
 	}
 	var found []suspicion
 	for i, difference := range end.Differences {
-		s := suspicion{timing: end, mayRecover: true, isMinor: i < len(end.Differing) && end.Differing[i].Minor}
+		s := suspicion{timing: end, mayRecover: true, isMinor: i < len(end.Differing) && (end.Differing[i].Minor || h.missedAnEdit(end.Differing[i]))}
 		s.Message = difference
 		s.Object, s.Field = placeOf(end, i)
 		found = append(found, s)
 	}
 	return found
+}
+
+// missedAnEdit reports whether the field is of a late object that came only after a step had patched or deleted
+// something. A program may rightly react to that just once, in the objects that are there at the time.
+func (h *evidence) missedAnEdit(place trace.Place) bool {
+	edited := false
+	for _, e := range h.events {
+		edited = edited || e.Type == trace.StepBegin && h.Plan.IsEdit(e.Check)
+		if e.Type == trace.FaultStep && e.Object.Covers(place.Object) {
+			return edited && place.Field != ""
+		}
+	}
+	return false
 }
 
 // storedPlace reads a difference in a trace that was saved without their places.

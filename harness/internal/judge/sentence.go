@@ -12,18 +12,18 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// troubles says what a program cannot take, by the family of the fault. The verb stands for the dependency.
+// troubles says what happens to a dependency, by the family of the fault.
 var troubles = map[faultkind.Family]string{
-	faultkind.Absence:  "having to wait for %s",
-	faultkind.Failure:  "a failed request for %s",
-	faultkind.Lag:      "late news of %s",
-	faultkind.CutOff:   "%s being cut off",
-	faultkind.Restart:  "a restart of %s",
-	faultkind.Rotation: "new credentials in %s",
-	faultkind.Change:   "a change by somebody else%.0s",
+	faultkind.Absence:  "%s comes late",
+	faultkind.Failure:  "a request for %s fails",
+	faultkind.Lag:      "its view of %s lags",
+	faultkind.CutOff:   "%s is cut off",
+	faultkind.Restart:  "%s is restarted",
+	faultkind.Rotation: "%s gets new credentials",
+	faultkind.Change:   "somebody else takes %s",
 }
 
-// Sentence says who cannot take which faults, and what the worst of the findings with those ids is about.
+// Sentence says who cannot cope with which faults, and what the worst of the findings with those ids is about.
 func (j *Judged) Sentence(ids []string) string {
 	h := read(j.Plan, j.Events)
 	i := slices.IndexFunc(j.Findings, func(f result.Finding) bool { return slices.Contains(ids, f.ID) })
@@ -35,10 +35,16 @@ func (j *Judged) Sentence(ids []string) string {
 	var taken []string
 	for _, text := range plan.Weaknesses(j.Plan.Faults) {
 		weakness := plan.ParseWeakness(text)
-		trouble := fmt.Sprintf(troubles[weakness.Family], weakness.Dependency)
-		taken = append(taken, strings.NewReplacer(" of "+who+"\n", "", who+" being", "being", "\n", "").Replace(trouble+"\n"))
+		if weakness.Dependency == plan.WorkloadOf(who) {
+			weakness.Dependency = "it"
+		}
+		taken = append(taken, fmt.Sprintf(troubles[weakness.Family], weakness.Dependency))
 	}
 	outcome := outcomeOf(worst, who)
+	differing := slices.DeleteFunc(result.Condensed(j.Findings), func(f result.Finding) bool { return f.Judge != sameEnd })
+	if worst.Judge == sameEnd && len(differing) > 1 {
+		outcome = fmt.Sprintf("%d objects end up otherwise than in a clean run", len(differing))
+	}
 	end := j.End()
 	switch {
 	case end.Recovered:
@@ -49,7 +55,7 @@ func (j *Judged) Sentence(ids []string) string {
 	if len(taken) == 0 {
 		return "Even without a fault, " + outcome + "."
 	}
-	return fmt.Sprintf("%s cannot take %s: %s.", who, strings.Join(taken, " together with "), outcome)
+	return fmt.Sprintf("%s cannot cope when %s: %s.", who, strings.Join(taken, " and "), outcome)
 }
 
 // hitProgram returns the program that ran into the faults: the suspect if that did and is an operator, or else the first.

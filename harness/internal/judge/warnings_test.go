@@ -38,7 +38,15 @@ func waitsForEightSeconds(s *story) *story {
 	return s.pass(8*time.Second).ended(1).stands(web, "").end()
 }
 
+var (
+	patching = trace.Event{Type: trace.StepBegin, Check: stepOfOwn}
+	arrival  = trace.Event{Type: trace.FaultStep, Fault: 1, Object: widget}
+)
+
+func arrives(s *story) *story { return s.add(arrival).ended(1).end().with(differs(false)) }
+
 const (
+	aPatch    = "steps: [{patch: {object: cm/default/x, merge: {a: b}}}]\n"
 	anApply   = "steps: [{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: x}}}]\n"
 	killedOp  = anOperator + "faults: [{kill: op}]"
 	stepOfOwn = "steps[0]"
@@ -48,6 +56,9 @@ var warningExamples = []example{
 	{"a label differs", "", written().end().with(differs(true)), "pass ? differs", "it differs"},
 	{"that is with --strict", "", strict().end().with(differs(true)), "fail differs", "it differs"},
 	{"the spec differs", "", written().end().with(differs(false)), "fail differs", "it differs"},
+	{"an object differs that came only after a patch", aPatch + late, arrives(written().begin(1, widget).miss(1, "op", widget).add(patching)), "pass ? differs", ""},
+	{"it came before that", aPatch + late, written().begin(1, widget).miss(1, "op", widget).add(arrival).add(patching).end().with(differs(false)), "fail differs", ""},
+	{"it came after an apply", anApply + late, arrives(written().begin(1, widget).miss(1, "op", widget).add(patching)), "fail differs", ""},
 	{"a minor difference on a starved machine", "", written().end().with(differs(true)).with(wasStarved), "pass", "^$"},
 	{"an operator is only slow", wantsOut, explored().end(noOut).with(recoversAfter(182 * time.Second)), "pass ? unmet", "recovers after 3m02s"},
 	{"it takes over five minutes", wantsOut, explored().end(noOut).with(recoversAfter(301 * time.Second)), "fail unmet", ""},
@@ -75,9 +86,9 @@ func TestAFlawIsToldInOneSentence(t *testing.T) {
 		story    *story
 		want     string
 	}{
-		{aGate + late, failsOn(ca, vague), "gate cannot take having to wait for configmaps/default/ca: it fails."},
+		{aGate + late, failsOn(ca, vague), "gate cannot cope when configmaps/default/ca comes late: it fails."},
 		{killedOp, restartedWatcher().end().with(differs(false)).with(func(e *trace.Event) { e.Followed = time.Hour }),
-			"op cannot take a restart: widgets/default/w ends up otherwise than in a clean run, and that did not recover in an hour."},
+			"op cannot cope when it is restarted: widgets/default/w ends up otherwise than in a clean run, and that did not recover in an hour."},
 	} {
 		j := Judged{Plan: plantest.Draw(t, c.scenario, nil), Events: c.story.events}
 		j.Judge()

@@ -100,14 +100,24 @@ func (p *Plan) Names(program string) bool {
 }
 
 // ChangesCluster reports whether the step at a path is an apply, a patch or a delete.
-func (p *Plan) ChangesCluster(path string) bool {
-	changes := false
+func (p *Plan) ChangesCluster(path string) bool { return p.IsEdit(path) || p.stepAt(path).Apply != nil }
+
+// IsEdit reports whether the step at a path is a patch or a delete.
+func (p *Plan) IsEdit(path string) bool {
+	step := p.stepAt(path)
+	return step.Patch != nil || step.Delete != ""
+}
+
+// IsWait reports whether the step at a path is a wait.
+func (p *Plan) IsWait(path string) bool { return p.stepAt(path).Wait != nil }
+
+func (p *Plan) stepAt(path string) (found scenario.Step) {
 	p.EachStep(func(at string, step *scenario.Step) {
 		if at == path {
-			changes = !step.IsGate() && step.Wait == nil
+			found = *step
 		}
 	})
-	return changes
+	return found
 }
 
 // EachNamedProgram visits the names of programs in faults, triggers and checks, with their paths.
@@ -124,11 +134,4 @@ func (p *Plan) EachNamedProgram(visit func(path, name string)) {
 			visit(path+".program", request.Program)
 		}
 	})
-}
-
-// IsWait reports whether the step at a path is a wait.
-func (p *Plan) IsWait(path string) bool {
-	isWait := false
-	p.EachStep(func(at string, step *scenario.Step) { isWait = isWait || at == path && step.Wait != nil })
-	return isWait
 }

@@ -89,6 +89,11 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 			}
 		}
 	}
+	for id := range l.named {
+		if slices.Contains(l.CRDs, id.Resource) {
+			add(&l.CRDsInUse, id.Resource)
+		}
+	}
 	for _, u := range l.Objects {
 		u.Work = u.Work || slices.ContainsFunc(l.Objects, func(inner *Use) bool { return inner.Work && u.ID == object.Namespaces.ID("", inner.ID.Namespace) })
 	}
@@ -112,7 +117,7 @@ func creations(events []trace.Event) map[object.ID]creation {
 	}
 	for _, e := range events {
 		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !object.IsRoutine(e.Object.Resource) {
-			made[e.Object] = creation{creators[e.Object], e.Labels, e.GenerateName != ""}
+			made[e.Object] = creation{creators[e.Object], e.Labels, names.IsGenerated(&e)}
 		}
 	}
 	return made

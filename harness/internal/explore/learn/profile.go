@@ -67,6 +67,8 @@ type Leader struct {
 type Profile struct {
 	Objects              []*Use
 	CRDs, APIs, Webhooks []string
+	// CRDsInUse holds those of the CRDs of which there are objects, in no order.
+	CRDsInUse []string
 	// Certificates are Secrets, and PodsIn the namespaces whose pods a program waits for.
 	Certificates, PodsIn []string
 	Writes               []scenario.Request

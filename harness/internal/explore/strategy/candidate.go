@@ -47,6 +47,8 @@ type Candidate struct {
 	NeededByChecks bool
 	// EndsOtherwise says that the objects rightly end up unlike a clean run's, as when a certificate is issued again.
 	EndsOtherwise bool
+	// Idle says that its fault is in a CRD of which there is no object.
+	Idle bool
 	// MustFail names a gate whose outcome is fails.
 	MustFail string
 	// Parts names the candidates with one fault that a pair or an order is made of.

@@ -30,8 +30,8 @@ func tagsOf(c Candidate) tags {
 	resource, _, _ := strings.Cut(dependency, "/")
 	// A kind's plans with other lengths go by other names in the coverage.
 	fault, _, _ := strings.Cut(c.Kind, ",")
-	if strings.HasPrefix(dependency, "crd/") {
-		dependency = resource // a program waits for all of its CRDs in one way
+	if c.Idle {
+		dependency = resource // a program waits in one way for all the CRDs that give it no work
 	}
 	return tags{
 		kind: tag{kind: c.Kind}, faulted: tag{kind: c.Kind, dependency: dependency},

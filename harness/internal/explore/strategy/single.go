@@ -122,7 +122,10 @@ func unservedAPIs(c chooser) []Candidate {
 	}
 	for _, crd := range c.CRDs {
 		isSource := slices.ContainsFunc(c.Sources, func(id object.ID) bool { return id.Resource == crd })
-		all = append(all, c.everyLength(kind, waveListed, scenario.Fault{Unserved: "crd/" + crd}, isSource)...)
+		for _, candidate := range c.everyLength(kind, waveListed, scenario.Fault{Unserved: "crd/" + crd}, isSource) {
+			candidate.Idle = !slices.Contains(c.CRDsInUse, crd)
+			all = append(all, candidate)
+		}
 	}
 	if !c.Discovers || slices.Contains(c.APIs, unrelatedAPI) {
 		return all

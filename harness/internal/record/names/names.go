@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storagenames "k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -68,7 +69,7 @@ func (t *Table) Observe(e *trace.Event) {
 		}
 	}
 	words := word.FindAllString(e.Object.Name, -1)
-	if e.GenerateName != "" && len(words) > 0 {
+	if IsGenerated(e) && len(words) > 0 {
 		last := words[len(words)-1]
 		t.stable[last] = last[:max(0, len(last)-generatedLength)] + "*"
 	}
@@ -80,6 +81,13 @@ func (t *Table) Observe(e *trace.Event) {
 
 // generatedLength is how many characters the server adds to a generateName.
 const generatedLength = 5
+
+// IsGenerated reports whether the server made up the name of a new object. The pods of a StatefulSet have a generateName
+// too, and names that their controller chose.
+func IsGenerated(creation *trace.Event) bool {
+	prefix := creation.GenerateName[:min(len(creation.GenerateName), storagenames.MaxGeneratedNameLength)]
+	return prefix != "" && strings.HasPrefix(creation.Object.Name, prefix) && len(creation.Object.Name) == len(prefix)+generatedLength
+}
 
 func (t *Table) takeMadeUp(id object.ID, words []string) {
 	i := slices.IndexFunc(t.madeUp, func(pattern object.ID) bool { return pattern.Covers(id) })

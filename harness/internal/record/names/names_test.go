@@ -22,7 +22,9 @@ func TestStringsAreNamedByTheirOrigin(t *testing.T) {
 	pod := create(object.Pods.ID("default", "web-5d8f7c9b4-x7k2p"))
 	pod.GenerateName = "web-5d8f7c9b4-"
 	pod.Labels = map[string]string{"pod-template-hash": "5d8f7c9b4"}
-	for _, e := range []trace.Event{pod, create(job("default", "migrate-default-a1e0"))} {
+	member := create(object.Pods.ID("default", "db-0"))
+	member.GenerateName = "db-"
+	for _, e := range []trace.Event{pod, member, create(job("default", "migrate-default-a1e0"))} {
 		table.Observe(&e)
 	}
 	const uid = "0b1f6c1e-7a35-4c59-9d52-3f0f1f6f8a10"
@@ -36,7 +38,7 @@ func TestStringsAreNamedByTheirOrigin(t *testing.T) {
 		"migrate-default-a1e0":          "migrate-*",
 		"token-a1e0":                    "token-*",
 		// These only look made up, or were there before.
-		"web-https": "web-https", "10.244.0.50": "10.244.0.50", "default": "default", "db-x7k2q": "db-x7k2q",
+		"db-0": "db-0", "web-https": "web-https", "10.244.0.50": "10.244.0.50", "default": "default", "db-x7k2q": "db-x7k2q",
 	} {
 		if table.Text(text) != want {
 			t.Errorf("%q is named %q; want %q", text, table.Text(text), want)
