@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	kruntime "k8s.io/apimachinery/pkg/runtime"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -14,6 +13,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kruntime "k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
@@ -29,6 +29,7 @@ var dryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 // that came before it.
 func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 	sentinel := metav1.ObjectMeta{Name: "tardy-" + strings.ToLower(rand.Text())}
+	sentinel.Labels = map[string]string{object.SentinelLabel: sentinel.Name}
 	if kinds["Role"] || kinds["RoleBinding"] || kinds["ClusterRole"] || kinds["ClusterRoleBinding"] {
 		err := c.authorizationBarrier(ctx, sentinel)
 		if err != nil {
@@ -78,7 +79,7 @@ func rbacResource(kind string, namespaced bool) object.Resource {
 
 func (c *Client) authorizationBarrier(ctx context.Context, sentinel metav1.ObjectMeta) error {
 	name := sentinel.Name
-	namespaced := metav1.ObjectMeta{Name: name, Namespace: SystemNamespace}
+	namespaced := metav1.ObjectMeta{Name: name, Namespace: SystemNamespace, Labels: sentinel.Labels}
 	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}}
 	rule := func(verb string) []rbacv1.PolicyRule {
 		return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{name}, Verbs: []string{verb}}}
@@ -119,7 +120,6 @@ func DeadWebhook() admissionv1.WebhookClientConfig {
 // admissionBarrier's sentinel refuses a PodTemplate of its own: a type that hardly any other webhook or policy matches.
 func (c *Client) admissionBarrier(ctx context.Context, kind string, sentinel metav1.ObjectMeta) error {
 	name := sentinel.Name
-	sentinel.Labels = map[string]string{name: ""}
 	selector := &metav1.LabelSelector{MatchLabels: sentinel.Labels}
 	rules := []admissionv1.RuleWithOperations{{
 		Operations: []admissionv1.OperationType{admissionv1.Create},

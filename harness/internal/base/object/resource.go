@@ -98,6 +98,9 @@ const (
 	ClusterRoleBindings = "cluster" + RoleBindings
 )
 
+// SentinelLabel marks the objects that Tardy makes for a moment, to see that the server has caught up.
+const SentinelLabel = "tardy.invalid/sentinel"
+
 // IsRoutine reports whether the resource is one that programs write all the time, and that says nothing of their result.
 func IsRoutine(resource string) bool {
 	plural, _, _ := strings.Cut(resource, ".")

@@ -41,11 +41,17 @@ func created(events []trace.Event, patterns []string) map[object.ID]bool {
 	for i := range events {
 		e := &events[i]
 		table.Observe(e)
-		if e.Type == trace.Change && e.Verb == "create" && !object.IsRoutine(e.Object.Resource) {
+		if e.Type == trace.Change && e.Verb == "create" && !isBookkeeping(e) {
 			ids[table.ID(e.Object)] = true
 		}
 	}
 	return ids
+}
+
+// isBookkeeping is true of what the server and Tardy make for themselves.
+func isBookkeeping(creation *trace.Event) bool {
+	resource := creation.Object.Resource
+	return object.IsRoutine(resource) || resource == "ipaddresses.networking.k8s.io" || creation.Labels[object.SentinelLabel] != ""
 }
 
 // patternOf pairs an object that only the first run has with the most similar one that only each other run has.

@@ -54,11 +54,17 @@ func TestMadeUpNamesShowInRunsSideBySide(t *testing.T) {
 		}
 		return events
 	}
+	books := func(address, sentinel string) []trace.Event {
+		role := create(object.ID{Resource: object.ClusterRoles, Name: sentinel})
+		role.Labels = map[string]string{object.SentinelLabel: sentinel}
+		return []trace.Event{role, create(object.ID{Resource: "ipaddresses.networking.k8s.io", Name: address})}
+	}
 	for name, c := range map[string]struct {
 		first, second []trace.Event
 		want          []string
 	}{
 		"the same names":             {in("a", "migrate"), in("a", "migrate"), nil},
+		"the server's and Tardy's":   {books("10.96.0.7", "tardy-a1e0"), books("10.96.3.9", "tardy-03fe"), nil},
 		"a random ending":            {in("a", "migrate-a1e0", "seed-77ab"), in("a", "seed-c0de", "migrate-03fe"), []string{"jobs.batch/a/migrate-*", "jobs.batch/a/seed-*"}},
 		"one without a dash":         {in("a", "migrate91e0"), in("a", "migrate03fe"), []string{"jobs.batch/a/migrate*"}},
 		"a random namespace":         {in("test-a1e0", "migrate"), in("test-03fe", "migrate"), []string{"namespaces/test-*"}},
