@@ -5,6 +5,8 @@ COPY . .
 RUN CGO_ENABLED=0 go build -o bin/ ./cmd/tardy ./fixtures/... && cp -R "$(bin/tardy setup)" /assets && chmod -R a+rX /assets
 
 FROM debian:stable-slim
+# Pulls of images and charts need these.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /assets /opt/kubernetes
 COPY --from=build /src/bin /tardy/bin
 COPY scenarios /tardy/scenarios

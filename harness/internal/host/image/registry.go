@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	imagename "github.com/google/go-containerregistry/pkg/name"
 	imagev1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -30,8 +29,8 @@ func Repository(name string) string {
 	return reference.Context().Name()
 }
 
-func remoteOptions(ctx context.Context) []remote.Option {
-	return []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithPlatform(platform)}
+func remoteOptions(ctx context.Context, loginFiles ...string) []remote.Option {
+	return []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(logins(loginFiles...)), remote.WithPlatform(platform)}
 }
 
 // FromRegistry finds an image, with the credentials that Docker or podman would use. A digest, unless it is empty,
@@ -59,13 +58,23 @@ func FromRegistry(ctx context.Context, name, digest string) (*Source, error) {
 	return s, err
 }
 
+// Tags returns those of a repository. A login in the file comes before Docker's and podman's.
+func Tags(ctx context.Context, name, loginFile string) ([]string, error) {
+	repository, err := imagename.NewRepository(name)
+	if err != nil {
+		return nil, err
+	}
+	return remote.List(repository, remoteOptions(ctx, loginFile)...)
+}
+
 // Artifact returns the layer with the media type of something that a registry stores as it does images, such as a chart.
-func Artifact(ctx context.Context, name, mediaType string) (io.ReadCloser, error) {
+// A login in the file comes before Docker's and podman's.
+func Artifact(ctx context.Context, name, mediaType, loginFile string) (io.ReadCloser, error) {
 	reference, err := imagename.ParseReference(name)
 	if err != nil {
 		return nil, err
 	}
-	found, err := remote.Image(reference, remoteOptions(ctx)...)
+	found, err := remote.Image(reference, remoteOptions(ctx, loginFile)...)
 	if err != nil {
 		return nil, err
 	}

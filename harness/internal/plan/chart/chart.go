@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	valuesutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -23,7 +23,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/image"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -44,42 +43,31 @@ type Document struct {
 	Transient bool
 }
 
-const contentType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-
-// pullLimit bounds the wait for a registry.
-const pullLimit = 2 * time.Minute
-
-func load(p *plan.Plan, spec *scenario.Chart) (*helmchart.Chart, error) {
-	if !spec.IsRemote() {
-		return loader.Load(p.Path(spec.Path))
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), pullLimit)
-	defer cancel()
-	// A tag cannot hold the plus sign that a version can.
-	name := strings.TrimPrefix(spec.Path, "oci://") + ":" + strings.ReplaceAll(spec.Version, "+", "_")
-	content, err := image.Artifact(ctx, name, contentType)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return loader.LoadArchive(content)
-}
-
 // Render renders the chart at a path of the plan, for a cluster that has the resources.
 func Render(p *plan.Plan, path string, spec *scenario.Chart, resources []object.Resource) (*Release, error) {
-	loaded, err := load(p, spec)
-	if err != nil {
-		return nil, p.Errorf(path, "cannot read the chart %s: %s", spec.Path, input.Reason(err))
-	}
 	values, err := readValues(p, path, spec)
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{Name: cmp.Or(spec.Release, loaded.Name()), Namespace: cmp.Or(spec.Namespace, metav1.NamespaceDefault)}
-	err = r.render(loaded, values, p.Cluster.Kubernetes, resources)
-	if err != nil {
-		return nil, p.Errorf(path, "the chart %s cannot be installed: %v", spec.Path, err)
+	j := job{Path: p.Path(spec.Path), Release: spec.Release, Namespace: spec.Namespace, Kubernetes: p.Cluster.Kubernetes, Resources: resources}
+	if spec.IsRemote() {
+		j.Archive, err = pull(spec)
 	}
+	var done outcome
+	if err != nil {
+		done.Unreadable = input.Reason(err)
+	} else {
+		done, err = j.runApart(values)
+	}
+	switch {
+	case done.Unreadable != "":
+		return nil, p.Errorf(path, "cannot read the chart %s: %s", spec.Path, done.Unreadable)
+	case done.Refusal != "":
+		return nil, p.Errorf(path, "the chart %s cannot be installed: %s", spec.Path, done.Refusal)
+	case err != nil:
+		return nil, fmt.Errorf("rendering the chart %s: %w", spec.Path, err)
+	}
+	r := done.Release
 	for _, documents := range [][]Document{r.CRDs, r.Resources, r.PreInstall, r.PostInstall} {
 		for i := range documents {
 			_, inside, _ := strings.Cut(documents[i].File, "/")
@@ -90,6 +78,41 @@ func Render(p *plan.Plan, path string, spec *scenario.Chart, resources []object.
 		}
 	}
 	return r, nil
+}
+
+// job is all that it takes to render a chart.
+type job struct {
+	// The chart is in Archive, or else at Path.
+	Path                           string
+	Archive                        []byte
+	Release, Namespace, Kubernetes string
+	Resources                      []object.Resource
+}
+
+// outcome has the release, or why the chart cannot be read, or why it cannot be installed.
+type outcome struct {
+	Release             *Release
+	Unreadable, Refusal string
+}
+
+func (j job) load() (*helmchart.Chart, error) {
+	if j.Archive != nil {
+		return loader.LoadArchive(bytes.NewReader(j.Archive))
+	}
+	return loader.Load(j.Path)
+}
+
+func (j job) run(values map[string]any) outcome {
+	loaded, err := j.load()
+	if err != nil {
+		return outcome{Unreadable: input.Reason(err)}
+	}
+	r := &Release{Name: cmp.Or(j.Release, loaded.Name()), Namespace: cmp.Or(j.Namespace, metav1.NamespaceDefault)}
+	err = r.render(loaded, values, j.Kubernetes, j.Resources)
+	if err != nil {
+		return outcome{Refusal: err.Error()}
+	}
+	return outcome{Release: r}
 }
 
 var errTooLarge = fmt.Errorf("its manifests are larger than the limit of %d MiB; split it", input.MaxSize>>20)

@@ -43,7 +43,7 @@ func (c *charts) add(path string, spec *scenario.Chart, catalog *object.Catalog)
 	after, afterErr := c.addHooks(release, release.PostInstall)
 	items := slices.Concat(crds, before, resources, after)
 	c.rendered = append(c.rendered, items...)
-	namespace, err := object.Namespaces.From(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: release.Namespace}})
+	namespace, err := object.Namespaces.From(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: release.Namespace, Labels: labels.Set{"name": release.Namespace}}})
 	c.namespaces = append(c.namespaces, Item{Object: namespace, At: c.plan.At(path)})
 	return items, errors.Join(crdsErr, beforeErr, resourcesErr, afterErr, err)
 }

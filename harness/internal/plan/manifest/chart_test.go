@@ -2,7 +2,9 @@ package manifest_test
 
 import (
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
@@ -49,11 +51,48 @@ func TestValuesAndTheVersionReachTheTemplates(t *testing.T) {
 	}
 }
 
+func TestNumbersAndNullsKeepTheirKinds(t *testing.T) {
+	items, err := loadChart(t, "values: [big.yaml], set: {whole: 2, colour: null}",
+		hook("ConfigMap", `"{{ kindOf .Values.size }}-{{ kindOf .Values.whole }}-{{ kindOf .Values.colour }}"`, ""))
+	if err != nil || items[1].GetName() != "float64-int64-invalid" {
+		t.Errorf("got %v and %v", items, err)
+	}
+}
+
+func TestAReleasesNamespaceHasHelmsLabel(t *testing.T) {
+	items, err := loadChart(t, "namespace: shop", "")
+	if err != nil || items[1].GetLabels()["name"] != "shop" {
+		t.Errorf("got %v and %v", items, err)
+	}
+}
+
+func TestAKustomizationInflatesItsChartsWithHelm(t *testing.T) {
+	p := plantest.Draw(t, "setup: [app]", map[string]string{
+		"app/kustomization.yaml": "{namePrefix: my-, helmCharts: [{name: demo, releaseName: one}]}", "app/charts/demo/values.yaml": "{}",
+	})
+	tools := t.TempDir()
+	t.Setenv("PATH", tools)
+	_, err := manifest.Load(p)
+	if !input.IsError(err) || !regexp.MustCompile(`s.yaml:4: .*has helmCharts.*not on PATH`).MatchString(err.Error()) {
+		t.Errorf("without helm, got %v", err)
+	}
+	const helm = "#!/bin/sh\nif [ $1 = version ]; then echo v3.19.0; else echo \"{apiVersion: v1, kind: ConfigMap, metadata: {name: $2}}\"; fi"
+	err = os.WriteFile(filepath.Join(tools, "helm"), []byte(helm), 0o755)
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := manifest.Load(p)
+	if err != nil || set[manifest.Setup][0].GetName() != "my-one" {
+		t.Errorf("got %v and %v", set, err)
+	}
+}
+
 func TestABrokenChartIsRefusedWithThePlaceAndTheCause(t *testing.T) {
 	for templates, want := range map[string]string{
 		`{{ required "give a host" .Values.host }}`: `s.yaml:4: .*all.yaml:1.*give a host`,
 		"\n{{ if }}": `s.yaml:4: .*all.yaml:2`,
-		"kind: [":    `s.yaml:4: .*all.yaml`,
+		`{{ range until 99999 }}{{ repeat 9999999 "x" }}{{ end }}`: `s.yaml:4: .*too large: .* MiB of memory`,
+		"kind: [": `s.yaml:4: .*all.yaml`,
 	} {
 		_, err := loadChart(t, "", templates)
 		if !input.IsError(err) || !regexp.MustCompile(want).MatchString(err.Error()) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -81,9 +83,15 @@ func (l *limitedFiles) ReadFile(path string) ([]byte, error) {
 
 func kustomize(folder string, at input.Position) ([]Item, error) {
 	files := &limitedFiles{FileSystem: filesys.MakeFsOnDisk()}
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, folder)
+	options := krusty.MakeDefaultOptions()
+	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: true, Command: "helm"}
+	resources, err := krusty.MakeKustomizer(options).Run(files, folder)
 	if files.refusal != nil {
 		return nil, files.refusal
+	}
+	// Kustomize keeps only the text of this error.
+	if err != nil && strings.Contains(err.Error(), (&exec.Error{Name: "helm", Err: exec.ErrNotFound}).Error()) {
+		return nil, at.Errorf("the kustomization %s has helmCharts, for which kustomize runs helm, and that is not on PATH; install it, or list the chart in the setup as {chart: FOLDER}", folder)
 	}
 	if err != nil {
 		return nil, at.Errorf("the kustomization %s does not build: %v", folder, err)
