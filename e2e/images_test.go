@@ -100,6 +100,27 @@ var _ = Describe("images", Ordered, ContinueOnFailure, func() {
 		expectBoth(do(dir, "replay", filepath.Join(o.out, o.Trials[0].Dir)))
 	})
 
+	It("can write to their volumes on a read-only root, and are stopped with their own signal", func() {
+		config := imagev1.Config{Volumes: map[string]struct{}{"/data": {}}, StopSignal: "SIGUSR1", Entrypoint: []string{"/bin/sh", "-c",
+			`trap 'echo drained; exit 0' USR1; : > /data/new && ls /data; (: > /other); echo up; while :; do sleep 0.05; done`}}
+		built := must(imagetest.Build(config, must(imagetest.Programs("/bin/sh", "/bin/ls", "/bin/sleep")), []imagetest.Entry{{Path: "data/old"}}))
+		dir := project("{}", "")
+		Expect(crane.Save(built, "app", filepath.Join(dir, "app.tar"))).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, "s.yaml"), []byte(header("s")+`images: {app: app.tar}
+setup: [{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {containers: [{name: app, image: app, securityContext: {readOnlyRootFilesystem: true}}]}}]
+steps: [{wait: {log: up}}, {run: kubectl delete pod app}]`), 0o644)).To(Succeed())
+		Expect(run(dir, "s.yaml").file("s", "app.log")).To(MatchRegexp(`new\nold\n.*Read-only file system\nup\ndrained\n`))
+	})
+
+	It("are refused if they must not run as root, and are told to", func() {
+		dir := folder(map[string]string{"s.yaml": header("s") + `images: {app: host}
+setup: [{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {securityContext: {runAsNonRoot: true},
+  containers: [{name: app, image: app, command: [sleep, "9"], securityContext: {runAsUser: 0}}]}}]`})
+		session := tardy(dir, "run", "s.yaml")
+		Expect(session).To(gexec.Exit(2))
+		Expect(session.Err).To(gbytes.Say(`s.yaml:4: .*pods/default/app has runAsNonRoot and runAsUser: 0`))
+	})
+
 	DescribeTable("give status 2 and the cause", func(images string, save func(path string) error, cause string) {
 		dir := project(images, "wrong")
 		Expect(save(filepath.Join(dir, "it.tar"))).To(Succeed())

@@ -70,6 +70,41 @@ var _ = Describe("pods that run", Ordered, ContinueOnFailure, func() {
 			MatchRegexp(`//empty".*connection refused\n.*example.com.*no such host\n.*127.0.0.1:8080.*connection refused\n.*198.51.100.1.*connection refused`)))
 	})
 
+	It("have mounts inside read-only ones, and their own settings for DNS", func() {
+		passed("processes")
+		Expect(o.file("processes", "nested.log")).To(And(
+			ContainSubstring("outsideinsideinside\n"), ContainSubstring(" cluster.local example.com\n"), ContainSubstring("options ndots:2 edns0\n")))
+	})
+
+	It("reach their program through process 1, or their neighbours' if they share processes", func() {
+		Expect(o.file("processes", "first.log")).To(ContainSubstring("hooked\nreloaded\n"))
+		Expect(o.file("processes", "shared_serves.log")).To(ContainSubstring("reloaded\n"))
+	})
+
+	It("stop their sidecars in reverse order", func() {
+		Expect(o.file("processes", "sidecars_a.log")).To(ContainSubstring("after b\n"))
+	})
+
+	It("are in their further groups, or get a note", func() {
+		notes := strings.Join(o.trial("processes").Notes, "\n")
+		Expect(o.file("processes", "groups.log") + notes).To(Or(
+			ContainSubstring("6 70 80\n"), ContainSubstring("pods/default/groups runs without membership of the groups [70 80]")))
+	})
+
+	It("are probed with their variables filled in, and through redirects on the same host", func() {
+		Expect(passed("probes").Notes).To(ContainElement(HavePrefix("variable has no handler for SIGTERM")))
+	})
+
+	It("are ended at their deadline, and within a probe's own grace period", func() {
+		Expect(o.file("limits", "after.log")).To(ContainSubstring("both have ended"))
+	})
+
+	It("are reached by an alias, by their address's name and while they terminate, and get a note for a Service that leads nowhere", func() {
+		Expect(passed("names").Notes).To(ContainElements(
+			ContainSubstring("services/default/outside, which stands for example.com"), ContainSubstring("services/default/manual, which has no selector")))
+		Expect(o.file("names", "ask.log")).To(MatchRegexp(`(?s)\nalias is web\n.*\.web:8080 is web\n.*\nweb is web\n`))
+	})
+
 	It("say what they wait for, and get a note for what they lack", func() {
 		Expect(passed("waiting").Notes).To(ConsistOf(
 			ContainSubstring("pods/default/app runs without anything in the volume node"),

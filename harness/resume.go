@@ -23,6 +23,15 @@ func memoryFile(loaded load.Loaded, shard string) string {
 
 // recall returns what of an earlier exploration still holds. Without Resume that is nothing.
 func (o ExploreOptions) recall(ctx context.Context, loaded load.Loaded, clock string) (*explore.Memory, error) {
+	// Digest would build them too, but without a word, and a first build can take minutes.
+	err := loaded.Inputs.Images.Compile(ctx, loaded.Sample, func(folder string) {
+		if o.OnProgress != nil {
+			o.OnProgress(Progress{Phase: "building " + folder})
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
 	inputs, err := loaded.Digest(ctx, o.Context, o.KindImage, clock)
 	if err != nil {
 		return nil, err

@@ -99,6 +99,10 @@ func arguments(s load.Loaded, options Options, p *plan.Plan) []string {
 
 // portableImage leaves a value that is no path as it is, and keeps a path from being taken for a command on PATH.
 func portableImage(value string) string {
+	folder, isGo := strings.CutPrefix(value, "go:")
+	if isGo {
+		return "go:" + portableImage(folder)
+	}
 	path := checkout.Locate(value)
 	_, err := os.Stat(path)
 	if err != nil || value == "host" || value == "pull" {

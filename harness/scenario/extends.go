@@ -110,6 +110,7 @@ func (s *Scenario) rebase() {
 	}
 	for key, image := range s.Images {
 		s.rebasePath("images."+key, &image.Archive)
+		s.rebasePath("images."+key, &image.Go)
 		for i := range image.Run {
 			s.rebaseIfFile("images."+key, &image.Run[i], i == 0)
 		}

@@ -10,10 +10,12 @@ import (
 )
 
 // Image says what runs in the containers of an image. In a file it may be a list, which is Run, or one word: host,
-// pull, the path of an archive that ends in .tar, or the path of an executable.
+// pull, go: and a folder, the path of an archive that ends in .tar, or the path of an executable.
 type Image struct {
 	// A local build: an executable and its leading arguments, which take the place of the image's entrypoint.
 	Run []string `yaml:"run,omitempty,flow"`
+	// The folder of a Go command, which is built when it has changed, and then runs as a local build does.
+	Go string `yaml:"go,omitempty"`
 	// Runs the container's command with this machine's own tools.
 	Host bool `yaml:"host,omitempty"`
 	// The path of what docker save, ko or buildah wrote, or of an OCI layout.
@@ -24,6 +26,8 @@ type Image struct {
 	Optional bool `yaml:"optional,omitempty"`
 }
 
+const goPrefix = "go:"
+
 var archiveName = regexp.MustCompile(`\.(tar|tar\.gz|tgz)$`)
 
 // Set reads the form that is one word.
@@ -33,6 +37,8 @@ func (i *Image) Set(word string) {
 		*i = Image{Host: true}
 	case word == "pull":
 		*i = Image{Pull: true}
+	case strings.HasPrefix(word, goPrefix):
+		*i = Image{Go: strings.TrimPrefix(word, goPrefix)}
 	case archiveName.MatchString(word):
 		*i = Image{Archive: word}
 	default:
@@ -48,6 +54,8 @@ func (i Image) MarshalYAML() (any, error) {
 		word = "host"
 	case i.Pull:
 		word = "pull"
+	case i.Go != "":
+		word = goPrefix + i.Go
 	case len(i.Run) > 0:
 		word = i.Run[0]
 	}
@@ -68,7 +76,7 @@ func (v *validator) images() {
 			v.fail(at, "%q cannot be the name of an image", key)
 		}
 		runs := len(image.Run) > 0 && image.Run[0] != ""
-		v.exactlyOne(at, "an image", map[string]bool{"run": runs, "host": image.Host, "archive": image.Archive != "", "pull": image.Pull})
+		v.exactlyOne(at, "an image", map[string]bool{"run": runs, "go": image.Go != "", "host": image.Host, "archive": image.Archive != "", "pull": image.Pull})
 	}
 	if len(v.Images) > 0 && v.Cluster.Kubelet != nil && !*v.Cluster.Kubelet {
 		v.fail("images", "with cluster.kubelet off no pod runs")

@@ -162,7 +162,7 @@ type Manifest struct {
 type Chart struct {
 	// A folder or a .tgz with the chart's dependencies in it, or oci://REGISTRY/NAME.
 	Path string `yaml:"chart"`
-	// For oci://, the chart's version.
+	// For oci://, the chart's version, or a range such as 1.x.
 	Version string `yaml:"version,omitempty"`
 	// The release's name. The default is the chart's.
 	Release string `yaml:"release,omitempty"`

@@ -25,7 +25,7 @@ func main() {
 }
 
 // serve answers HTTP on port 8080 with its host's name, and gRPC health checks on 9090. A path below /file fails
-// unless that file exists.
+// unless that file exists, and the parameter "to" asks for a redirect.
 func serve([]string) error {
 	listener, err := net.Listen("tcp", ":9090")
 	if err != nil {
@@ -35,6 +35,10 @@ func serve([]string) error {
 	healthv1.RegisterHealthServer(checks, health.NewServer())
 	go func() { _ = checks.Serve(listener) }()
 	answer := func(response http.ResponseWriter, request *http.Request) {
+		if request.URL.Query().Has("to") {
+			http.Redirect(response, request, request.URL.Query().Get("to"), http.StatusFound)
+			return
+		}
 		file, isFile := strings.CutPrefix(request.URL.Path, "/file")
 		_, err := os.Stat(file)
 		if isFile && err != nil {

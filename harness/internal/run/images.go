@@ -14,11 +14,15 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 )
 
-// loadImages unpacks the images of the manifests' containers, so that no trial waits for that, and puts their digests into
-// the plan. It warns of each that is not the one which the plan had recorded.
+// loadImages builds the Go commands and unpacks the images of the manifests' containers, so that no trial waits for that,
+// and puts their digests into the plan. It warns of each that is not the one which the plan had recorded.
 func (r *Runner) loadImages(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs) (warnings []string, err error) {
 	if !p.RunsPods() {
 		return nil, nil
+	}
+	err = inputs.Images.Compile(ctx, p, func(folder string) { r.OnProgress("building "+folder, "") })
+	if err != nil {
+		return nil, err
 	}
 	for _, name := range manifest.Images(inputs.Workloads()) {
 		if !images.HasFiles(p, name) {

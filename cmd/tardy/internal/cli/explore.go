@@ -65,7 +65,7 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 func (s *session) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init [DIR]", Short: "Write a commented scenario for the project in a folder", Args: cobra.MaximumNArgs(1),
-		Example: "  tardy init && make build && tardy explore",
+		Example: "  tardy init && tardy explore",
 		RunE: s.action(func(_ context.Context, args []string) error {
 			path, advice, err := harness.Init(append(args, ".")[0])
 			if err == nil {

@@ -102,7 +102,7 @@ func scenarioFlags(command *cobra.Command, options *harness.Options) {
 func clusterFlags(command *cobra.Command, options *harness.Options) {
 	flags := command.Flags()
 	options.Images = map[string]string{}
-	flags.Var(assignments(options.Images), "image", "what runs in the pods with an image: an executable, host, an archive or pull; may be repeated")
+	flags.Var(assignments(options.Images), "image", "what runs in the pods with an image: go:FOLDER, an executable, host, an archive or pull; may be repeated")
 	flags.Var(choice{&options.Cluster, "TYPE", clusterTypes}, "cluster", "embedded (the default), kind or existing")
 	flags.Var(choice{&options.Clock, "CLOCK", clocks}, "clock", "real, or skip for a clock that jumps ahead whenever everything sleeps")
 	kubernetesFlag(command, &options.Kubernetes)

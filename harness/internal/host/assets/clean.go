@@ -15,7 +15,7 @@ import (
 
 const partial = ".partial"
 
-var entryName = regexp.MustCompile(`^(kubernetes-\d+\.\d+\.\d+-\w+-\w+(?:-kubectl)?|image-[0-9a-f]+)(\.partial)?$`)
+var entryName = regexp.MustCompile(`^(kubernetes-\d+\.\d+\.\d+-\w+-\w+(?:-kubectl)?|(?:image|build)-[0-9a-f]+)(\.partial)?$`)
 
 // Clean removes what interrupted installs left in the cache, and with all the binaries and images too. It returns their paths.
 func Clean(all bool) ([]string, error) {

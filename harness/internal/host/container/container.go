@@ -7,13 +7,17 @@ package container
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
+	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
 // The addresses of a node's network. Nothing in it leads to the machine's.
@@ -33,10 +37,14 @@ type Spec struct {
 	Mounts []Mount
 	// ReadOnly keeps it from writing anywhere but in its mounts.
 	ReadOnly bool
+	// Writable holds folders of the root that are there, and can be written to, in any case.
+	Writable []string
 
 	Args, Env []string
 	Dir       string
 	UID, GID  int
+	// Groups holds the user's further groups, of which the node must have room for all.
+	Groups []int
 	// Stopped leaves its main process stopped before the first instruction.
 	Stopped bool
 }
@@ -55,32 +63,52 @@ func (e *UnrunnableError) Error() string { return e.Cause }
 // Container is a running container.
 type Container struct {
 	control *net.UnixConn
-	// pid is that of the helper which is the first process in it, as this machine numbers it.
+	// pid is that of the helper which starts its processes, as this machine numbers it.
 	pid  int
 	main int
 	done chan struct{}
 	exit process.Exit
+
+	sharesProcesses bool
 }
 
 // Start starts a container in the pod. Each line of its output goes to onLine.
 func (p *Pod) Start(spec Spec, onLine func(string)) (*Container, error) {
-	control, pid, err := branch(p.control, request{})
+	stage, err := os.MkdirTemp(p.stage, "")
 	if err != nil {
-		return nil, fmt.Errorf("making a container's namespaces: %w", err)
+		return nil, fmt.Errorf("making a container's folder: %w", err)
 	}
-	c := &Container{control: control, pid: pid, done: make(chan struct{})}
-	started, err := c.launch(request{Spec: &spec, Stage: p.stage}, onLine)
+	c, started, err := p.startOn(stage, spec, onLine)
 	if err != nil {
-		_ = control.Close()
-		return nil, err
+		return nil, errors.Join(err, scratch.RemoveAll(stage))
 	}
-	c.main = process.FirstChild(pid)
 	go func() {
 		defer close(c.done)
-		defer control.Close()
+		defer c.control.Close()
 		c.exit = started.wait()
+		_ = scratch.RemoveAll(stage) // what is left goes with the node's folder
 	}()
 	return c, nil
+}
+
+func (p *Pod) startOn(stage string, spec Spec, onLine func(string)) (*Container, *launched, error) {
+	control, pid, err := branch(p.control, request{})
+	if err != nil {
+		return nil, nil, fmt.Errorf("making a container's namespaces: %w", err)
+	}
+	c := &Container{control: control, pid: pid, done: make(chan struct{}), sharesProcesses: p.sharesProcesses}
+	descriptors := filepath.Join(stage, "fd")
+	if !p.sharesProcesses {
+		spec.Mounts = append(slices.Clip(spec.Mounts), Mount{Source: descriptors, Target: "/proc/1/fd", ReadOnly: true})
+	}
+	pipe := func() (*os.File, *os.File, error) { return namedOutput(descriptors) }
+	started, err := c.launch(request{Spec: &spec, Stage: stage}, pipe, onLine)
+	if err != nil {
+		_ = control.Close()
+		return nil, nil, err
+	}
+	c.main = process.FirstChild(pid)
+	return c, started, nil
 }
 
 // launched is a process in a container.
@@ -89,8 +117,8 @@ type launched struct {
 	drained chan struct{}
 }
 
-func (c *Container) launch(r request, onLine func(string)) (*launched, error) {
-	output, writer, err := os.Pipe()
+func (c *Container) launch(r request, pipe func() (reader, writer *os.File, err error), onLine func(string)) (*launched, error) {
+	output, writer, err := pipe()
 	if err != nil {
 		return nil, fmt.Errorf("making a pipe for a container's output: %w", err)
 	}
@@ -121,7 +149,7 @@ func (l *launched) wait() process.Exit {
 
 // Exec runs a command in the container, as its user, until that ends or ctx does.
 func (c *Container) Exec(ctx context.Context, args []string, onLine func(string)) (process.Exit, error) {
-	started, err := c.launch(request{Args: args}, onLine)
+	started, err := c.launch(request{Args: args}, os.Pipe, onLine)
 	if err != nil {
 		return process.Exit{}, err
 	}

@@ -15,6 +15,7 @@ import (
 // A helper is this same executable, started again under one of these names.
 const (
 	nodeName      = "tardy-node"
+	podName       = "tardy-pod"
 	containerName = "tardy-container"
 )
 
@@ -23,7 +24,7 @@ const controlDescriptor = 3
 
 // A helper takes over before main, so that any binary with this package in it can be one, a test binary too.
 func init() {
-	run := map[string]func(*net.UnixConn){nodeName: runNode, containerName: runContainer}[os.Args[0]]
+	run := map[string]func(*net.UnixConn){nodeName: runNode, podName: runFirstOfPod, containerName: runContainer}[os.Args[0]]
 	if run == nil || len(os.Args) != 1 {
 		return
 	}
@@ -43,11 +44,15 @@ func startHelper(name string, control *os.File, attributes *syscall.SysProcAttr,
 	return helper, starter.Start(helper)
 }
 
-func startNodeHelper(control *os.File, starter process.Starter) (*exec.Cmd, error) {
+func startNodeHelper(control *os.File, groups int, starter process.Starter) (*exec.Cmd, error) {
+	groupMappings := []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
+	if groups > 0 {
+		groupMappings = append(groupMappings, syscall.SysProcIDMap{ContainerID: 1, HostID: firstSpareGroup, Size: groups})
+	}
 	return startHelper(nodeName, control, &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+		GidMappings: groupMappings, GidMappingsEnableSetgroups: groups > 0,
 	}, starter)
 }
 

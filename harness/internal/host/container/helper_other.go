@@ -12,6 +12,6 @@ import (
 
 var errNotLinux = errors.New("only Linux has them")
 
-func startNodeHelper(*os.File, process.Starter) (*exec.Cmd, error) { return nil, errNotLinux }
+func startNodeHelper(*os.File, int, process.Starter) (*exec.Cmd, error) { return nil, errNotLinux }
 
 func replaceSocket(int, *os.File) error { return errNotLinux }

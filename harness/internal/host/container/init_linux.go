@@ -13,24 +13,59 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
-// supervisor is the first process of a container. When it ends, Linux kills all the others.
+// supervisor starts the processes of a container, which all end with it.
 type supervisor struct {
 	spec *Spec
 	main int
+	// log is kept open, so that /proc/1/fd/1 still has a reader after the program has closed its own output.
+	log *os.File
+	// isFirst says that it is process 1, as it is unless the pod shares its processes.
+	isFirst bool
 
 	mutex sync.Mutex
 	// waiting holds the call that started each process, by its id.
 	waiting map[int]*call
 }
 
+// passedOn holds the signals that a container sends to its process 1 in order to reach its program.
+var passedOn = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH}
+
 func runContainer(control *net.UnixConn) {
-	// A program's signal to its first process must not end the helper before it has reported.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
-	s := &supervisor{waiting: map[int]*call{}}
+	s := &supervisor{waiting: map[int]*call{}, isFirst: os.Getpid() == 1}
+	received := make(chan os.Signal, len(passedOn))
+	signal.Notify(received, passedOn...)
+	if s.isFirst {
+		go s.passOn(received)
+	} else {
+		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // every Linux that can run a container has it
+	}
 	serve(control, s.handle)
+	s.mutex.Lock()
+	s.exit()
+}
+
+// passOn gives the program the signals that it would get as process 1, which are those that it handles.
+func (s *supervisor) passOn(received <-chan os.Signal) {
+	for one := range received {
+		sent := one.(syscall.Signal)
+		s.mutex.Lock()
+		if s.main != 0 && !isUnhandled(s.main, sent) {
+			_ = syscall.Kill(s.main, sent) // it may have just ended
+		}
+		s.mutex.Unlock()
+	}
+}
+
+func (s *supervisor) exit() {
+	if !s.isFirst {
+		endDescendants()
+	}
+	syscall.Exit(0)
 }
 
 func (s *supervisor) handle(c *call, r request, output *os.File) {
@@ -41,10 +76,12 @@ func (s *supervisor) handle(c *call, r request, output *os.File) {
 		_ = c.Close()
 		return
 	}
-	defer output.Close()
 	start := s.startAnother
 	if r.Spec != nil {
 		start = s.startMain
+		s.log = output
+	} else {
+		defer output.Close()
 	}
 	pid, err := start(r, output)
 	c.answer(reply{}, err)
@@ -58,10 +95,14 @@ func (s *supervisor) handle(c *call, r request, output *os.File) {
 
 func (s *supervisor) signal(sent syscall.Signal) error {
 	const everyOther = -1
-	if sent == syscall.SIGKILL || sent == syscall.SIGSTOP || sent == syscall.SIGCONT {
+	switch {
+	case sent != syscall.SIGKILL && sent != syscall.SIGSTOP && sent != syscall.SIGCONT:
+		return syscall.Kill(s.main, sent)
+	case s.isFirst:
 		return syscall.Kill(everyOther, sent)
 	}
-	return syscall.Kill(s.main, sent)
+	signalDescendants(sent)
+	return nil
 }
 
 func (s *supervisor) startMain(r request, output *os.File) (int, error) {
@@ -94,14 +135,10 @@ func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
 		return 0, err
 	}
 	defer nothing.Close()
-	pid, err := syscall.ForkExec(path, r.Args, &syscall.ProcAttr{
-		Env: s.spec.Env, Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()},
-		Sys: &syscall.SysProcAttr{
-			Setsid: true, Cloneflags: syscall.CLONE_NEWUSER, Ptrace: r.Spec != nil && r.Spec.Stopped,
-			UidMappings: []syscall.SysProcIDMap{{ContainerID: s.spec.UID, Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{ContainerID: s.spec.GID, Size: 1}},
-		},
-	})
+	attributes := asUser(s.spec)
+	attributes.Setsid = true
+	attributes.Ptrace = r.Spec != nil && r.Spec.Stopped
+	pid, err := syscall.ForkExec(path, r.Args, &syscall.ProcAttr{Env: s.spec.Env, Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()}, Sys: attributes})
 	switch {
 	case errors.Is(err, syscall.ENOEXEC):
 		return 0, &UnrunnableError{Cause: fmt.Sprintf("%s is not a program for linux/%s", path, runtime.GOARCH)}
@@ -111,6 +148,26 @@ func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
 		return 0, fmt.Errorf("starting %s: %w", path, err)
 	}
 	return pid, nil
+}
+
+func asUser(spec *Spec) *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: spec.UID, Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: spec.GID, Size: 1}},
+	}
+	var groups []uint32
+	for _, group := range spec.Groups {
+		if group != spec.GID {
+			groups = append(groups, uint32(group))
+			attributes.GidMappings = append(attributes.GidMappings, syscall.SysProcIDMap{ContainerID: group, HostID: len(groups), Size: 1})
+		}
+	}
+	if len(groups) > 0 {
+		attributes.GidMappingsEnableSetgroups = true
+		attributes.Credential = &syscall.Credential{Uid: uint32(spec.UID), Gid: uint32(spec.GID), Groups: groups}
+	}
+	return attributes
 }
 
 func (s *supervisor) find(name string) (string, error) {
@@ -142,7 +199,7 @@ func (s *supervisor) reap() {
 			_ = syscall.Kill(-pid, syscall.SIGKILL)
 		}
 		if pid == s.main {
-			syscall.Exit(0)
+			s.exit()
 		}
 		s.mutex.Unlock()
 	}

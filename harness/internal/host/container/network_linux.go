@@ -123,10 +123,19 @@ func (n *network) runPod(c *call, r request, file *os.File) {
 	if err == nil {
 		defer showSockets()()
 	}
+	own := uintptr(syscall.CLONE_NEWNS | syscall.CLONE_NEWPID)
+	if err == nil && r.SharesProcesses {
+		own = syscall.CLONE_NEWNS
+		var first *net.UnixConn
+		first, err = shareProcesses()
+		if err == nil {
+			defer first.Close()
+		}
+	}
 	c.answer(reply{}, err)
 	_ = c.Close()
 	if err == nil {
-		serve(control, startContainerHelper)
+		serve(control, func(c *call, _ request, control *os.File) { startContainerHelper(c, control, own) })
 	}
 }
 
@@ -181,10 +190,10 @@ func (n *network) connect(links *netlink.Handle, address netip.Addr) error {
 	return nil
 }
 
-func startContainerHelper(c *call, _ request, control *os.File) {
+func startContainerHelper(c *call, control *os.File, namespaces uintptr) {
 	defer c.Close()
 	defer control.Close()
-	helper, err := startHelper(containerName, control, &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID}, nil)
+	helper, err := startHelper(containerName, control, &syscall.SysProcAttr{Cloneflags: namespaces}, nil)
 	if err != nil {
 		c.answer(reply{}, err)
 		return

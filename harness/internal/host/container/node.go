@@ -25,22 +25,40 @@ type Node struct {
 	helper  *exec.Cmd
 	stage   string
 	pods    atomic.Uint32
+	groups  int
 }
 
-// StartNode starts a node. The stage is an empty folder on which containers build their roots, each unseen by all others.
+// A container's further groups are these of the machine, which are above those that distributions give out.
+const (
+	firstSpareGroup = 65000
+	spareGroups     = 32
+)
+
+// StartNode starts a node. The stage is a folder in which containers build their roots, each unseen by all others.
 func StartNode(stage string, starter process.Starter) (*Node, error) {
 	control, far, err := socketPair(syscall.SOCK_SEQPACKET)
 	if err != nil {
 		return nil, err
 	}
-	helper, err := startNodeHelper(far, starter)
+	groups := 0
+	if os.Geteuid() == 0 {
+		groups = spareGroups
+	}
+	helper, err := startNodeHelper(far, groups, starter)
+	if err != nil && groups > 0 { // root of a user namespace may lack those ids
+		groups = 0
+		helper, err = startNodeHelper(far, groups, starter)
+	}
 	_ = far.Close()
 	if err != nil {
 		_ = control.Close()
 		return nil, fmt.Errorf("making a user namespace: %w", err)
 	}
-	return &Node{control: control, helper: helper, stage: stage}, nil
+	return &Node{control: control, helper: helper, stage: stage, groups: groups}, nil
 }
+
+// RoomForGroups returns how many further groups a container's user can be in. Linux lets only root give it any.
+func (n *Node) RoomForGroups() int { return n.groups }
 
 // Close ends the node. Its pods must have been closed.
 func (n *Node) Close() {
@@ -53,16 +71,18 @@ type Pod struct {
 	Address netip.Addr
 	control *net.UnixConn
 	stage   string
+
+	sharesProcesses bool
 }
 
-// AddPod returns a pod with an address that no other has had.
-func (n *Node) AddPod(hostname string) (*Pod, error) {
+// AddPod returns a pod with an address that no other has had. Its containers see each other's processes if they are to share them.
+func (n *Node) AddPod(hostname string, sharesProcesses bool) (*Pod, error) {
 	number := n.pods.Add(1) + 1
 	address := PodRange.Addr().As4()
 	binary.BigEndian.PutUint16(address[2:], uint16(number))
-	p := &Pod{Address: netip.AddrFrom4(address), stage: n.stage}
+	p := &Pod{Address: netip.AddrFrom4(address), stage: n.stage, sharesProcesses: sharesProcesses}
 	var err error
-	p.control, _, err = branch(n.control, request{Address: p.Address, Hostname: hostname})
+	p.control, _, err = branch(n.control, request{Address: p.Address, Hostname: hostname, SharesProcesses: sharesProcesses})
 	if err != nil {
 		return nil, fmt.Errorf("making a pod's network: %w", err)
 	}
@@ -137,13 +157,13 @@ func tryContainer() error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = folder.Remove() }() // it stays empty
+	defer func() { _ = folder.Remove() }() // it is empty by then
 	node, err := StartNode(folder.Path, nil)
 	if err != nil {
 		return err
 	}
 	defer node.Close()
-	pod, err := node.AddPod("test")
+	pod, err := node.AddPod("test", false)
 	if err != nil {
 		return err
 	}

@@ -105,17 +105,37 @@ func detach(m Mount) (attachment, error) {
 	return attachment{descriptor: descriptor, target: m.Target, isFolder: info.IsDir()}, err
 }
 
-// layRoot returns a folder whose changes are kept in memory, and which begins as the image or else empty.
+// layRoot returns a folder that begins as the image or else empty. Its changes are kept in memory, unless only the disk
+// has the attributes without which an overlay cannot remove a folder of the image. A tmpfs has them from Linux 6.6 on.
 func layRoot(image, stage string) (string, error) {
-	err := unix.Mount("tmpfs", stage, "tmpfs", 0, "mode=755")
+	memory := filepath.Join(stage, "memory")
+	err := os.Mkdir(memory, 0o755)
+	if err == nil {
+		err = unix.Mount("tmpfs", memory, "tmpfs", 0, "mode=755")
+	}
 	if err != nil {
 		return "", fmt.Errorf("mounting a tmpfs: %w", err)
 	}
 	if image == "" {
-		return stage, nil
+		return memory, nil
 	}
+	if !hasUserAttributes(memory) && hasUserAttributes(stage) {
+		root, err := layOver(image, stage)
+		if err == nil { // the disk may be one that cannot hold a layer, such as another overlay
+			return root, nil
+		}
+	}
+	return layOver(image, memory)
+}
+
+func hasUserAttributes(folder string) bool {
+	return unix.Setxattr(folder, "user.tardy", []byte("1"), 0) == nil
+}
+
+// layOver mounts an overlay of the image, whose changes go into the stage.
+func layOver(image, stage string) (string, error) {
 	// The options name the folders by relative paths, which need no escaping.
-	err = os.Chdir(stage)
+	err := os.Chdir(stage)
 	if err != nil {
 		return "", err
 	}
@@ -129,7 +149,7 @@ func layRoot(image, stage string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = unix.Mount("overlay", "root", "overlay", 0, "lowerdir=image,upperdir=upper,workdir=work,userxattr")
+	err = unix.Mount("overlay", "root", "overlay", 0, "lowerdir=image,upperdir=upper,workdir=work,userxattr,volatile")
 	if err != nil {
 		return "", fmt.Errorf("mounting an overlay: %w", err)
 	}
@@ -177,6 +197,12 @@ func furnish(spec *Spec, attachments []attachment) error {
 			return err
 		}
 	}
+	for _, folder := range spec.Writable {
+		err = keepWritable(folder)
+		if err != nil {
+			return fmt.Errorf("making the image's volume %s: %w", folder, err)
+		}
+	}
 	for _, a := range attachments {
 		err = a.attach()
 		if err != nil {
@@ -184,6 +210,15 @@ func furnish(spec *Spec, attachments []attachment) error {
 		}
 	}
 	return makePlace(spec.Dir, true)
+}
+
+// keepWritable makes a folder a mount of its own, which stays as it is when the root is made read-only.
+func keepWritable(folder string) error {
+	err := makePlace(folder, true)
+	if err != nil {
+		return err
+	}
+	return unix.Mount(folder, folder, "", unix.MS_BIND|unix.MS_REC, "")
 }
 
 func addLink(path, target string) error {

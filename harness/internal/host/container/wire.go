@@ -23,6 +23,8 @@ type request struct {
 	Socket   int
 	Address  netip.Addr
 	Hostname string
+	// SharesProcesses gives the pod one namespace of processes for all its containers.
+	SharesProcesses bool
 
 	// A container starts its main process, or starts another with Args, or sends a signal.
 	Spec   *Spec

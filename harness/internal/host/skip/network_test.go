@@ -182,7 +182,7 @@ func (b *bench) startInPod(args ...string) (node *container.Node, address netip.
 	defer b.Hold()()
 	node = must(container.StartNode(b.t.TempDir(), b.Starter(wire.Program)))
 	b.t.Cleanup(node.Close)
-	pod := must(node.AddPod("pod"))
+	pod := must(node.AddPod("pod", false))
 	b.t.Cleanup(pod.Close)
 	spec := container.Spec{
 		Args: append([]string{"program"}, args...), Env: []string{"PATH=/test"}, Dir: "/",

@@ -9,10 +9,19 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Build returns a local build's executable and leading arguments, with absolute paths for those that are files.
-func Build(p *plan.Plan, run []string) ([]string, error) {
+// Build returns a local build's executable and leading arguments, with absolute paths for those that are files. It
+// returns nothing for an image that is no local build.
+func Build(p *plan.Plan, mapped scenario.Image) ([]string, error) {
+	run := mapped.Run
+	if mapped.Go != "" {
+		executable, err := compiledPath(p.Absolute(mapped.Go))
+		return []string{executable}, err
+	} else if len(run) == 0 {
+		return nil, nil
+	}
 	executable, err := process.Find(run[0], p.Folder, os.Getenv("PATH"))
 	if err != nil {
 		return nil, err

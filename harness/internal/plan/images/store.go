@@ -13,10 +13,12 @@ import (
 
 // Store holds the images that a scenario's trials have needed, each read once.
 type Store struct {
-	// loading is held while an image is read.
-	loading sync.Mutex
-	mutex   sync.Mutex
-	loaded  map[string]image.Image
+	// loading is held while an image is read or a command is built. It guards compiled, which holds the commands' folders.
+	loading  sync.Mutex
+	compiled []string
+
+	mutex  sync.Mutex
+	loaded map[string]image.Image
 }
 
 // Get returns an image that has been loaded.

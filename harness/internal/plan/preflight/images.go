@@ -87,12 +87,14 @@ func checkImage(p *plan.Plan, mapped scenario.Image) error {
 		return fmt.Errorf("the %s cluster cannot do this: its containers need real images; give an archive, or pull", p.Cluster.Type)
 	case mapped.Host:
 		return nil
+	case mapped.Go != "":
+		return images.CheckGo(p, mapped.Go)
 	}
 	info, err := os.Stat(p.Path(mapped.Run[0]))
 	if err == nil && info.IsDir() && strings.Contains(mapped.Run[0], "/") {
 		return fmt.Errorf("%s is a folder; give an executable, or for an OCI layout write {archive: %[1]s}", mapped.Run[0])
 	}
-	build, err := images.Build(p, mapped.Run)
+	build, err := images.Build(p, mapped)
 	if err != nil {
 		return err
 	}

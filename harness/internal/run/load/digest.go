@@ -26,7 +26,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Digest changes with the scenario, its manifests, the files that its commands and images name, the images that it pulls,
+// Digest changes with the scenario, its manifests, the files that its commands and images name, the images that it pulls or builds,
 // the programs and the state of its repository, Tardy's version, and any other settings.
 func (l Loaded) Digest(ctx context.Context, settings ...string) (string, error) {
 	p := l.Sample
@@ -52,6 +52,10 @@ func (l Loaded) Digest(ctx context.Context, settings ...string) (string, error) 
 			return "", err
 		}
 		fmt.Fprintln(digest, pulled)
+	}
+	err = l.Inputs.Images.Compile(ctx, p, func(string) {})
+	if err != nil {
+		return "", err
 	}
 	// The scenario's own file has what the plan only refers to.
 	for _, path := range append(namedFiles(p), p.File()) {
@@ -96,7 +100,8 @@ func namedFiles(p *plan.Plan) []string {
 		}
 	})
 	for _, name := range slices.Sorted(maps.Keys(p.Images)) {
-		for _, word := range append([]string{p.Images[name].Archive}, p.Images[name].Run...) {
+		build, _ := images.Build(p, p.Images[name]) // a trial reports what is wrong
+		for _, word := range slices.Concat([]string{p.Images[name].Archive}, build) {
 			paths = append(paths, onPath(word), p.Absolute(word), filepath.Join(p.Absolute(word), "index.json"))
 		}
 	}

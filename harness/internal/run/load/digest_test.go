@@ -51,6 +51,16 @@ func TestWhatChangesTheDigest(t *testing.T) {
 	}
 }
 
+func TestTheDigestFollowsTheSourceOfAGoCommand(t *testing.T) {
+	g := NewWithT(t)
+	t.Setenv("TARDY_CACHE", t.TempDir())
+	project(t, "images: {app: {go: ., optional: true}}", values{".gitignore": "*", "go.mod": "module app", "main.go": "package main; func main() {}"})
+	before := digestOf(t, nil)
+	g.Expect(digestOf(t, nil)).To(Equal(before))
+	write(t, "main.go", "package main; func main() { println() }", 0o644)
+	g.Expect(digestOf(t, nil)).NotTo(Equal(before))
+}
+
 func TestTheDigestFollowsATagThatMoves(t *testing.T) {
 	g := NewWithT(t)
 	t.Setenv("DOCKER_CONFIG", t.TempDir())

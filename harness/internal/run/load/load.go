@@ -170,6 +170,8 @@ func addImages(s *scenario.Scenario, given map[string]string) error {
 		image.Set(word)
 		info, err := os.Stat(word)
 		switch {
+		case image.Go != "":
+			image.Go = p.Relative(checkout.Locate(image.Go))
 		case image.Host || image.Pull:
 		case image.Archive != "" || err == nil && info.IsDir():
 			image = scenario.Image{Archive: p.Relative(word)}

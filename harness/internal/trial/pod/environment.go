@@ -56,6 +56,15 @@ func (m *member) environment() environment {
 	return env
 }
 
+// writtenVariables returns those that the kubelet fills into a probe's command, where one with valueFrom is empty.
+func writtenVariables(container corev1.Container) environment {
+	env := environment{}
+	for _, variable := range container.Env {
+		env[variable.Name] = variable.Value
+	}
+	return env
+}
+
 func (m *member) valueOf(from *corev1.EnvVarSource) (value string, found bool) {
 	w := m.worker
 	var content []byte

@@ -35,7 +35,7 @@ func (r *running) probe(ctx context.Context, probe *corev1.Probe) error {
 	defer cancel()
 	switch {
 	case probe.Exec != nil:
-		return r.exec(ctx, probe.Exec.Command)
+		return r.exec(ctx, writtenVariables(r.spec).expandAll(probe.Exec.Command))
 	case probe.HTTPGet != nil:
 		return r.get(ctx, probe.HTTPGet, http.StatusBadRequest)
 	case probe.GRPC != nil:
@@ -76,13 +76,12 @@ func (r *running) exec(ctx context.Context, command []string) error {
 // onMachine has a local build take the place of the container's own executable in a probe or a hook too.
 func (r *running) onMachine(command []string) []string {
 	p := r.worker.World.Plan
-	run := p.Images[images.Match(p.Images, r.spec.Image)].Run
-	if len(run) == 0 || r.worker.machine.has(command[0]) {
+	build, err := images.Build(p, p.Images[images.Match(p.Images, r.spec.Image)])
+	if err != nil || len(build) == 0 || r.worker.machine.has(command[0]) {
 		return command
 	}
-	build, err := images.Build(p, run)
-	isOwn := path.Base(command[0]) == path.Base(run[0]) || len(r.spec.Command) > 0 && command[0] == r.spec.Command[0]
-	if err != nil || !isOwn {
+	isOwn := path.Base(command[0]) == path.Base(build[0]) || len(r.spec.Command) > 0 && command[0] == r.spec.Command[0]
+	if !isOwn {
 		return command
 	}
 	return slices.Concat(build, command[1:])
@@ -111,15 +110,33 @@ func (r *running) get(ctx context.Context, action *corev1.HTTPGetAction, failsFr
 	request.Host = request.Header.Get("Host")
 	transport := &http.Transport{
 		DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, // as the kubelet does
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return r.dial(ctx, action.Port) },
+		DialContext: func(ctx context.Context, _, to string) (net.Conn, error) {
+			if to == host.String() {
+				return r.dial(ctx, action.Port)
+			}
+			_, redirectedTo, _ := net.SplitHostPort(to) // the transport has joined them
+			return r.dial(ctx, intstr.Parse(redirectedTo))
+		},
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := (&http.Client{Transport: transport, CheckRedirect: followOnSameHost}).Do(request)
 	if err != nil {
-		return fmt.Errorf("GET %s: %w", address, err)
+		return fmt.Errorf("GET %s: %w", address, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= failsFrom {
 		return fmt.Errorf("HTTP probe failed with statuscode: %d", response.StatusCode)
+	}
+	return nil
+}
+
+// followOnSameHost is the kubelet's rule for redirects. One to another host counts as the answer.
+func followOnSameHost(next *http.Request, earlier []*http.Request) error {
+	const most = 10
+	switch {
+	case next.URL.Hostname() != earlier[0].URL.Hostname():
+		return http.ErrUseLastResponse
+	case len(earlier) >= most:
+		return fmt.Errorf("stopped after %d redirects", most)
 	}
 	return nil
 }

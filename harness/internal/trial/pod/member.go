@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,6 +37,8 @@ type member struct {
 	program *program.Program
 	// apiPort tells its requests from those of the containers that run beside it.
 	apiPort uint16
+	// stopSignal is its image's, or else SIGTERM.
+	stopSignal syscall.Signal
 	// tried is closed after its first attempt to start, and started once it has first passed its startup probe.
 	tried, started       chan struct{}
 	setTried, setStarted func()
@@ -47,7 +51,7 @@ type member struct {
 
 func (w *worker) addMembers(programs map[string]*program.Program) {
 	for i, spec := range slices.Concat(w.pod.Spec.InitContainers, w.pod.Spec.Containers) {
-		m := &member{worker: w, spec: spec, kind: regular, program: programs[spec.Name], apiPort: otherAPIPorts + uint16(i)}
+		m := &member{worker: w, spec: spec, kind: regular, program: programs[spec.Name], apiPort: otherAPIPorts + uint16(i), stopSignal: syscall.SIGTERM}
 		m.tried = make(chan struct{})
 		m.started = make(chan struct{})
 		m.setTried = sync.OnceFunc(func() { close(m.tried) })
@@ -88,16 +92,32 @@ func (m *member) keep(life context.Context) {
 		m.pretend(life)
 		return
 	}
+	var loop crashLoop
 	for restarts := 0; life.Err() == nil; restarts++ {
-		run, err := m.runOnce(life, restarts)
+		run, lasted, err := m.runOnce(life, restarts)
 		if err != nil && (life.Err() == nil || input.IsError(err)) {
 			w.World.Abort(err)
 		}
 		if err != nil || !m.restartsAfter(run.Code) && (run.Probe == "" || !m.restartsAfter(1)) {
 			return
 		}
-		m.backOff(life, restarts)
+		m.backOff(life, loop.next(lasted))
 	}
+}
+
+// crashLoop counts the restarts that the kubelet holds against a container.
+type crashLoop int
+
+// forgottenAfter is how long a container has to run for its back-off to start afresh.
+const forgottenAfter = 10 * time.Minute
+
+// next returns the count at the end of a run that has lasted that long.
+func (c *crashLoop) next(lasted time.Duration) int {
+	if lasted > forgottenAfter {
+		*c = 0
+	}
+	*c++
+	return int(*c) - 1
 }
 
 // pretend is for a container in which nothing runs. It is Ready, or if it is meant to end, it has succeeded.
@@ -143,11 +163,11 @@ func (m *member) backOff(life context.Context, restarts int) {
 }
 
 // runOnce returns an error if the container was not started.
-func (m *member) runOnce(life context.Context, restarts int) (program.Run, error) {
+func (m *member) runOnce(life context.Context, restarts int) (run program.Run, lasted time.Duration, err error) {
 	trial := m.worker.World.Context()
 	started, err := m.start(life)
 	if err != nil {
-		return program.Run{}, err
+		return run, 0, err
 	}
 	m.setRunning(restarts)
 	// Its life ends, with a failure as the cause, when a probe or a hook fails.
@@ -155,7 +175,6 @@ func (m *member) runOnce(life context.Context, restarts int) (program.Run, error
 	defer fail(nil)
 	var probing sync.WaitGroup
 	probing.Go(func() { fail(started.watch(life)) })
-	var run program.Run
 	select {
 	case <-started.Done():
 	case <-life.Done():
@@ -174,7 +193,7 @@ func (m *member) runOnce(life context.Context, restarts int) (program.Run, error
 	}
 	m.worker.change(func() { m.isUp = false })
 	m.setEnded(run, message)
-	return run, nil
+	return run, m.worker.World.Clock.Now() - started.began, nil
 }
 
 // endedFor returns what the trace is to say of a container that the kubelet has stopped.

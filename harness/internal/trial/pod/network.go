@@ -9,7 +9,11 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/trial/route"
@@ -42,7 +46,7 @@ func (w *worker) writeNetworkFiles() error {
 	problems := []error{os.Mkdir(filepath.Join(w.folder, "shm"), 0o755)}
 	for name, content := range map[string]string{
 		"hosts": hosts, "hostname": w.hostname() + "\n", "nsswitch.conf": "hosts: files dns\n",
-		"resolv.conf": fmt.Sprintf("search %s.svc.%s svc.%[2]s %[2]s\nnameserver %s\noptions ndots:5\n", w.id.Namespace, route.Domain, route.NameServer.Addr()),
+		"resolv.conf": resolverFile(w.pod),
 	} {
 		problems = append(problems, os.WriteFile(filepath.Join(w.folder, name), []byte(content), 0o644))
 	}
@@ -51,6 +55,33 @@ func (w *worker) writeNetworkFiles() error {
 		return fmt.Errorf("writing the files of %s: %w", w.id, err)
 	}
 	return nil
+}
+
+// resolverFile returns the pod's /etc/resolv.conf: the cluster's settings, unless it wants none, and then its own.
+func resolverFile(pod *corev1.Pod) string {
+	var servers, searches, options []string
+	if pod.Spec.DNSPolicy != corev1.DNSNone {
+		servers = []string{route.NameServer.Addr().String()}
+		searches = []string{pod.Namespace + ".svc." + route.Domain, "svc." + route.Domain, route.Domain}
+		options = []string{"ndots:5"}
+	}
+	own := cmp.Or(pod.Spec.DNSConfig, &corev1.PodDNSConfig{})
+	for _, option := range own.Options {
+		options = slices.DeleteFunc(options, func(other string) bool { return strings.HasPrefix(other, option.Name+":") })
+		options = append(options, strings.TrimSuffix(option.Name+":"+ptr.Deref(option.Value, ""), ":"))
+	}
+	var file strings.Builder
+	line := func(key string, words ...string) {
+		if len(words) > 0 {
+			fmt.Fprintln(&file, key, strings.Join(words, " "))
+		}
+	}
+	line("search", append(searches, own.Searches...)...)
+	for _, server := range append(servers, own.Nameservers...) {
+		line("nameserver", server)
+	}
+	line("options", options...)
+	return file.String()
 }
 
 // listenForAPI takes the pods' connections to the API server's Service at a port, and at the usual one.

@@ -2,12 +2,12 @@ package pod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -16,6 +16,8 @@ import (
 type probeError struct {
 	probe string
 	cause error
+	// grace is the probe's own grace period in seconds, or nil.
+	grace *int64
 }
 
 func (e *probeError) Error() string { return fmt.Sprintf("%s failed: %v", e.probe, e.cause) }
@@ -89,7 +91,7 @@ func (r *running) awaitStartup(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
-		return &probeError{probe: startupProbe, cause: err}
+		return &probeError{probe: startupProbe, cause: err, grace: probe.TerminationGracePeriodSeconds}
 	}
 	return err
 }
@@ -153,14 +155,14 @@ func (r *running) awaitFailure(ctx context.Context, name string, probe *corev1.P
 		// A readiness probe's limit only makes the pod unready, which its workload then shows.
 		r.recordProbe(trace.Event{Probe: name, Failed: !isFinal || name == livenessProbe, Final: isFinal && name == livenessProbe, Limit: r.limitOf(probe)})
 		if isFinal {
-			return &probeError{probe: name, cause: err}
+			return &probeError{probe: name, cause: err, grace: probe.TerminationGracePeriodSeconds}
 		}
 	}
 }
 
 // limitOf returns how long a container that never passes a probe may run.
 func (r *running) limitOf(probe *corev1.Probe) time.Duration {
-	grace := time.Duration(ptr.Deref(r.worker.pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second
+	grace := r.worker.grace(probe.TerminationGracePeriodSeconds)
 	return firstProbe(probe) + seconds(probe.FailureThreshold*(probe.PeriodSeconds+probe.TimeoutSeconds)) + grace
 }
 
@@ -175,7 +177,10 @@ func (r *running) followReadiness(ctx context.Context) error {
 	probe := r.spec.ReadinessProbe
 	for probe != nil && r.awaitPass(ctx, readinessProbe, probe) == nil {
 		r.setProbed(true)
-		_ = r.awaitFailure(ctx, readinessProbe, probe, seconds(probe.PeriodSeconds), false) // an Event has said why
+		err := r.awaitFailure(ctx, readinessProbe, probe, seconds(probe.PeriodSeconds), false) // an Event has said why
+		if errors.Is(err, errDeleted) {
+			break // it goes on serving while it terminates
+		}
 		r.setProbed(false)
 	}
 	<-ctx.Done()

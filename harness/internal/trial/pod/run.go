@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -128,11 +129,7 @@ func (r *running) terminate(trial context.Context, cause error) {
 	if trial.Err() != nil {
 		return
 	}
-	seconds := ptr.Deref(cmp.Or(w.latest.Load().DeletionGracePeriodSeconds, w.pod.Spec.TerminationGracePeriodSeconds), 0)
-	grace := time.Duration(seconds) * time.Second
-	if errors.Is(cause, errGone) {
-		grace = 0
-	}
+	grace := w.graceFor(cause)
 	began := w.World.Clock.Now()
 	if r.spec.Lifecycle != nil && r.spec.Lifecycle.PreStop != nil && grace > 0 {
 		limited, cancel := w.World.Meter.Limit(trial, grace)
@@ -142,12 +139,36 @@ func (r *running) terminate(trial context.Context, cause error) {
 			w.warn("FailedPreStopHook", "PreStopHook failed: "+err.Error())
 		}
 	}
-	r.Signal(syscall.SIGTERM)
+	if r.DiesUnlikeFirstProcess(r.stopSignal) && grace > leastGrace {
+		w.World.Trace.Notef("%s has no handler for %s, and stops at once; as process 1 of a real container it would ignore that signal, and last until its grace period is over",
+			r.program.Name, cmp.Or(unix.SignalName(r.stopSignal), r.stopSignal.String()))
+	}
+	r.Signal(r.stopSignal)
 	limited, cancel := w.World.Meter.Limit(trial, max(leastGrace, grace-(w.World.Clock.Now()-began)))
 	defer cancel()
 	r.await(limited, r.Done())
 	r.Signal(syscall.SIGKILL)
 	r.await(trial, r.Done())
+}
+
+// graceFor returns how long a container has from now on to stop. When the whole pod stops, its containers have one
+// grace period between them.
+func (w *worker) graceFor(cause error) time.Duration {
+	failed, isProbe := errors.AsType[*probeError](cause)
+	switch {
+	case isProbe:
+		return w.grace(failed.grace)
+	case errors.Is(cause, errGone):
+		return 0
+	}
+	now := w.World.Clock.Now()
+	w.stoppingSince.CompareAndSwap(nil, &now)
+	return w.grace(nil) - (now - *w.stoppingSince.Load())
+}
+
+// grace returns the pod's grace period, unless a probe has its own.
+func (w *worker) grace(ofProbe *int64) time.Duration {
+	return time.Duration(ptr.Deref(cmp.Or(w.latest.Load().DeletionGracePeriodSeconds, ofProbe, w.pod.Spec.TerminationGracePeriodSeconds), 0)) * time.Second
 }
 
 // maxMessage is the kubelet's limit on a termination message.

@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	securejoin "github.com/cyphar/filepath-securejoin"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -27,6 +25,11 @@ func (m *member) describe(ctx context.Context) (container.Spec, error) {
 	}
 	spec := container.Spec{Mounts: mounts, Dir: m.spec.WorkingDir}
 	spec.ReadOnly = m.spec.SecurityContext != nil && ptr.Deref(m.spec.SecurityContext.ReadOnlyRootFilesystem, false)
+	wanted := m.user()
+	if wanted.notRoot && wanted.id != nil && *wanted.id == 0 {
+		return spec, m.errorf("has runAsNonRoot and runAsUser: 0, which the kubelet refuses")
+	}
+	spec.Groups, _ = m.worker.groups()
 	base := environment{"HOSTNAME": m.worker.hostname()}
 	fill := m.fromMachine
 	if images.HasFiles(m.worker.World.Plan, m.spec.Image) {
@@ -74,6 +77,13 @@ func (m *member) fromImage(ctx context.Context, spec *container.Spec, env enviro
 	if wanted.notRoot && wanted.id == nil && (user.UID == 0 || !loaded.HasNumericUser()) {
 		return m.errorf("has runAsNonRoot, but its image's user is %q; the kubelet needs a number other than 0", cmp.Or(loaded.Config.User, "root"))
 	}
+	m.stopSignal, err = loaded.StopSignal()
+	if err != nil {
+		return m.errorf("cannot run: %v", err)
+	}
+	for _, folder := range slices.Sorted(maps.Keys(loaded.Config.Volumes)) {
+		spec.Writable = append(spec.Writable, filepath.Join("/", folder))
+	}
 	spec.UID = user.UID
 	spec.GID = user.GID
 	env["HOME"] = user.Home
@@ -95,7 +105,7 @@ func (m *member) fromMachine(_ context.Context, spec *container.Spec, env enviro
 	shown := w.machine.shown
 	mapped := p.Images[images.Match(p.Images, m.spec.Image)]
 	if !mapped.Host {
-		build, err := images.Build(p, mapped.Run)
+		build, err := images.Build(p, mapped)
 		if err != nil {
 			return m.errorf("cannot run: %v", err)
 		}
@@ -132,36 +142,21 @@ func (m *member) user() wantedUser {
 	}
 }
 
-func (m *member) mounts(env environment) ([]container.Mount, error) {
-	w := m.worker
-	err := os.WriteFile(m.terminationLog(), nil, 0o600)
-	if err != nil {
-		return nil, err
+// groups returns the further groups of the pod's users: those that the node has room for, and the rest.
+func (w *worker) groups() (given, lacking []int) {
+	security := cmp.Or(w.pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	var all []int
+	for _, group := range security.SupplementalGroups {
+		all = append(all, int(group))
 	}
-	mounts := []container.Mount{
-		{Source: m.terminationLog(), Target: m.spec.TerminationMessagePath},
-		{Source: filepath.Join(w.folder, "shm"), Target: "/dev/shm"},
+	if security.FSGroup != nil {
+		all = append(all, int(*security.FSGroup))
 	}
-	for _, name := range []string{"hosts", "hostname", "resolv.conf"} {
-		mounts = append(mounts, container.Mount{Source: filepath.Join(w.folder, name), Target: "/etc/" + name})
+	slices.Sort(all)
+	all = slices.Compact(all)
+	room := min(len(all), w.network.RoomForGroups())
+	isEveryonesOwn := func(group int) bool {
+		return !slices.ContainsFunc(w.members, func(m *member) bool { return ptr.Deref(m.user().group, -1) != int64(group) })
 	}
-	w.files.Lock()
-	defer w.files.Unlock()
-	for _, mount := range m.spec.VolumeMounts {
-		v := w.volumes[mount.Name]
-		// An earlier container may have left a link in the volume, which must not lead out of it.
-		source, err := securejoin.SecureJoin(v.folder, cmp.Or(env.expand(mount.SubPathExpr), mount.SubPath))
-		if err != nil {
-			return nil, err
-		}
-		_, err = os.Stat(source)
-		if err != nil {
-			err = os.MkdirAll(source, 0o755)
-		}
-		if err != nil {
-			return nil, err
-		}
-		mounts = append(mounts, container.Mount{Source: source, Target: filepath.Join("/", mount.MountPath), ReadOnly: mount.ReadOnly || v.files != nil})
-	}
-	return mounts, nil
+	return all[:room], slices.DeleteFunc(all[room:], isEveryonesOwn)
 }

@@ -132,6 +132,10 @@ func (w *worker) fillStatus(pod *corev1.Pod, held bool) {
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
 	status.Phase = cmp.Or(w.outcome, corev1.PodRunning)
+	if w.outcome != "" && w.isOverdue() {
+		status.Reason = overdueReason
+		status.Message = overdueMessage
+	}
 	status.InitContainerStatuses = nil
 	status.ContainerStatuses = nil
 	var unready []string

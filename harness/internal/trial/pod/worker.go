@@ -11,8 +11,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -29,6 +31,7 @@ var (
 	errDeleted = errors.New("its pod was deleted")
 	errGone    = fmt.Errorf("%w by force", errDeleted)
 	errEnded   = errors.New("its pod has ended")
+	errOverdue = errors.New("its pod has passed its activeDeadlineSeconds")
 )
 
 // worker takes one pod from being scheduled to being gone.
@@ -45,11 +48,15 @@ type worker struct {
 	members []*member
 	main    *member
 	sandbox *container.Pod
-	// life ends when the pod is deleted.
+	// life ends when the pod is deleted, or passes its deadline.
 	life context.Context
 	stop context.CancelCauseFunc
 	// changed is signalled when the pod's status may have to be written.
 	changed chan struct{}
+	// deadlineChanged is signalled when its activeDeadlineSeconds has changed.
+	deadlineChanged chan struct{}
+	// stoppingSince is when the first container was told that the pod stops, on the trial's clock.
+	stoppingSince atomic.Pointer[time.Duration]
 
 	// ended is closed when nothing runs in it any more. earlier is that of the last pod of the same name, or nil.
 	ended, earlier chan struct{}
@@ -82,7 +89,8 @@ func (n *Node) newWorker(id object.ID, pod *corev1.Pod) (*worker, error) {
 	}
 	w := &worker{
 		Node: n, id: id, pod: pod, folder: filepath.Join(n.Scratch, "pods", string(pod.UID)),
-		changed: make(chan struct{}, 1), ended: make(chan struct{}), volumes: map[string]*mounted{}, warned: map[string]bool{},
+		changed: make(chan struct{}, 1), deadlineChanged: make(chan struct{}, 1),
+		ended: make(chan struct{}), volumes: map[string]*mounted{}, warned: map[string]bool{},
 	}
 	owned := &object.Object{}
 	owned.SetNamespace(pod.Namespace)
@@ -110,7 +118,10 @@ func (w *worker) workload() object.ID {
 }
 
 func (w *worker) update(pod *corev1.Pod) {
-	w.latest.Store(pod)
+	before := w.latest.Swap(pod)
+	if before != nil && !ptr.Equal(before.Spec.ActiveDeadlineSeconds, pod.Spec.ActiveDeadlineSeconds) {
+		world.Wake(w.deadlineChanged)
+	}
 	if pod.DeletionTimestamp != nil {
 		w.stop(errDeleted)
 	}
@@ -140,13 +151,16 @@ func (w *worker) run(ctx context.Context) error {
 		return nil
 	}
 	w.noteUnsupported()
+	running, stopWatching := context.WithCancel(w.life)
+	go w.watchDeadline(running)
 	err := w.runContainers(ctx)
+	stopWatching()
 	if err != nil && (w.life.Err() == nil || input.IsError(err)) {
 		return err
 	}
 	w.change(func() {
 		w.outcome = corev1.PodSucceeded
-		if slices.ContainsFunc(w.members, func(m *member) bool { return m.kind != sidecar && !m.succeeded() }) {
+		if w.isOverdue() || slices.ContainsFunc(w.members, func(m *member) bool { return m.kind != sidecar && !m.succeeded() }) {
 			w.outcome = corev1.PodFailed
 		}
 	})
@@ -172,12 +186,15 @@ func (w *worker) runContainers(ctx context.Context) error {
 		return err
 	}
 	defer w.sandbox.Close()
-	// Sidecars outlast the others, also when the pod is deleted.
-	beside, stopSidecars := context.WithCancelCause(ctx)
-	var sidecars, others sync.WaitGroup
-	defer sidecars.Wait()
-	defer func() { stopSidecars(cmp.Or(context.Cause(w.life), errEnded)) }()
-	defer others.Wait()
+	// Sidecars outlast the others, also when the pod is deleted, and the last to start is the first to stop.
+	var sidecars []func()
+	var others sync.WaitGroup
+	defer func() {
+		others.Wait()
+		for _, stop := range slices.Backward(sidecars) {
+			stop()
+		}
+	}()
 	for _, m := range w.members {
 		if m.kind != regular {
 			w.awaitRelease(faultkind.InitStage+m.spec.Name, func() { m.setRunning(0) })
@@ -189,7 +206,7 @@ func (w *worker) runContainers(ctx context.Context) error {
 				return nil
 			}
 		case sidecar:
-			sidecars.Go(func() { m.keep(beside) })
+			sidecars = append(sidecars, w.startSidecar(ctx, m))
 			m.await(w.life, m.started)
 		case regular:
 			w.change(func() { w.initialized = true })
@@ -201,6 +218,17 @@ func (w *worker) runContainers(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// startSidecar returns what stops it, and waits for that.
+func (w *worker) startSidecar(ctx context.Context, m *member) (stop func()) {
+	life, end := context.WithCancelCause(ctx)
+	var kept sync.WaitGroup
+	kept.Go(func() { m.keep(life) })
+	return func() {
+		end(cmp.Or(context.Cause(w.life), errEnded))
+		kept.Wait()
+	}
 }
 
 // awaitRelease returns once no fault keeps the pod at the stage, or the pod is deleted. If one does, it calls onHeld.
@@ -224,7 +252,7 @@ func (w *worker) awaitRelease(stage string, onHeld func()) {
 
 func (w *worker) addNetwork() (err error) {
 	defer w.World.Meter.Work()()
-	w.sandbox, err = w.network.AddPod(w.hostname())
+	w.sandbox, err = w.network.AddPod(w.hostname(), ptr.Deref(w.pod.Spec.ShareProcessNamespace, false))
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", w.id, err)
 	}

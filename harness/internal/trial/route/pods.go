@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -31,6 +32,8 @@ type podNetwork struct {
 	// declared holds the Services that select a workload of the manifests in which something runs.
 	declared map[object.ID]bool
 	turn     atomic.Uint32
+	// noted holds the notes that are in the trace.
+	noted sync.Map
 	// listeners holds one for each port of a Service that leads somewhere. Only the mirror's listener touches it.
 	listeners map[object.ID]map[netip.AddrPort]net.Listener
 }
@@ -67,23 +70,35 @@ func addressOf(pod *corev1.Pod) (netip.Addr, bool) {
 	return address, container.PodRange.Contains(address)
 }
 
-// endpoints returns the Service, and the pods that it leads to now.
+// endpoints returns the Service, and the pods that it leads to now. As for kube-proxy, those are the ones that still
+// serve while they terminate, if there is no other.
 func (n *podNetwork) endpoints(id object.ID) (*corev1.Service, []*corev1.Pod) {
-	service := object.As[corev1.Service](n.world.Mirror.Get(id))
-	var pods []*corev1.Pod
+	service, ready, terminating := n.serving(id)
+	if len(ready) == 0 {
+		return service, terminating
+	}
+	return service, ready
+}
+
+func (n *podNetwork) serving(id object.ID) (service *corev1.Service, ready, terminating []*corev1.Pod) {
+	service = object.As[corev1.Service](n.world.Mirror.Get(id))
 	for _, o := range n.world.Mirror.List(object.Pods.ID(id.Namespace, "")) {
-		isReady := object.Is(o, "Ready") && o.GetDeletionTimestamp() == nil
+		isReady := object.Is(o, "Ready")
 		labelled := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Labels: o.GetLabels()}}
 		if !isReady && !service.Spec.PublishNotReadyAddresses || !selects(id, service, labelled) {
 			continue
 		}
 		pod := object.As[corev1.Pod](o)
 		_, runs := addressOf(pod)
-		if runs {
-			pods = append(pods, pod)
+		switch {
+		case !runs:
+		case pod.DeletionTimestamp == nil || service.Spec.PublishNotReadyAddresses:
+			ready = append(ready, pod)
+		default:
+			terminating = append(terminating, pod)
 		}
 	}
-	return service, pods
+	return service, ready, terminating
 }
 
 // targetOf returns the pod's port behind one of the Service's, or 0.
@@ -112,6 +127,9 @@ func (n *podNetwork) dial(ctx context.Context, id object.ID, number uint16) (net
 	pod := pods[int(n.turn.Add(1))%len(pods)]
 	address, _ := addressOf(pod)
 	dialed, err := n.node.Dial(ctx, netip.AddrPortFrom(address, targetOf(service, number, pod)))
+	if errors.Is(err, syscall.ECONNREFUSED) && pod.DeletionTimestamp != nil {
+		return nil, errAway // it has stopped listening, as it should
+	}
 	if errors.Is(err, syscall.ECONNREFUSED) && !service.Spec.PublishNotReadyAddresses {
 		return nil, &unansweredError{error: err, service: id, pod: object.Pods.ID(pod.Namespace, pod.Name)}
 	}

@@ -1,0 +1,83 @@
+package container
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// shareProcesses makes a namespace of processes, in which all that this thread starts from now on will be. The
+// namespace ends, with all that is in it, when the returned socket is closed.
+func shareProcesses() (*net.UnixConn, error) {
+	control, far, err := socketPair(syscall.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	defer far.Close()
+	first, err := startHelper(podName, far, &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID}, nil)
+	if err == nil {
+		err = joinProcessesOf(first.Process.Pid)
+		go func() { _ = first.Wait() }()
+	}
+	if err != nil {
+		_ = control.Close()
+		return nil, fmt.Errorf("making a namespace for a pod's processes: %w", err)
+	}
+	return control, nil
+}
+
+func joinProcessesOf(pid int) error {
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/pid", pid))
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	return unix.Setns(int(namespace.Fd()), unix.CLONE_NEWPID)
+}
+
+// runFirstOfPod only keeps the namespace alive, as the pause container does. It ignores SIGCHLD, so that Linux reaps its orphans.
+func runFirstOfPod(control *net.UnixConn) {
+	signal.Ignore(append([]os.Signal{syscall.SIGCHLD}, passedOn...)...)
+	_, _ = io.Copy(io.Discard, control)
+}
+
+// signalDescendants sends a signal to all the processes below this one.
+func signalDescendants(sent syscall.Signal) {
+	for _, pid := range descendants("self") {
+		_ = syscall.Kill(pid, sent) // it may have just ended
+	}
+}
+
+func descendants(pid string) []int {
+	var all []int
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children") // the pattern is valid
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // the thread may have just ended
+		for child := range strings.FieldsSeq(string(children)) {
+			number, _ := strconv.Atoi(child)
+			all = append(append(all, number), descendants(child)...)
+		}
+	}
+	return all
+}
+
+// endDescendants does for a helper in a shared namespace what Linux does when the first process of one ends. Orphans
+// come to the helper, so none is left once it has no child.
+func endDescendants() {
+	for {
+		signalDescendants(syscall.SIGKILL)
+		_, err := syscall.Wait4(-1, nil, 0, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return
+		}
+	}
+}
