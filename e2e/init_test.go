@@ -116,8 +116,29 @@ exec bin/tlsserver "--certs=${1#*=}" "--port=${2#*=}"
 	It("finds a chart, lists its images, and proposes the Go command that matches", func() {
 		dir := folder(map[string]string{"cmd/greeter/main.go": "package main", "cmd/other/main.go": "package main"})
 		Expect(os.CopyFS(filepath.Join(dir, "deploy", "chart"), os.DirFS(filepath.Join(root, "scenarios", "pods", "chart")))).To(Succeed())
-		Expect(tardy(dir, "init").Out).To(gbytes.Say("Build example.com/greeter: go build -o bin/greeter ./cmd/greeter"))
+		Expect(tardy(dir, "init")).To(gexec.Exit(0))
 		Expect(read(filepath.Join(dir, "tardy.yaml"))).To(And(
-			ContainSubstring("- chart: deploy/chart"), ContainSubstring(`"busybox": "host"`), ContainSubstring("example.com/greeter: ./bin/greeter")))
+			ContainSubstring("- chart: deploy/chart"), ContainSubstring(`"busybox": "host"`), ContainSubstring(`example.com/greeter: "go:./cmd/greeter"`)))
+	})
+
+	It("proposes to build a kubebuilder project's manager, which a saved plan then builds again", func() {
+		needsContainers()
+		manager := func(word string) []byte {
+			return []byte("package main\nimport \"time\"\nfunc main() { println(`" + word + "`); time.Sleep(time.Hour) }")
+		}
+		files := maps.Clone(kubebuilder)
+		files["go.mod"] = "module example.com/shop"
+		files["cmd/main.go"] = string(manager("the first build"))
+		dir := folder(files)
+		GinkgoT().Setenv("TARDY_ASSETS", assets)
+		GinkgoT().Setenv("TARDY_CACHE", GinkgoT().TempDir())
+		Expect(tardy(dir, "init").Out).NotTo(gbytes.Say("make build"))
+		Expect(read(filepath.Join(dir, "tardy.yaml"))).To(ContainSubstring(`"manager": "go:./cmd"`))
+		o := run(filepath.Join(dir, "config"), "../tardy.yaml", "--image", "manager=go:../cmd")
+		name := o.Trials[0].Scenario
+		Expect(o.file(name, "shop-manager.log")).To(ContainSubstring("the first build"))
+		Expect(o.file(name, "plan.yaml")).To(ContainSubstring("manager: go:./cmd\n"))
+		Expect(os.WriteFile(filepath.Join(dir, "cmd", "main.go"), manager("the second build"), 0o644)).To(Succeed())
+		Expect(do(dir, "replay", filepath.Join(o.out, o.Trials[0].Dir)).file(name, "shop-manager.log")).To(ContainSubstring("the second build"))
 	})
 })

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -25,29 +25,52 @@ var usualTools = []string{"sh", "bash", "kubectl", "cp", "sleep", "true"}
 // images lists those of the items, and proposes what is to run in each. It reports whether it had a proposal.
 func (d *draft) images(items []manifest.Item) (proposed bool) {
 	containers := map[string][]corev1.Container{}
+	// anywhere holds the images that some pod runs without needing a real node.
+	anywhere := map[string]bool{}
 	for _, w := range workloadsOf(items) {
 		for _, c := range slices.Concat(w.Pod.Spec.Containers, w.Pod.Spec.InitContainers) {
 			containers[images.Name(c.Image)] = append(containers[images.Name(c.Image)], c)
+			anywhere[images.Name(c.Image)] = anywhere[images.Name(c.Image)] || !needsNode(w.Pod.Spec)
 		}
 	}
 	if len(containers) == 0 {
 		return false
 	}
 	commands := d.foldersWith(d.isGoCommand)
+	names := slices.Sorted(maps.Keys(containers))
+	values := map[string]string{}
+	for _, name := range names {
+		// A command that is named after another image is that one's, even if a container here has its name too.
+		free := slices.DeleteFunc(slices.Clone(commands), func(folder string) bool {
+			return !d.isNamedAfter(folder, name) && slices.ContainsFunc(names, func(other string) bool { return d.isNamedAfter(folder, other) })
+		})
+		values[name] = d.proposal(name, containers[name], free, len(containers) == 1)
+	}
+	runsWithoutNode := slices.ContainsFunc(names, func(name string) bool { return anywhere[name] && values[name] != "" && values[name] != "host" })
 	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(containers)) {
-		value := d.proposal(name, containers[name], commands, len(containers) == 1)
-		proposed = proposed || value != ""
-		if value == "" {
+	for _, name := range names {
+		value := values[name]
+		switch {
+		case value != "" && !anywhere[name] && runsWithoutNode:
+			d.advice = append(d.advice, fmt.Sprintf("The image %s is left out, since its pods want the node's network, processes or privileges.", name))
+			lines = append(lines, fmt.Sprintf("  # %s: %s", quote(name), quote(value)))
+		case value == "":
 			d.advice = append(d.advice, fmt.Sprintf("Nothing here matches the image %s, so nothing runs in it until you map it in %s.", name, FileName))
 			lines = append(lines, fmt.Sprintf("  # %s: pull", quote(name)))
-		} else {
+		default:
+			proposed = true
 			lines = append(lines, fmt.Sprintf("  %s: %s", quote(name), quote(value)))
 		}
 	}
-	d.line("\n# What runs in the pods: an executable, host for this machine's own tools, an image's archive, or pull.")
+	d.line("\n# What runs in the pods: go:FOLDER to build a Go command, an executable, host for this machine's own tools, an image's archive, or pull.")
 	d.line("%s\n%s", map[bool]string{true: "images:", false: "# images:"}[proposed], strings.Join(lines, "\n"))
 	return proposed
+}
+
+func needsNode(spec corev1.PodSpec) bool {
+	return spec.HostNetwork || spec.HostPID || slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
+		return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
+	})
 }
 
 // proposal returns a value for images, or "".
@@ -59,32 +82,34 @@ func (d *draft) proposal(image string, containers []corev1.Container, commands [
 		return "host"
 	}
 	if d.isKubebuilder() && containers[0].Name == "manager" {
+		for _, folder := range []string{"cmd", "."} {
+			if slices.Contains(commands, folder) {
+				return goImage(folder)
+			}
+		}
+	}
+	best := d.bestCommand(image, containers[0], commands)
+	if best == "" && d.isKubebuilder() && containers[0].Name == "manager" {
 		d.advice = append(d.advice, "Build the manager, now and after each change: make build")
 		return "./bin/manager"
 	}
-	best := d.bestCommand(image, containers[0], commands)
 	if best == "" && isOnly && len(commands) == 1 {
 		best = commands[0]
 	}
 	if best == "" {
 		return ""
 	}
-	executable := "bin/" + d.commandName(best)
-	build := []string{"go", "build", "-o", executable, strings.TrimSuffix("./"+best, "/.")}
-	if best != "." && d.has(best+"/go.mod") {
-		build = []string{"go", "build", "-C", best, "-o", strings.Repeat("../", strings.Count(best, "/")+1) + executable}
-	}
-	d.advice = append(d.advice, fmt.Sprintf("Build %s: %s", image, shellescape.QuoteCommand(build)))
-	return "./" + executable
+	return goImage(best)
 }
+
+func goImage(folder string) string { return "go:" + strings.TrimSuffix("./"+folder, "/.") }
 
 // bestCommand returns the command whose name is the longest ending of the image's, or else is that of the container's
 // command or of the container.
 func (d *draft) bestCommand(image string, container corev1.Container, commands []string) string {
 	best := ""
 	for _, folder := range commands {
-		name := d.commandName(folder)
-		if strings.HasSuffix("-"+path.Base(image), "-"+name) && (best == "" || len(name) > len(d.commandName(best))) {
+		if d.isNamedAfter(folder, image) && (best == "" || len(d.commandName(folder)) > len(d.commandName(best))) {
 			best = folder
 		}
 	}
@@ -95,6 +120,10 @@ func (d *draft) bestCommand(image string, container corev1.Container, commands [
 		}
 	}
 	return best
+}
+
+func (d *draft) isNamedAfter(command, image string) bool {
+	return strings.HasSuffix("-"+path.Base(image), "-"+d.commandName(command))
 }
 
 // commandName is that of its folder, or of the project for one at the top or in cmd itself.

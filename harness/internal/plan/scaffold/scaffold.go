@@ -76,6 +76,9 @@ func (d *draft) project() error {
 	case cannotRunPods != nil:
 		d.advice = append(d.advice, "Note that "+cannotRunPods.Error()+".")
 	}
+	if i < 0 {
+		i = slices.IndexFunc(sources, func(s source) bool { return s.err == nil })
+	}
 	chosen := sources[max(0, i)]
 	d.installed(chosen, slices.DeleteFunc(sources, func(s source) bool { return s.path == chosen.path }))
 	return nil

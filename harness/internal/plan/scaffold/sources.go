@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -70,11 +73,30 @@ func workloadsOf(items []manifest.Item) []manifest.Workload {
 	return manifest.Workloads(slices.Values(items), object.NewCatalog(object.Builtin()))
 }
 
+// usualNamespace returns the one that the kustomizations under config install the project in, or "". Its samples are
+// likely to count on that, and its webhooks to spare what is in it.
+func (d *draft) usualNamespace() string {
+	others, _ := fs.Glob(os.DirFS(d.folder), "config/*/kustomization.yaml") // the pattern is valid
+	for _, file := range append([]string{kubebuilderConfig + "/kustomization.yaml"}, others...) {
+		var found struct{ Namespace string }
+		content, _ := os.ReadFile(filepath.Join(d.folder, file)) // one that cannot be read names none
+		if yaml.Unmarshal(content, &found) == nil && found.Namespace != "" {
+			return found.Namespace
+		}
+	}
+	return ""
+}
+
 // installed writes a scenario in which the project's own pods are the programs.
 func (d *draft) installed(chosen source, others []source) {
 	d.line("\n# What is installed. Add the ConfigMaps and Secrets that it needs, and explore makes them late.\nsetup:")
 	if chosen.isChart {
-		d.line("  - chart: %s\n    # namespace: demo\n    # values: [ci-values.yaml]\n    # set: {crds.enabled: true}", quote(chosen.path))
+		namespace := "# namespace: demo"
+		usual := d.usualNamespace()
+		if usual != "" {
+			namespace = "namespace: " + quote(usual)
+		}
+		d.line("  - chart: %s\n    %s\n    # values: [ci-values.yaml]\n    # set: {crds.enabled: true}", quote(chosen.path), namespace)
 	} else {
 		d.line("  - %s", quote(chosen.path))
 	}

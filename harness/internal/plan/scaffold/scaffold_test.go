@@ -1,0 +1,48 @@
+package scaffold_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+)
+
+func pod(name, image string, hostNetwork bool) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {hostNetwork: %t, containers: [{name: controller, image: example.com/%s}]}}\n",
+		name, hostNetwork, image)
+}
+
+func TestOnlyWhatCanRunIsProposed(t *testing.T) {
+	files := fstest.MapFS{}
+	for name, content := range map[string]string{
+		"charts/broken/Chart.yaml":        "name: [",
+		"charts/shop/Chart.yaml":          "{apiVersion: v2, name: shop, version: 1.0.0}",
+		"charts/shop/templates/all.yaml":  pod("a", "controller", false) + pod("b", "foreign", false) + pod("c", "agent", true),
+		"config/plain/kustomization.yaml": "namespace: shop-system",
+		"controller/main.go":              "package main",
+		"agent/main.go":                   "package main",
+	} {
+		files[name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	folder := t.TempDir()
+	err := os.CopyFS(folder, files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path, _, err := scaffold.Write(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	written, err := os.ReadFile(path)
+	for _, want := range []string{
+		"\n  - chart: charts/shop\n    namespace: shop-system\n",
+		"\n  # example.com/agent: \"go:./agent\"\n  example.com/controller: \"go:./controller\"\n  # example.com/foreign: pull\n",
+	} {
+		if err != nil || !strings.Contains(string(written), want) {
+			t.Errorf("%q is not in\n%s\n%v", want, written, err)
+		}
+	}
+}
