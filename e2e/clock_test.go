@@ -46,8 +46,8 @@ var _ = Describe("the skipping clock", Label("clock"), func() {
 		}
 		o := run(folder(map[string]string{"a.yaml": late("soon", "1500"), "b.yaml": late("never", "9999")}), ".")
 		Expect(o.Trials).To(HaveEach(And(HaveField("Verdict", harness.Fail), HaveField("ClockMs", BeNumerically("<", 1_000_000)))))
-		Expect(o.trial("soon").Notes).To(ContainElement(MatchRegexp(`recovered after 2[45]m\d\ds, when slow came back to it and sent create configmaps/default`)))
-		Expect(o.trial("never").Notes).To(ContainElement(HaveSuffix("did not recover within an hour")))
+		Expect(o.trial("soon").Notes).To(ContainElement(MatchRegexp(`recovers after 2[45]m\d\ds, when slow comes back to it and sends create configmaps/default`)))
+		Expect(o.trial("never").Notes).To(ContainElement(HaveSuffix("did not recover in an hour")))
 	})
 
 	It("lets a certificate really expire", Label("nightly"), func() {

@@ -44,10 +44,10 @@ var _ = describeVerdicts("the judges read what a program really said:",
 			operator("[ -e ${work}/x ] && echo again && sleep 600; trap 'touch ${work}/x' HUP; echo up; until [ -e ${work}/x ]; do sleep 0.01; done; sleep 12; exit 1", "ready: {log: ^up}"),
 		"fail unexpected-exit", "op exited 1"},
 	verdictCase{"nothing, from an operator whose own create is held",
-		wantsFile + operator("kubectl create cm own; touch ${work}/x; sleep 600") + "faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "pass / operator-held", "recovered"},
+		wantsFile + operator("kubectl create cm own; touch ${work}/x; sleep 600") + "faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "pass", "recovered"},
 	verdictCase{"nothing, from one whose work has not arrived",
 		"setup: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: work}}]\nfaults: [{late: sa/default/work, until: never}]\n" + wantsFile +
-			operator("kubectl get sa --watch >/dev/null"), "pass / work-item", onlyWhy},
+			operator("kubectl get sa --watch >/dev/null"), "pass", onlyWhy},
 )
 
 // review prints whether the reader may list ConfigMaps.

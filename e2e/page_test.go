@@ -103,7 +103,7 @@ var _ = Describe("report.html", Label("page"), func() {
 	It("tells for flawed incident 3 what was late, which request hit it, and that nothing retried", func() {
 		p := trial("unserved-authorization-api")
 		Expect(p.text(".chain")).To(MatchRegexp(`authorization.openshift.io/v1 is registered and not served.*` +
-			`applier: create rolebindings/demo/console -> 403.*\(one of 4 such\).*is served.*applier never tries to create rolebindings/demo/console again`))
+			`applier: create rolebindings/demo/console -> 403.*\(one of 4 such\).*is served.*applier does not try to create rolebindings/demo/console again in the 7\.\ds until the trial ends`))
 		Expect(p.text("#details")).To(ContainSubstring("error that mattered"))
 	})
 

@@ -109,6 +109,10 @@ var _ = Describe("what was saved in format 1", func() {
 		Expect(again.Report.Missing).To(BeEmpty())
 		Expect(verdicts(again)).To(Equal(verdicts(saved)))
 		for i, t := range saved.Trials {
+			// Judged again, a timeline says for how long the program was watched.
+			for j, moment := range t.Timeline {
+				t.Timeline[j].Text = strings.Replace(moment.Text, "never asks again", "does not ask again in the next 7.4s", 1)
+			}
 			Expect(again.Trials[i].Timeline).To(Equal(t.Timeline))
 		}
 	})

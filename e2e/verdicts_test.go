@@ -219,7 +219,7 @@ func init() {
 // pausedLeader has an operator take a Lease of some seconds, and exit when it is continued after a pause.
 func pausedLeader(seconds int, pause string) string {
 	lease := fmt.Sprintf(`{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "x"}, "spec": {"leaseDurationSeconds": %d}}`, seconds)
-	return operator("echo '"+lease+"' | kubectl create -f - || sleep 600; trap 'exit 1' CONT; echo up; while :; do sleep 0.01; done", "ready: {log: ^up}") +
+	return operator("echo '"+lease+"' | kubectl create -f - || { kubectl label lease x taken=again; sleep 600; }; trap 'exit 1' CONT; echo up; while :; do sleep 0.01; done", "ready: {log: ^up}") +
 		"faults: [{pause: op, until: {after: " + pause + "}}]"
 }
 

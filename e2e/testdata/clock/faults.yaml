@@ -14,11 +14,12 @@ faults:
   - {pause: ticker, from: {after: 25s}, until: {after: 90s}}
   - {kill: ticker, from: {after: 200s}, until: {after: 20s}}
 ---
-# The kubelet's real times: a first probe after 40 s, and pauses of 0, 10 and 20 s between restarts.
+# A stock kubelet's times: a first probe after 30 s, and pauses of 0, 10 and 20 s between restarts.
 apiVersion: tardy/v1
 kind: Scenario
 name: real-kubelet
 clock: skip
+backOff: 5m
 images: {shell: host}
 judges: {restarts: false}
 setup:
@@ -37,4 +38,4 @@ expect:
   - object: pods/default/app
     cel: >-
       self.status.conditions.exists(c, c.type == "Ready" && c.status == "True" &&
-      timestamp(c.lastTransitionTime) - timestamp(self.metadata.creationTimestamp) >= duration("69s"))
+      timestamp(c.lastTransitionTime) - timestamp(self.metadata.creationTimestamp) >= duration("59s"))
