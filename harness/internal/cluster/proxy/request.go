@@ -38,8 +38,9 @@ type Request struct {
 	// Seq is the request's number in the trace.
 	Seq int64
 
-	body     []byte
-	upstream *upstream
+	body         []byte
+	generateName string
+	upstream     *upstream
 }
 
 // parse reads the request's URL.
@@ -73,9 +74,19 @@ func newRequest(program string, out *http.Request, to *upstream) (*Request, erro
 		r.Owners = meta.OwnerReferences
 		if r.Verb == "create" {
 			r.Object.Name = meta.Name
+			r.generateName = meta.GenerateName
 		}
 	}
 	return r, nil
+}
+
+// Meant is Object, or for a create that leaves the name to the server, that with * for what the server will add.
+func (r *Request) Meant() object.ID {
+	id := r.Object
+	if id.Name == "" && r.generateName != "" {
+		id.Name = r.generateName + "*"
+	}
+	return id
 }
 
 // Context ends when the program gives up on the request.

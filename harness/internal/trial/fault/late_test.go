@@ -72,6 +72,20 @@ var _ = Describe("late", func() {
 		Eventually(created).Should(Receive(Succeed()))
 	})
 
+	It("holds the create of an object whose name the server will make up", func() {
+		t := trialtest.Start(demo + "faults: [{late: cm/demo/job-*, until: END}]")
+		generate := func(prefix string) error {
+			_, err := t.Typed.CoreV1().ConfigMaps("demo").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: prefix}}, metav1.CreateOptions{})
+			return err
+		}
+		created := inBackground(func() error { return generate("job-") })
+		Eventually(t.Misses).Should(ConsistOf("create configmaps/demo -> held"))
+		Expect(generate("other-")).To(Succeed())
+		Expect(created).NotTo(Receive())
+		t.End()
+		Eventually(created).Should(Receive(Succeed()))
+	})
+
 	It("keeps back the controller manager's root CA in one namespace and no other", func() {
 		t := trialtest.Start(demo + "faults: [{late: cm/demo/kube-root-ca.crt, until: END}]")
 		Expect(t.Kubectl("create", "namespace", "second")).Error().To(Succeed())
