@@ -1,6 +1,7 @@
 package fault_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"syscall"
 
@@ -55,6 +56,20 @@ var _ = Describe("kill: kube-apiserver", func() {
 		t.End()
 		Expect(getConfigMap(t, "ca")).To(Succeed())
 		Eventually(func() error { return getConfigMap(t, "own") }).Should(Succeed())
+	})
+
+	It("is on record by the time that a request under way fails", func() {
+		t := trialtest.Start(demo + "faults: [{kill: kube-apiserver, from: BEGIN, until: END}]")
+		missedByThen := make(chan []trace.Event, 1)
+		go func() {
+			for i := 0; createConfigMap(t, fmt.Sprint("busy-", i)) == nil; i++ {
+				continue
+			}
+			missedByThen <- append(t.Events(trace.Miss), t.Events(trace.FaultFired)...)
+		}()
+		t.Begin()
+		Eventually(missedByThen).Should(Receive(Not(BeEmpty())))
+		t.End()
 	})
 
 	It("leaves a server for the next trial, though it never ends", func() {

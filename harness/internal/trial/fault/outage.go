@@ -47,11 +47,17 @@ func (o *outage) names() []mention.Subject {
 
 func (o *outage) begin(context.Context) (string, error) {
 	o.announce(o.named + " is cut off from the API server")
+	o.beginCutting()
+	return "", nil
+}
+
+func (o *outage) beginCutting() {
 	o.cutting.Lock()
-	o.cut = map[*program.Program]bool{}
+	if o.cut == nil {
+		o.cut = map[*program.Program]bool{}
+	}
 	o.cutting.Unlock()
 	o.cutAll()
-	return "", nil
 }
 
 func (o *outage) cutAll() {
