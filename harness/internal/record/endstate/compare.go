@@ -142,6 +142,9 @@ func (c *fieldComparison) isExchanged(keys []string) bool {
 func (c *fieldComparison) report(keys []string, isMissing bool, how string) {
 	lacksStatus := c.got.at(".status") == nil && c.want.children[".status"] != nil
 	place := trace.Place{Object: c.id, Field: pathOf(keys), Minor: !isRelease(c.id) && !isGrave(keys, isMissing, lacksStatus)}
+	if isMissing && !lacksStatus && deniesTrouble(keys[:len(keys)-1], c.want.sample.at(keys[:len(keys)-1]...)) {
+		place.Minor = true
+	}
 	c.found = append(c.found, Difference{place, fmt.Sprintf("%s: %s %s", c.id, place.Field, how)})
 }
 

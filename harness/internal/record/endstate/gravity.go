@@ -30,11 +30,25 @@ func isGrave(keys []string, isMissing, lacksStatus bool) bool {
 // isRemnant reports whether a field that the clean runs lack only shows that trouble has passed: it is empty, or a
 // condition that is in good order.
 func isRemnant(keys []string, f *field) bool {
-	if len(keys) > 1 && strings.HasSuffix(keys[len(keys)-2], "onditions") {
-		condition := object.Condition{Type: strings.Trim(keys[len(keys)-1], "[]"), Status: strings.Trim(f.at(".status").text(), `"`)}
+	condition, isCondition := conditionAt(keys, f)
+	if isCondition {
 		return !mention.Condition(condition).Alarming
 	}
 	return slices.Contains([]string{`""`, "0", "false"}, f.text())
+}
+
+// deniesTrouble reports whether a field is a condition such as Suspended=False, which says no more than its absence does.
+// A controller may write one only if it has seen the trouble.
+func deniesTrouble(keys []string, f *field) bool {
+	condition, isCondition := conditionAt(keys, f)
+	return isCondition && condition.Status == "False" && !mention.Condition(condition).Alarming
+}
+
+func conditionAt(keys []string, f *field) (condition object.Condition, found bool) {
+	if len(keys) < 2 || !strings.HasSuffix(keys[len(keys)-2], "onditions") {
+		return condition, false
+	}
+	return object.Condition{Type: strings.Trim(keys[len(keys)-1], "[]"), Status: strings.Trim(f.at(".status").text(), `"`)}, true
 }
 
 // Ignores reports whether a scenario's sameEnd leaves the place out. Its names are resolved.
