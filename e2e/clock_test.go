@@ -44,8 +44,9 @@ var _ = Describe("the skipping clock", Label("clock"), func() {
 			return header(name) + "clock: skip\ncluster: {controllers: []}\ntimeScale: 60\nrecoverWithin: 1s\nexpect: [{object: cm/default/done}]\n" +
 				"operators: [{name: slow, run: 'sleep " + seconds + "; kubectl create cm done; exec sleep 99999'}]\n"
 		}
-		o := run(folder(map[string]string{"a.yaml": late("soon", "1500"), "b.yaml": late("never", "9999")}), ".")
-		Expect(o.Trials).To(HaveEach(And(HaveField("Verdict", harness.Fail), HaveField("ClockMs", BeNumerically("<", 1_000_000)))))
+		o := run(folder(map[string]string{"a.yaml": late("soon", "1500"), "b.yaml": late("never", "9999"), "c.yaml": late("known", "1500") + "knownFailure: [converges]\n"}), ".")
+		Expect([]harness.Trial{o.trial("soon"), o.trial("never")}).To(HaveEach(And(HaveField("Verdict", harness.Fail), HaveField("ClockMs", BeNumerically("<", 1_000_000)))))
+		Expect(o.trial("known")).To(And(HaveField("Verdict", harness.Pass), HaveField("Notes", Not(ContainElement(ContainSubstring("recover"))))))
 		Expect(o.trial("soon").Notes).To(ContainElement(MatchRegexp(`recovers after 2[45]m\d\ds, when slow comes back to it and sends create configmaps/default`)))
 		Expect(o.trial("never").Notes).To(ContainElement(HaveSuffix("did not recover in an hour")))
 	})

@@ -175,7 +175,7 @@ func (q *inquiry) report(found Found, cutShort error) error {
 	q.journal.Settle(q.entry, q.ids, found.IDs)
 	q.entry.Why = "only the plan's other findings came back"
 	q.Memory.Blame(q.entry, found.IDs...)
-	if cutShort != nil {
+	if cutShort != nil && (found.Scenario == nil || found.Showed < found.Runs) {
 		q.summary.Notes = append(q.summary.Notes, fmt.Sprintf("%s may not be at its smallest, nor show in every run, as shrinking was cut short: tardy shrink %s",
 			q.entry.Candidate, shellescape.Quote(found.Smallest.Path)))
 	}

@@ -43,7 +43,11 @@ func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, err
 	if err != nil {
 		return Job{}, err
 	}
-	job := Job{Plan: p, Inputs: s.Inputs, Explored: s.Explored, Strict: s.Strict, FollowFor: FollowLong}
+	job := Job{Plan: p, Inputs: s.Inputs, Explored: s.Explored, Strict: s.Strict}
+	// A failure that is expected would cost each run up to a minute, for a note that nobody needs.
+	if len(p.KnownFailure) == 0 {
+		job.FollowFor = FollowLong
+	}
 	if s.clean != nil {
 		job.Plan = s.clean.Apply(p)
 		job.Baseline = s.clean.Baseline
