@@ -62,7 +62,7 @@ var _ = Describe("what explore's verdict means", Label("explore"), func() {
 	})
 
 	It("reports two symptoms of one late object as one flaw, with scenarios that run together", func() {
-		dir, o := explore(withCA+gate(quietly+" || kubectl create cm fallback; until "+quietly+"; do sleep 1; done", "timeout: 10s"), "late")
+		dir, o := explore(withCA+gate(quietly+" || kubectl create cm fallback; n=0; until "+quietly+"; do n=$((n+1)); sleep $((n < 15 ? 1 : 300)); done", "timeout: 10s"), "late")
 		Expect(o.Exploration.Flaws).To(HaveExactElements(HaveField("Also", Not(BeEmpty()))), o.said)
 		Expect(run(dir, filepath.Join(o.out, "scenarios")).status).To(Equal(0))
 	})
