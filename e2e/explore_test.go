@@ -44,7 +44,8 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		if !inRepository {
 			Expect(os.RemoveAll(filepath.Join(dir, ".git"))).To(Succeed())
 		}
-		o := do(dir, "explore", "-f", "manifests", "--budget", "1h", "--parallel", "3", "--", "./paint.sh")
+		// Being cut off is a second flaw of this script, which shows only when kubectl's own retry comes too early.
+		o := do(dir, "explore", "-f", "manifests", "--faults", "late,incomplete,reject,lose", "--budget", "1h", "--parallel", "3", "--", "./paint.sh")
 		Expect(o.status).To(Equal(1), o.said)
 		Expect(o.Exploration.Dependencies).To(ContainElement("configmaps/default/settings"))
 		Expect(o.Exploration.Flaws).To(HaveLen(1), o.said)
