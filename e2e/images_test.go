@@ -3,10 +3,6 @@ package e2e_test
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +10,6 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/crane"
-	"github.com/google/go-containerregistry/pkg/registry"
 	imagev1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	. "github.com/onsi/ginkgo/v2"
@@ -48,16 +43,7 @@ var _ = Describe("images", Ordered, ContinueOnFailure, func() {
 		config := imagev1.Config{Entrypoint: []string{"/tool"}, Cmd: []string{"self", "own"}, User: "65532:65532", WorkingDir: "/work", Env: []string{"FROM=image"}}
 		static = must(imagetest.Build(config, []imagetest.Entry{{Path: "tool", Content: read(filepath.Join(root, "bin", "podtool"))}}))
 		shell = must(imagetest.Build(imagev1.Config{}, must(imagetest.Programs("/bin/sh", "/bin/ls")), []imagetest.Entry{{Path: "usr/share/only-here"}}))
-		open := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
-		server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-			_, password, _ := request.BasicAuth()
-			if password != "opensesame" {
-				response.Header().Set("WWW-Authenticate", `Basic realm="test"`)
-				response.WriteHeader(http.StatusUnauthorized)
-				return
-			}
-			open.ServeHTTP(response, request)
-		}))
+		server := imagetest.PrivateRegistry("opensesame")
 		DeferCleanup(server.Close)
 		host = server.Listener.Addr().String()
 		user := crane.WithAuth(&authn.Basic{Username: "me", Password: "opensesame"})

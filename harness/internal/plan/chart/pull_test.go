@@ -2,10 +2,6 @@ package chart_test
 
 import (
 	"fmt"
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +9,6 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/crane"
-	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/static"
@@ -22,6 +17,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/plan/chart"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/internal/imagetest"
 )
 
 func check(t *testing.T, err error) {
@@ -34,16 +30,7 @@ func check(t *testing.T, err error) {
 // privateRegistry returns the address of one whose repository demo has a chart for each tag, named after that.
 func privateRegistry(t *testing.T, tags ...string) string {
 	t.Helper()
-	open := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
-	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		_, password, _ := request.BasicAuth()
-		if password != "opensesame" {
-			response.Header().Set("WWW-Authenticate", `Basic realm="test"`)
-			response.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		open.ServeHTTP(response, request)
-	}))
+	server := imagetest.PrivateRegistry("opensesame")
 	t.Cleanup(server.Close)
 	host := server.Listener.Addr().String()
 	for _, tag := range tags {
