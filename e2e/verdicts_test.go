@@ -226,7 +226,7 @@ func pausedLeader(seconds int, pause string) string {
 var _ = describeVerdicts("restarts, backs-off and the verdict",
 	verdictCase{"fail an operator that exits by itself", operator("echo bye; exit 3", "ready: {log: bye}"), "fail unexpected-exit", `op exited 3 with "bye"`},
 	verdictCase{"pass one that restarts for a changed mount",
-		withCA + operator("echo up; [ -e ${mounts}/ca/k ] && sleep 600; until [ -e ${mounts}/ca/k ]; do sleep 0.01; done", mounted, "ready: {log: up}") +
+		withCA + operator("[ -e ${mounts}/ca/k ] && echo up && sleep 600; echo up; until [ -e ${mounts}/ca/k ]; do sleep 0.01; done", mounted, "ready: {log: up}") +
 			"steps: [{patch: {object: cm/default/ca, merge: {data: {k: v}}}}]", "pass / mount-changed", "expected: its mounted files appeared"},
 	verdictCase{"pass one that the plan killed", operator("sleep 600") + "faults: [{kill: op}]", "pass / killed", "the plan killed it"},
 	verdictCase{"pass one that loses its lease to a pause", pausedLeader(2, "1500ms"), "pass / lost-lease", "lost its lease"},
