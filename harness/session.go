@@ -49,7 +49,7 @@ func needsOf(scenarios []load.Loaded) needs {
 	for _, s := range scenarios {
 		n.shared = n.shared || !s.Sample.Can(capability.Exclusive)
 		n.realNodes = n.realNodes || s.Sample.Can(capability.RealNodes)
-		n.heavy = n.heavy || !s.Sample.Can(capability.Lightweight)
+		n.heavy = n.heavy || !s.Sample.Can(capability.ChildProcesses)
 		n.realClock = n.realClock || !s.Sample.Skips()
 		n.fixedPorts = n.fixedPorts || plan.FixedPorts(&s.Sample.Scenario)
 	}

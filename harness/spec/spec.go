@@ -65,7 +65,7 @@ func loadOne(s scenario.Scenario, options []Option) (suite.Settings, load.Loaded
 
 // outlivesProcess reports whether the scenario's cluster stays unless somebody stops it.
 func outlivesProcess(s load.Loaded) bool {
-	return !s.Sample.Can(capability.Lightweight)
+	return !s.Sample.Can(capability.ChildProcesses)
 }
 
 // The process's one worker, which runs one trial at a time.

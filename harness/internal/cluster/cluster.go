@@ -60,9 +60,9 @@ type Access struct {
 	// RouteServices comes with capability.RoutesServices. It says how the API server's connections to a Service's
 	// address are made. With nil they are refused.
 	RouteServices func(dial func(ctx context.Context, address string) (net.Conn, error))
-	// ServerThreads comes with capability.Lightweight. It returns the API server's threads.
+	// ServerThreads comes with capability.ChildProcesses. It returns the API server's threads.
 	ServerThreads func() process.Threads
-	// Server comes with capability.Lightweight too.
+	// Server comes with capability.ChildProcesses too.
 	Server Server
 	// Keeper is set if the cluster was started on the skipping clock.
 	Keeper *skip.Keeper

@@ -33,7 +33,7 @@ func absentDependencies(h *evidence, g gate) []cause {
 		c.subjects = append(slices.Clone(subjects), unreachable)
 		causes = append(causes, c)
 	}
-	for _, program := range h.residents() {
+	for _, program := range h.longRunning() {
 		other := h.Joins[program]
 		if other == nil || other.Object == join.Object {
 			continue

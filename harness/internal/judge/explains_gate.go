@@ -41,7 +41,7 @@ func (h *evidence) demandsOn(g gate) (anyOf, each []demand) {
 	for _, f := range h.Faults {
 		// A fault that has ended may have left an operator stuck, and the gate waits for that operator.
 		setBack := g.step.Outcome != scenario.Fails && slices.ContainsFunc(f.Hits, func(hit *trace.Event) bool {
-			return hit.Seq < g.Exit.Seq && (h.IsResident(hit.Program) || h.isInWorkload(hit))
+			return hit.Seq < g.Exit.Seq && (h.IsLongRunning(hit.Program) || h.isInWorkload(hit))
 		})
 		concerns := f.Begin != nil && (f.Begin.Program == "" || h.Roles.Means(f.Begin.Program, g.step.Name) || setBack)
 		if concerns && isExplainable(f, g.Exit.Seq) && (f.OnDuring(g.Start.Seq, g.Exit.Seq) || setBack) {
@@ -89,7 +89,7 @@ func (h *evidence) failedBackends(g gate) []mention.Subject {
 // servicesHitBy returns the Services of the operators, and the workloads, that had run into the fault by then.
 func (h *evidence) servicesHitBy(f *history.Fault, by int64) []mention.Subject {
 	var subjects []mention.Subject
-	for _, program := range h.residents() {
+	for _, program := range h.longRunning() {
 		if h.Joins[program] != nil && len(f.HitsBy(program, by)) > 0 {
 			subjects = append(subjects, h.Joins[program].Subjects...)
 		}

@@ -22,7 +22,7 @@ type holdUp struct {
 // silentOperators finds operators, init containers and Jobs that a fault held up for long, and that did not say so.
 func silentOperators(h *judging) []suspicion {
 	var found []suspicion
-	for _, operator := range h.residents() {
+	for _, operator := range h.longRunning() {
 		s, isSilent := h.silenceOf(operator)
 		if isSilent {
 			found = append(found, s)
@@ -55,7 +55,7 @@ func (h *judging) silenceOf(operator string) (suspicion, bool) {
 	heard := said
 	if len(each) == 0 {
 		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
-		heard = h.saidBetween(h.IsResident, 0, until)
+		heard = h.saidBetween(h.IsLongRunning, 0, until)
 	}
 	// Of several faults it must name one, which need not be the one that lasted.
 	missing := unmet(heard, slices.Concat(long, brief), each)

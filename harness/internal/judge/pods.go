@@ -16,9 +16,9 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// residents returns the names of the operators and of the containers of pods, in order.
-func (h *evidence) residents() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Roles)), func(program string) bool { return !h.IsResident(program) })
+// longRunning returns the names of the operators and of the containers of pods, in order.
+func (h *evidence) longRunning() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Roles)), func(program string) bool { return !h.IsLongRunning(program) })
 }
 
 // inWorkload returns a test for the programs that run in the workload's pods.

@@ -59,7 +59,7 @@ func (p *Plan) retimed(change func(*Plan)) *Plan {
 // CannotSkip says what keeps the plan itself from the skipping clock, whatever the machine. It is "" if nothing does.
 func (p *Plan) CannotSkip() string {
 	why := ""
-	if !p.Can(capability.Lightweight) {
+	if !p.Can(capability.ChildProcesses) {
 		why = "the servers of the " + p.Cluster.Type + " cluster would not be on it"
 	}
 	p.EachProgram(func(_, name string, program scenario.Program) {

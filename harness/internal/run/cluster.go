@@ -59,7 +59,7 @@ func (r *Runner) fetch(ctx context.Context, version string) (binaries, error) {
 
 // kubectl spares a cluster that has servers of its own their download, and that of kubectl if the user has one.
 func (r *Runner) kubectl(ctx context.Context, p *plan.Plan) (string, error) {
-	if p.Can(capability.Lightweight) {
+	if p.Can(capability.ChildProcesses) {
 		found, err := r.fetch(ctx, p.Cluster.Kubernetes)
 		return found.Path(assets.Kubectl), err
 	}

@@ -57,9 +57,9 @@ func eventOf(kind trace.Type, r *proxy.Request) trace.Event {
 // send takes a request that has passed the faults to the server.
 func (t *trial) send(r *proxy.Request, server proxy.Forward) (*proxy.Response, error) {
 	done := t.Meter.Work()
-	relax := t.press()
+	endRequest := t.beginRequest()
 	response, err := server(r)
-	relax()
+	endRequest()
 	done()
 	if err != nil || r.Writes() && response.Code() >= http.StatusBadRequest {
 		return response, err

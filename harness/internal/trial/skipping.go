@@ -41,8 +41,8 @@ func (t *trial) startSkipping(context.Context) error {
 		return nil
 	}
 	t.Trace.Listen(func(event trace.Event) {
-		if stirs(event) {
-			keeper.Stir()
+		if isActivity(event) {
+			keeper.NoteActivity()
 		}
 	})
 	var noted sync.Map
@@ -60,8 +60,8 @@ func (t *trial) startSkipping(context.Context) error {
 	return nil
 }
 
-// stirs reports whether the servers may have to act on the event. A Lease is renewed all the time, and they do not.
-func stirs(event trace.Event) bool {
+// isActivity reports whether the servers may have to act on the event. A Lease is renewed all the time, and they do not.
+func isActivity(event trace.Event) bool {
 	switch event.Type {
 	case trace.Change:
 		return event.Object.Resource != object.Leases.Key()
@@ -72,12 +72,12 @@ func stirs(event trace.Event) bool {
 	}
 }
 
-// press keeps the servers' timers on time while a request is there.
-func (t *trial) press() (done func()) {
+// beginRequest keeps the servers' timers on time while a request is there.
+func (t *trial) beginRequest() (done func()) {
 	if t.Access.Keeper == nil {
 		return func() {}
 	}
-	return t.Access.Keeper.Press()
+	return t.Access.Keeper.BeginRequest()
 }
 
 // endSkipping ends the trace of a trial on the skipping clock, after a look at what would have come of it.

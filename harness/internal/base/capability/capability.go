@@ -20,12 +20,12 @@ const (
 	RealNodes
 	// CheapRevisions says that the latest revision is known without a request.
 	CheapRevisions
-	// Lightweight says that the cluster is a few child processes: several fit on a machine, and they end with Tardy.
-	Lightweight
+	// ChildProcesses says that the cluster is a few child processes: several fit on a machine, and they end with Tardy.
+	ChildProcesses
 )
 
 var byType = map[string]Set{
-	"embedded": StandInKubelet | ProxiedControllers | ReachesHost | RoutesServices | Exclusive | CheapRevisions | Lightweight,
+	"embedded": StandInKubelet | ProxiedControllers | ReachesHost | RoutesServices | Exclusive | CheapRevisions | ChildProcesses,
 	"kind":     ReachesHost | Exclusive | RealNodes,
 	"existing": 0,
 }
@@ -47,7 +47,7 @@ var without = []struct {
 	{Exclusive, "other people's objects would be affected too"},
 	{RealNodes, "only kind runs operators as pods; use --cluster kind"},
 	{CheapRevisions, "its revisions are known only by asking"},
-	{Lightweight, "it does not run as Tardy's own child processes"},
+	{ChildProcesses, "it does not run as Tardy's own child processes"},
 }
 
 // Lacks says why a cluster with this set cannot do what needs the wanted capabilities. It is empty if it can.

@@ -60,35 +60,35 @@ func (l *learner) filled(change trace.Event, isRead, isProgramsOwn bool) {
 	if len(change.Filled) == 0 || isCreate && isProgramsOwn {
 		return
 	}
-	bundles := Blank{ID: change.Object}
+	bundles := Omission{ID: change.Object}
 	for _, field := range change.Filled {
-		one := Blank{ID: change.Object, Fields: []object.Pointer{field}}
+		one := Omission{ID: change.Object, Fields: []object.Pointer{field}}
 		isDefaulted := isCreate && !slices.Contains(l.CRDs, change.Object.Resource)
 		switch {
 		case one.IsBundle():
 			bundles.Fields = append(bundles.Fields, field)
 		case field == "/status" && (isDefaulted || slices.Contains(statusIsNotHeld, change.Object.Resource)):
 		case isRead:
-			l.addBlank(one)
+			l.addOmission(one)
 		}
 	}
 	if len(bundles.Fields) > 0 {
-		l.addBlank(bundles)
+		l.addOmission(bundles)
 	}
 }
 
-func (l *learner) addBlank(blank Blank) {
+func (l *learner) addOmission(omission Omission) {
 	alike := 0
-	for _, other := range l.Blanks {
-		if other.ID != blank.ID {
+	for _, other := range l.Omissions {
+		if other.ID != omission.ID {
 			continue
 		}
-		if slices.Equal(other.Fields, blank.Fields) {
+		if slices.Equal(other.Fields, omission.Fields) {
 			return
 		}
 		alike++
 	}
 	if alike < MaxAlike {
-		l.Blanks = append(l.Blanks, blank)
+		l.Omissions = append(l.Omissions, omission)
 	}
 }

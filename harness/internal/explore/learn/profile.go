@@ -32,14 +32,14 @@ type Workload struct {
 	Name string
 }
 
-// Blank is some fields that an object could be without for a while.
-type Blank struct {
+// Omission is some fields that an object could be without for a while.
+type Omission struct {
 	ID     object.ID
 	Fields []object.Pointer
 }
 
 // IsBundle reports whether they are caBundles.
-func (b Blank) IsBundle() bool { return strings.HasSuffix(string(b.Fields[0]), "/caBundle") }
+func (b Omission) IsBundle() bool { return strings.HasSuffix(string(b.Fields[0]), "/caBundle") }
 
 // ReadCertificate is one that a program reads or mounts, and that Tardy has not issued.
 type ReadCertificate struct {
@@ -78,7 +78,7 @@ type Profile struct {
 	Inputs []object.ID
 	// Lively are the watches that got an event.
 	Lively           []scenario.Watches
-	Blanks           []Blank
+	Omissions        []Omission
 	ReadCertificates []ReadCertificate
 	Trusts           []Trust
 	Leaders          []Leader

@@ -68,18 +68,18 @@ func trusts(trust learn.Trust) scenario.Expectation {
 // incompleteObjects leave a key, a status or a caBundle out for a moment.
 func incompleteObjects(c chooser) []Candidate {
 	var all []Candidate
-	for _, blank := range c.Blanks {
-		f := scenario.Fault{Incomplete: blank.ID.Spelled()}
-		for _, field := range blank.Fields {
+	for _, omission := range c.Omissions {
+		f := scenario.Fault{Incomplete: omission.ID.Spelled()}
+		for _, field := range omission.Fields {
 			f.Fields = append(f.Fields, string(field))
 		}
 		candidate := c.ending("incomplete object", waveListed, f, brief)
-		candidate.Faults[0].Until = cmp.Or(c.afterWork(blank.ID), candidate.Faults[0].Until)
-		if blank.IsBundle() {
+		candidate.Faults[0].Until = cmp.Or(c.afterWork(omission.ID), candidate.Faults[0].Until)
+		if omission.IsBundle() {
 			candidate.Kind = "late caBundle"
 		}
 		for _, trust := range c.Trusts {
-			if trust.ID == blank.ID {
+			if trust.ID == omission.ID {
 				candidate.Expect = append(candidate.Expect, trusts(trust))
 			}
 		}

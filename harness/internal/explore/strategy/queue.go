@@ -13,8 +13,8 @@ type Queue struct {
 	left []Candidate
 	// begun counts the plans that have been taken, and novel those that showed something new, by each of their tags.
 	begun, novel map[tag]int
-	// striking holds the brief faults that the programs survived by doing something new. The early pairs are made of those.
-	striking []Candidate
+	// pairable holds the brief faults that the programs survived by doing something new. The early pairs are made of those.
+	pairable []Candidate
 	// isNew says whether a pair is still to be tried.
 	isNew func(Candidate) bool
 }
@@ -116,14 +116,14 @@ func (q *Queue) Ended(c Candidate, isNovel, survived bool) {
 		q.novel[t]++
 	}
 	if survived && c.combines() {
-		q.striking = append(q.striking, c)
+		q.pairable = append(q.pairable, c)
 	}
 }
 
-// earlyPair returns the newest striking fault with an earlier one, spelled as Combined has that pair.
+// earlyPair returns the newest of those faults with an earlier one, spelled as Combined has that pair.
 func (q *Queue) earlyPair() (Candidate, bool) {
-	for i, second := range slices.Backward(q.striking) {
-		for _, first := range slices.Backward(q.striking[:i]) {
+	for i, second := range slices.Backward(q.pairable) {
+		for _, first := range slices.Backward(q.pairable[:i]) {
 			c := pairOf(first, second)
 			if first.String() > second.String() {
 				c = pairOf(second, first)

@@ -148,7 +148,7 @@ func (k *Keeper) Stop() {
 func (k *Keeper) Run(onNote func(string)) (stop func()) {
 	k.onNote.Store(&onNote)
 	k.AllowSlack(UsualSlack)
-	k.Stir()
+	k.NoteActivity()
 	hold := count(&k.page.Holds, -1)
 	return func() {
 		hold()
@@ -159,16 +159,16 @@ func (k *Keeper) Run(onNote func(string)) (stop func()) {
 // Hold keeps the clock at its real pace until release is called.
 func (k *Keeper) Hold() (release func()) { return count(&k.page.Holds, 1) }
 
-// Press keeps the servers' timers on time until done is called, because a request may be waiting for one.
-func (k *Keeper) Press() (done func()) { return count(&k.page.Pressing, 1) }
+// BeginRequest keeps the servers' timers on time until done is called, because a request may be waiting for one.
+func (k *Keeper) BeginRequest() (done func()) { return count(&k.page.InFlight, 1) }
 
 func count(counter *atomic.Int64, change int64) (undo func()) {
 	counter.Add(change)
 	return sync.OnceFunc(func() { counter.Add(-change) })
 }
 
-// Stir says that something has happened which the servers may have to act on.
-func (k *Keeper) Stir() { k.page.Stirred.Store(int64(k.page.Now())) }
+// NoteActivity says that something has happened which the servers may have to act on.
+func (k *Keeper) NoteActivity() { k.page.LastActivity.Store(int64(k.page.Now())) }
 
 // AllowSlack sets how late housekeeping can be at most.
 func (k *Keeper) AllowSlack(most time.Duration) { k.page.MostSlack.Store(int64(most)) }

@@ -141,7 +141,7 @@ func (g *gaps) faultGap(f scenario.Fault) string {
 		needs |= capability.ProxiedControllers
 	}
 	if f.Kill == faultkind.APIServer && !slices.Contains(g.programs(g.plan), f.Kill) {
-		needs |= capability.Lightweight
+		needs |= capability.ChildProcesses
 	}
 	if !g.can.Has(needs) {
 		return g.can.Lacks(needs)

@@ -84,7 +84,7 @@ const steadyTries = 5
 func (h *History) FutileRetry(now time.Duration) string {
 	var found []string
 	for key, a := range h.attempts {
-		if a.steady >= steadyTries && now-a.failed <= 2*a.pause && h.IsResident(key.program) {
+		if a.steady >= steadyTries && now-a.failed <= 2*a.pause && h.IsLongRunning(key.program) {
 			found = append(found, fmt.Sprintf("%s repeats %s every %s", key.program, key.asked, a.pause.Round(100*time.Millisecond)))
 		}
 	}

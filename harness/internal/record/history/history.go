@@ -106,8 +106,8 @@ func (h *History) Observe(e *trace.Event) {
 	h.observeTrouble(e)
 }
 
-// IsResident reports whether the program is there without a step to run it: an operator, or any container of a pod.
-func (h *History) IsResident(program string) bool {
+// IsLongRunning reports whether the program is there without a step to run it: an operator, or any container of a pod.
+func (h *History) IsLongRunning(program string) bool {
 	return h.Roles.IsOperator(program) || h.Joins[program] != nil
 }
 

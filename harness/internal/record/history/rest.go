@@ -24,7 +24,7 @@ func newRest() rest { return rest{asked: map[attempt]bool{}} }
 
 func (h *History) observeRest(e *trace.Event) {
 	r := &h.rest
-	isStep := h.Roles[e.Program] == plan.Gate && !h.IsResident(e.Program)
+	isStep := h.Roles[e.Program] == plan.Gate && !h.IsLongRunning(e.Program)
 	switch {
 	case e.Type == trace.Ready, e.Type == trace.StepBegin, e.Type == trace.StepEnd, isStep && e.Type == trace.Request && !e.Reads():
 		// A trial waits for its steps anyway, so the time that those take is no pause.

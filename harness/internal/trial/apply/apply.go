@@ -35,7 +35,7 @@ type Applier struct {
 	// writing keeps Complete from coming between the trimming of an object and its write.
 	writing  sync.RWMutex
 	trimming sync.Mutex
-	rests    []rest
+	partial  []partialWrite
 
 	mutex  sync.Mutex
 	putOff map[object.ID]*PutOff

@@ -40,7 +40,7 @@ func newIncomplete(f *fault) (effect, error) {
 	if f.spec.From == nil {
 		f.turnOn()
 	}
-	f.World.Blanks = append(f.World.Blanks, i)
+	f.World.Omissions = append(f.World.Omissions, i)
 	f.World.Needs.Listen(func(*world.Need) { i.noteNeeds() })
 	f.World.Go(i.noteWatches)
 	return i, err
@@ -69,7 +69,7 @@ func (i *incomplete) missing() []object.Pointer {
 	return slices.DeleteFunc(slices.Clone(i.fields), func(field object.Pointer) bool { return field.IsIn(current) })
 }
 
-// Fields implements world.Blank.
+// Fields implements world.Omission.
 func (i *incomplete) Fields(id object.ID) []object.Pointer {
 	if id != i.id || !i.on.Load() || i.due.Load() {
 		return nil
@@ -77,13 +77,13 @@ func (i *incomplete) Fields(id object.ID) []object.Pointer {
 	return i.missing()
 }
 
-// PutOff implements world.Blank.
+// PutOff implements world.Omission.
 func (i *incomplete) PutOff() {
 	i.putOff.Store(true)
 	world.Wake(i.changed)
 }
 
-// Mounted implements world.Blank.
+// Mounted implements world.Omission.
 func (i *incomplete) Mounted(program string, id object.ID) {
 	if id == i.id && i.lacking() {
 		i.count(past, trace.Event{Program: program, Object: id, Message: fmt.Sprintf("starts with %s %s", id, i.lack()), Subjects: i.subjects})

@@ -23,7 +23,7 @@ func (r rotate) begin(ctx context.Context) (string, error) {
 	err := r.await(ctx, func(ctx context.Context) error {
 		return r.World.Mirror.Await(ctx, func() bool {
 			inPlace := r.World.Mirror.Get(secret) != nil || !r.Applier.Withheld(secret) && !r.Applier.IsPutOff(secret)
-			return inPlace && !r.World.Blanks.Keeps(secret) && r.World.Mirror.Get(object.Namespaces.ID("", secret.Namespace)) != nil
+			return inPlace && !r.World.Omissions.Keeps(secret) && r.World.Mirror.Get(object.Namespaces.ID("", secret.Namespace)) != nil
 		})
 	})
 	if err != nil {

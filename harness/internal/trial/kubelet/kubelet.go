@@ -148,7 +148,7 @@ func (k *Kubelet) sync(ctx context.Context, id object.ID, o *object.Object) erro
 		k.wait(id, o, missing)
 		advance(pod, k.progressOf(o, pod, len(missing) == 0), k.world.Timestamp())
 	}
-	if equality.Semantic.DeepEqual(before, &pod.Status) || !k.world.Blanks.AllowsStatus(pod) {
+	if equality.Semantic.DeepEqual(before, &pod.Status) || !k.world.Omissions.AllowsStatus(pod) {
 		return nil
 	}
 	_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})

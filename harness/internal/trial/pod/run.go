@@ -59,7 +59,7 @@ func (m *member) start(life context.Context) (*running, error) {
 		return nil, err
 	}
 	for _, source := range m.sources() {
-		w.World.Blanks.Mounted(m.program.Name, source.Object)
+		w.World.Omissions.Mounted(m.program.Name, source.Object)
 	}
 	return m.launch(spec)
 }

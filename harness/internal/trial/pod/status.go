@@ -107,7 +107,7 @@ func (w *worker) writeStatus(ctx context.Context, pod *corev1.Pod) error {
 	before := pod.Status.DeepCopy()
 	current := w.World.Mirror.Get(w.id)
 	w.fillStatus(pod, !w.hasReadyContainer() || current != nil && w.HeldAt(current, "") != nil)
-	if equality.Semantic.DeepEqual(before, &pod.Status) || !w.World.Blanks.AllowsStatus(pod) {
+	if equality.Semantic.DeepEqual(before, &pod.Status) || !w.World.Omissions.AllowsStatus(pod) {
 		return nil
 	}
 	defer w.World.Meter.Work()()

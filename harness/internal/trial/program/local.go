@@ -113,7 +113,7 @@ func (l *Local) Prepare(ctx context.Context) error {
 		return err
 	}
 	for _, m := range l.mounts {
-		l.world.Blanks.Mounted(l.program.Name, m.source)
+		l.world.Omissions.Mounted(l.program.Name, m.source)
 	}
 	if l.Spec.ServiceAccount != "" && !l.program.HasExited() {
 		l.world.RecordGrants(l.program.Name, l.account)

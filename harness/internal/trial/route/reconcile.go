@@ -163,7 +163,7 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 			reference.Config.Object["caBundle"] = bundle
 		}
 	}
-	o, _ = r.world.Blanks.Trim(resource.ID("", o.GetName()), o) // the fault reconciles again when it ends
+	o, _ = r.world.Omissions.Trim(resource.ID("", o.GetName()), o) // the fault reconciles again when it ends
 	if reflect.DeepEqual(o, before) {
 		return nil
 	}

@@ -26,16 +26,16 @@ import (
 // World is one running trial.
 type World struct {
 	// Plan has its names resolved, and ${work} and ports filled in.
-	Plan    *plan.Plan
-	Cluster cluster.Cluster
-	Access  cluster.Access
-	Client  *cluster.Client
-	Mirror  *object.Mirror
-	Trace   *trace.Recorder
-	Clock   clock.Clock
-	Meter   *meter.Meter
-	Needs   Needs
-	Blanks  Blanks
+	Plan      *plan.Plan
+	Cluster   cluster.Cluster
+	Access    cluster.Access
+	Client    *cluster.Client
+	Mirror    *object.Mirror
+	Trace     *trace.Recorder
+	Clock     clock.Clock
+	Meter     *meter.Meter
+	Needs     Needs
+	Omissions Omissions
 	// Work is the path of ${work}.
 	Work string
 

@@ -18,12 +18,12 @@ const Never = time.Duration(math.MaxInt64 / 2)
 type Page struct {
 	// Skipped is the sum of the jumps so far, and is the only field that the tracer writes.
 	Skipped atomic.Int64
-	// Holds counts the reasons for keeping the real pace, and Pressing the requests that a follower is working on.
-	Holds, Pressing atomic.Int64
+	// Holds counts the reasons for keeping the real pace, and InFlight the requests that a follower is working on.
+	Holds, InFlight atomic.Int64
 	// Next is when the earliest of Tardy's timers is due.
 	Next atomic.Int64
-	// Stirred is when something last happened that was not housekeeping.
-	Stirred atomic.Int64
+	// LastActivity is when something last happened that was not housekeeping.
+	LastActivity atomic.Int64
 	// MostSlack limits Slack.
 	MostSlack atomic.Int64
 }
@@ -59,9 +59,9 @@ func (p *Page) Now() time.Duration { return Read(unix.CLOCK_MONOTONIC) + p.Offse
 // Slack returns how late housekeeping may be. It is a tenth of the time for which nothing has happened, so whatever
 // follows from an event is hardly delayed.
 func (p *Page) Slack(now time.Duration) time.Duration {
-	if p.Pressing.Load() > 0 {
+	if p.InFlight.Load() > 0 {
 		return 0
 	}
-	quiet := now - time.Duration(p.Stirred.Load())
+	quiet := now - time.Duration(p.LastActivity.Load())
 	return max(0, min(quiet/10, time.Duration(p.MostSlack.Load())))
 }

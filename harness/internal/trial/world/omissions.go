@@ -8,8 +8,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
-// Blank is a fault that keeps some fields of an object from being written.
-type Blank interface {
+// Omission is a fault that keeps some fields of an object from being written.
+type Omission interface {
 	// Fields returns those that the object must not be given now.
 	Fields(id object.ID) []object.Pointer
 	// PutOff tells it that a write of them has been put off.
@@ -18,23 +18,23 @@ type Blank interface {
 	Mounted(program string, id object.ID)
 }
 
-// Blanks is asked before each of Tardy's own writes. All of them are added before the setup is applied.
-type Blanks []Blank
+// Omissions is asked before each of Tardy's own writes. All of them are added before the setup is applied.
+type Omissions []Omission
 
 // Keeps reports whether the object is being kept incomplete.
-func (all Blanks) Keeps(id object.ID) bool {
-	return slices.ContainsFunc(all, func(b Blank) bool { return len(b.Fields(id)) > 0 })
+func (all Omissions) Keeps(id object.ID) bool {
+	return slices.ContainsFunc(all, func(o Omission) bool { return len(o.Fields(id)) > 0 })
 }
 
 // Trim returns what may be written of the object now. If that is not all of it, the caller writes the rest later.
-func (all Blanks) Trim(id object.ID, o *object.Object) (allowed *object.Object, isWhole bool) {
+func (all Omissions) Trim(id object.ID, o *object.Object) (allowed *object.Object, isWhole bool) {
 	allowed = o
-	for _, blank := range all {
-		for _, field := range blank.Fields(id) {
+	for _, omission := range all {
+		for _, field := range omission.Fields(id) {
 			if field.IsIn(o) {
 				allowed = allowed.DeepCopy()
 				field.Remove(allowed)
-				blank.PutOff()
+				omission.PutOff()
 			}
 		}
 	}
@@ -42,7 +42,7 @@ func (all Blanks) Trim(id object.ID, o *object.Object) (allowed *object.Object, 
 }
 
 // AllowsStatus reports whether the kubelet may write the pod's status now.
-func (all Blanks) AllowsStatus(pod *corev1.Pod) bool {
+func (all Omissions) AllowsStatus(pod *corev1.Pod) bool {
 	id := object.Pods.ID(pod.Namespace, pod.Name)
 	if !all.Keeps(id) {
 		return true
@@ -53,8 +53,8 @@ func (all Blanks) AllowsStatus(pod *corev1.Pod) bool {
 }
 
 // Mounted tells each of them.
-func (all Blanks) Mounted(program string, id object.ID) {
-	for _, blank := range all {
-		blank.Mounted(program, id)
+func (all Omissions) Mounted(program string, id object.ID) {
+	for _, omission := range all {
+		omission.Mounted(program, id)
 	}
 }

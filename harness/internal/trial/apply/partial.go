@@ -8,8 +8,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
-// rest is a write that was made without the fields which a fault keeps blank.
-type rest struct {
+// partialWrite is a write that was made without the fields which a fault omits.
+type partialWrite struct {
 	id object.ID
 	// again makes the write once more.
 	again func(context.Context) error
@@ -19,9 +19,9 @@ type rest struct {
 func (a *Applier) trim(id object.ID, o *object.Object, again func(context.Context) error) *object.Object {
 	a.trimming.Lock()
 	defer a.trimming.Unlock()
-	allowed, isWhole := a.World.Blanks.Trim(id, o)
+	allowed, isWhole := a.World.Omissions.Trim(id, o)
 	if !isWhole {
-		a.rests = append(a.rests, rest{id, again})
+		a.partial = append(a.partial, partialWrite{id, again})
 	}
 	return allowed
 }
@@ -31,8 +31,8 @@ func (a *Applier) Complete(ctx context.Context, id object.ID) error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	a.trimming.Lock()
-	due := slices.DeleteFunc(slices.Clone(a.rests), func(r rest) bool { return r.id != id })
-	a.rests = slices.DeleteFunc(a.rests, func(r rest) bool { return r.id == id })
+	due := slices.DeleteFunc(slices.Clone(a.partial), func(w partialWrite) bool { return w.id != id })
+	a.partial = slices.DeleteFunc(a.partial, func(w partialWrite) bool { return w.id == id })
 	a.trimming.Unlock()
 	err := a.World.Sync(ctx)
 	if err != nil {
@@ -51,7 +51,7 @@ func (a *Applier) Complete(ctx context.Context, id object.ID) error {
 	return a.settle(ctx, map[string]bool{o.GetKind(): true})
 }
 
-// Patch sends a merge patch, and puts off what a fault keeps blank.
+// Patch sends a merge patch, and puts off what a fault omits.
 func (a *Applier) Patch(ctx context.Context, r object.Resource, id object.ID, fields map[string]any, subresource ...string) error {
 	a.writing.RLock()
 	defer a.writing.RUnlock()
@@ -62,7 +62,7 @@ func (a *Applier) Patch(ctx context.Context, r object.Resource, id object.ID, fi
 	return send(ctx)
 }
 
-// writeAllowed stores the object, and puts off what a fault keeps blank.
+// writeAllowed stores the object, and puts off what a fault omits.
 func (a *Applier) writeAllowed(ctx context.Context, r object.Resource, item manifest.Item) error {
 	a.writing.RLock()
 	defer a.writing.RUnlock()
