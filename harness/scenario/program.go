@@ -14,7 +14,7 @@ type Command struct {
 	Argv  []string
 	// Func, in a scenario that is built in Go, runs in this process instead. It must return when ctx ends, and what it
 	// writes to the logr.Logger in ctx is its output. An error counts as exit status 1.
-	Func func(ctx context.Context, config *rest.Config) error
+	Func func(ctx context.Context, config *rest.Config) error `cbor:"-"`
 }
 
 // IsZero reports whether there is no command.

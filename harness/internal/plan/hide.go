@@ -78,7 +78,7 @@ func (h *hider) hideText(path, text string) string {
 		return numberedStandIn.ReplaceAllLiteralString(h.withVariables(path, earlier.saved, h.leftOut), h.refer(earlier.reference))
 	}
 	written := h.withVariables(path, text, h.leftOut)
-	isWhollyHeld := inChartSet.MatchString(path) && written == text && !redact.IsTrivial(text) && h.secrets.Holds(text)
+	isWhollyHeld := inChartSet.MatchString(path) && written == text && !redact.IsTrivial(text) && h.isHeld(text)
 	hasSecret := isWhollyHeld || h.secrets.Redact(written) != written
 	if !isFreeText(path) || !hasSecret {
 		return written
