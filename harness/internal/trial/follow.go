@@ -41,7 +41,6 @@ func (t *trial) follow(ctx context.Context, end *trace.Event) string {
 	if t.steps.AllSucceeded {
 		since = max(since, t.steps.Ended)
 	}
-	t.Access.Keeper.AllowSlack(followSlack)
 	var lastWrite atomic.Pointer[trace.Event]
 	t.Trace.Listen(func(event trace.Event) {
 		if event.Type == trace.Request && !event.Reads() && !object.IsRoutine(event.Object.Resource) && t.Roles().IsOperator(event.Program) {

@@ -20,7 +20,7 @@ type Scene struct {
 func (t *trial) freeze() (Scene, error) {
 	t.Freeze()
 	t.pace.stop()
-	scene := Scene{Kubeconfig: filepath.Join(t.scratch, "kubeconfig"), Processes: t.programs.Inspect(), Skipping: t.Plan.Skips()}
+	scene := Scene{Kubeconfig: filepath.Join(t.scratch, "kubeconfig"), Processes: t.programs.Inspect(), Skipping: t.tracesPrograms()}
 	err := t.Client.WriteKubeconfig(scene.Kubeconfig)
 	if err != nil {
 		return scene, fmt.Errorf("writing a kubeconfig for the paused trial: %w", err)

@@ -5,8 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -32,6 +34,27 @@ func (p *pace) stop() {
 		p.stopSkipping()
 		p.stopSkipping = nil
 	}
+}
+
+// clockOf returns the clock that the cluster's servers are on.
+func clockOf(c cluster.Cluster) clock.Clock {
+	keeper := c.Access().Keeper
+	if keeper == nil {
+		return clock.Real()
+	}
+	return keeper.Clock()
+}
+
+// tracesPrograms reports whether the clock's tracer is attached to the programs, so that no debugger can be.
+func (t *trial) tracesPrograms() bool { return t.Access.Keeper != nil }
+
+// prepareNextControllers has the next trial's controller manager load while this one sleeps between its looks at its
+// caches. On the skipping clock its first request would time out meanwhile.
+func (t *trial) prepareNextControllers() error {
+	if !t.options.More || !t.Plan.Can(capability.ProxiedControllers) || t.Access.Keeper != nil {
+		return nil
+	}
+	return t.Access.Controllers.Prepare(*t.Plan.Cluster.Controllers)
 }
 
 // startSkipping lets the clock jump from the end of the setup on, and limits the real time.
@@ -80,13 +103,18 @@ func (t *trial) beginRequest() (done func()) {
 	return t.Access.Keeper.BeginRequest()
 }
 
-// endSkipping ends the trace of a trial on the skipping clock, after a look at what would have come of it.
-func (t *trial) endSkipping(ctx context.Context, end trace.Event) error {
+// recordEnd ends the trace. On the skipping clock it first looks at what would have come of a trial that has given up.
+func (t *trial) recordEnd(ctx context.Context, end trace.Event) error {
+	if t.Access.Keeper == nil {
+		t.Record(end)
+		return nil
+	}
 	end.Revision = t.Cluster.Revision()
 	endTrace := t.Trace.Freeze()
 	var notes []string
 	if t.options.FollowFor > 0 && t.hasGivenUp(end) {
 		t.pace.stopLimits()
+		t.Access.Keeper.AllowSlack(followSlack)
 		notes = append(notes, t.follow(ctx, &end))
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

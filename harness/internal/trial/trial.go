@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -123,6 +122,9 @@ type trial struct {
 	cleanups []func() error
 }
 
+// preparation is what comes before a trial has its world.
+type preparation = trial
+
 var errTimeout = errors.New("the trial's timeout has passed")
 
 // Run returns an error only if the trial could not be carried out: what the programs did is in the trace.
@@ -131,11 +133,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	trialClock := clock.Real()
-	keeper := options.Cluster.Access().Keeper
-	if keeper != nil {
-		trialClock = keeper.Clock()
-	}
+	trialClock := clockOf(options.Cluster)
 	recorder, err := trace.Create(filepath.Join(options.Dir, trace.FileName), trialClock, options.header())
 	if err != nil {
 		return err
@@ -182,11 +180,7 @@ func (t *trial) runToEnd() error {
 	}
 	t.programs.Flush()
 	end.Type = trace.End
-	if t.Plan.Skips() {
-		err = t.endSkipping(ctx, end)
-	} else {
-		t.Record(end)
-	}
+	err = t.recordEnd(ctx, end)
 	if err != nil || t.options.OnEnd == nil {
 		return err
 	}

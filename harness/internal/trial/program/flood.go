@@ -2,10 +2,12 @@ package program
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
-	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // All of a program's first output is kept. After that, what a judge could need is: the lines that may complain, with a
@@ -15,7 +17,23 @@ const (
 	complaintBytes = 4 << 20
 	// lineOverhead is what a line costs in the trace, beyond its text.
 	lineOverhead = 100
+	// keptAround is how many lines are kept on each side of a complaint, and keptLast how many at the end of a run.
+	keptAround = 5
+	keptLast   = 200
 )
+
+// mayExplain returns a test for the lines that could be taken to explain one of the faults.
+func mayExplain(faults []scenario.Fault) func(line string) bool {
+	var mentions []*regexp.Regexp
+	for _, fault := range faults {
+		if fault.Mentions != "" {
+			mentions = append(mentions, regexp.MustCompile(fault.Mentions)) // it has been validated
+		}
+	}
+	return func(line string) bool {
+		return mention.MayComplain(line) || slices.ContainsFunc(mentions, func(pattern *regexp.Regexp) bool { return pattern.MatchString(line) })
+	}
+}
 
 // flood decides which lines of a program's output are written.
 type flood struct {
@@ -23,10 +41,12 @@ type flood struct {
 	// onLoss is called when the first line is left out that could have explained a fault.
 	onLoss     func()
 	mayExplain func(line string) bool
+	// first counts the output that was kept whole. A program's pods share it, so that many pods make no larger trace.
+	first *atomic.Int64
 
-	first, complaints int
-	lost, panicked    bool
-	watcher           mention.Panics
+	complaints     int
+	lost, panicked bool
+	watcher        mention.Panics
 	// following is how many more lines are kept after a complaint.
 	following int
 	recent    []string
@@ -37,11 +57,11 @@ func (f *flood) take(line string) {
 	cost := len(line) + lineOverhead
 	firstPanic := !f.panicked && f.showsPanic(line)
 	switch {
-	case f.first < firstBytes:
-		f.first += cost
+	case f.first.Load() < firstBytes:
+		f.first.Add(int64(cost))
 		f.write(line)
 	case firstPanic:
-		f.flush(trace.KeptLast)
+		f.flush(keptLast)
 		f.write(line)
 	case f.complaints >= complaintBytes:
 		if !f.lost && f.mayExplain(line) {
@@ -50,8 +70,8 @@ func (f *flood) take(line string) {
 		}
 		f.hold(line)
 	case f.mayExplain(line):
-		f.complaints += f.flush(trace.KeptAround) + cost
-		f.following = trace.KeptAround
+		f.complaints += f.flush(keptAround) + cost
+		f.following = keptAround
 		f.write(line)
 	case f.following > 0:
 		f.following--
@@ -69,7 +89,7 @@ func (f *flood) showsPanic(line string) bool {
 
 func (f *flood) hold(line string) {
 	f.recent = append(f.recent, line)
-	if len(f.recent) > trace.KeptLast {
+	if len(f.recent) > keptLast {
 		f.recent = f.recent[1:]
 		f.dropped++
 	}

@@ -23,7 +23,7 @@ type output struct {
 
 func newOutput(p *Program, pod string) *output {
 	o := &output{registry: p.registry, name: p.Name, pod: pod, log: p.log, recorded: p.Role != plan.System, tail: &process.Tail{}}
-	o.flood = &flood{write: o.write, onLoss: o.recordLoss, mayExplain: trace.MayExplain(p.world.Plan.Faults)}
+	o.flood = &flood{write: o.write, onLoss: o.recordLoss, mayExplain: mayExplain(p.world.Plan.Faults), first: &p.firstOutput}
 	return o
 }
 
@@ -58,7 +58,7 @@ func (o *output) recordLoss() {
 func (o *output) flush() {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.flood.flush(trace.KeptLast)
+	o.flood.flush(keptLast)
 }
 
 // endRun returns the last lines of the run that has ended.

@@ -33,6 +33,8 @@ type Program struct {
 	// attach lets its requests through the listener.
 	attach func()
 	kills  atomic.Int64
+	// firstOutput counts the bytes of output that were kept whole.
+	firstOutput atomic.Int64
 
 	// mutex also keeps a mount from changing between a start and its record.
 	mutex   sync.Mutex
