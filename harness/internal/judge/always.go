@@ -15,23 +15,16 @@ func brokenInvariants(h *judging) []suspicion {
 			continue
 		}
 		broken[state.Check] = true
-		var s suspicion
-		s.Object, s.Field = about(h.checkAt(state.Check))
-		s.Message = state.Message + ", " + h.whenBroken(state)
+		s := suspicion{message: state.Message + ", " + h.whenBroken(state)}
+		s.object, s.field = about(h.checkAt(state.Check))
 		found = append(found, s)
 	}
 	return found
 }
 
 func (h *evidence) whenBroken(state *trace.Event) string {
-	for earlier := range h.of(trace.Check) {
-		if earlier.Check != state.Check {
-			continue
-		}
-		if earlier == state {
-			return "from the start"
-		}
-		break
+	if state == h.first(trace.Check, func(e *trace.Event) bool { return e.Check == state.Check }) {
+		return "from the start"
 	}
 	for change := range h.of(trace.Change) {
 		resource, _, _ := strings.Cut(change.Object.String(), "/")

@@ -48,10 +48,8 @@ func hotLoops(h *judging) []suspicion {
 			continue
 		}
 		caught[reply.Program] = true
-		var s suspicion
-		s.Program = reply.Program
-		s.Object = cmp.Or(stableName(h.History, reply.Object), reply.Path)
-		s.Message = fmt.Sprintf("%s repeats %s more than %d times, with pauses of under a second in all, although it fails with %s; it should wait longer",
+		s := suspicion{program: reply.Program, object: cmp.Or(stableName(h.History, reply.Object), reply.Path)}
+		s.message = fmt.Sprintf("%s repeats %s more than %d times, with pauses of under a second in all, although it fails with %s; it should wait longer",
 			reply.Program, key.asked, limit, quote(reply.Message))
 		found = append(found, s)
 	}

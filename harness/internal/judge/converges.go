@@ -22,24 +22,17 @@ func unmetExpectations(h *judging) []suspicion {
 		if h.hasWorkUndone() && !expected.DespiteFaults {
 			continue
 		}
-		s := suspicion{timing: end, awaited: objectsOf(expected.Check), mayRecover: true}
-		s.Object, s.Field = about(expected.Check)
-		s.Cause = cause
-		s.Message = unmet + h.leaseWait(end.Seq)
+		s := suspicion{timing: end, awaited: objectsOf(expected.Check), mayRecover: true, cause: cause}
+		s.object, s.field = about(expected.Check)
+		s.message = unmet + h.leaseWait(end.Seq)
 		found = append(found, s)
 	}
 	return found
 }
 
 func (h *evidence) expectationThatFound(message string) scenario.Expectation {
-	var paths []string
-	for state := range h.of(trace.Check) {
-		if state.Message == message {
-			paths = append(paths, state.Check)
-		}
-	}
 	for i, expectation := range h.Plan.Expect {
-		if slices.Contains(paths, plan.Index("expect", i)) {
+		if h.first(trace.Check, func(e *trace.Event) bool { return e.Message == message && e.Check == plan.Index("expect", i) }) != nil {
 			return expectation
 		}
 	}
@@ -84,12 +77,9 @@ func gatesThatHadToSucceed(h *judging) []suspicion {
 }
 
 func (h *evidence) suspectExit(r history.Run, message string) suspicion {
-	s := suspicion{timing: r.Exit, run: &r}
-	s.Program = r.Start.Program
-	s.Cause = h.causeOfExit(r)
-	s.Message = message
+	s := suspicion{timing: r.Exit, run: &r, program: r.Start.Program, cause: h.causeOfExit(r), message: message}
 	request := h.awaited(r)
-	missedByName := slices.ContainsFunc(h.openMisses(only(s.Program), r.Start.Seq, r.Exit.Seq), func(miss *trace.Event) bool { return miss.ByName })
+	missedByName := slices.ContainsFunc(h.openMisses(only(s.program), r.Start.Seq, r.Exit.Seq), func(miss *trace.Event) bool { return miss.ByName })
 	if request != nil && !missedByName {
 		s.awaited = request.Object
 	}
@@ -100,10 +90,9 @@ func unreadyOperators(h *judging) []suspicion {
 	var found []suspicion
 	for _, end := range h.failedSteps() {
 		if end.Check == "" && !h.hasWorkUndone() {
-			s := suspicion{timing: end, mayRecover: true}
-			s.Program = end.Program
-			s.Cause = h.causeOf(func(program string) bool { return h.Roles.Means(end.Program, program) }, 0, end.Seq)
-			s.Message = end.Message + h.lastSaidIn(h.inWorkload(end.Object), end.Seq) + h.leaseWait(end.Seq)
+			s := suspicion{timing: end, mayRecover: true, program: end.Program}
+			s.cause = h.causeOf(func(program string) bool { return h.Roles.Means(end.Program, program) }, 0, end.Seq)
+			s.message = end.Message + h.lastSaidIn(h.inWorkload(end.Object), end.Seq) + h.leaseWait(end.Seq)
 			found = append(found, s)
 		}
 	}
@@ -115,11 +104,10 @@ func failingSteps(h *judging) []suspicion {
 	var found []suspicion
 	for _, end := range h.failedSteps() {
 		if end.Check != "" {
-			s := suspicion{timing: end, awaited: objectsOf(h.checkAt(end.Check + ".wait")), mayRecover: h.Plan.IsWait(end.Check)}
-			s.Program = end.Program
-			s.Object = end.Step
-			s.Cause = h.causeOf(h.Roles.IsOperator, 0, end.Seq)
-			s.Message = end.Message + h.leaseWait(end.Seq)
+			s := suspicion{timing: end, awaited: objectsOf(h.checkAt(end.Check + ".wait")), mayRecover: h.Plan.IsWait(end.Check), program: end.Program}
+			s.object = end.Step
+			s.cause = h.causeOf(h.Roles.IsOperator, 0, end.Seq)
+			s.message = end.Message + h.leaseWait(end.Seq)
 			found = append(found, s)
 		}
 	}
@@ -154,9 +142,8 @@ func operatorsNotBack(h *judging) []suspicion {
 		if !h.IsRunning(operator, end.Seq) {
 			continue // its exit is judged
 		}
-		s := suspicion{timing: end, isMinor: true}
-		s.Program = operator
-		s.Message = fmt.Sprintf("%s was interrupted, and did not %s again", operator, away[operator])
+		s := suspicion{timing: end, isMinor: true, program: operator}
+		s.message = fmt.Sprintf("%s was interrupted, and did not %s again", operator, away[operator])
 		found = append(found, s)
 	}
 	return found

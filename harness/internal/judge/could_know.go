@@ -42,11 +42,7 @@ func (h *evidence) wasInterrupted(program string, from, to int64) bool {
 // lacksOnlyWork is true if all that the operator missed is things to work on, in lists. A ConfigMap or a Secret is
 // taken for an input, unless the scenario expects something of it, or the operator writes it or takes whichever have its labels.
 func (h *evidence) lacksOnlyWork(up holdUp) bool {
-	spec := up.fault.Spec
-	if spec.Late == nil && spec.Reorder == nil && spec.Incomplete == "" {
-		return false
-	}
-	return !slices.ContainsFunc(up.hits, func(hit *trace.Event) bool {
+	return up.fault.Traits.Withholds && !slices.ContainsFunc(up.hits, func(hit *trace.Event) bool {
 		mayBeInput := hit.Object.Resource == object.ConfigMaps.Key() || hit.Object.Resource == object.Secrets.Key()
 		return hit.ByName || hit.Object.Resource == "" || mayBeInput && hit.Selector == "" && !h.isWorkedOn(hit)
 	})

@@ -89,15 +89,11 @@ func (h *evidence) operatorIsStuck() bool {
 
 func droppedOutput(h *evidence, s suspicion) string {
 	// A gate's last lines are always kept.
-	if s.Judge != explains || !h.Roles.IsOperator(s.Program) {
+	isOwn := func(dropped *trace.Event) bool { return dropped.Program == s.program && dropped.Seq < s.timing.Seq }
+	if s.judge != explains || !h.Roles.IsOperator(s.program) || h.first(trace.Dropped, isOwn) == nil {
 		return ""
 	}
-	for dropped := range h.of(trace.Dropped) {
-		if dropped.Program == s.Program && dropped.Seq < s.timing.Seq {
-			return "it printed more than Tardy keeps, and the explanation may be among what was left out"
-		}
-	}
-	return ""
+	return "it printed more than Tardy keeps, and the explanation may be among what was left out"
 }
 
 func refused(h *evidence, s suspicion) string {

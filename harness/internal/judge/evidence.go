@@ -56,6 +56,21 @@ func (h *evidence) between(after, before int64) []trace.Event {
 	return h.events[index(after+1):max(index(after+1), index(before))]
 }
 
+// first returns the first event of a type that the test is true of, or nil.
+func (h *evidence) first(kind trace.Type, test func(*trace.Event) bool) *trace.Event {
+	for e := range h.of(kind) {
+		if test(e) {
+			return e
+		}
+	}
+	return nil
+}
+
+// isAimedAt reports whether the fault has begun, and names that program or none.
+func (h *evidence) isAimedAt(f *history.Fault, program string) bool {
+	return f.Begin != nil && (f.Begin.Program == "" || h.Roles.Means(f.Begin.Program, program))
+}
+
 // gate is a gate's last run, which is the one that counts.
 type gate struct {
 	history.Run

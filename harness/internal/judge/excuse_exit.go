@@ -76,8 +76,7 @@ func mountChanges(h *evidence, g gate) []cause {
 func rotations(h *evidence, g gate) []cause {
 	var causes []cause
 	for _, f := range h.Faults {
-		isOwn := f.Spec.RotateCA != "" || h.Roles.Means(f.Spec.RotateToken, g.Start.Program)
-		if !isOwn || f.Begin == nil || f.Begin.Seq < g.Start.Seq {
+		if !f.Traits.RenewsCredentials || !h.isAimedAt(f, g.Start.Program) || f.Begin.Seq < g.Start.Seq {
 			continue
 		}
 		for _, e := range append(f.HitsBy(g.Start.Program, g.Exit.Seq), f.Begin, cmp.Or(f.End, f.Begin)) {

@@ -70,8 +70,8 @@ func absentOperators(h *evidence, g gate) []cause {
 		if h.KillsServer(f) {
 			return f.EndSeq() < g.Exit.Seq // while the server is down, the gate does see why
 		}
-		stops := f.Spec.Kill != "" || f.Spec.Pause != "" || f.Spec.Silent != "" || f.Spec.Reject != nil && f.Spec.Until != nil
-		return stops && !f.Spec.Lasting() && h.Roles.IsOperator(f.Hits[0].Program)
+		isOneOff := f.Traits.Ends == faultkind.AfterRequest && f.Spec.Until == nil
+		return f.Traits.Stalls && !isOneOff && !f.Spec.Lasting() && h.Roles.IsOperator(f.Hits[0].Program)
 	})
 	for i, c := range causes {
 		if c.fault.End != nil && h.leaseWait(g.Exit.Seq) != "" {

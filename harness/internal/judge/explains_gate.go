@@ -27,8 +27,8 @@ func silentGates(h *judging) []suspicion {
 			continue
 		}
 		s := h.suspectExit(g.Run, exited(g.Exit)+", "+complaint(said, missing))
-		s.Cause = missing[0].asked
-		if s.Cause != "" {
+		s.cause = missing[0].asked
+		if s.cause != "" {
 			s.timing = nil // it was refused the very thing, and has that to say however slow the machine was
 		}
 		found = append(found, s)
@@ -43,7 +43,7 @@ func (h *evidence) demandsOn(g gate) (anyOf, each []demand) {
 		setBack := g.step.Outcome != scenario.Fails && slices.ContainsFunc(f.Hits, func(hit *trace.Event) bool {
 			return hit.Seq < g.Exit.Seq && (h.IsLongRunning(hit.Program) || h.isInWorkload(hit))
 		})
-		concerns := f.Begin != nil && (f.Begin.Program == "" || h.Roles.Means(f.Begin.Program, g.step.Name) || setBack)
+		concerns := h.isAimedAt(f, g.step.Name) || f.Begin != nil && setBack
 		if concerns && isExplainable(f, g.Exit.Seq) && (f.OnDuring(g.Start.Seq, g.Exit.Seq) || setBack) {
 			anyOf = append(anyOf, demand{fault: f, subjects: h.subjectsFor(g, f)})
 			each = append(each, h.unanswered(f, g.step.Name, g.Start.Seq, g.Exit.Seq)...)

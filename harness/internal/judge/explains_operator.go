@@ -69,9 +69,9 @@ func (h *judging) silenceOf(operator string) (suspicion, bool) {
 	s := suspicion{timing: longest.last, starved: h.hadNoTimeToSpeak(longest)}
 	// What an operator only listed may not be what it waits for, and one that recovers has done no harm by its silence.
 	s.isMinor = h.Header.Explored && (missing[0].asked == "" || h.isInOrder())
-	s.Program = operator
-	s.Cause = missing[0].asked
-	s.Message = fmt.Sprintf("%s was held up for %s and last said %s, %s", operator, tenths(longest.stuck), words, complaint(said, missing))
+	s.program = operator
+	s.cause = missing[0].asked
+	s.message = fmt.Sprintf("%s was held up for %s and last said %s, %s", operator, tenths(longest.stuck), words, complaint(said, missing))
 	return s, true
 }
 

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,10 +17,7 @@ func gatesThatHadToFail(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.gates {
 		if g.Exit.Code == 0 && g.step.Outcome == scenario.Fails {
-			var s suspicion
-			s.Program = g.step.Name
-			s.Message = exited(g.Exit) + ", but its outcome must be failure"
-			found = append(found, s)
+			found = append(found, suspicion{program: g.step.Name, message: exited(g.Exit) + ", but its outcome must be failure"})
 		}
 	}
 	return found
@@ -37,10 +35,8 @@ func falseGuards(h *judging) []suspicion {
 			if state == "" {
 				continue
 			}
-			var s suspicion
-			s.Program = g.step.Name
-			s.Object, s.Field = about(guard)
-			s.Message = exited(g.Exit) + ", although " + state
+			s := suspicion{program: g.step.Name, message: exited(g.Exit) + ", although " + state}
+			s.object, s.field = about(guard)
 			found = append(found, s)
 		}
 	}
@@ -62,13 +58,10 @@ func panics(h *judging) []suspicion {
 			continue
 		}
 		caught[line.Program] = true
-		var s suspicion
-		s.Program = line.Program
-		s.Field = h.topFrame(line)
-		s.Cause = h.causeOf(only(line.Program), 0, line.Seq)
-		s.Message = fmt.Sprintf("%s panicked: %s", line.Program, quote(heading))
-		if s.Field != "" {
-			s.Message += " in " + s.Field
+		s := suspicion{program: line.Program, field: h.topFrame(line), cause: h.causeOf(only(line.Program), 0, line.Seq)}
+		s.message = fmt.Sprintf("%s panicked: %s", line.Program, quote(heading))
+		if s.field != "" {
+			s.message += " in " + s.field
 		}
 		found = append(found, s)
 	}
@@ -91,7 +84,7 @@ func (h *evidence) topFrame(shown *trace.Event) string {
 // false after that look is no lie. Objects go by revision, because the mirror records them a moment late.
 func (h *evidence) falseThroughout(g gate, path string, guard scenario.Check) string {
 	from := g.Start.Seq
-	to := h.stepEnd(g).Seq
+	to := cmp.Or(h.first(trace.StepEnd, func(end *trace.Event) bool { return end.Check == g.path }), h.end()).Seq
 	position := func(e *trace.Event) int64 { return e.Seq }
 	if guard.Object+guard.Objects != "" {
 		from = h.lastLook(g, guard)
@@ -111,15 +104,6 @@ func (h *evidence) falseThroughout(g gate, path string, guard scenario.Check) st
 		}
 	}
 	return found
-}
-
-func (h *evidence) stepEnd(g gate) *trace.Event {
-	for end := range h.of(trace.StepEnd) {
-		if end.Check == g.path {
-			return end
-		}
-	}
-	return h.end()
 }
 
 // lastLook returns the revision at which the gate last began to read the guard's objects, or else at which it started.

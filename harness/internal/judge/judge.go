@@ -8,60 +8,53 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// Outcome is what the judges make of a trial.
-type Outcome struct {
-	Verdict result.Verdict
-	// Warnings are true, and probably harmless.
-	Findings, Warnings []result.Finding
-	// Reasons say why the verdict is what it is, where the findings do not.
-	Reasons []string
-	Notes   []string
-	// Doubts say why a trial that other judges found something in does not show that the programs converge.
-	Doubts []string
-	// Excuses are the notes about gates that failed, and were right to.
-	Excuses []string
-	// Rules names the excuses and the doubts that applied.
-	Rules []string
-	// Starved says that the machine's load is among the doubts.
-	Starved   bool
-	Known     *result.Known
-	Explained []result.Explanation
-	Restarts  []result.Restart
-}
-
 // judging is what the judges have made of one trial so far.
 type judging struct {
 	*evidence
-	outcome Outcome
+	outcome *Judged
 	// doubts are the reasons why the trial proves less than it seems to.
 	doubts []string
 }
 
 // Trial judges a whole trace.
-func Trial(p *plan.Plan, events []trace.Event) Outcome {
-	h := &judging{evidence: read(p.Scaled(), events)}
+func Trial(p *plan.Plan, events []trace.Event) *Judged {
+	j := &Judged{Plan: p, Events: events}
+	j.Judge()
+	return j
+}
+
+// Judge fills in the verdict and the timeline from the plan and the events. It replaces what an earlier call has said.
+func (j *Judged) Judge() {
+	h := &judging{evidence: read(j.Plan.Scaled(), j.Events), outcome: j}
+	j.Findings, j.Warnings, j.Known, j.Starved = []result.Finding{}, nil, nil, false
+	j.Reasons, j.Notes, j.Doubts, j.Excuses, j.Rules = nil, nil, nil, nil, nil
 	h.noteHarness()
 	h.applyRules()
 	// That a program did not explain matters less than what went wrong.
-	slices.SortStableFunc(h.outcome.Findings, func(a, b result.Finding) int {
+	slices.SortStableFunc(j.Findings, func(a, b result.Finding) int {
 		return cmp.Compare(strconv.FormatBool(a.Judge == explains), strconv.FormatBool(b.Judge == explains))
 	})
 	h.noteReruns()
 	h.noteRecoveries()
 	unfired := h.doubtTrial()
-	h.outcome.Explained = h.explanations()
-	h.outcome.Restarts = h.operatorExits()
-	if len(p.KnownFailure) > 0 {
+	j.Explained = h.explanations()
+	j.Restarts = h.operatorExits()
+	if len(j.Plan.KnownFailure) > 0 {
 		h.decideKnown(unfired)
 	} else {
 		h.decide()
 	}
-	return h.outcome
+	j.Excused = len(j.Excuses) > 0
+	j.Timeline = timeline.Of(j.Plan, j.Events)
+	if j.End().Real > 0 {
+		j.ClockMs = j.End().At.Milliseconds()
+	}
 }
 
 func (h *judging) applyRules() {
@@ -70,9 +63,8 @@ func (h *judging) applyRules() {
 			continue
 		}
 		for _, s := range r.suspect(h) {
-			s.Judge = r.judge
-			s.Rule = r.name
-			h.weigh(s)
+			s.judge = r.judge
+			h.weigh(r.name, s)
 		}
 	}
 }
@@ -83,10 +75,10 @@ func (h *judging) isOn(judge string) bool {
 }
 
 // weigh makes a finding of a suspicion, or else a warning or a doubt.
-func (h *judging) weigh(s suspicion) {
+func (h *judging) weigh(rule string, s suspicion) {
 	if s.mayRecover && h.wasOnlySlow() {
 		s.isMinor = true
-		s.Message += "; it recovers after " + result.Length(h.end().Followed)
+		s.message += "; it recovers after " + result.Length(h.end().Followed)
 	}
 	isWarning := s.isMinor && !h.Header.Strict
 	for _, d := range doubts {
@@ -95,7 +87,7 @@ func (h *judging) weigh(s suspicion) {
 		case why == "":
 			continue
 		case !isWarning:
-			h.doubt(d.name, fmt.Sprintf("%s; but %s", s.Message, why))
+			h.doubt(d.name, fmt.Sprintf("%s; but %s", s.message, why))
 			h.outcome.Starved = h.outcome.Starved || d.isLoad
 		}
 		return
@@ -104,7 +96,7 @@ func (h *judging) weigh(s suspicion) {
 	if isWarning {
 		list = &h.outcome.Warnings
 	}
-	finding := s.WithID()
+	finding := result.Finding{Judge: s.judge, Rule: rule, Program: s.program, Object: s.object, Field: s.field, Cause: s.cause, Message: s.message}.WithID()
 	if !slices.ContainsFunc(*list, func(other result.Finding) bool { return other.ID == finding.ID || other.Message == finding.Message }) {
 		*list = append(*list, finding)
 	}

@@ -40,7 +40,7 @@ func (h *judging) decideKnown(unfired bool) {
 }
 
 // compareKnown sorts the entries by whether a finding shows them, and returns the ids of the findings that none covers.
-func compareKnown(entries []string, outcome Outcome) (known result.Known, unlisted []string) {
+func compareKnown(entries []string, outcome *Judged) (known result.Known, unlisted []string) {
 	known = result.Known{Shown: []string{}, Absent: []string{}}
 	for _, entry := range entries {
 		if slices.ContainsFunc(slices.Concat(outcome.Findings, outcome.Warnings), func(f result.Finding) bool { return f.Judge == entry || f.Has(entry) }) {

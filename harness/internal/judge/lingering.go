@@ -25,14 +25,12 @@ func lingering(h *history.History) []suspicion {
 			if f == nil {
 				continue
 			}
-			var s suspicion
-			s.Object = stableName(h, id)
-			s.Field = condition.Type
-			s.Message = fmt.Sprintf("%s still has %s=%s with %s, although the fault %q has ended", id, condition.Type, condition.Status, quote(condition.Message), f.Spec)
+			s := suspicion{object: stableName(h, id), field: condition.Type}
+			s.message = fmt.Sprintf("%s still has %s=%s with %s, although the fault %q has ended", id, condition.Type, condition.Status, quote(condition.Message), f.Spec)
 			found = append(found, s)
 		}
 	}
-	slices.SortFunc(found, func(a, b suspicion) int { return cmp.Compare(a.Message, b.Message) })
+	slices.SortFunc(found, func(a, b suspicion) int { return cmp.Compare(a.message, b.message) })
 	return found
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/saved"
@@ -22,40 +21,17 @@ type Judged struct {
 	Excuses []string
 }
 
-// Judge fills in the verdict and the timeline from the plan and the events.
-func (j *Judged) Judge() {
-	outcome := Trial(j.Plan, j.Events)
-	j.Verdict = outcome.Verdict
-	j.Findings = append([]result.Finding{}, outcome.Findings...)
-	j.Warnings = outcome.Warnings
-	j.Reasons = outcome.Reasons
-	j.Notes = outcome.Notes
-	j.Doubts = outcome.Doubts
-	j.Excuses = outcome.Excuses
-	j.Rules = outcome.Rules
-	j.Starved = outcome.Starved
-	j.Known = outcome.Known
-	j.Explained = outcome.Explained
-	j.Restarts = outcome.Restarts
-	j.Excused = len(outcome.Excuses) > 0
-	j.Timeline = timeline.Of(j.Plan, j.Events)
-	if j.End().Real > 0 {
-		j.ClockMs = j.End().At.Milliseconds()
-	}
-}
-
 // Open judges a trial that was saved, from its plan and its trace alone.
 func Open(dir string) (*Judged, error) {
 	files, err := saved.Read(dir)
 	if err != nil {
 		return nil, err
 	}
+	j := Trial(files.Plan, files.Events)
 	header := files.Events[0]
-	end := files.Events[len(files.Events)-1]
-	j := &Judged{Path: dir, Plan: files.Plan, Events: files.Events, Trial: result.Trial{
-		Scenario: header.Scenario, Seed: header.Seed, Started: header.Time, DurationMs: cmp.Or(end.Real, end.At).Milliseconds(), Dir: dir,
-	}}
-	j.Judge()
+	j.Path, j.Dir = dir, dir
+	j.Scenario, j.Seed, j.Started = header.Scenario, header.Seed, header.Time
+	j.DurationMs = cmp.Or(j.End().Real, j.End().At).Milliseconds()
 	return j, nil
 }
 

@@ -73,10 +73,8 @@ func unavailableWorkloads(h *judging) []suspicion {
 	for state := range h.of(trace.Workload) {
 		isOwn := h.inWorkload(state.Object)
 		givenUp := slices.Contains(end.Unavailable, state.Object) || state.Final && !h.LastingAt(state.Seq)
-		isJudged := slices.ContainsFunc(h.gates, func(g gate) bool { return isOwn(g.step.Name) })
-		for step := range h.of(trace.StepEnd) {
-			isJudged = isJudged || step.Object == state.Object // it was not ready for the steps
-		}
+		isJudged := slices.ContainsFunc(h.gates, func(g gate) bool { return isOwn(g.step.Name) }) ||
+			h.first(trace.StepEnd, func(step *trace.Event) bool { return step.Object == state.Object }) != nil // it was not ready for the steps
 		if !givenUp || isJudged || state != h.stateAt(state.Object, end.Seq) {
 			continue
 		}
@@ -84,10 +82,8 @@ func unavailableWorkloads(h *judging) []suspicion {
 			h.notef("%s, since the plan killed its last attempt", state.Message)
 			continue
 		}
-		s := suspicion{timing: end, mayRecover: !state.Final}
-		s.Program = state.Program
-		s.Cause = h.causeOf(isOwn, 0, end.Seq)
-		s.Message = state.Message + h.lastSaidIn(isOwn, end.Seq) + h.leaseWait(end.Seq)
+		s := suspicion{timing: end, mayRecover: !state.Final, program: state.Program, cause: h.causeOf(isOwn, 0, end.Seq)}
+		s.message = state.Message + h.lastSaidIn(isOwn, end.Seq) + h.leaseWait(end.Seq)
 		found = append(found, s)
 	}
 	return found
@@ -127,10 +123,8 @@ func podsReadyTooSoon(h *judging) []suspicion {
 			if refusal.Seq < g.Start.Seq || refusal.Seq > g.Exit.Seq || h.gotOnAfter(g, refusal) || !h.ranThroughout(refusal, g.Exit.Seq) {
 				continue
 			}
-			s := suspicion{timing: g.Exit, run: &g.Run}
-			s.Program = refusal.Program
-			s.Object = stableName(h.History, refusal.Object)
-			s.Message = fmt.Sprintf("%s was Ready while it refused connections to %s, and so %s failed; it needs a readiness probe that covers that port",
+			s := suspicion{timing: g.Exit, run: &g.Run, program: refusal.Program, object: stableName(h.History, refusal.Object)}
+			s.message = fmt.Sprintf("%s was Ready while it refused connections to %s, and so %s failed; it needs a readiness probe that covers that port",
 				refusal.Program, refusal.Object, g.step.Name)
 			found = append(found, s)
 		}

@@ -3,7 +3,6 @@ package judge
 import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/history"
-	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -51,7 +50,8 @@ var rules = []rule{
 
 // suspicion is a finding before the doubts have been heard.
 type suspicion struct {
-	result.Finding
+	// These become the fields of the finding. The judge is filled in from the rule's row.
+	judge, program, object, field, cause, message string
 	// timing is set if the suspicion rests on something not having happened in time. It is the event at which the time
 	// was up: an exit, the end of a step, or the end of the trial.
 	timing *trace.Event

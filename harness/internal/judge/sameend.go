@@ -14,9 +14,8 @@ func differences(h *judging) []suspicion {
 	}
 	var found []suspicion
 	for i, difference := range end.Differences {
-		s := suspicion{timing: end, mayRecover: true, isMinor: i < len(end.Differing) && (end.Differing[i].Minor || h.missedAnEdit(end.Differing[i]))}
-		s.Message = difference
-		s.Object, s.Field = placeOf(end, i)
+		s := suspicion{message: difference, timing: end, mayRecover: true, isMinor: i < len(end.Differing) && (end.Differing[i].Minor || h.missedAnEdit(end.Differing[i]))}
+		s.object, s.field = placeOf(end, i)
 		found = append(found, s)
 	}
 	return found

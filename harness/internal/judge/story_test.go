@@ -171,13 +171,13 @@ func (s *story) repeat(times int, part func(*story) *story) *story {
 }
 
 // judged returns the outcome of the story under a scenario, which is given without its header.
-func (s *story) judged(t *testing.T, body string) Outcome {
+func (s *story) judged(t *testing.T, body string) *Judged {
 	t.Helper()
 	return Trial(plantest.Draw(t, body, nil), s.events)
 }
 
 // summary is the verdict, the rules that were broken, each warning's after a question mark, and after a slash the excuses and doubts that applied.
-func summary(o Outcome) string {
+func summary(o *Judged) string {
 	words := []string{string(o.Verdict)}
 	for _, finding := range o.Findings {
 		words = append(words, finding.Rule)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
-	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -36,7 +35,7 @@ func (h *evidence) whyUnfired(f *history.Fault) (rule, reason string) {
 		return "unwatched-pod", fmt.Sprintf("the fault %q only held up %s, in which nothing runs and which no program or check looks at", f.Spec, f.Hits[0].Through[0])
 	case f.Begin == nil:
 		return "never-began", fmt.Sprintf("the fault %q never began; check its from", f.Spec)
-	case !faultkind.Of(f.Spec.Kind()).Missed:
+	case !f.Traits.Missed:
 		return "not-carried-out", fmt.Sprintf("the fault %q could not be carried out", f.Spec)
 	}
 	return "never-missed", fmt.Sprintf("no program ran into the fault %q; check that it names something that a program uses while it is on", f.Spec)
@@ -53,12 +52,7 @@ func (h *evidence) concernsPrograms(hit *trace.Event) bool {
 	}
 	checked := false
 	h.Plan.EachCheck(func(_ string, check *scenario.Check) { checked = checked || shows(objectsOf(*check)) })
-	for request := range h.of(trace.Request) {
-		if request.Reads() && h.Roles.Counts(request.Program, "") && shows(request.Object) {
-			return true
-		}
-	}
-	return checked
+	return checked || h.first(trace.Request, func(e *trace.Event) bool { return e.Reads() && h.Roles.Counts(e.Program, "") && shows(e.Object) }) != nil
 }
 
 // Unfired names the doubts that say that a fault never fired.

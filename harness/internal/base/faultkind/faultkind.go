@@ -1,5 +1,5 @@
-// Package faultkind is the table of the kinds of fault. Validation, defaults and the checks of what a cluster can
-// carry out all read it. What a fault does is its effect, in the package fault.
+// Package faultkind is the table of the kinds of fault. Validation, defaults, the checks of what a cluster can
+// carry out and the judges all read it. What a fault does is its effect, in the package fault.
 package faultkind
 
 import (
@@ -28,6 +28,14 @@ type Traits struct {
 	Family Family
 	// Severs says that a program which it hits loses its open connections, and has to watch again.
 	Severs bool
+	// Stalls says that a program which it hits can get no work done while it is on.
+	Stalls bool
+	// Withholds says that it keeps objects, or fields of them, from existing. To a list it looks as if there were less to do.
+	Withholds bool
+	// RenewsCredentials says that it replaces those by which programs and the API server know each other.
+	RenewsCredentials bool
+	// ToNotice is how long a correct program may take to find out that it was hit, if the fault gives no sign.
+	ToNotice time.Duration
 }
 
 // Family is a group of faults that bring out the same flaws. Its name is stored with known findings, so it never changes.
@@ -95,25 +103,25 @@ const (
 )
 
 var table = []Traits{
-	{Name: "late", Family: Absence, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "reorder", Family: Absence, Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "incomplete", Family: Absence, Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
+	{Name: "late", Family: Absence, Withholds: true, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "reorder", Family: Absence, Withholds: true, Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "incomplete", Family: Absence, Withholds: true, Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
 	{Name: "unready", Family: Absence, Options: []string{"at"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
 	{Name: "unserved", Family: Absence, Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "webhookDown", Family: Absence, Names: Webhook, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "rotate", Family: Rotation, Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
-	{Name: "rotateToken", Family: Rotation, Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
-	{Name: "rotateCA", Family: Rotation, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
-	{Name: "reject", Family: Failure, Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
+	{Name: "rotateToken", Family: Rotation, RenewsCredentials: true, Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
+	{Name: "rotateCA", Family: Rotation, RenewsCredentials: true, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
+	{Name: "reject", Family: Failure, Stalls: true, Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
 	{Name: "hold", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "delay", Family: Lag, Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "lose", Family: Failure, Options: []string{"times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
 	{Name: "stale", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "expire", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "outage", Family: CutOff, Severs: true, Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "silent", Family: CutOff, Severs: true, Names: Program, OnRunning: true, Reach: OwnPrograms},
-	{Name: "kill", Family: Restart, Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
-	{Name: "pause", Family: CutOff, Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
+	{Name: "silent", Family: CutOff, Severs: true, Stalls: true, ToNotice: ToNoticeSilence, Names: Program, OnRunning: true, Reach: OwnPrograms},
+	{Name: "kill", Family: Restart, Stalls: true, Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
+	{Name: "pause", Family: CutOff, Stalls: true, Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
 	{Name: "kubeconfig", Family: CutOff, Ends: Never, Reach: OwnPrograms},
 	{Name: "do", Family: Change, OnRunning: true, Reach: NamedObjects},
 }

@@ -25,13 +25,16 @@ func (l *learner) studyFields(events []trace.Event, made map[object.ID]creation)
 		case e.Type == trace.StepsBegin:
 			stepsHaveBegun = true
 		case e.Type == trace.Uses && e.Verb == trace.UseTrust:
-			l.trusted(Trust{ID: e.Object, Secrets: e.Through, IsKept: slices.ContainsFunc(writers[e.Object], l.roles.IsOperator)})
+			trust := Trust{ID: e.Object, Secrets: e.Through, IsKept: slices.ContainsFunc(writers[e.Object], l.roles.IsOperator)}
+			addUpTo(&l.Trusts, trust, 1, func(other Trust) bool { return other.ID == e.Object })
 		case e.Type == trace.Change && isMade && !slices.Contains(l.plan.NamespaceDefaults(e.Object.Namespace), e.Object):
 			// A program that waits for its own write shows nothing.
 			isRead := slices.ContainsFunc(l.readers[e.Object], func(reader string) bool { return !slices.Contains(writers[e.Object], reader) })
 			l.filled(e, isRead, made[e.Object].by != "")
-			if e.Certificate && (isRead || l.isMounted(e.Object)) {
-				l.readCertificate(ReadCertificate{Secret: e.Object, ComesLater: stepsHaveBegun})
+			isIssued := slices.Contains(l.Certificates, e.Object.Namespace+"/"+e.Object.Name)
+			if e.Certificate && !isIssued && (isRead || l.isMounted(e.Object)) {
+				read := ReadCertificate{Secret: e.Object, ComesLater: stepsHaveBegun}
+				addUpTo(&l.ReadCertificates, read, 1, func(other ReadCertificate) bool { return other.Secret == e.Object })
 			}
 		}
 	}
@@ -41,19 +44,6 @@ func (l *learner) isMounted(id object.ID) bool {
 	return slices.ContainsFunc(l.Objects, func(u *Use) bool { return u.ID == id && u.ByName })
 }
 
-func (l *learner) trusted(trust Trust) {
-	if !slices.ContainsFunc(l.Trusts, func(other Trust) bool { return other.ID == trust.ID }) {
-		l.Trusts = append(l.Trusts, trust)
-	}
-}
-
-func (l *learner) readCertificate(read ReadCertificate) {
-	isIssued := slices.Contains(l.Certificates, read.Secret.Namespace+"/"+read.Secret.Name)
-	if !isIssued && !slices.ContainsFunc(l.ReadCertificates, func(other ReadCertificate) bool { return other.Secret == read.Secret }) {
-		l.ReadCertificates = append(l.ReadCertificates, read)
-	}
-}
-
 func (l *learner) filled(change trace.Event, isRead, isProgramsOwn bool) {
 	isCreate := change.Verb == "create"
 	// To hold a program's create is to make the object late, which is another plan.
@@ -61,6 +51,7 @@ func (l *learner) filled(change trace.Event, isRead, isProgramsOwn bool) {
 		return
 	}
 	bundles := Omission{ID: change.Object}
+	isOfIt := func(other Omission) bool { return other.ID == change.Object }
 	for _, field := range change.Filled {
 		one := Omission{ID: change.Object, Fields: []object.Pointer{field}}
 		isDefaulted := isCreate && !slices.Contains(l.CRDs, change.Object.Resource)
@@ -69,26 +60,10 @@ func (l *learner) filled(change trace.Event, isRead, isProgramsOwn bool) {
 			bundles.Fields = append(bundles.Fields, field)
 		case field == "/status" && (isDefaulted || slices.Contains(statusIsNotHeld, change.Object.Resource)):
 		case isRead:
-			l.addOmission(one)
+			addUpTo(&l.Omissions, one, MaxAlike, isOfIt)
 		}
 	}
 	if len(bundles.Fields) > 0 {
-		l.addOmission(bundles)
-	}
-}
-
-func (l *learner) addOmission(omission Omission) {
-	alike := 0
-	for _, other := range l.Omissions {
-		if other.ID != omission.ID {
-			continue
-		}
-		if slices.Equal(other.Fields, omission.Fields) {
-			return
-		}
-		alike++
-	}
-	if alike < MaxAlike {
-		l.Omissions = append(l.Omissions, omission)
+		addUpTo(&l.Omissions, bundles, MaxAlike, isOfIt)
 	}
 }

@@ -4,6 +4,7 @@ package learn
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,14 @@ import (
 
 func add[T comparable](list *[]T, item T) {
 	if !slices.Contains(*list, item) {
+		*list = append(*list, item)
+	}
+}
+
+// addUpTo appends the item unless the list has it, or has reached the limit of those that are alike.
+func addUpTo[T any](list *[]T, item T, limit int, isAlike func(T) bool) {
+	alike := slices.DeleteFunc(slices.Clone(*list), func(other T) bool { return !isAlike(other) })
+	if len(alike) < limit && !slices.ContainsFunc(alike, func(other T) bool { return reflect.DeepEqual(other, item) }) {
 		*list = append(*list, item)
 	}
 }
@@ -254,18 +263,12 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 
 func (l *learner) wrote(e trace.Event) {
 	write := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace}
-	alike := 0
-	for _, other := range l.Writes {
-		other.Name = ""
-		if other == write {
-			alike++
-		}
-	}
 	_, named := l.named[e.Object]
 	if named {
 		write.Name = e.Object.Name
 	}
-	if alike < MaxAlike {
-		add(&l.Writes, write)
-	}
+	addUpTo(&l.Writes, write, MaxAlike, func(other scenario.Request) bool {
+		other.Name = write.Name
+		return other == write
+	})
 }

@@ -25,20 +25,14 @@ func (l *learner) studyPrograms(events []trace.Event) {
 		case l.roles.IsOperator(e.Program) && e.Wrote() && leases[e.Object] > 0:
 			add(&l.Leaders, Leader{Program: e.Program, Lease: leases[e.Object]})
 		case l.roles[e.Program] == plan.Gate && e.Type == trace.Request && e.Object.Resource != "":
-			l.addPhase(scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource})
+			phase := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource}
+			addUpTo(&l.Phases, phase, maxPhases, func(other scenario.Request) bool { return other.Program == e.Program })
 		}
 	}
 }
 
 // maxPhases is more than a script has, and less than an installer's kinds of object.
 const maxPhases = 4 * MaxAlike
-
-func (l *learner) addPhase(phase scenario.Request) {
-	own := slices.DeleteFunc(slices.Clone(l.Phases), func(other scenario.Request) bool { return other.Program != phase.Program })
-	if len(own) < maxPhases {
-		add(&l.Phases, phase)
-	}
-}
 
 func (l *learner) studyInputs(events []trace.Event, made map[object.ID]creation) {
 	for _, e := range events {

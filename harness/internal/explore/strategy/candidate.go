@@ -86,11 +86,8 @@ func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
 			p.Judges = map[string]bool{}
 		}
 		_, decided := p.Judges["same-end"]
-		if !decided {
-			p.Judges["same-end"] = true
-		}
-		if c.EndsOtherwise {
-			p.Judges["same-end"] = false
+		if !decided || c.EndsOtherwise {
+			p.Judges["same-end"] = !c.EndsOtherwise
 		}
 		if c.DefaultRecovery {
 			p.RecoverWithin = 0
@@ -152,15 +149,10 @@ func (c Candidate) adjustChecks(p *plan.Plan) {
 	}
 }
 
-func (c Candidate) described() Candidate {
-	c.brief = Describe(c.Faults)
-	return c
-}
-
 func markAmbiguous(candidates []Candidate) {
 	counts := map[string]int{}
 	for i, c := range candidates {
-		candidates[i] = c.described()
+		candidates[i].brief = Describe(c.Faults)
 		counts[candidates[i].brief]++
 	}
 	for i, c := range candidates {

@@ -93,7 +93,7 @@ func newTokens(c chooser) []Candidate {
 	var all []Candidate
 	for _, name := range c.Callers {
 		hasKubeconfig := slices.ContainsFunc(c.plan.Operators, func(o scenario.Operator) bool { return o.Name == name && !o.InCluster })
-		if c.plan.Skips() && !hasKubeconfig {
+		if c.affordable >= faultkind.Overlap && !hasKubeconfig {
 			f := scenario.Fault{RotateToken: name, BeforeSteps: true}
 			all = append(all, Candidate{Kind: "new token", Wave: waveLong, Faults: []scenario.Fault{f}, DefaultRecovery: true})
 		}
@@ -103,7 +103,7 @@ func newTokens(c chooser) []Candidate {
 
 // newCA is only for those who ask for it, since nearly every client fails it.
 func newCA(c chooser) []Candidate {
-	if len(c.Callers) == 0 || !c.kinds.asksFor("rotateCA") {
+	if len(c.Callers) == 0 || !slices.Contains(c.kinds, "rotateCA") {
 		return nil
 	}
 	f := scenario.Fault{RotateCA: "cluster", BeforeSteps: true}

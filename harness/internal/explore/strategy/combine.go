@@ -53,7 +53,7 @@ func pairs(survived []Candidate, random *rand.Rand) []Candidate {
 func (c Candidate) goesWith(other Candidate) bool {
 	one := c.Faults[0]
 	two := other.Faults[0]
-	return one.String() != two.String() || one.Late == nil && one.Reject == nil
+	return one.String() != two.String() || !reflect.DeepEqual(one.From, two.From) || !slices.Equal(one.Fields, two.Fields)
 }
 
 func pairOf(first, second Candidate) Candidate {
@@ -103,9 +103,9 @@ func Recombined(singles []Candidate, kind string, parts []string) (Candidate, bo
 	}
 	switch {
 	case kind == pair && len(found) == 2:
-		return pairOf(found[0], found[1]).described(), true
+		return pairOf(found[0], found[1]), true
 	case kind == order && len(found) > 0:
-		return orderOf(found).described(), true
+		return orderOf(found), true
 	}
 	return Candidate{}, false
 }

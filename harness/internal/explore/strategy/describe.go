@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -27,22 +28,24 @@ func describeInFull(faults []scenario.Fault) string {
 }
 
 func describeOne(f scenario.Fault) string {
+	from := cmp.Or(f.From, &scenario.Trigger{})
+	restarts := faultkind.Of(f.Kind()).Family == faultkind.Restart
+	program := plan.ProgramOf(f)
 	switch {
-	case f.Kill != "" && f.From != nil && f.From.Response != nil && f.From.Response.Program == f.Kill:
-		return "kill after " + f.From.Response.String()
-	case f.Kill != "" && f.From != nil && f.From.Request != nil && *f.From.Request == scenario.Request{Program: f.Kill}:
-		return f.Kill + " started last"
-	case f.From != nil && cmp.Or(f.From.Request, f.From.Response) != nil:
-		return fmt.Sprintf("%s at %s", f, cmp.Or(f.From.Request, f.From.Response))
-	case f.Incomplete != "" && len(f.Fields) > 0:
+	case restarts && from.Response != nil && from.Response.Program == program:
+		return f.Kind() + " after " + from.Response.String()
+	case restarts && from.Request != nil && *from.Request == scenario.Request{Program: program}:
+		return program + " started last"
+	case cmp.Or(from.Request, from.Response) != nil:
+		return fmt.Sprintf("%s at %s", f, cmp.Or(from.Request, from.Response))
+	case len(f.Fields) > 0:
 		return fmt.Sprintf("%s without %s", f, f.Fields[0])
-	case f.From != nil && f.From.Step != "":
-		step := f.From.Step
+	case from.Step != "":
 		f.From = nil
-		return describeOne(f) + " after " + step
+		return describeOne(f) + " after " + from.Step
 	case f.Until != nil && f.Until.Step != "":
 		return fmt.Sprintf("%s until after %s", f, f.Until.Step)
-	case f.Reject != nil && f.Until != nil && f.Until.Missed.Min > 1:
+	case f.Until != nil && f.Until.Missed.Min > 1:
 		return fmt.Sprintf("%s %d times", f, f.Until.Missed.Min)
 	case f.Lasting():
 		return f.String() + " for good"

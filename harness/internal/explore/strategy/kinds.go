@@ -32,5 +32,3 @@ func (k Kinds) Check() error {
 	}
 	return nil
 }
-
-func (k Kinds) asksFor(kind string) bool { return slices.Contains(k, kind) }

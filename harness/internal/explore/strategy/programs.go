@@ -93,7 +93,7 @@ func serverRestarts(c chooser) []Candidate {
 
 // silences take a client up to minutes to notice.
 func silences(c chooser) []Candidate {
-	if !c.plan.Skips() {
+	if c.affordable < faultkind.ToNoticeSilence {
 		return nil
 	}
 	var all []Candidate

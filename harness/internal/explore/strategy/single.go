@@ -34,6 +34,8 @@ type chooser struct {
 	learn.Profile
 	plan  *plan.Plan
 	kinds Kinds
+	// affordable is the longest that one plan may keep a fault on, or wait for a program to notice one.
+	affordable time.Duration
 }
 
 // strategies each return the candidates of some kinds of fault.
@@ -44,9 +46,13 @@ var strategies = []func(chooser) []Candidate{
 
 // Single returns every plan with one fault that could matter, the likeliest first.
 func Single(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate {
+	c := chooser{Profile: profile, plan: base, kinds: kinds, affordable: time.Minute}
+	if base.Skips() {
+		c.affordable = time.Hour // idle time costs next to nothing
+	}
 	var all []Candidate
 	for _, choose := range strategies {
-		all = append(all, choose(chooser{profile, base, kinds})...)
+		all = append(all, choose(c)...)
 	}
 	all = slices.DeleteFunc(all, func(c Candidate) bool { return len(kinds) > 0 && !slices.Contains(kinds, c.Faults[0].Kind()) })
 	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(a.Wave, b.Wave) })
@@ -79,10 +85,10 @@ func (c chooser) lasting(kind string, f scenario.Fault, neededByChecks bool) Can
 // everyLength returns the candidates for something whose absence a program can be expected to explain.
 func (c chooser) everyLength(kind string, wave Wave, f scenario.Fault, neededByChecks bool) []Candidate {
 	all := []Candidate{c.ending(kind+temporary, wave, f, brief), c.lasting(kind, f, neededByChecks), c.ending(kind+temporary, waveLong, f, long)}
-	if !c.plan.Skips() {
-		return all
-	}
 	for i, length := range []time.Duration{10 * time.Minute, time.Hour} {
+		if length > c.affordable {
+			break
+		}
 		candidate := c.ending(kind+prolonged, waveMinutes+Wave(i), f, length)
 		candidate.Stretch = length + longestRecovery
 		candidate.DefaultRecovery = true

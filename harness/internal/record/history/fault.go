@@ -85,11 +85,8 @@ func (h *History) FeltUntil(f *Fault) time.Duration {
 	if f.End == nil {
 		return Forever
 	}
-	after := max(0, f.End.At-f.Hits[0].At)
-	switch {
-	case f.Spec.Silent != "":
-		after = faultkind.ToNoticeSilence
-	case h.KillsServer(f):
+	after := max(f.Traits.ToNotice, f.End.At-f.Hits[0].At)
+	if h.KillsServer(f) {
 		after = max(after, faultkind.ToReconnect)
 	}
 	return f.End.At + after

@@ -3,9 +3,7 @@ package fault
 import (
 	"context"
 	"io"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
@@ -116,31 +114,18 @@ func (s *stream) Read(buffer []byte) (int, error) {
 func (s *stream) Close() error { return s.body.Close() }
 
 // streams is the set of a fault's open streams.
-type streams struct {
-	mutex sync.Mutex
-	open  map[*stream]bool
-}
+type streams struct{ open sync.Map }
 
 func (all *streams) add(s *stream) {
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
-	if all.open == nil {
-		all.open = map[*stream]bool{}
-	}
-	all.open[s] = true
+	all.open.Store(s, true)
 	context.AfterFunc(s.request.Context(), func() {
-		s.update(func() {})
-		all.mutex.Lock()
-		defer all.mutex.Unlock()
-		delete(all.open, s)
+		s.update(func() {}) // wakes its reader
+		all.open.Delete(s)
 	})
 }
 
 func (all *streams) each(visit func(*stream)) {
-	all.mutex.Lock()
-	open := slices.Collect(maps.Keys(all.open))
-	all.mutex.Unlock()
-	for _, s := range open {
-		visit(s)
+	for s := range all.open.Range {
+		visit(s.(*stream))
 	}
 }

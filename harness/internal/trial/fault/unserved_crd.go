@@ -60,10 +60,9 @@ func (u *unservedCRD) begin(ctx context.Context) (string, error) {
 func (u *unservedCRD) end(ctx context.Context) (string, error) {
 	client := u.World.Client
 	err := u.rule.remove(ctx)
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = u.World.Sync(ctx)
 	}
-	err = u.World.Sync(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -71,10 +70,9 @@ func (u *unservedCRD) end(ctx context.Context) (string, error) {
 		return u.crd.Name + " is no longer kept from being served", u.Applier.Flush(ctx)
 	}
 	err = client.Nudge(ctx, object.CRDs, u.crd.Name)
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = client.AwaitCRD(ctx, u.crd.Name)
 	}
-	err = client.AwaitCRD(ctx, u.crd.Name)
 	if err != nil {
 		return "", err
 	}

@@ -28,15 +28,7 @@ func newWebhookDown(f *fault) (effect, error) {
 }
 
 // webhooks returns those that the fault names, as the cluster has them now.
-func (w *webhookDown) webhooks() []manifest.Reference {
-	var named []manifest.Reference
-	for _, r := range []object.Resource{object.ValidatingWebhooks, object.MutatingWebhooks, object.CRDs} {
-		for _, o := range w.World.Mirror.List(r.ID("", "")) {
-			named = append(named, manifest.Named(o, w.spec.WebhookDown)...)
-		}
-	}
-	return named
-}
+func (w *webhookDown) webhooks() []manifest.Reference { return w.Router.Named(w.spec.WebhookDown) }
 
 // names returns the ways to name the webhooks, which may not all exist before the trial is under way.
 func (w *webhookDown) names() []mention.Subject {
@@ -60,7 +52,7 @@ func (w *webhookDown) end(context.Context) (string, error) {
 
 func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	on := w.on.Load()
-	before := w.Router.Refused(w.block)
+	before := w.block.Refused.Load()
 	response, err := next(r)
 	if !on || err != nil {
 		return response, err
@@ -70,7 +62,7 @@ func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 	if strings.Contains(message, "webhook") && (mention.Message{Text: message}).Names(m.subjects...) {
 		m.byName = true
 		w.missed(r, m)
-	} else if r.Writes() && w.Router.Refused(w.block) > before && slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool {
+	} else if r.Writes() && w.block.Refused.Load() > before && slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool {
 		return hook.FailsOpen() && hook.Sees(r.Object.Resource)
 	}) {
 		// With failurePolicy Ignore the reply does not show it.

@@ -197,14 +197,3 @@ func (n *podNetwork) open(id object.ID, address netip.AddrPort) (net.Listener, e
 	}()
 	return listener, nil
 }
-
-// references returns all the places where the cluster is told to call a Service.
-func (r *Router) references() []manifest.Reference {
-	var all []manifest.Reference
-	for _, resource := range manifest.Referrers {
-		for _, o := range r.world.Mirror.List(resource.ID("", "")) {
-			all = append(all, manifest.References(o)...)
-		}
-	}
-	return all
-}

@@ -132,18 +132,13 @@ func (r *Router) reconcileAll(ctx context.Context, changed map[string]bool) erro
 			problems = append(problems, r.addEndpoints(ctx, service))
 		}
 	}
-	for _, resource := range manifest.Referrers {
-		for _, o := range r.world.Mirror.List(resource.ID("", "")) {
-			problems = append(problems, r.reconcile(ctx, resource, o, changed))
-		}
+	for resource, o := range r.referrers {
+		problems = append(problems, r.reconcile(ctx, resource, o, changed))
 	}
 	return errors.Join(problems...)
 }
 
 func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *object.Object, changed map[string]bool) error {
-	if len(manifest.References(o)) == 0 {
-		return nil
-	}
 	before := o
 	o = o.DeepCopy()
 	for _, reference := range manifest.References(o) {

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -22,27 +21,12 @@ import (
 // Only a CA that the harness made can sign again, so any other Secret gets a new CA with its first rotation.
 func (r *Router) Rotate(ctx context.Context, id object.ID, newCA bool) error {
 	dependents := r.dependents(ctx, id)
-	secrets := r.world.Client.Core.Secrets(id.Namespace)
 	data := r.issue(id, newCA)
-	release := r.world.Clock.Hold() // the retries go by the machine's clock
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		secret, err := secrets.Get(ctx, id.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			_, err = secrets.Create(ctx, &corev1.Secret{ObjectMeta: meta(id), Type: corev1.SecretTypeTLS, Data: data}, metav1.CreateOptions{})
-			return err
-		} else if err != nil {
-			return err
-		}
-		for key, value := range secret.Data {
-			if data[key] == nil {
-				data[key] = value
-			}
-		}
-		secret.Data = data
-		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
-		return err
-	})
-	release()
+	err := r.world.Client.Merge(ctx, object.Secrets, id, map[string]any{"data": data})
+	if apierrors.IsNotFound(err) {
+		secret := &corev1.Secret{ObjectMeta: meta(id), Type: corev1.SecretTypeTLS, Data: data}
+		_, err = r.world.Client.Core.Secrets(id.Namespace).Create(ctx, secret, metav1.CreateOptions{})
+	}
 	if err != nil {
 		return fmt.Errorf("rotating %s: %w", id, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
@@ -171,7 +172,7 @@ func (r *Router) connect(ctx context.Context, service object.ID, number uint16) 
 	defer r.mutex.Unlock()
 	block := r.blockOf(service)
 	if block != nil {
-		block.refused++
+		block.Refused.Add(1)
 		if err == nil {
 			_ = dialed.Close()
 		}
@@ -188,8 +189,9 @@ func (r *Router) connect(ctx context.Context, service object.ID, number uint16) 
 // Block takes backends away from their Services.
 type Block struct {
 	// Covers says which Services. It is asked at each connection, so it can follow what programs create.
-	Covers  func(service object.ID) bool
-	refused int
+	Covers func(service object.ID) bool
+	// Refused counts the connections that it has refused.
+	Refused atomic.Int64
 }
 
 func (r *Router) blockOf(service object.ID) *Block {
@@ -229,11 +231,4 @@ func (r *Router) Unblock(block *Block) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	delete(r.blocks, block)
-}
-
-// Refused returns how many connections the block has refused.
-func (r *Router) Refused(block *Block) int {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return block.refused
 }

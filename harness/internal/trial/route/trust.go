@@ -20,12 +20,7 @@ import (
 // Distrust says why the API server could not call the webhooks or the API of that name over a new connection.
 // It is "" if each caBundle trusts what its backend serves.
 func (r *Router) Distrust(ctx context.Context, name string) string {
-	var named []manifest.Reference
-	for _, resource := range manifest.Referrers {
-		for _, o := range r.world.Mirror.List(resource.ID("", "")) {
-			named = append(named, manifest.Named(o, name)...)
-		}
-	}
+	named := r.Named(name)
 	if len(named) == 0 {
 		return "there is no webhook or APIService " + name
 	}
@@ -73,21 +68,18 @@ func (r *Router) distrust(ctx context.Context, reference manifest.Reference) str
 
 // RecordTrust says which caBundles trust their backends now, and on which Secrets that rests. Explore learns from that.
 func (r *Router) RecordTrust(ctx context.Context) {
-	for _, resource := range manifest.Referrers {
-		for _, o := range r.world.Mirror.List(resource.ID("", "")) {
-			references := manifest.References(o)
-			if len(references) == 0 || r.Distrust(ctx, o.GetName()) != "" {
-				continue
-			}
-			event := trace.Event{Type: trace.Uses, Verb: trace.UseTrust, Object: resource.ID("", o.GetName())}
-			presented, err := r.Certificate(ctx, references[0].Service)
-			for _, secret := range r.world.Mirror.List(object.Secrets.ID("", "")) {
-				if err == nil && comesFrom(presented, secret) {
-					event.Through = append(event.Through, object.Secrets.ID(secret.GetNamespace(), secret.GetName()))
-				}
-			}
-			r.world.Record(event)
+	for resource, o := range r.referrers {
+		if r.Distrust(ctx, o.GetName()) != "" {
+			continue
 		}
+		event := trace.Event{Type: trace.Uses, Verb: trace.UseTrust, Object: resource.ID("", o.GetName())}
+		presented, err := r.Certificate(ctx, manifest.References(o)[0].Service)
+		for _, secret := range r.world.Mirror.List(object.Secrets.ID("", "")) {
+			if err == nil && comesFrom(presented, secret) {
+				event.Through = append(event.Through, object.Secrets.ID(secret.GetNamespace(), secret.GetName()))
+			}
+		}
+		r.world.Record(event)
 	}
 }
 
