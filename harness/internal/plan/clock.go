@@ -28,10 +28,11 @@ func (p *Plan) defaultTimeout() time.Duration {
 	if slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return faultkind.Of(f.Kind()).Ends == faultkind.AfterOverlap }) {
 		timeout += 3 * faultkind.Overlap // the fault itself, and the default time to recover from it
 	}
-	if slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return f.Silent != "" }) {
-		timeout += faultkind.ToNoticeSilence
+	var toNotice time.Duration
+	for _, f := range p.Faults {
+		toNotice = max(toNotice, faultkind.Of(f.Kind()).ToNotice)
 	}
-	return timeout
+	return timeout + toNotice
 }
 
 // RestLimit returns how long a trial waits for programs that never stay quiet for the time in restAfter.
