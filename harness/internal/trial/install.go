@@ -63,6 +63,12 @@ func (t *trial) expectWorkloads(items []manifest.Item) {
 	}
 }
 
+// resumeInstall is called when the pods are about to be released.
+func (t *trial) resumeInstall() {
+	t.expectWorkloads(t.install.wave(0))
+	t.Go(t.installRest)
+}
+
 // installRest waits for the hooks of each wave, and applies the next. As under Helm, a hook that fails ends that.
 func (t *trial) installRest(ctx context.Context) error {
 	defer t.progress.wake()

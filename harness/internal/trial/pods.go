@@ -50,11 +50,10 @@ func (t *trial) addPods() error {
 
 // startPods comes after the faults have begun, so that the pods run into them.
 func (t *trial) startPods(context.Context) error {
-	t.expectWorkloads(t.install.wave(0))
+	t.resumeInstall()
 	if t.pods != nil {
 		t.pods.Release()
 	}
-	t.Go(t.installRest)
 	return nil
 }
 

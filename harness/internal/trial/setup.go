@@ -21,7 +21,7 @@ import (
 )
 
 // resetCluster restores the cluster, with the setup's CRDs that no fault is about, and starts to mirror it.
-func (t *trial) resetCluster(ctx context.Context) error {
+func (t *preparation) resetCluster(ctx context.Context) error {
 	var installed []manifest.Item
 	var crds []*object.Object
 	t.manifests[manifest.Setup] = slices.DeleteFunc(t.manifests[manifest.Setup], func(item manifest.Item) bool {
@@ -48,7 +48,7 @@ func (t *trial) resetCluster(ctx context.Context) error {
 	return err
 }
 
-func (t *trial) loadImages(ctx context.Context) error {
+func (t *preparation) loadImages(ctx context.Context) error {
 	if !t.Plan.Can(capability.RealNodes) {
 		return nil
 	}
@@ -104,13 +104,9 @@ func (t *trial) startControllers(ctx context.Context) error {
 	for _, name := range t.Roles().With(plan.System) {
 		t.Go(func(ctx context.Context) error { return t.keepSystemUp(ctx, t.programs.Get(name)) })
 	}
-	// The next trial's controller manager loads while this one sleeps between its looks at its caches.
-	// On the skipping clock its first request would time out meanwhile.
-	if t.options.More && t.Plan.Can(capability.ProxiedControllers) && !t.Plan.Skips() {
-		err := t.Access.Controllers.Prepare(*t.Plan.Cluster.Controllers)
-		if err != nil {
-			return err
-		}
+	err := t.prepareNextControllers()
+	if err != nil {
+		return err
 	}
 	return t.awaitNamespaceDefaults(ctx)
 }

@@ -156,7 +156,7 @@ func (t *trial) carryOut(ctx context.Context, timeout time.Duration, end *trace.
 // patience returns a context that ends after the timeout. Where pods run, steps begin while a fault holds those back,
 // so the timeout grows by that, and by the waits that they cannot avoid.
 func (t *trial) patience(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if t.pods == nil {
+	if !t.Plan.RunsPods() {
 		return t.Meter.Limit(ctx, timeout)
 	}
 	extended, cancel := context.WithCancelCause(ctx)
