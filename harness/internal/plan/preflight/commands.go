@@ -13,6 +13,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
@@ -24,9 +25,9 @@ var leadingPath = regexp.MustCompile(`^\s*(\.{0,2}/[\w./-]+)(\s|$)`)
 func checkCommands(p *plan.Plan) error {
 	var problems []error
 	p.EachProgram(func(path, _ string, spec scenario.Program) {
-		if spec.InCluster && process.CanRemap() != nil {
+		if spec.InCluster && container.CanMount() != nil {
 			problems = append(problems, p.Errorf(path+".inCluster", "%v. Remove inCluster, give each mount a relative at, and pass the program "+
-				"flags for those folders under ${mounts} and for its leader election's namespace; tardy init writes them", process.CanRemap()))
+				"flags for those folders under ${mounts} and for its leader election's namespace; tardy init writes them", container.CanMount()))
 		}
 		if spec.Run.Shell == input.InProcess {
 			problems = append(problems, p.Errorf(path+".run", "this program was a function in a Go test; run that test again, with the same seed"))

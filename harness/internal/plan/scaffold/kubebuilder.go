@@ -17,7 +17,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/process"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -41,7 +41,7 @@ type manager struct {
 }
 
 func (d *draft) kubebuilder() (err error) {
-	m := &manager{draft: d, inCluster: process.CanRemap() == nil, ports: map[string]string{}}
+	m := &manager{draft: d, inCluster: container.CanMount() == nil, ports: map[string]string{}}
 	m.items, err = d.objects(kubebuilderConfig)
 	if err != nil {
 		return errors.Join(err, input.Errorf("a new project needs make manifests first"))
@@ -181,7 +181,7 @@ func (m *manager) files(mounts []scenario.Mount) {
 		m.line("    # Its service account's files and its mounts are where a pod has them.\n    inCluster: true")
 	} else {
 		m.advice = append(m.advice, fmt.Sprintf("The manager cannot have its files where a pod would, because %v. So it gets --leader-elect=false; "+
-			"to keep leader election, set LeaderElectionNamespace to %q in its options.", process.CanRemap(), m.namespace))
+			"to keep leader election, set LeaderElectionNamespace to %q in its options.", container.CanMount(), m.namespace))
 	}
 	heading := "    mounts:\n"
 	for _, mount := range mounts {
