@@ -43,7 +43,7 @@ test: setup upstream
 	@cat bin/skipped
 
 test-quick: ## the tests that need no server
-	go test -vet=off $(TESTFLAGS) -skip '^(TestFaults|TestTrial)$$' ./harness/scenario ./harness/internal/...
+	go test -vet=off $(TESTFLAGS) -skip '^(TestFaults|TestTrial|Test.*WithServers)$$' ./cmd/... ./harness/scenario ./harness/internal/...
 
 test-race: ## the same with the race detector, in the command and the fixtures too
 	GOFLAGS=-race $(MAKE) test

@@ -42,30 +42,6 @@ var _ = Describe("bad input", func() {
 		Entry(nil, "steps:\n  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: '${scaled:5}'}}", "s.yaml:5: steps[0]: ${scaled:5} needs a duration"),
 		Entry(nil, "steps: [{run: x}]\nfaults:\n  - late: cm/ca", "s.yaml:6: faults[0].late: configmaps are namespaced; write cm/NAMESPACE/ca"),
 		Entry(nil, "steps: [{run: x}]\nfaults:\n  - unserved: networking.k8s.io/v1", "s.yaml:6: faults[0].unserved: networking.k8s.io is served by the API server itself"))
-
-	DescribeTable("exits 2 for a bad command line", func(message string, args ...string) {
-		session := tardy(folder(map[string]string{"s.yaml": header("s") + "vars: {build: a}\n" + gate("true"), "mine/result.json": "{}"}), args...)
-		Expect(session).To(gexec.Exit(2))
-		Expect(string(session.Err.Contents())).To(ContainSubstring(message))
-	},
-		Entry(nil, "give a scenario file", "run"),
-		Entry(nil, "Did you mean this?", "rnu"),
-		Entry(nil, "gone.yaml: no such file", "run", "gone.yaml"),
-		Entry(nil, `did you mean "build"?`, "run", ".", "--set", "biuld=b"),
-		Entry(nil, "from 1 up", "run", ".", "--seeds", "0"),
-		Entry(nil, "I from 1 to N", "run", ".", "--shard", "0/2"),
-		Entry(nil, "selects none", "run", ".", "--label-filter", "other"),
-		Entry(nil, "use one of embedded, kind, existing", "run", ".", "--cluster", "minikube"),
-		Entry(nil, "has no meaning without --cluster existing", "run", ".", "--context", "mine"),
-		Entry(nil, "give a scenario, --chart, or a command after --", "explore"),
-		Entry(nil, "not both", "explore", "s.yaml", "--", "true"),
-		Entry(nil, "give a duration with its unit", "explore", "s.yaml", "--budget", "5"),
-		Entry(nil, "this is not a trial's folder", "replay", "mine"),
-		Entry(nil, "run a scenario with tardy run", "replay", "s.yaml"),
-		Entry(nil, "put -- before it", "explore", "/bin/sh"),
-		Entry(nil, "give one of bash", "completion", "bsh"),
-		Entry(nil, "there is no such folder", "report", "gone"),
-		Entry(nil, "would be overwritten", "run", ".", "--out", "mine"))
 })
 
 var _ = Describe("tardy run", func() {
@@ -170,13 +146,3 @@ var _ = Describe("tardy doctor", func() {
 		Expect(session.Out).To(gbytes.Say(`PROBLEM .* lacks kube-apiserver, kube-controller-manager`))
 	})
 })
-
-var _ = DescribeTable("shell completion", func(want string, args ...string) {
-	session := tardy(root, args...)
-	Expect(session).To(gexec.Exit(0))
-	Expect(string(session.Out.Contents())).To(HavePrefix(want))
-},
-	Entry("has a script", "# bash completion", "completion", "bash"),
-	Entry("offers the clusters", "embedded\nkind\nexisting\n:4", "__complete", "run", "--cluster", ""),
-	Entry("offers no files for a seed", ":4", "__complete", "explore", "--seed", ""),
-	Entry("offers files for a path", ":0", "__complete", "explore", "--apply", ""))
