@@ -6,7 +6,7 @@ linters:
   enable: [bodyclose, copyloopvar, depguard, durationcheck, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, usestdlibvars]
   settings:
     # A stage imports only those before it, and never one across the bar:
-    # base < scenario < host < plan < record < (cluster < trial | judge < report) < run < explore < suite < harness
+    # base < scenario < host < plan < record < (cluster < trial | judge < report) < run < session < explore < suite < harness
     depguard:
       rules:
         base:
@@ -59,11 +59,16 @@ linters:
           list-mode: lax
           deny: *later
           allow: [*base, *scenario, *host, *plan, *record, *cluster, *trial, *judge, *report, &run github.com/tardy/tardy/harness/internal/run]
+        session:
+          files: ["**/harness/internal/session/**", "**/harness/internal/machine/**", "!$test"]
+          list-mode: lax
+          deny: *later
+          allow: [*base, *scenario, *host, *plan, *record, *cluster, *trial, *judge, *report, *run, &session github.com/tardy/tardy/harness/internal/session]
         explore:
           files: ["**/harness/internal/explore/**", "!$test"]
           list-mode: lax
           deny: *later
-          allow: [*base, *scenario, *host, *plan, *record, *cluster, *trial, *judge, *report, *run, &explore github.com/tardy/tardy/harness/internal/explore]
+          allow: [*base, *scenario, *host, *plan, *record, *cluster, *trial, *judge, *report, *run, *session, &explore github.com/tardy/tardy/harness/internal/explore]
         suite:
           files: ["**/harness/internal/suite/**", "!$test"]
           list-mode: lax

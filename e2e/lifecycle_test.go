@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -52,7 +53,7 @@ var _ = Describe("a run that does not end well", func() {
 		})
 	}
 	begin := func(apiServer string) *gexec.Session {
-		cmd := command(dir, "run", ".", "--parallel", "1")
+		cmd := command(dir, "run", ".", "--parallel", "1", "--seed", "1")
 		cmd.Env = append(cmd.Env, "TARDY_ASSETS="+wrapped(apiServer), "TMPDIR="+temporary)
 		return start(cmd)
 	}
@@ -93,15 +94,52 @@ var _ = Describe("a run that does not end well", func() {
 		Expect(do(dir, "report", harness.DefaultOut).status).To(Equal(3), "what it wrote reads as a run that was cut off")
 	}, Entry("SIGINT", syscall.SIGINT), Entry("SIGTERM", syscall.SIGTERM), Entry("SIGKILL", syscall.SIGKILL))
 
-	It("leaves no process after SIGKILL, and files that tardy clean removes only then", func() {
+	// worker returns the process that started the latest API server.
+	worker := func() int {
+		servers := pids("kube-apiserver")
+		parent, err := exec.Command("ps", "-o", "ppid=", "-p", strconv.Itoa(servers[len(servers)-1])).Output()
+		Expect(err).NotTo(HaveOccurred())
+		pid, err := strconv.Atoi(strings.TrimSpace(string(parent)))
+		Expect(err).NotTo(HaveOccurred())
+		return pid
+	}
+
+	It("leaves no process and no temporary file after SIGKILL, since its workers clean up", func() {
+		Eventually(running().Kill()).Should(gexec.Exit())
+		Eventually(alive).Should(BeEmpty())
+		Eventually(os.ReadDir).WithArguments(temporary).Should(BeEmpty())
+	})
+
+	It("leaves no process when its worker is killed too, and files that tardy clean removes only then", func() {
 		session := running()
 		GinkgoT().Setenv("TMPDIR", temporary)
 		Expect(tardy(dir, "clean").Out).To(gbytes.Say("nothing to remove"))
+		session.Signal(syscall.SIGSTOP) // so that it cannot clean up after the worker
+		Expect(syscall.Kill(worker(), syscall.SIGKILL)).To(Succeed())
 		Eventually(session.Kill()).Should(gexec.Exit())
 		Eventually(alive).Should(BeEmpty())
 		Expect(tardy(dir, "clean").Out).To(gbytes.Say("removed " + temporary))
-		Expect(os.ReadDir(temporary)).To(BeEmpty())
+		Eventually(os.ReadDir).WithArguments(temporary).Should(BeEmpty())
 	})
+
+	DescribeTable("runs a trial again whose worker has died, but only once, and leaves nothing of it", func(deaths, status int, says string, folders []string) {
+		dir = folder(map[string]string{"s.yaml": header("s") + "timeout: 10m\n" + gate("[ -e enough ] || { echo $$ >> gate.pid; touch running; sleep 600; }", "timeout: 10m")})
+		session := begin("")
+		for death := 1; death <= deaths; death++ {
+			Eventually(func() error { return os.Remove(filepath.Join(dir, "running")) }).Should(Succeed())
+			if death == deaths {
+				Expect(os.WriteFile(filepath.Join(dir, "enough"), nil, 0o644)).To(Succeed())
+			}
+			Expect(syscall.Kill(worker(), syscall.SIGKILL)).To(Succeed())
+		}
+		Eventually(session).Should(gexec.Exit(status))
+		Expect(read(filepath.Join(dir, harness.DefaultOut, "result.json"))).To(ContainSubstring(says))
+		Eventually(alive).Should(BeEmpty())
+		Eventually(os.ReadDir).WithArguments(temporary).Should(BeEmpty())
+		Expect(fs.Glob(os.DirFS(filepath.Join(dir, harness.DefaultOut)), "s-*")).To(ConsistOf(folders))
+	},
+		Entry("and passes", 1, 0, "it was run again, since its first worker was ended by SIGKILL", []string{"s-seed1.2"}),
+		Entry("and then exits 4", 2, 4, "the worker that ran the trial was ended by SIGKILL", nil))
 
 	DescribeTable("exits 4 with the last output, and no finding, when a server dies during a trial", func(server string) {
 		session := running()

@@ -1,6 +1,9 @@
 package harness
 
-import "github.com/tardy/tardy/harness/internal/record/result"
+import (
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/session"
+)
 
 // The parts of a result. They are saved as JSON, and docs/results.md describes every field.
 type (
@@ -59,7 +62,7 @@ const (
 // DefaultOut is the folder for results when none is given, and DefaultReportOut that for a merge.
 const (
 	DefaultOut       = result.DefaultOut
-	DefaultReportOut = "tardy-report"
+	DefaultReportOut = session.DefaultReportOut
 )
 
 // Condensed returns findings for people to read, with one for all the fields in which an object differs.

@@ -36,7 +36,7 @@ type Provider struct {
 	kindConfig string
 	version    string
 
-	worker *run.Worker
+	queue  *run.Queue
 	folder *scratch.Folder
 	config *rest.Config
 	faults faults
@@ -103,7 +103,7 @@ func (p *Provider) Create(ctx context.Context, _ ...string) (kubeconfig string, 
 	if err != nil {
 		return "", err
 	}
-	p.worker = suite.NewWorker()
+	p.queue = suite.NewQueue()
 	p.over = make(chan struct{})
 	err = p.start(ctx)
 	if err != nil {
@@ -155,7 +155,7 @@ func (p *Provider) run(ctx context.Context, s *scenario.Scenario) (harness.Trial
 		return harness.Trial{}, err
 	}
 	p.stepLimit = loaded.Sample.Scale(stepLimit)
-	t, err := settings.Run(ctx, p.worker, loaded, seed, p.faults.observe)
+	t, err := settings.Run(ctx, p.queue, loaded, seed, p.faults.observe)
 	t.Again = fmt.Sprintf("TARDY_SEED=%d go test", seed)
 	return t, err
 }
@@ -195,10 +195,10 @@ func (p *Provider) WaitForControlPlane(ctx context.Context, client klient.Client
 }
 
 func (p *Provider) nodes() (cluster.Nodes, error) {
-	if p.worker == nil || p.worker.Nodes() == nil {
+	if p.queue == nil || p.queue.Cluster() == nil || p.queue.Cluster().Access().Nodes == nil {
 		return nil, errors.New("only a kind cluster has nodes that run images")
 	}
-	return p.worker.Nodes(), nil
+	return p.queue.Cluster().Access().Nodes, nil
 }
 
 // LoadImage loads a local image into kind's nodes.
@@ -242,7 +242,7 @@ func (p *Provider) Destroy(context.Context) error {
 		p.folder = nil
 		p.config = nil
 	}()
-	stopErr := p.worker.Stop()
+	stopErr := p.queue.Stop()
 	removeErr := p.folder.Remove()
 	return errors.Join(stopErr, removeErr)
 }

@@ -68,22 +68,22 @@ func outlivesProcess(s load.Loaded) bool {
 	return !s.Sample.Can(capability.ChildProcesses)
 }
 
-// The process's one worker, which runs one trial at a time.
+// The process's one queue, which runs one trial at a time.
 var (
-	turn   sync.Mutex
-	worker = suite.NewWorker()
+	turn  sync.Mutex
+	queue = suite.NewQueue()
 )
 
 func run(ctx context.Context, settings suite.Settings, s load.Loaded, seed int64) (harness.Trial, error) {
 	turn.Lock()
 	defer turn.Unlock()
-	return settings.Run(ctx, worker, s, seed, nil)
+	return settings.Run(ctx, queue, s, seed, nil)
 }
 
 func stop() error {
 	turn.Lock()
 	defer turn.Unlock()
-	return worker.Stop()
+	return queue.Stop()
 }
 
 // Operator returns an operator that runs in the test's own process, such as a controller-runtime manager.

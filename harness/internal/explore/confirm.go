@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/session"
 )
 
 // confirmations is how many runs a failure gets to come back.
@@ -21,9 +22,8 @@ const confirmations = 5
 // inquiry is the following up of the findings that are new in one plan.
 type inquiry struct {
 	*explorer
-	worker *run.Worker
-	entry  *Entry
-	ids    []string
+	entry *Entry
+	ids   []string
 	// controls counts the runs without faults that have passed.
 	controls int
 }
@@ -40,9 +40,9 @@ type refutation string
 func (r refutation) Error() string { return string(r) }
 
 // followUp confirms, shrinks and writes down each finding that is new.
-func (e *explorer) followUp(ctx context.Context, worker *run.Worker) error {
+func (e *explorer) followUp(ctx context.Context) error {
 	for {
-		q := &inquiry{explorer: e, worker: worker}
+		q := &inquiry{explorer: e}
 		e.locked(func() { q.entry, q.ids = e.journal.Claim() })
 		if q.entry == nil {
 			return nil
@@ -64,7 +64,7 @@ func (q *inquiry) settle(ctx context.Context) error {
 	why, isRefuted := errors.AsType[refutation](err)
 	switch {
 	case errors.Is(err, errOutdated):
-		_, _, err = q.runPlan(ctx, q.worker, q.entry.Candidate)
+		_, _, err = q.runPlan(ctx, q.entry.Candidate)
 		q.locked(func() { q.journal.Release(q.entry, q.ids) })
 		return err
 	case isRefuted:
@@ -84,7 +84,7 @@ func (q *inquiry) settle(ctx context.Context) error {
 }
 
 func (q *inquiry) progress(doing string) {
-	q.OnProgress(q.phase, doing+" a finding with "+q.entry.Candidate.String())
+	q.Progress(q.phase, doing+" a finding with "+q.entry.Candidate.String())
 }
 
 func (q *inquiry) saveAfter(change func()) error {
@@ -105,7 +105,7 @@ func (q *inquiry) confirm(ctx context.Context) (*Found, error) {
 	for range confirmations {
 		job := q.job(q.entry.Candidate, "confirm")
 		job.FollowFor = 0 // its first trial has shown that it is not only slow
-		again, err := q.worker.Run(ctx, job)
+		again, err := q.Queue.Run(ctx, job)
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +127,7 @@ func (q *inquiry) confirm(ctx context.Context) (*Found, error) {
 func (q *inquiry) control(ctx context.Context) error {
 	job := run.Control(q.job(q.entry.Candidate, "confirm"))
 	job.Strict = false
-	done, err := q.worker.Run(ctx, job)
+	done, err := q.Queue.Run(ctx, job)
 	if err != nil {
 		return err
 	}
@@ -160,12 +160,12 @@ func (q *inquiry) learnNames(again *run.Done) bool {
 	}
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	madeUp := names.MadeUp(q.Base.MadeUp, first.Events, again.Events)
-	if len(madeUp) > len(q.Base.MadeUp) {
+	madeUp := names.MadeUp(q.base.MadeUp, first.Events, again.Events)
+	if len(madeUp) > len(q.base.MadeUp) {
 		q.clean.MadeUp = madeUp
-		q.Base = q.clean.Apply(q.Base)
+		q.base = q.clean.Apply(q.base)
 	}
-	return len(q.Base.MadeUp) > len(first.Plan.MadeUp)
+	return len(q.base.MadeUp) > len(first.Plan.MadeUp)
 }
 
 // report saves the flaw. The error, if any, is what cut its refining short.
@@ -174,18 +174,21 @@ func (q *inquiry) report(found Found, cutShort error) error {
 	defer q.mutex.Unlock()
 	q.journal.Settle(q.entry, q.ids, found.IDs)
 	q.entry.Why = "only the plan's other findings came back"
-	q.Memory.Blame(q.entry, found.IDs...)
+	q.memory.Blame(q.entry, found.IDs...)
 	if cutShort != nil && (found.Scenario == nil || found.Showed < found.Runs) {
 		q.summary.Notes = append(q.summary.Notes, fmt.Sprintf("%s may not be at its smallest, nor show in every run, as shrinking was cut short: tardy shrink %s",
 			q.entry.Candidate, shellescape.Quote(found.Smallest.Path)))
 	}
-	flaw, err := q.SaveFlaw(found)
+	flaw, err := q.saveFlaw(found)
 	q.journal.Confirmed = append(q.journal.Confirmed, Sightings(flaw.IDs, flaw.Trial.Under)...)
-	isRepeat := slices.ContainsFunc(q.Memory.Flaws, flaw.IsSameAs)
-	q.Memory.Flaws = append(q.Memory.Flaws, flaw)
+	shown := flaw
+	if slices.ContainsFunc(q.memory.Flaws, flaw.IsSameAs) {
+		shown.Summary = "The same flaw shows in another way. " + flaw.Summary
+	}
+	q.memory.Flaws = append(q.memory.Flaws, flaw)
 	q.saveErr = cmp.Or(q.saveErr, err)
 	saveErr := q.save()
-	q.OnFlaw(flaw, isRepeat)
+	session.Tell(q.Session, q.options.OnFlaw, shown)
 	if errors.Is(cutShort, errBusy) {
 		cutShort = nil
 	}

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,7 +32,7 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	}
 	confirmed := found.Smallest
 	q.progress("shrinking")
-	found.Smallest, err = shrink.Smallest(ctx, q.worker.Run, q.jobOf(confirmed.Plan, "shrink"), confirmed, found.IDs)
+	found.Smallest, err = shrink.Smallest(ctx, q.Queue.Run, q.jobOf(confirmed.Plan, "shrink"), confirmed, found.IDs)
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (q *inquiry) follow(ctx context.Context, found *Found, confirmed *run.Done)
 		return nil
 	}
 	q.progress("following")
-	done, err := q.worker.Run(ctx, job)
+	done, err := q.Queue.Run(ctx, job)
 	switch {
 	case err != nil:
 		return err
@@ -118,12 +117,11 @@ func (q *inquiry) tryRealClock(ctx context.Context, found *Found) error {
 		return nil
 	}
 	q.progress("using the real clock for")
-	worker := q.worker.NewWorker()
 	misses := 0
 	var last *run.Done
 	var err error
 	for try := 0; try < realTries && err == nil && !slices.Contains(found.ConfirmedOn, scenario.RealClock); try++ {
-		last, err = worker.Run(ctx, q.jobOf(found.Smallest.Plan.OnClock(""), "confirm"))
+		last, err = q.Queue.Run(ctx, q.jobOf(found.Smallest.Plan.OnClock(""), "confirm"))
 		switch {
 		case err != nil:
 		case last.Shows(found.IDs):
@@ -132,7 +130,6 @@ func (q *inquiry) tryRealClock(ctx context.Context, found *Found) error {
 			misses++
 		}
 	}
-	err = cmp.Or(err, worker.Stop())
 	switch {
 	case err != nil:
 		return err

@@ -82,7 +82,7 @@ func (q *inquiry) repeat(ctx context.Context, found *Found, t *tally, stopsAtMis
 		wanted = nil
 	}
 	for starved := 0; t.runs < repeats && (t.without == nil || !stopsAtMiss); {
-		done, err := q.worker.Run(ctx, job)
+		done, err := q.Queue.Run(ctx, job)
 		switch {
 		case err != nil:
 			return err

@@ -16,13 +16,13 @@ import (
 // tryAll tries the candidates side by side, and then one by one those for which the machine was too busy.
 func (e *explorer) tryAll(ctx context.Context, what string, candidates []strategy.Candidate) error {
 	e.journal.Planned = append(e.journal.Planned, candidates...)
-	tried, left := e.Memory.Split(candidates)
+	tried, left := e.memory.Split(candidates)
 	e.summary.Resumed += len(tried)
 	for _, entry := range tried {
-		entry.Path = e.Workers[0].Out.Path(entry.Trial.Dir)
+		entry.Path = e.Queue.Out.Path(entry.Trial.Dir)
 		e.file(entry)
 	}
-	err := e.followUp(ctx, e.Workers[0])
+	err := e.followUp(ctx)
 	if err != nil {
 		return err
 	}
@@ -30,12 +30,12 @@ func (e *explorer) tryAll(ctx context.Context, what string, candidates []strateg
 	if len(tried) > 0 {
 		phase += fmt.Sprintf(", after the %d that an earlier run tried", len(tried))
 	}
-	err = e.tryOn(ctx, e.Workers, phase, left)
+	err = e.tryOn(ctx, e.Queue.Size(), phase, left)
 	if err != nil {
 		return err
 	}
 	postponed := e.journal.Postponed(candidates)
-	return e.tryOn(ctx, e.Workers[:1], fmt.Sprintf("trying %d of them again alone, as the machine was busy", len(postponed)), postponed)
+	return e.tryOn(ctx, 1, fmt.Sprintf("trying %d of them again alone, as the machine was busy", len(postponed)), postponed)
 }
 
 // agenda holds the plans of one stage. Those that have never run are in the queue, and the others keep their order.
@@ -45,14 +45,14 @@ type agenda struct {
 }
 
 func (e *explorer) newAgenda(candidates []strategy.Candidate) *agenda {
-	isFresh := func(c strategy.Candidate) bool { return len(c.Parts) == 0 && e.Memory.IsUntried(c) }
+	isFresh := func(c strategy.Candidate) bool { return len(c.Parts) == 0 && e.memory.IsUntried(c) }
 	from := slices.IndexFunc(candidates, isFresh)
 	if from < 0 {
 		from = len(candidates)
 	}
 	fresh := slices.DeleteFunc(slices.Clone(candidates[from:]), func(c strategy.Candidate) bool { return !isFresh(c) })
 	isNew := func(pair strategy.Candidate) bool {
-		return e.Memory.IsUntried(pair) && !slices.ContainsFunc(e.journal.Planned, pair.HasSameParts)
+		return e.memory.IsUntried(pair) && !slices.ContainsFunc(e.journal.Planned, pair.HasSameParts)
 	}
 	return &agenda{first: candidates[:from], queue: strategy.NewQueue(fresh, isNew), last: slices.DeleteFunc(slices.Clone(candidates[from:]), isFresh)}
 }
@@ -77,23 +77,23 @@ func (e *explorer) next(a *agenda) (*strategy.Candidate, int) {
 	default:
 		return nil, 0
 	}
-	e.Memory.Begin(c.String(), time.Now().UTC())
+	e.memory.Begin(c.String(), time.Now().UTC())
 	return &c, len(a.first) + a.queue.Len() + len(a.last)
 }
 
-func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase string, candidates []strategy.Candidate) error {
+func (e *explorer) tryOn(ctx context.Context, atOnce int, phase string, candidates []strategy.Candidate) error {
 	e.phase = phase
 	a := e.newAgenda(candidates)
 	group, ctx := errgroup.WithContext(ctx)
-	for _, worker := range workers {
+	for range atOnce {
 		group.Go(func() error {
 			for ctx.Err() == nil {
 				c, left := e.next(a)
 				if c == nil {
 					return nil
 				}
-				e.OnProgress(phase, fmt.Sprintf("%d left; %s", left, c))
-				err := e.try(ctx, worker, a, *c)
+				e.Progress(phase, fmt.Sprintf("%d left; %s", left, c))
+				err := e.try(ctx, a, *c)
 				if err != nil {
 					return err
 				}
@@ -108,7 +108,7 @@ func (e *explorer) tryOn(ctx context.Context, workers []*run.Worker, phase strin
 func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	job := run.Job{Plan: c.Plan(e.Base), Inputs: e.Inputs, Purpose: purpose, Explored: true, Strict: e.Strict, Usual: e.clean.Usual}
+	job := run.Job{Plan: c.Plan(e.base), Inputs: e.inputs, Purpose: purpose, Explored: true, Strict: e.options.Strict, Usual: e.clean.Usual}
 	if job.Plan.Judges["same-end"] {
 		job.Baseline = e.clean.Baseline
 	}
@@ -118,29 +118,29 @@ func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
 	return job
 }
 
-func (e *explorer) try(ctx context.Context, worker *run.Worker, a *agenda, c strategy.Candidate) error {
-	done, entry, err := e.runPlan(ctx, worker, c)
+func (e *explorer) try(ctx context.Context, a *agenda, c strategy.Candidate) error {
+	done, entry, err := e.runPlan(ctx, c)
 	if err != nil {
 		return err
 	}
 	e.locked(func() { a.queue.Ended(c, e.behaviours.Add(done.Plan, done.Events), entry.survived()) })
-	return e.followUp(ctx, worker)
+	return e.followUp(ctx)
 }
 
 // runPlan files the trial, in place of any earlier one of the candidate.
-func (e *explorer) runPlan(ctx context.Context, worker *run.Worker, c strategy.Candidate) (*run.Done, *Entry, error) {
+func (e *explorer) runPlan(ctx context.Context, c strategy.Candidate) (*run.Done, *Entry, error) {
 	entry := &Entry{Candidate: c}
 	e.locked(func() { entry.lessons = e.lessons })
-	done, err := worker.Run(ctx, e.job(c, "plans"))
+	done, err := e.Queue.Run(ctx, e.job(c, "plans"))
 	if err != nil {
 		return nil, nil, err
 	}
-	done.Again = e.Again(done.Path)
+	done.Again = e.Lines.Replay(done.Plan, done.Path)
 	entry.Trial, entry.Path, entry.Excuses = done.Trial, done.Path, done.Excuses
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.file(entry)
-	e.Memory.Remember(entry)
+	e.memory.Remember(entry)
 	return done, entry, e.saveSoon()
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -69,6 +70,24 @@ func (p *Plan) CannotSkip() string {
 		}
 	})
 	return why
+}
+
+// Following returns how long a trial that has given up can be watched, of the time that is wanted. Nobody would wait
+// for that on the real clock.
+func (p *Plan) Following(wanted time.Duration) time.Duration {
+	if p.Skips() {
+		return wanted
+	}
+	return 0
+}
+
+// SkippingIfPossible returns the plan on the skipping clock, unless it names a clock or cannot skip. It reports whether
+// it made that choice.
+func (p *Plan) SkippingIfPossible() (*Plan, bool) {
+	if p.Clock != "" || p.CannotSkip() != "" || skip.Available() != nil {
+		return p, false
+	}
+	return p.OnClock(scenario.SkipClock), true
 }
 
 // OnlySlow is the kubelet's longest back-off. A program that recovers sooner than that is slow, and not broken.

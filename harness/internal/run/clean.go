@@ -52,7 +52,7 @@ func (c *Clean) Apply(p *plan.Plan) *plan.Plan {
 
 // Learn runs the job's plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
 // different ways, so it makes both where it can.
-func Learn(ctx context.Context, job Job, workers []*Worker) (*Clean, error) {
+func (q *Queue) Learn(ctx context.Context, job Job, watcher Watcher) (*Clean, error) {
 	job.Purpose = "clean"
 	job.Strict = false
 	job.Plan = job.Plan.Derive(func(p *plan.Plan) {
@@ -61,8 +61,8 @@ func Learn(ctx context.Context, job Job, workers []*Worker) (*Clean, error) {
 	})
 	c := &Clean{RestAfter: job.Plan.RestAfter, MadeUp: job.Plan.MadeUp}
 	for restarts := 0; len(c.Runs) < fewestRuns || len(c.Runs) < mostRuns && !c.Baseline.ChecksOut(); {
-		count := min(len(workers), fewestRuns-1, max(1, fewestRuns-len(c.Runs)))
-		runs, err := runSideBySide(ctx, c.next(job), workers[:count])
+		count := min(q.size, fewestRuns-1, max(1, fewestRuns-len(c.Runs)))
+		runs, err := q.runSideBySide(ctx, c.next(job), watcher, count)
 		if err != nil {
 			return nil, err
 		}
@@ -98,12 +98,12 @@ func (c *Clean) next(job Job) Job {
 
 func keepsRunning(p *plan.Plan) bool { return len(p.Operators)+len(p.Images) > 0 }
 
-func runSideBySide(ctx context.Context, job Job, workers []*Worker) ([]*Done, error) {
-	runs := make([]*Done, len(workers))
+func (q *Queue) runSideBySide(ctx context.Context, job Job, watcher Watcher, count int) ([]*Done, error) {
+	runs := make([]*Done, count)
 	group, ctx := errgroup.WithContext(ctx)
-	for i, worker := range workers {
+	for i := range runs {
 		group.Go(func() (err error) {
-			runs[i], err = worker.Run(ctx, job)
+			runs[i], err = q.Watch(ctx, job, watcher)
 			if err == nil && runs[i].Verdict != result.Pass {
 				return unclean(runs[i])
 			}

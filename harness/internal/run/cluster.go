@@ -4,89 +4,103 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/cluster/embedded"
+	"github.com/tardy/tardy/harness/internal/cluster/existing"
+	"github.com/tardy/tardy/harness/internal/cluster/kind"
 	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-type binaries struct {
-	assets.Set
-	// note says that they are not of the version that was asked for.
-	note string
+// clusterKey is the same for plans that can run on the same cluster, one after the other.
+func clusterKey(p *plan.Plan) string {
+	return fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods(), p.Skips())
 }
 
-// Prepare checks that the plan's cluster can be had and fetches its binaries, so that no trial has to wait for that.
-func (r *Runner) Prepare(ctx context.Context, p *plan.Plan) error {
-	err := drivers[p.Cluster.Type].check(ctx, r)
-	if err != nil {
-		return err
+// Trials mostly wait, so a core can serve a few. Each control plane takes about 400 MB, and a few trials' time to start.
+const (
+	workersPerCore  = 3
+	maxWorkers      = 16
+	trialsPerWorker = 4
+)
+
+// WorkersFor returns how many workers are worth starting for that many trials of plans like these.
+func WorkersFor(plans []*plan.Plan, trials int) int {
+	perCore := workersPerCore
+	switch {
+	case slices.ContainsFunc(plans, func(p *plan.Plan) bool { return plan.FixedPorts(&p.Scenario) || !p.Can(capability.ChildProcesses) }):
+		return 1
+	case !slices.ContainsFunc(plans, func(p *plan.Plan) bool { return !p.Skips() }):
+		perCore = 1 // they hardly wait, and a busy machine keeps the clock from skipping
 	}
-	if p.Skips() && skip.Available() != nil {
-		return p.Errorf("clock", "the clock cannot skip on this machine: %v; use --clock real", skip.Available())
+	return max(1, min(perCore*runtime.GOMAXPROCS(0), maxWorkers, trials/trialsPerWorker))
+}
+
+// Prepare checks that the plans' clusters can be had and fetches their binaries, so that no trial has to wait for that.
+func (q *Queue) Prepare(ctx context.Context, plans []*plan.Plan) error {
+	needed := map[string]*plan.Plan{}
+	for _, p := range plans {
+		needed[clusterKey(p)] = p
 	}
-	_, err = r.kubectl(ctx, p)
+	for _, p := range needed {
+		err := checkCluster(ctx, p, q.Settings)
+		if err == nil {
+			_, err = findKubectl(ctx, p, q.onProgress)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkCluster(ctx context.Context, p *plan.Plan, settings Settings) (err error) {
+	switch {
+	case p.Cluster.Type == scenario.KindCluster:
+		err = kind.Available(ctx)
+	case p.Cluster.Type == scenario.Existing:
+		_, err = existing.Config(settings.Context)
+	case p.Skips() && skip.Available() != nil:
+		err = p.Errorf("clock", "the clock cannot skip on this machine: %v; use --clock real", skip.Available())
+	}
 	return err
 }
 
-func (r *Runner) fetch(ctx context.Context, version string) (binaries, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	found, have := r.binaries[version]
-	if have {
-		return found, nil
-	}
-	set, err := assets.Ensure(ctx, version, r.OnProgress)
-	if err != nil {
-		return binaries{}, err
-	}
-	found.Set = set
-	if set.Given {
-		actual, err := assets.Version(ctx, set)
-		if err == nil && actual != version {
-			found.note = fmt.Sprintf("the server in %s is version %s, not the plan's %s", found.Origin, actual, version)
-		}
-	}
-	if r.binaries == nil {
-		r.binaries = map[string]binaries{}
-	}
-	r.binaries[version] = found
-	return found, nil
-}
-
-// kubectl spares a cluster that has servers of its own their download, and that of kubectl if the user has one.
-func (r *Runner) kubectl(ctx context.Context, p *plan.Plan) (string, error) {
+// findKubectl spares a cluster that has servers of its own their download, and that of kubectl if the user has one.
+func findKubectl(ctx context.Context, p *plan.Plan, onProgress func(phase, detail string)) (string, error) {
 	if p.Can(capability.ChildProcesses) {
-		found, err := r.fetch(ctx, p.Cluster.Kubernetes)
-		return found.Path(assets.Kubectl), err
+		set, err := assets.Ensure(ctx, p.Cluster.Kubernetes, onProgress)
+		return set.Path(assets.Kubectl), err
 	}
 	path, err := exec.LookPath(assets.Kubectl)
 	if err == nil && !assets.PrefersOwnKubectl() {
 		return path, nil
 	}
-	return assets.EnsureKubectl(ctx, p.Cluster.Kubernetes, r.OnProgress)
+	return assets.EnsureKubectl(ctx, p.Cluster.Kubernetes, onProgress)
 }
 
-func (w *Worker) useCluster(ctx context.Context, p *plan.Plan) error {
-	key := fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods(), p.Skips())
-	if w.cluster != nil && w.key == key && w.cluster.Failure().Err() == nil && !isOld(w.cluster) {
+func (w *worker) useCluster(ctx context.Context, p *plan.Plan, settings Settings) error {
+	if w.cluster != nil && w.key == clusterKey(p) && w.cluster.Failure().Err() == nil && !isOld(w.cluster) {
 		return nil
 	}
-	err := w.Stop()
+	err := w.stop()
 	if err != nil {
 		return err
 	}
 	w.note = ""
-	started, err := drivers[p.Cluster.Type].start(ctx, w, p)
-	if err != nil {
-		return err
+	started, err := w.startCluster(ctx, p, settings)
+	if err == nil {
+		w.cluster, w.key = started, clusterKey(p)
 	}
-	w.cluster = started
-	w.key = key
-	return nil
+	return err
 }
 
 // oldAge is far from the year for which Tardy's certificates last.
@@ -97,38 +111,45 @@ func isOld(c cluster.Cluster) bool {
 	return keeper != nil && keeper.Skipped() > oldAge
 }
 
-// Lacks says why the worker's cluster, now that it has started, cannot carry out the plan. It is nil if it can.
-func (w *Worker) Lacks(p *plan.Plan) error {
-	if w.Nodes() == nil || p.CallsHost() == "" {
-		return nil
+// patience limits a real cluster's own waits, before scaling.
+const patience = 3 * time.Minute
+
+func (w *worker) startCluster(ctx context.Context, p *plan.Plan, settings Settings) (cluster.Cluster, error) {
+	if p.Cluster.Type == scenario.Embedded {
+		return w.startEmbedded(ctx, p)
 	}
-	err := w.Nodes().ReachHost()
+	kubectl, err := findKubectl(ctx, p, w.onProgress)
 	if err != nil {
-		return p.Errorf(p.CallsHost(), "the %s cluster cannot do this: %v", p.Cluster.Type, err)
+		return nil, err
 	}
-	return nil
+	if p.Cluster.Type == scenario.Existing {
+		return existing.Connect(ctx, existing.Options{Context: settings.Context, Kubectl: kubectl, Patience: p.Scale(patience)})
+	}
+	options := kind.Options{
+		Image: settings.KindImage, DefaultImage: "kindest/node:v" + p.Cluster.Kubernetes, Config: p.NodeConfig(), Kubectl: kubectl, Patience: p.Scale(patience),
+		OnProgress: func(step string) { w.onProgress("kind cluster: "+step, "") },
+	}
+	if settings.Keep {
+		options.OnKeep = func(note string) { w.onProgress(note, "") }
+	}
+	return kind.Start(ctx, options)
 }
 
-// Cluster returns the cluster of the last trial, or nil.
-func (w *Worker) Cluster() cluster.Cluster { return w.cluster }
-
-// Nodes returns those of the last trial's cluster, or nil if it has no real ones.
-func (w *Worker) Nodes() cluster.Nodes {
-	if w.cluster == nil {
-		return nil
-	}
-	return w.cluster.Access().Nodes
-}
-
-// Stop ends the worker's cluster. Another trial would get a new one.
-func (w *Worker) Stop() error {
-	if w.cluster == nil {
-		return nil
-	}
-	err := w.cluster.Stop()
-	w.cluster = nil
+func (w *worker) startEmbedded(ctx context.Context, p *plan.Plan) (cluster.Cluster, error) {
+	set, err := assets.Ensure(ctx, p.Cluster.Kubernetes, w.onProgress)
 	if err != nil {
-		return fmt.Errorf("stopping the cluster: %w", err)
+		return nil, err
 	}
-	return nil
+	if set.Given {
+		actual, err := assets.Version(ctx, set)
+		if err == nil && actual != p.Cluster.Kubernetes {
+			w.note = fmt.Sprintf("the server in %s is version %s, not the plan's %s", set.Origin, actual, p.Cluster.Kubernetes)
+		}
+	}
+	started, err := embedded.Start(ctx, set, p.Skips())
+	if err != nil {
+		return nil, err
+	}
+	process.RemoveAtExit(started.Folder()) // a test binary may exit without stopping its worker
+	return started, nil
 }

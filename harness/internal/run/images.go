@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -16,11 +15,11 @@ import (
 
 // loadImages builds the Go commands and unpacks the images of the manifests' containers, so that no trial waits for that,
 // and puts their digests into the plan. It warns of each that is not the one which the plan had recorded.
-func (r *Runner) loadImages(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs) (warnings []string, err error) {
+func loadImages(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, onProgress func(phase, detail string)) (warnings []string, err error) {
 	if !p.RunsPods() {
 		return nil, nil
 	}
-	err = inputs.Images.Compile(ctx, p, func(folder string) { r.OnProgress("building "+folder, "") })
+	err = inputs.Images.Compile(ctx, p, func(folder string) { onProgress("building "+folder, "") })
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +29,7 @@ func (r *Runner) loadImages(ctx context.Context, p *plan.Plan, inputs *preflight
 		}
 		_, have := inputs.Images.Get(name)
 		if !have {
-			r.OnProgress("getting the image "+name, "")
+			onProgress("getting the image "+name, "")
 		}
 		loaded, err := inputs.Images.Load(ctx, p, name)
 		if err != nil {
@@ -43,14 +42,4 @@ func (r *Runner) loadImages(ctx context.Context, p *plan.Plan, inputs *preflight
 	}
 	p.Digests = labels.Merge(p.Digests, inputs.Images.Digests())
 	return warnings, nil
-}
-
-// recordDigests saves the plan again if its trial has needed more images.
-func recordDigests(done *Done, inputs *preflight.Inputs) error {
-	all := labels.Merge(done.Plan.Digests, inputs.Images.Digests())
-	if maps.Equal(all, done.Plan.Digests) {
-		return nil
-	}
-	done.Plan.Digests = all
-	return done.Plan.Save(done.Path)
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
@@ -19,17 +18,14 @@ type Subject struct {
 	// Interactive says that a gate of it is a test in progress, which cannot be run an extra time.
 	Interactive bool
 
-	// OnCleanEvent, if set, follows the runs without faults that the judges need.
-	OnCleanEvent func(*plan.Plan, trace.Event)
-
 	mutex sync.Mutex
 	clean *Clean
 	// control is the run without faults that shows whether a knownFailure is due to them.
 	control *Done
 }
 
-// Job draws the plan. The first job also makes, on the worker, the runs without faults that the judges need.
-func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, error) {
+// Job draws the plan. The first job also makes the runs without faults that the judges need, which the watcher follows.
+func (s *Subject) Job(ctx context.Context, q *Queue, seed int64, watcher Watcher) (Job, error) {
 	p, err := plan.Draw(s.Scenario, seed)
 	if err != nil {
 		return Job{}, err
@@ -39,7 +35,7 @@ func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	err = s.runWithoutFaults(ctx, worker, p)
+	err = s.runWithoutFaults(ctx, q, p, watcher)
 	if err != nil {
 		return Job{}, err
 	}
@@ -59,22 +55,19 @@ func (s *Subject) Job(ctx context.Context, worker *Worker, seed int64) (Job, err
 	return job, nil
 }
 
-func (s *Subject) runWithoutFaults(ctx context.Context, worker *Worker, p *plan.Plan) error {
+func (s *Subject) runWithoutFaults(ctx context.Context, q *Queue, p *plan.Plan, watcher Watcher) error {
 	clean := Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: "clean"}
-	if s.OnCleanEvent != nil {
-		clean.OnEvent = func(event trace.Event) { s.OnCleanEvent(p, event) }
-	}
 	switch {
 	case s.clean != nil || s.control != nil:
 		return nil
 	case p.Judges["same-end"]:
-		learned, err := Learn(ctx, clean, []*Worker{worker})
+		learned, err := q.Learn(ctx, clean, watcher)
 		s.clean = learned
 		return err
 	case len(p.KnownFailure) == 0 || len(p.Faults) == 0 || s.Interactive:
 		return nil
 	}
-	control, err := worker.Run(ctx, clean)
+	control, err := q.Watch(ctx, clean, watcher)
 	if err != nil {
 		return err
 	}

@@ -59,23 +59,22 @@ func Seed() (int64, error) {
 	return seed, nil
 }
 
-// NewWorker returns a worker that a test binary may exit without stopping, if its cluster is the embedded one.
+// NewQueue returns a queue that a test binary may exit without stopping, if its cluster is the embedded one.
 // It tells stderr of each phase that may take minutes, such as a download or a kind cluster's start.
-func NewWorker() *run.Worker {
-	return (&run.Runner{Unattended: true, OnProgress: func(phase, detail string) {
+func NewQueue() *run.Queue {
+	return run.NewQueueInProcess(func(phase, detail string) {
 		if detail == "" {
 			fmt.Fprintln(os.Stderr, Text("tardy: "+phase))
 		}
-	}}).NewWorker()
+	})
 }
 
 // Run runs the scenario, and writes the trial's verdict and page into its folder. The trial's Dir is absolute.
-func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
+func (s Settings) Run(ctx context.Context, queue *run.Queue, loaded load.Loaded, seed int64, onEvent func(trace.Event)) (result.Trial, error) {
 	out, err := filepath.Abs(cmp.Or(s.Out, result.DefaultOut))
-	worker.KindImage = s.KindImage
-	worker.Context = s.Context
+	queue.Settings = run.Settings{KindImage: s.KindImage, Context: s.Context}
 	if err == nil {
-		worker.Out, err = result.Open(out)
+		queue.Out, err = result.Open(out)
 	}
 	if err != nil {
 		return result.Trial{}, err
@@ -84,19 +83,18 @@ func (s Settings) Run(ctx context.Context, worker *run.Worker, loaded load.Loade
 		fmt.Fprintln(os.Stderr, Text("tardy: warning: "+warning))
 	}
 	subject := &run.Subject{Loaded: loaded, Interactive: s.Interactive}
-	job, err := subject.Job(ctx, worker, seed)
+	job, err := subject.Job(ctx, queue, seed, run.Watcher{})
 	if err != nil {
 		return result.Trial{}, err
 	}
-	job.OnEvent = onEvent
-	done, err := worker.Run(ctx, job)
+	done, err := queue.Watch(ctx, job, run.Watcher{OnEvent: onEvent})
 	if err != nil {
 		return done.Trial, err
 	}
 	t := done.Trial
 	run := &result.Run{ID: done.Path + done.Started.String(), Started: done.Started, Seed: seed, Finished: true}
 	t.Again = shellescape.QuoteCommand([]string{"tardy", "replay", done.Path})
-	err = worker.Out.SaveTrial(run, 1, t)
+	err = queue.Out.SaveTrial(run, 1, t)
 	t.Dir = done.Path
 	if err == nil && t.Verdict != result.Pass {
 		err = report.SaveTrialPage(t)

@@ -15,7 +15,7 @@ import (
 
 const shortestWait = 100 * time.Millisecond
 
-// Run carries out a job. A worker's Run is one.
+// Run carries out a job. A queue's Run is one.
 type Run func(context.Context, run.Job) (*run.Done, error)
 
 type shrinker struct {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/gofrs/flock"
 )
@@ -18,7 +19,7 @@ const (
 	maxRootLength = 60
 )
 
-// Folder is a private temporary folder, locked for as long as its process lives.
+// Folder is a private temporary folder, locked for as long as its process lives. The lock holds that process's id.
 type Folder struct {
 	Path string
 	lock *flock.Flock
@@ -40,7 +41,10 @@ func New() (*Folder, error) {
 	}
 	// The lock gets its name only once it is held, or a clean-up could take the folder for abandoned.
 	f := &Folder{Path: path, lock: flock.New(filepath.Join(path, lockName+".new"))}
-	err = f.lock.Lock()
+	err = os.WriteFile(f.lock.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600)
+	if err == nil {
+		err = f.lock.Lock()
+	}
 	if err == nil {
 		err = os.Rename(f.lock.Path(), filepath.Join(path, lockName))
 	}
@@ -75,7 +79,10 @@ func RemoveAll(path string) error {
 }
 
 // Clean deletes the folders whose process is gone, each once release has succeeded for it, and returns their paths.
-func Clean(release func(folder string) error) ([]string, error) {
+func Clean(release func(folder string) error) ([]string, error) { return CleanAfter(0, release) }
+
+// CleanAfter is Clean for the folders of one process, or with 0 of any.
+func CleanAfter(pid int, release func(folder string) error) ([]string, error) {
 	entries, err := os.ReadDir(root())
 	problems := []error{err}
 	var removed []string
@@ -86,6 +93,10 @@ func Clean(release func(folder string) error) ([]string, error) {
 		}
 		f := &Folder{Path: filepath.Join(root(), entry.Name())}
 		f.lock = flock.New(filepath.Join(f.Path, lockName), flock.SetFlag(os.O_RDONLY))
+		owner, _ := os.ReadFile(f.lock.Path()) // one without a lock is being made
+		if pid != 0 && string(owner) != strconv.Itoa(pid) {
+			continue
+		}
 		free, _ := f.lock.TryLock()
 		if !free {
 			continue

@@ -26,9 +26,9 @@ type agreement struct {
 	sample *field
 	// comesAndGoes says that the runs have different numbers of it, and varies that its values differ.
 	comesAndGoes, varies bool
-	// children holds those that every run has. The rest have keys that differ between the runs, so they are taken
+	// Children holds those that every run has. The rest have keys that differ between the runs, so they are taken
 	// together as others, and compared by their number and their values.
-	children map[string]*agreement
+	Children map[string]*agreement
 	others   *agreement
 }
 
@@ -36,17 +36,25 @@ type agreement struct {
 func NewBaseline(states ...State) *Baseline {
 	b := &Baseline{states: states, collections: map[object.ID]*agreement{}, written: map[object.ID]bool{}, churn: map[string]int{}}
 	for _, state := range states {
-		maps.Copy(b.written, state.written)
-		for what, count := range state.churn {
+		maps.Copy(b.written, state.Written)
+		for what, count := range state.Churn {
 			b.churn[what] = max(b.churn[what], count)
 		}
-		for in := range state.collections {
+		for in := range state.Collections {
 			if b.collections[in] == nil {
 				b.collections[in] = agreeOn(states, in)
 			}
 		}
 	}
 	return b
+}
+
+// States returns the ends that it was learned from. A nil baseline has none.
+func (b *Baseline) States() []State {
+	if b == nil {
+		return nil
+	}
+	return b.states
 }
 
 // With returns the baseline of one more clean run.
@@ -57,7 +65,7 @@ func (b *Baseline) With(state State) *Baseline {
 func agreeOn(states []State, collection object.ID) *agreement {
 	var fields []*field
 	for _, state := range states {
-		fields = append(fields, cmp.Or(state.collections[collection], &field{count: 1}))
+		fields = append(fields, cmp.Or(state.Collections[collection], &field{Count: 1}))
 	}
 	return agree(fields)
 }
@@ -65,19 +73,19 @@ func agreeOn(states []State, collection object.ID) *agreement {
 // agree takes the field as each run has it, which may be nil.
 func agree(fields []*field) *agreement {
 	first := fields[0]
-	a := &agreement{sample: first, children: map[string]*agreement{}}
-	a.comesAndGoes = slices.ContainsFunc(fields, func(f *field) bool { return f == nil || f.unread || f.count != first.count })
+	a := &agreement{sample: first, Children: map[string]*agreement{}}
+	a.comesAndGoes = slices.ContainsFunc(fields, func(f *field) bool { return f == nil || f.Unread || f.Count != first.Count })
 	if a.comesAndGoes {
 		return a
 	}
-	a.varies = slices.ContainsFunc(fields, func(f *field) bool { return !slices.Equal(f.values, first.values) })
-	for key := range first.children {
+	a.varies = slices.ContainsFunc(fields, func(f *field) bool { return !slices.Equal(f.Values, first.Values) })
+	for key := range first.Children {
 		var children []*field
 		for _, f := range fields {
-			children = append(children, f.children[key])
+			children = append(children, f.Children[key])
 		}
 		if !slices.Contains(children, nil) {
-			a.children[key] = agree(children)
+			a.Children[key] = agree(children)
 		}
 	}
 	var others []*field
@@ -93,8 +101,8 @@ func agree(fields []*field) *agreement {
 // othersOf returns the field's children that not every clean run has, as one. It is nil if there are none.
 func (a *agreement) othersOf(f *field) *field {
 	var others *field
-	for key, child := range f.children {
-		if a.children[key] == nil {
+	for key, child := range f.Children {
+		if a.Children[key] == nil {
 			others = merged(others, child)
 		}
 	}
@@ -104,7 +112,7 @@ func (a *agreement) othersOf(f *field) *field {
 // isUnnamed reports whether the object is compared together with those whose names differ between the clean runs.
 func (b *Baseline) isUnnamed(id object.ID) bool {
 	in := b.collections[collectionOf(id)]
-	return in != nil && in.others != nil && in.children[id.Name] == nil
+	return in != nil && in.others != nil && in.Children[id.Name] == nil
 }
 
 // ChecksOut reports whether each clean run matches the baseline that the others give. If one does not, further runs
@@ -127,7 +135,7 @@ func (b *Baseline) LeftOut() []string {
 		if in == nil {
 			continue
 		}
-		a := in.children[id.Name]
+		a := in.Children[id.Name]
 		if a == nil {
 			a, id.Name = in.others, "*"
 		}
@@ -143,7 +151,7 @@ func (a *agreement) eachLeftOut(keys []string, visit func(keys []string)) {
 	case a.comesAndGoes, a.varies:
 		visit(keys)
 	default:
-		for key, child := range a.children {
+		for key, child := range a.Children {
 			child.eachLeftOut(append(slices.Clip(keys), key), visit)
 		}
 		a.others.eachLeftOut(append(slices.Clip(keys), anyKey), visit)
@@ -156,9 +164,9 @@ const anyKey = ".*"
 // Extras says which creates and deletes there were more of than in any clean run.
 func (b *Baseline) Extras(state State) []string {
 	var extras []string
-	for _, what := range slices.Sorted(maps.Keys(state.churn)) {
-		if state.churn[what] > b.churn[what] {
-			extras = append(extras, fmt.Sprintf("programs %s %d times, and at most %d in a clean run", what, state.churn[what], b.churn[what]))
+	for _, what := range slices.Sorted(maps.Keys(state.Churn)) {
+		if state.Churn[what] > b.churn[what] {
+			extras = append(extras, fmt.Sprintf("programs %s %d times, and at most %d in a clean run", what, state.Churn[what], b.churn[what]))
 		}
 	}
 	return extras

@@ -22,18 +22,18 @@ type Difference struct {
 // out the places to skip, if that is not nil. The grave ones come first.
 func (b *Baseline) Differences(state State, skip func(trace.Place) bool) []Difference {
 	c := &comparison{Baseline: b, state: state, watched: maps.Clone(b.written)}
-	maps.Copy(c.watched, state.written)
+	maps.Copy(c.watched, state.Written)
 	unnamed := map[object.ID]bool{}
 	for id := range c.watched {
 		if b.isUnnamed(id) {
 			unnamed[collectionOf(id)] = true
 		} else {
-			c.compareObject(id, b.agreementOn(id), state.collections[collectionOf(id)].at(id.Name))
+			c.compareObject(id, b.agreementOn(id), state.Collections[collectionOf(id)].at(id.Name))
 		}
 	}
 	for in := range unnamed {
 		want := b.collections[in]
-		c.compareObject(object.ID{Resource: in.Resource, Namespace: in.Namespace, Name: "*"}, want.others, want.othersOf(cmp.Or(state.collections[in], &field{})))
+		c.compareObject(object.ID{Resource: in.Resource, Namespace: in.Namespace, Name: "*"}, want.others, want.othersOf(cmp.Or(state.Collections[in], &field{})))
 	}
 	found := slices.DeleteFunc(c.found, func(d Difference) bool { return skip != nil && skip(d.Place) })
 	slices.SortFunc(found, func(a, b Difference) int {
@@ -43,7 +43,7 @@ func (b *Baseline) Differences(state State, skip func(trace.Place) bool) []Diffe
 }
 
 func (b *Baseline) agreementOn(id object.ID) *agreement {
-	return cmp.Or(b.collections[collectionOf(id)], &agreement{}).children[id.Name]
+	return cmp.Or(b.collections[collectionOf(id)], &agreement{}).Children[id.Name]
 }
 
 type comparison struct {
@@ -61,12 +61,12 @@ func (c *comparison) compareObject(id object.ID, want *agreement, got *field) {
 	case want == nil && got == nil, want != nil && want.comesAndGoes:
 	case want == nil:
 		report(id, "%s exists, but does not after a clean run", id)
-	case id.Name == "*" && cmp.Or(got, &field{}).count != want.sample.count:
-		report(collectionOf(id), "programs leave %d of %s, but %d after a clean run", cmp.Or(got, &field{}).count, collectionOf(id), want.sample.count)
+	case id.Name == "*" && cmp.Or(got, &field{}).Count != want.sample.Count:
+		report(collectionOf(id), "programs leave %d of %s, but %d after a clean run", cmp.Or(got, &field{}).Count, collectionOf(id), want.sample.Count)
 	case got == nil:
 		report(id, "%s does not exist, but does after a clean run", id)
-	case got.count != want.sample.count:
-		report(id, "programs leave %d of %s, but %d after a clean run", got.count, id, want.sample.count)
+	case got.Count != want.sample.Count:
+		report(id, "programs leave %d of %s, but %d after a clean run", got.Count, id, want.sample.Count)
 	default:
 		(&fieldComparison{comparison: c, id: id, got: got, want: want}).compare(nil, want, got)
 	}
@@ -85,14 +85,14 @@ func (c *fieldComparison) compare(keys []string, want *agreement, got *field) {
 	switch {
 	case want == nil && (got == nil || isRemnant(keys, got)), want != nil && want.comesAndGoes:
 		return
-	case want != nil && got != nil && want.sample.count != got.count:
-		c.report(keys, false, fmt.Sprintf("is there %d times, but %d after a clean run", got.count, want.sample.count))
+	case want != nil && got != nil && want.sample.Count != got.Count:
+		c.report(keys, false, fmt.Sprintf("is there %d times, but %d after a clean run", got.Count, want.sample.Count))
 		return
 	}
 	before := len(c.found)
 	c.compareValues(keys, want, got)
 	c.compareChildren(keys, cmp.Or(want, &agreement{}), cmp.Or(got, &field{}))
-	if len(c.found) > before && want != nil && got != nil && got.children["[0]"] != nil && got.contents() == want.sample.contents() {
+	if len(c.found) > before && want != nil && got != nil && got.Children["[0]"] != nil && got.contents() == want.sample.contents() {
 		c.found = c.found[:before] // the list's items have only changed places
 	}
 }
@@ -111,15 +111,15 @@ func (c *fieldComparison) compareValues(keys []string, want *agreement, got *fie
 
 func (c *fieldComparison) compareChildren(keys []string, want *agreement, got *field) {
 	keys = slices.Clip(keys)
-	for key, child := range want.children {
-		c.compare(append(keys, key), child, got.children[key])
+	for key, child := range want.Children {
+		c.compare(append(keys, key), child, got.Children[key])
 	}
 	if want.others != nil {
 		c.compare(append(keys, anyKey), want.others, want.othersOf(got))
 		return
 	}
-	for key, child := range got.children {
-		if want.children[key] == nil {
+	for key, child := range got.Children {
+		if want.Children[key] == nil {
 			c.compare(append(keys, key), nil, child)
 		}
 	}
@@ -130,7 +130,7 @@ func (c *fieldComparison) isExchanged(keys []string) bool {
 	var got, want []string
 	for id := range c.watched {
 		if id.Resource == c.id.Resource && c.agreementOn(id) != nil {
-			got = append(got, c.state.collections[collectionOf(id)].at(id.Name).at(keys...).text())
+			got = append(got, c.state.Collections[collectionOf(id)].at(id.Name).at(keys...).text())
 			want = append(want, c.agreementOn(id).sample.at(keys...).text())
 		}
 	}
@@ -140,7 +140,7 @@ func (c *fieldComparison) isExchanged(keys []string) bool {
 }
 
 func (c *fieldComparison) report(keys []string, isMissing bool, how string) {
-	lacksStatus := c.got.at(".status") == nil && c.want.children[".status"] != nil
+	lacksStatus := c.got.at(".status") == nil && c.want.Children[".status"] != nil
 	place := trace.Place{Object: c.id, Field: pathOf(keys), Minor: !isRelease(c.id) && !isGrave(keys, isMissing, lacksStatus)}
 	if isMissing && !lacksStatus && deniesTrouble(keys[:len(keys)-1], c.want.sample.at(keys[:len(keys)-1]...)) {
 		place.Minor = true

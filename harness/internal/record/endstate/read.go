@@ -39,7 +39,7 @@ type reader struct {
 }
 
 func read(table *names.Table, o *object.Object) *field {
-	return cmp.Or(reader{table, o.GetKind()}.field("", o.Object), &field{count: 1})
+	return cmp.Or(reader{table, o.GetKind()}.field("", o.Object), &field{Count: 1})
 }
 
 // field returns nil for a part that is left out or has nothing in it. The value is a part of an unstructured object.
@@ -47,11 +47,11 @@ func (r reader) field(path string, value any) *field {
 	if bookkeeping.MatchString(path) || tries[r.kind] != nil && tries[r.kind].MatchString(path) {
 		return nil
 	}
-	f := &field{count: 1, children: map[string]*field{}}
+	f := &field{Count: 1, Children: map[string]*field{}}
 	add := func(key string, value any) {
-		child := merged(f.children[key], r.field(path+key, value))
+		child := merged(f.Children[key], r.field(path+key, value))
 		if child != nil {
-			f.children[key] = child
+			f.Children[key] = child
 		}
 	}
 	switch value := value.(type) {
@@ -63,7 +63,7 @@ func (r reader) field(path string, value any) *field {
 		// Lists of conditions, containers and the like are sets, in whatever order they were added to.
 		for i, item := range value {
 			key := "[" + r.stable(keyOf(item, path)) + "]"
-			if key == "[]" || f.children[key] != nil {
+			if key == "[]" || f.Children[key] != nil {
 				key = "[" + strconv.Itoa(i) + "]"
 			}
 			add(key, item)
@@ -74,7 +74,7 @@ func (r reader) field(path string, value any) *field {
 	default:
 		return r.scalar(path, fmt.Sprint(value))
 	}
-	if len(f.children) == 0 {
+	if len(f.Children) == 0 {
 		return nil
 	}
 	return f
@@ -89,7 +89,7 @@ func (r reader) scalar(path, value string) *field {
 	if strings.HasSuffix(strings.ToLower(path), "port") {
 		value = r.names.Text(value)
 	}
-	return &field{count: 1, values: []string{value}}
+	return &field{Count: 1, Values: []string{value}}
 }
 
 func (r reader) text(path, value string) *field {

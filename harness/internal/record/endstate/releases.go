@@ -37,9 +37,9 @@ func readRelease(records []*object.Object) *field {
 		if record != last && !strings.HasPrefix(status, "pending") {
 			continue
 		}
-		f := &field{count: 1, values: []string{strconv.Quote(status)}}
+		f := &field{Count: 1, Values: []string{strconv.Quote(status)}}
 		for _, key := range []string{".status", ".labels", ".metadata"} {
-			f = &field{count: 1, children: map[string]*field{key: f}}
+			f = &field{Count: 1, Children: map[string]*field{key: f}}
 		}
 		all = merged(all, f)
 	}

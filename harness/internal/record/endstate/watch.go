@@ -12,14 +12,14 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// State is a cluster's objects at one moment, by their stable names.
+// State is a cluster's objects at one moment, by their stable names. It is plain data, which workers send and get.
 type State struct {
-	// collections holds a field for each resource in each namespace, whose children are its objects.
-	collections map[object.ID]*field
-	// written holds the objects that programs wrote, whether or not those still exist.
-	written map[object.ID]bool
-	// churn counts the creates and deletes, such as "create pods".
-	churn map[string]int
+	// Collections holds a field for each resource in each namespace, whose children are its objects.
+	Collections map[object.ID]*field
+	// Written holds the objects that programs wrote, whether or not those still exist.
+	Written map[object.ID]bool
+	// Churn counts the creates and deletes, such as "create pods".
+	Churn map[string]int
 }
 
 func collectionOf(id object.ID) object.ID {
@@ -85,24 +85,24 @@ func (w *Watch) Clean(mirror *object.Mirror) State {
 func (w *Watch) State(mirror *object.Mirror, b *Baseline) State {
 	state := w.begin()
 	resources := map[string]bool{}
-	for _, written := range []map[object.ID]bool{state.written, b.written} {
+	for _, written := range []map[object.ID]bool{state.Written, b.written} {
 		for id := range written {
 			resources[id.Resource] = true
 		}
 	}
 	w.fill(state, mirror, slices.Collect(maps.Keys(resources)), func(id object.ID) bool {
-		return state.written[id] || b.written[id] || b.isUnnamed(id)
+		return state.Written[id] || b.written[id] || b.isUnnamed(id)
 	})
 	return state
 }
 
 func (w *Watch) begin() State {
 	w.mutex.Lock()
-	state := State{collections: map[object.ID]*field{}, written: map[object.ID]bool{}, churn: maps.Clone(w.churn)}
+	state := State{Collections: map[object.ID]*field{}, Written: map[object.ID]bool{}, Churn: maps.Clone(w.churn)}
 	written := slices.Collect(maps.Keys(w.written))
 	w.mutex.Unlock()
 	for _, id := range written {
-		state.written[w.stable(id)] = true
+		state.Written[w.stable(id)] = true
 	}
 	return state
 }
@@ -120,13 +120,13 @@ func (w *Watch) fill(state State, mirror *object.Mirror, resources []string, isW
 		}
 	}
 	for id, objects := range alike {
-		in := cmp.Or(state.collections[collectionOf(id)], &field{count: 1, children: map[string]*field{}})
-		state.collections[collectionOf(id)] = in
+		in := cmp.Or(state.Collections[collectionOf(id)], &field{Count: 1, Children: map[string]*field{}})
+		state.Collections[collectionOf(id)] = in
 		// CRDs are large, and seldom written.
-		if id.Resource == object.CRDs.Key() && !state.written[id] && !isCompared {
-			in.children[id.Name] = &field{count: 1, unread: true}
+		if id.Resource == object.CRDs.Key() && !state.Written[id] && !isCompared {
+			in.Children[id.Name] = &field{Count: 1, Unread: true}
 		} else {
-			in.children[id.Name] = w.readAll(id, objects)
+			in.Children[id.Name] = w.readAll(id, objects)
 		}
 	}
 }

@@ -20,11 +20,11 @@ import (
 
 // proxied runs measure as a gate, with one client straight to the server and one through the proxy, as the same user.
 func proxied(b *testing.B, measure func(direct, through *kubernetes.Clientset)) {
-	worker := suite.NewWorker()
-	defer func() { check(b, worker.Stop()) }()
+	queue := suite.NewQueue()
+	defer func() { check(b, queue.Stop()) }()
 	gate := func(_ context.Context, config *rest.Config) error {
 		straight := rest.CopyConfig(config)
-		straight.Host = worker.Cluster().Client().Config.Host
+		straight.Host = queue.Cluster().Client().Config.Host
 		straight.DisableCompression = true
 		measure(kubernetes.NewForConfigOrDie(straight), kubernetes.NewForConfigOrDie(config))
 		return nil
@@ -33,7 +33,7 @@ func proxied(b *testing.B, measure func(direct, through *kubernetes.Clientset)) 
 		Timeout: time.Hour, Program: scenario.Program{Run: scenario.Command{Func: gate}},
 	}}}, load.Options{})
 	check(b, err)
-	t, err := suite.Settings{Out: b.TempDir()}.Run(b.Context(), worker, s, 1, nil)
+	t, err := suite.Settings{Out: b.TempDir()}.Run(b.Context(), queue, s, 1, nil)
 	check(b, err)
 	if t.Verdict != harness.Pass {
 		b.Fatal(t.Story())

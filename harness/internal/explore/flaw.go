@@ -1,4 +1,4 @@
-package harness
+package explore
 
 import (
 	"cmp"
@@ -14,16 +14,18 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/scaffold"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/known"
+	"github.com/tardy/tardy/harness/internal/session"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)
 
 // describeFlaw returns the flaw that the trial's findings with those ids are.
-func describeFlaw(done *run.Done, ids []string) Flaw {
-	flaw := Flaw{IDs: ids, Trial: done.Trial, Summary: done.Sentence(ids)}
+func describeFlaw(done *run.Done, ids []string) result.Flaw {
+	flaw := result.Flaw{IDs: ids, Trial: done.Trial, Summary: done.Sentence(ids)}
 	flaw.Trial.Faults = strategy.Describe(done.Plan.Readable().Faults)
 	flaw.Trial.Under = plan.Weaknesses(done.Plan.Faults)
 	entry := ignoring(done, ids)
@@ -40,7 +42,7 @@ func ignoring(done *run.Done, ids []string) string {
 	fields := map[object.ID][]string{}
 	end := done.End()
 	for i, place := range end.Differing {
-		if !slices.ContainsFunc(done.Findings, func(f Finding) bool { return f.Message == end.Differences[i] && slices.Contains(ids, f.ID) }) {
+		if !slices.ContainsFunc(done.Findings, func(f result.Finding) bool { return f.Message == end.Differences[i] && slices.Contains(ids, f.ID) }) {
 			continue
 		}
 		if fields[place.Object] == nil {
@@ -63,7 +65,7 @@ func ignoring(done *run.Done, ids []string) string {
 }
 
 // saveScenario writes a plan as the flaw's scenario to check in.
-func (s *session) saveScenario(flaw *Flaw, p *plan.Plan) error {
+func saveScenario(s *session.Session, flaw *result.Flaw, p *plan.Plan) error {
 	written := p.Readable()
 	written.Description = "With " + cmp.Or(flaw.Trial.Faults, "no fault") + "."
 	if len(written.Faults) > 0 {
@@ -78,7 +80,7 @@ func (s *session) saveScenario(flaw *Flaw, p *plan.Plan) error {
 		comment += "It passes while those findings show. Once you have fixed one, remove its id from knownFailure.\n"
 	}
 	var err error
-	flaw.Scenario, err = s.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error {
+	flaw.Scenario, err = s.Queue.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error {
 		named := written
 		named.Name = strings.TrimSuffix(filepath.Base(path), ".yaml") // scenarios that are run together need a name each
 		content, err := plan.Write(named, comment)
@@ -90,7 +92,7 @@ func (s *session) saveScenario(flaw *Flaw, p *plan.Plan) error {
 	if err != nil {
 		return fmt.Errorf("writing the scenario %s: %w", written.Name, err)
 	}
-	flaw.Trial.Again = s.commandFor(p, "run", portable(s.Out.Path(flaw.Scenario)))
+	flaw.Trial.Again = s.Lines.Run(p, s.Queue.Out.Path(flaw.Scenario))
 	return nil
 }
 
@@ -99,7 +101,7 @@ func checkedIn(done *run.Done, ids []string) string {
 	for _, file := range checkout.Mentioning(done.Plan.Folder, ids) {
 		_, loadErr := scenario.Load(file, nil)
 		set, err := known.Read([]string{file})
-		isNew := func(f Finding) bool { return slices.Contains(ids, f.ID) && set.From(f, done.Plan.Faults) == "" }
+		isNew := func(f result.Finding) bool { return slices.Contains(ids, f.ID) && set.From(f, done.Plan.Faults) == "" }
 		if loadErr == nil && err == nil && !slices.ContainsFunc(done.Findings, isNew) {
 			return file
 		}

@@ -1,4 +1,4 @@
-package harness
+package explore
 
 import (
 	"cmp"
@@ -11,8 +11,9 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
-	"github.com/tardy/tardy/harness/internal/explore"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/internal/session"
 )
 
 // memoryFile returns where, in the results' folder, explore keeps what --resume needs.
@@ -22,11 +23,11 @@ func memoryFile(loaded load.Loaded, shard string) string {
 }
 
 // recall returns what of an earlier exploration still holds. Without Resume that is nothing.
-func (o ExploreOptions) recall(ctx context.Context, loaded load.Loaded, clock string) (*explore.Memory, error) {
+func (o Options) recall(ctx context.Context, loaded load.Loaded, clock string) (*Memory, error) {
 	// Digest would build them too, but without a word, and a first build can take minutes.
 	err := loaded.Inputs.Images.Compile(ctx, loaded.Sample, func(folder string) {
 		if o.OnProgress != nil {
-			o.OnProgress(Progress{Phase: "building " + folder})
+			o.OnProgress(session.Progress{Phase: "building " + folder})
 		}
 	})
 	if err != nil {
@@ -36,8 +37,8 @@ func (o ExploreOptions) recall(ctx context.Context, loaded load.Loaded, clock st
 	if err != nil {
 		return nil, err
 	}
-	out := cmp.Or(o.Out, DefaultOut)
-	memory := &explore.Memory{}
+	out := cmp.Or(o.Out, result.DefaultOut)
+	memory := &Memory{}
 	if o.Resume {
 		err = readMemory(filepath.Join(out, memoryFile(loaded, o.Shard)), memory)
 	}
@@ -45,7 +46,7 @@ func (o ExploreOptions) recall(ctx context.Context, loaded load.Loaded, clock st
 		return nil, err
 	}
 	if memory.Inputs != "" && memory.Inputs != inputs && o.OnProgress != nil {
-		o.OnProgress(Progress{Phase: "the inputs have changed since the last run, so its plans are due again, after the untried ones"})
+		o.OnProgress(session.Progress{Phase: "the inputs have changed since the last run, so its plans are due again, after the untried ones"})
 	}
 	memory.Forget(inputs, func(name string) bool {
 		_, err := os.Stat(filepath.Join(out, name))
@@ -54,7 +55,7 @@ func (o ExploreOptions) recall(ctx context.Context, loaded load.Loaded, clock st
 	return memory, nil
 }
 
-func readMemory(path string, memory *explore.Memory) error {
+func readMemory(path string, memory *Memory) error {
 	at := input.Position{File: path}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -65,8 +66,8 @@ func readMemory(path string, memory *explore.Memory) error {
 	}
 	err = json.Unmarshal(data, memory)
 	switch {
-	case memory.Format > explore.MemoryFormat:
-		return at.Errorf("it has format %d and this release reads up to %d; upgrade Tardy", memory.Format, explore.MemoryFormat)
+	case memory.Format > MemoryFormat:
+		return at.Errorf("it has format %d and this release reads up to %d; upgrade Tardy", memory.Format, MemoryFormat)
 	case err != nil:
 		return at.Errorf("it is damaged (%v); remove it, or leave out --resume", err)
 	}

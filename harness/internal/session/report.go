@@ -1,4 +1,4 @@
-package harness
+package session
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/run/known"
 )
+
+// DefaultReportOut is the folder for a merge when none is given.
+const DefaultReportOut = "tardy-report"
 
 // ReportOptions say what to merge.
 type ReportOptions struct {
@@ -25,7 +28,7 @@ type ReportOptions struct {
 }
 
 // Report merges shards and nights into one result, whose Report groups the failures and lists what is missing.
-func Report(options ReportOptions) (*Result, error) {
+func Report(options ReportOptions) (*result.Result, error) {
 	options.Out = cmp.Or(options.Out, DefaultReportOut)
 	earlier, err := result.Read(filepath.Join(options.Out, result.File))
 	if err == nil && earlier.Run != nil {
@@ -37,7 +40,7 @@ func Report(options ReportOptions) (*Result, error) {
 	}
 	merging := report.Options{Dirs: options.Dirs, Out: options.Out, Rejudge: options.Rejudge}
 	if len(options.Known) > 0 {
-		merging.Mark = func(r *Result) { knownSet.Mark(r, "") }
+		merging.Mark = func(r *result.Result) { knownSet.Mark(r, "") }
 	}
 	merged, err := report.Merge(merging)
 	if err != nil {

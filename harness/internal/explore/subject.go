@@ -1,4 +1,4 @@
-package harness
+package explore
 
 import (
 	"cmp"
@@ -16,13 +16,14 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/scaffold"
 	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/internal/session"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-func (o ExploreOptions) load() (load.Loaded, error) {
-	_, err := os.Stat(DefaultScenario)
+func (o Options) load() (load.Loaded, error) {
+	_, err := os.Stat(scaffold.FileName)
 	if err == nil && len(o.Paths)+len(o.Command) == 0 && o.Chart == "" {
-		o.Paths = []string{DefaultScenario}
+		o.Paths = []string{scaffold.FileName}
 	}
 	switch {
 	case len(o.Paths) > 0 && len(o.Command) > 0:
@@ -34,7 +35,7 @@ func (o ExploreOptions) load() (load.Loaded, error) {
 	case len(o.Paths) == 0:
 		return o.loadWithoutScenario()
 	}
-	all, err := load.All(o.loading())
+	all, err := load.All(session.Loading(o.Options))
 	switch {
 	case err != nil && isProgram(o.Paths[0]):
 		return load.Loaded{}, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
@@ -44,13 +45,13 @@ func (o ExploreOptions) load() (load.Loaded, error) {
 		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
 	}
 	o.addManifests(all[0].Scenario, all[0].Sample.Folder)
-	return load.One(all[0].Scenario, o.loading())
+	return load.One(all[0].Scenario, session.Loading(o.Options))
 }
 
-func (o ExploreOptions) loadWithoutScenario() (load.Loaded, error) {
+func (o Options) loadWithoutScenario() (load.Loaded, error) {
 	switch {
 	case len(o.Command)+len(o.Setup) == 0 && o.Chart == "":
-		return load.Loaded{}, input.Errorf("give a scenario, --chart, or a command after --; or let tardy init write %s", DefaultScenario)
+		return load.Loaded{}, input.Errorf("give a scenario, --chart, or a command after --; or let tardy init write %s", scaffold.FileName)
 	case len(o.Set) > 0 && o.Chart == "":
 		return load.Loaded{}, input.Errorf("--set has no meaning without a scenario or a chart")
 	}
@@ -60,7 +61,7 @@ func (o ExploreOptions) loadWithoutScenario() (load.Loaded, error) {
 		// Without a step it would be refused before its images are known.
 		s.Steps = append(s.Steps, scenario.Step{Wait: &scenario.Trigger{After: &scenario.Span{Min: time.Second, Max: time.Second}}})
 	}
-	loaded, err := load.One(s, o.loading())
+	loaded, err := load.One(s, session.Loading(o.Options))
 	if err == nil && runsNothing {
 		present := cmp.Or(strings.Join(manifest.Images(loaded.Inputs.Workloads()), ", "), "none")
 		err = input.Errorf("nothing would run: give a command after --, or say what runs in the pods with --image NAME=VALUE (their images: %s)", present)
@@ -74,7 +75,7 @@ func isProgram(path string) bool {
 }
 
 // addManifests adds those that are given from the current folder to a scenario whose paths are from another.
-func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
+func (o Options) addManifests(s *scenario.Scenario, folder string) {
 	from := func(path string) scenario.Manifest {
 		absolute, _ := filepath.Abs(path)
 		relative, err := filepath.Rel(folder, absolute)
@@ -113,7 +114,7 @@ func (o ExploreOptions) addManifests(s *scenario.Scenario, folder string) {
 }
 
 // name is that of the command, or else of the chart or the first manifests.
-func (o ExploreOptions) name() string {
+func (o Options) name() string {
 	source := cmp.Or(slices.Concat(o.Command, []string{images.Name(o.Chart)}, o.Setup)...)
 	absolute, _ := filepath.Abs(source) // reading it reports what is wrong
 	name := scaffold.Name(strings.TrimSuffix(filepath.Base(absolute), filepath.Ext(absolute)))
@@ -123,7 +124,7 @@ func (o ExploreOptions) name() string {
 	return name
 }
 
-func (o ExploreOptions) scenario() *scenario.Scenario {
+func (o Options) scenario() *scenario.Scenario {
 	s := &scenario.Scenario{Name: o.name()}
 	o.addManifests(s, "")
 	if len(o.Set) > 0 {

@@ -1,0 +1,113 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/report"
+	"github.com/tardy/tardy/harness/internal/run/known"
+	"github.com/tardy/tardy/harness/internal/run/load"
+	"github.com/tardy/tardy/harness/internal/session"
+)
+
+// DefaultBudget is how long Explore goes on when it is not told.
+const DefaultBudget = 5 * time.Minute
+
+// Options say what to explore: the one scenario in Paths, or else a chart, manifests or a command.
+// Seeds and NoFaults are ignored.
+type Options struct {
+	session.Options
+	// Setup is manifests that are there first, and Apply those that are applied before a gate, or after an operator's first request.
+	Setup, Apply []string
+	// Chart is installed after Setup, into Namespace, with the files of Values. Without a scenario, Set is its values too.
+	Chart, Namespace string
+	Values           []string
+	// Command is a gate's, or with Operator an operator's. Timeout limits a gate; the default is 30s.
+	Command  []string
+	Operator bool
+	Timeout  time.Duration
+	// Budget limits the whole exploration.
+	Budget time.Duration
+	// Faults holds the keys of the faults to try, such as "late". The default is all that explore has but rotateCA.
+	Faults []string
+	// Known holds files and folders of scenarios with a knownFailure, and of earlier results. Their findings are listed
+	// as known, and do not make the result fail.
+	Known []string
+	// Resume goes on from what an earlier exploration left in Out.
+	Resume bool
+	// OnFlaw, if set, is told of each flaw once that is confirmed and shrunk.
+	OnFlaw func(result.Flaw)
+}
+
+// plansPerCore is about how many an exploration gets to at the least, which decides how many workers it starts.
+const plansPerCore = 8
+
+// Run explores until nothing is left to try, or the budget is spent.
+func Run(ctx context.Context, options Options) (*result.Result, error) {
+	e, loaded, err := prepare(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	e.Session, err = session.Begin(ctx, "explore", e.options.Options, []load.Loaded{loaded}, 0, plansPerCore*runtime.GOMAXPROCS(0))
+	if err != nil {
+		return nil, err
+	}
+	options.Clock = "" // each plan has its own, so a line that replays one needs no flag
+	e.Lines = session.LinesFor(options.Options)
+	// With the same inputs it is the same run going on, so a merge counts its trials once.
+	if e.memory.Run.ID != "" {
+		e.Result.Run.ID, e.Result.Run.Started = e.memory.Run.ID, e.memory.Run.Started
+	}
+	e.memory.Run = *e.Result.Run
+	err = report.Save(e.Queue.Out, &e.Result)
+	if err != nil {
+		return nil, err
+	}
+	err = e.explore(ctx)
+	if len(e.journal.Planned) > 0 {
+		err = cmp.Or(err, e.addWeaknesses(), e.save())
+	}
+	e.Result.Trials = e.journal.Trials()
+	e.Result.Planned = len(e.Result.Trials)
+	e.Result.Exploration = new(e.soFar())
+	e.known.Mark(&e.Result, e.Queue.Out.Path("."))
+	r, err := e.End(err)
+	return r, cmp.Or(err, e.Queue.Out.SaveExploration(r))
+}
+
+// prepare reads all that the options name, and returns an explorer that still lacks its session.
+func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loaded, err error) {
+	options.Debug = ""
+	options.OnPause = nil
+	e = &explorer{options: options, behaviours: learn.Behaviours{}, saved: map[string]string{}}
+	e.summary = result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}}
+	e.shard, e.shards, err = session.ParseShard(options.Shard)
+	err = cmp.Or(err, strategy.Kinds(options.Faults).Check())
+	if err == nil {
+		e.known, err = known.Read(options.Known, cmp.Or(options.Out, result.DefaultOut))
+	}
+	if err == nil {
+		loaded, err = options.load()
+	}
+	if err == nil {
+		e.base, err = plan.Draw(loaded.Scenario, options.Seed)
+	}
+	if err == nil {
+		e.base, err = loaded.Inputs.Resolve(e.base)
+	}
+	if err != nil {
+		return nil, loaded, err
+	}
+	e.inputs = loaded.Inputs
+	e.base, e.choseClock = e.base.SkippingIfPossible()
+	e.memoryFile = memoryFile(loaded, options.Shard)
+	e.memory, err = options.recall(ctx, loaded, e.base.Clock)
+	loaded.Sample = e.base
+	return e, loaded, err
+}

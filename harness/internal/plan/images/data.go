@@ -1,0 +1,24 @@
+package images
+
+import (
+	"maps"
+
+	"github.com/tardy/tardy/harness/internal/host/image"
+)
+
+// All returns the images that have been loaded, by their names.
+func (s *Store) All() map[string]image.Image {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return maps.Clone(s.loaded)
+}
+
+// Add takes over the images that another process has loaded, so that a tag means one image for a whole run.
+func (s *Store) Add(other map[string]image.Image) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	all := map[string]image.Image{}
+	maps.Copy(all, other)
+	maps.Copy(all, s.loaded)
+	s.loaded = all
+}
