@@ -16,7 +16,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/port"
-	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 	"github.com/tardy/tardy/harness/internal/host/skip"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -82,7 +81,7 @@ func Doctor(ctx context.Context, kubernetes string) ([]Diagnosis, error) {
 		subject string
 		problem error
 	}{
-		{"kind (optional)", kind.Available(ctx)}, {"images (optional)", container.Available()}, {"inCluster (optional)", process.CanRemap()},
+		{"kind (optional)", kind.Available(ctx)}, {"images (optional)", container.Available()}, {"inCluster (optional)", container.CanMount()},
 		{"clock: skip (optional)", skip.Available()},
 	} {
 		all = append(all, Diagnosis{optional.subject, true, cmp.Or(optional.problem, errors.New("available")).Error()})

@@ -73,7 +73,7 @@ func (d *Done) describe() {
 }
 
 func (d *Done) judge(settings Settings) error {
-	events, err := trace.ReadToJudge(filepath.Join(d.Path, trace.FileName), d.Plan.Faults)
+	events, err := trace.Read(filepath.Join(d.Path, trace.FileName))
 	if err != nil {
 		return fmt.Errorf("reading the trace back: %w", err)
 	}

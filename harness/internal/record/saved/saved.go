@@ -10,7 +10,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Trial is the plan and the trace of a trial.
@@ -23,12 +22,8 @@ type Trial struct {
 
 // Read reads a trial's folder. It needs none of the files that the plan names.
 func Read(dir string) (Trial, error) {
-	var faults []scenario.Fault
 	p, planErr := plan.Read(filepath.Join(dir, plan.FileName), 0)
-	if planErr == nil {
-		faults = p.Faults
-	}
-	events, err := trace.ReadToJudge(filepath.Join(dir, trace.FileName), faults)
+	events, err := trace.Read(filepath.Join(dir, trace.FileName))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return Trial{}, input.Position{File: dir}.Errorf("this is not a trial's folder, which has %s and %s", plan.FileName, trace.FileName)

@@ -6,36 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Read returns the events of a whole trace.
-func Read(path string) ([]Event, error) { return read(path, &sieve{whole: math.MaxInt}) }
-
-// ReadToJudge is Read without the lines of a flood of output that no judge of the faults needs.
-func ReadToJudge(path string, faults []scenario.Fault) ([]Event, error) {
-	return read(path, &sieve{whole: wholeLines, mayExplain: MayExplain(faults), speakers: map[speaker]*recent{}})
-}
-
-func read(path string, kept *sieve) ([]Event, error) {
+func Read(path string) ([]Event, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return parse(path, file, kept)
+	return Parse(path, file)
 }
 
 // Parse is Read for a trace that is open. The path is for errors.
 func Parse(path string, trace io.Reader) ([]Event, error) {
-	return parse(path, trace, &sieve{whole: math.MaxInt})
-}
-
-func parse(path string, trace io.Reader, kept *sieve) ([]Event, error) {
 	var count int64
+	var events []Event
 	decoder := json.NewDecoder(bufio.NewReaderSize(trace, bufferSize))
 	for {
 		var event Event
@@ -49,9 +36,8 @@ func parse(path string, trace io.Reader, kept *sieve) ([]Event, error) {
 		if event.Seq != count {
 			return nil, fmt.Errorf("%s:%d: this is not the next event of a trace", path, count)
 		}
-		kept.take(event)
+		events = append(events, event)
 	}
-	events := kept.all()
 	switch {
 	case len(events) == 0 || events[0].Type != Header:
 		return nil, fmt.Errorf("%s:1: this is not a trace", path)
