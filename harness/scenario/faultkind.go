@@ -2,7 +2,9 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
@@ -47,6 +49,16 @@ func (f Fault) String() string {
 		return kind + " steps"
 	default:
 		return fmt.Sprint(kind, " ", target)
+	}
+}
+
+// EachTrigger visits the triggers that the fault has, with their keys. It is for Tardy's own packages.
+func (f *Fault) EachTrigger(visit func(key string, trigger *Trigger)) {
+	for _, key := range slices.Sorted(maps.Keys(faultFields)) {
+		trigger, _ := f.field(key).Interface().(*Trigger)
+		if trigger != nil {
+			visit(key, trigger)
+		}
 	}
 }
 

@@ -52,8 +52,7 @@ func (p *Plan) eachTrigger(visit func(path string, trigger *scenario.Trigger)) {
 	}
 	p.EachStep(func(path string, step *scenario.Step) { maybe(path+".wait", step.Wait) })
 	for i, fault := range p.Faults {
-		maybe(Index("faults", i)+".from", fault.From)
-		maybe(Index("faults", i)+".until", fault.Until)
+		fault.EachTrigger(func(key string, trigger *scenario.Trigger) { visit(Index("faults", i)+"."+key, trigger) })
 	}
 }
 
