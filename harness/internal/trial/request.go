@@ -46,7 +46,7 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 func eventOf(kind trace.Type, r *proxy.Request) trace.Event {
 	event := trace.Event{
 		Type: kind, Program: r.Program, Pod: r.Pod, Request: r.Seq, Verb: r.Verb, Object: r.Object, Subresource: r.Subresource,
-		Selector: r.HTTP.URL.Query().Get("labelSelector"),
+		Selector: r.HTTP.URL.Query().Get("labelSelector"), AnyVersion: r.AcceptsOldData(),
 	}
 	if r.Object.Resource == "" {
 		event.Path = r.HTTP.URL.Path

@@ -22,10 +22,12 @@ const (
 	CheapRevisions
 	// ChildProcesses says that the cluster is a few child processes: several fit on a machine, and they end with Tardy.
 	ChildProcesses
+	// StandInNetwork says that Tardy plays kube-proxy and the name server for the pods.
+	StandInNetwork
 )
 
 var byType = map[string]Set{
-	"embedded": StandInKubelet | ProxiedControllers | ReachesHost | RoutesServices | Exclusive | CheapRevisions | ChildProcesses,
+	"embedded": StandInKubelet | StandInNetwork | ProxiedControllers | ReachesHost | RoutesServices | Exclusive | CheapRevisions | ChildProcesses,
 	"kind":     ReachesHost | Exclusive | RealNodes,
 	"existing": 0,
 }
@@ -41,6 +43,7 @@ var without = []struct {
 	why        string
 }{
 	{StandInKubelet, "its kubelets are real, and decide when a pod is Ready"},
+	{StandInNetwork, "its kube-proxy and its DNS are real, and do not pass through Tardy"},
 	{ProxiedControllers, "its controller manager is not behind the proxy"},
 	{ReachesHost, "its API server cannot reach this machine"},
 	{RoutesServices, "its API server's calls of Services do not pass through Tardy"},

@@ -124,6 +124,11 @@ func (r *Request) Lists() bool {
 	return r.Verb == "list" || r.Verb == "watch" && slices.Contains([]string{"", "0"}, query.Get("resourceVersion"))
 }
 
+// AcceptsOldData reports whether it is a list or a watch that may begin at any resource version, however old.
+func (r *Request) AcceptsOldData() bool {
+	return r.Lists() && r.HTTP.URL.Query().Get("resourceVersion") == "0"
+}
+
 // StreamsList reports whether the request is a watch that stands in for a list, and marks the list's end by a bookmark.
 func (r *Request) StreamsList() bool {
 	return r.Verb == "watch" && r.HTTP.URL.Query().Get("sendInitialEvents") == "true"

@@ -101,7 +101,11 @@ func bringUp(links *netlink.Handle, name string) (netlink.Link, error) {
 
 func sendSocket(c *call, kind int) {
 	defer c.Close()
-	descriptor, err := unix.Socket(unix.AF_INET, kind|unix.SOCK_CLOEXEC, 0)
+	protocol := 0
+	if kind == unix.SOCK_RAW {
+		protocol = unix.IPPROTO_TCP // it gets a copy of each segment that is sent to the node
+	}
+	descriptor, err := unix.Socket(unix.AF_INET, kind|unix.SOCK_CLOEXEC, protocol)
 	if err != nil {
 		_, _ = c.Write([]byte{0}) // in the place of the byte that carries the socket
 		c.answer(reply{}, err)

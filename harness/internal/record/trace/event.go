@@ -86,6 +86,8 @@ type Event struct {
 	// Selector is a request's label selector, and Labels are those of an object that was created.
 	Selector string            `json:"selector,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
+	// AnyVersion says that a list or a watch has resourceVersion=0, and so accepts old data.
+	AnyVersion bool `json:"anyVersion,omitempty"`
 	// GenerateName is what the server began a new object's name with.
 	GenerateName string `json:"generateName,omitempty"`
 	// Heartbeat says that the change altered nothing but times.
