@@ -125,7 +125,7 @@ func creations(events []trace.Event) map[object.ID]creation {
 		}
 	}
 	for _, e := range events {
-		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !object.IsRoutine(e.Object.Resource) {
+		if e.Type == trace.Change && e.Verb == "create" && e.Object.Namespace != cluster.SystemNamespace && !object.IsRoutine(e.Object.Resource) && !object.IsRelease(e.Object) {
 			made[e.Object] = creation{creators[e.Object], e.Labels, names.IsGenerated(&e)}
 		}
 	}
