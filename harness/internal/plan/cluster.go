@@ -9,6 +9,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // DefaultKubernetes is pinned, so that every source of binaries gives the same server.
@@ -106,4 +107,9 @@ func (p *Plan) CallsHost() string {
 		}
 	}
 	return ""
+}
+
+// CountWorkloads returns how many operators have a workload in place of a command.
+func (p *Plan) CountWorkloads() int {
+	return len(slices.DeleteFunc(slices.Clone(p.Operators), func(o scenario.Operator) bool { return o.Workload == "" }))
 }

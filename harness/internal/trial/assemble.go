@@ -18,10 +18,11 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/check"
 	"github.com/tardy/tardy/harness/internal/trial/fault"
-	"github.com/tardy/tardy/harness/internal/trial/kubelet"
+	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
+	"github.com/tardy/tardy/harness/internal/trial/workload"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -105,63 +106,67 @@ func (t *trial) assemble(ctx context.Context) error {
 	t.learnSecrets()
 	t.observeCluster()
 	t.router = route.New(t.World)
-	t.kubelet = kubelet.New(t.World)
 	t.applier = &apply.Applier{World: t.World, AfterApply: t.router.Reconcile}
 	t.checks = &check.Set{World: t.World, Router: t.router}
 	t.board = trigger.NewBoard(t.checks)
-	t.programs.OnLine = t.board.Log
-	t.programs.IsEcho = t.router.IsAboutProbe
-	t.faults = &fault.Set{
-		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
-		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
-	}
-	for _, part := range []func() error{t.addPrograms, t.addPods, t.addFaults, t.addTriggers} {
+	t.workloads = workload.New(t.World)
+	t.programs = program.NewRegistry(t.World, program.Options{
+		LogDir: t.options.Dir, Scratch: t.scratch, Handle: t.handle, OnLine: t.board.Log, IsEcho: t.router.IsAboutProbe,
+		KeepHung: t.options.OnEnd != nil, Debug: t.options.Debug, OnDebug: t.options.OnDebug,
+	})
+	t.pods = pod.NewObserver(t.World, pod.Options{
+		Programs: t.programs, Handle: t.handle, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
+	})
+	for _, part := range []func() error{t.addPrograms, t.addPods, t.addRuntime, t.addFaults, t.addTriggers} {
 		err := part()
 		if err != nil {
 			return err
 		}
 	}
-	if *t.Plan.Cluster.Kubelet {
-		t.kubelet.Start()
-	}
 	return t.router.Start()
 }
 
 func (t *trial) addFaults() error {
-	t.faults.Pods = t.pods
+	t.faults = &fault.Set{
+		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
+		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
+	}
 	return t.faults.Prepare()
 }
 
 func (t *trial) addPrograms() error {
 	var problems []error
-	add := func(name string, role plan.Role, launcher program.Launcher) {
-		_, err := t.programs.Add(name, role, launcher)
-		problems = append(problems, err)
-	}
+	t.launchers = map[string]func(context.Context) error{}
 	for i, operator := range t.Plan.Operators {
-		add(operator.Name, plan.Operator, t.launcherOf(plan.Index("operators", i), operator))
+		launch, err := t.addOperator(plan.Index("operators", i), operator)
+		t.launchers[operator.Name] = launch
+		problems = append(problems, err)
 	}
 	for i, step := range t.Plan.Steps {
 		if step.IsGate() {
-			add(step.Name, plan.Gate, &program.Local{Path: plan.Index("steps", i), Scratch: t.scratch, Spec: step.Program})
+			_, err := t.programs.AddLocal(step.Name, plan.Gate, plan.Index("steps", i), step.Program)
+			problems = append(problems, err)
 		}
 	}
 	if t.Plan.Can(capability.ProxiedControllers) && t.HasControllers() {
-		add(scenario.ControllerManager, plan.System, &program.ControllerManager{})
+		_, err := t.programs.AddControllerManager()
+		problems = append(problems, err)
 	}
 	return errors.Join(problems...)
 }
 
-func (t *trial) launcherOf(path string, operator scenario.Operator) program.Launcher {
+// addOperator returns what starts it.
+func (t *trial) addOperator(path string, operator scenario.Operator) (launch func(context.Context) error, err error) {
 	setup := t.manifests[manifest.Setup]
 	i := manifest.Index(setup, t.Mirror.Catalog, operator.Workload)
 	if i < 0 {
-		return &program.Local{Path: path, Scratch: t.scratch, Spec: operator.Program}
+		p, err := t.programs.AddLocal(operator.Name, plan.Operator, path, operator.Program)
+		return func(ctx context.Context) error { return t.supervise(ctx, p) }, err
 	}
 	// The workload leaves the setup, and is applied when it is time for operators to start.
-	launcher := &program.Workload{Item: setup[i], Applier: t.applier}
+	item := setup[i]
 	t.manifests[manifest.Setup] = slices.Delete(setup, i, i+1)
-	return launcher
+	return t.pods.Pick(operator.Name, item, t.applier)
 }
 
 // addTriggers arms those that steps wait for at once, so that an event which comes before its wait is not lost.

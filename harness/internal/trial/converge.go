@@ -58,7 +58,7 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	roles := t.Roles()
 	s := finish.Snapshot{
 		Plan: t.Plan, Faults: t.faults.Status(), Steps: steps, Losses: t.Meter.Losses(),
-		HasOperators: len(roles.With(plan.Operator)) > 0 || t.pods != nil, HasGates: len(roles.With(plan.Gate)) > 0,
+		HasOperators: len(roles.With(plan.Operator)) > 0 || t.Plan.RunsPods(), HasGates: len(roles.With(plan.Gate)) > 0,
 		// After a failed step the end cannot be the clean runs'.
 		Compares:  t.options.Baseline != nil && steps.AllSucceeded,
 		RestAfter: max(t.Plan.RestAfter, t.options.RestAfter),
@@ -66,7 +66,7 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
 	s.Lingering = t.isLingering() || s.Compares && !s.Faults.Lasting && len(t.currentDifferences()) > 0
-	s.Unavoidable += t.pods.Unavoidable() + s.Faults.ToNotice
+	s.Unavoidable += t.kubelet.Unavoidable() + s.Faults.ToNotice
 	return s
 }
 

@@ -36,6 +36,9 @@ func (t *trial) notePorts(ctx context.Context) error {
 
 // takenPort reports the cause of an operator's exit. One that stays up may only stand for a server that runs already.
 func (t *trial) takenPort() error {
+	if t.programs == nil {
+		return nil
+	}
 	for name, port := range t.takenPorts {
 		p := t.programs.Get(name)
 		if p != nil && p.HasExited() {

@@ -41,7 +41,7 @@ func (t *trial) startOperators(ctx context.Context) error {
 
 func (t *trial) startAll(ctx context.Context, operators []*program.Program) error {
 	for _, p := range operators {
-		t.Go(func(ctx context.Context) error { return t.supervise(ctx, p) })
+		t.Go(t.launchers[p.Name])
 	}
 	for _, p := range operators {
 		err := p.AwaitStart(ctx)

@@ -7,59 +7,63 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/trial/kubelet"
 	"github.com/tardy/tardy/harness/internal/trial/pod"
-	"github.com/tardy/tardy/harness/internal/trial/workload"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // addPods makes the containers of the manifests' workloads programs, so that faults can name them from the start.
 func (t *trial) addPods() error {
-	t.workloads = workload.New(t.World)
-	mapped := slices.DeleteFunc(manifest.Workloads(t.manifests.All(), t.Mirror.Catalog), func(w manifest.Workload) bool {
-		return !images.AnyMapped(t.Plan.Images, &w.Pod.Spec)
-	})
-	if !t.Plan.RunsPods() {
-		for _, w := range mapped {
+	for _, w := range manifest.Workloads(t.manifests.All(), t.Mirror.Catalog) {
+		switch {
+		case !images.AnyMapped(t.Plan.Images, &w.Pod.Spec):
+		case t.Plan.RunsPods():
+			_, err := t.pods.Join(w.ID, &w.Pod.Spec)
+			if err != nil {
+				return err
+			}
+		default:
 			t.workloads.Track(w.ID, w.ID.Name) // on real nodes they are waited for, and are no programs
 		}
+	}
+	return nil
+}
+
+// addRuntime has the pods followed on real nodes, or else makes the kubelet's stand-in.
+func (t *trial) addRuntime() (err error) {
+	if !t.Plan.Can(capability.StandInKubelet) {
+		t.pods.Follow(pod.RealNodes{})
 		return nil
 	}
-	process.RemoveAtExit(t.scratch)
-	t.pods = &pod.Node{
-		World: t.World, Programs: t.programs, Images: &t.options.Inputs.Images, Scratch: t.scratch,
-		HeldAt: t.kubelet.HeldAt, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
-	}
-	t.cleanups = append(t.cleanups, t.pods.Close)
-	network, err := t.pods.Start()
+	t.kubelet, err = kubelet.New(t.World, t.pods, &t.options.Inputs.Images, t.scratch)
 	if err != nil {
 		return err
 	}
-	t.kubelet.Runtime = t.pods
-	for _, w := range mapped {
-		_, err = t.pods.Join(w.ID, &w.Pod.Spec)
-		if err != nil {
-			return err
-		}
+	if *t.Plan.Cluster.Kubelet {
+		t.kubelet.Start()
 	}
-	return t.router.AddPods(network, t.manifests, t.pods.ProgramOf)
+	if !t.Plan.RunsPods() {
+		return nil
+	}
+	return t.router.AddPods(t.kubelet.Network(), t.manifests, t.pods.ProgramOf)
 }
 
 // startPods comes after the faults have begun, so that the pods run into them.
 func (t *trial) startPods(context.Context) error {
 	t.resumeInstall()
-	if t.pods != nil {
-		t.pods.Release()
+	if t.kubelet != nil {
+		t.kubelet.Release()
 	}
 	return nil
 }
 
 // describedBy returns the program in whose pod's description the kubelet has put the Event, or "".
 func (t *trial) describedBy(event *object.Object) string {
-	if t.pods == nil || object.Text(event, "source", "component") != world.Kubelet {
+	if !t.Plan.RunsPods() || object.Text(event, "source", "component") != world.Kubelet {
 		return ""
 	}
 	return t.pods.ProgramOf(object.Pods.ID(event.GetNamespace(), object.Text(event, "involvedObject", "name")))
@@ -68,7 +72,7 @@ func (t *trial) describedBy(event *object.Object) string {
 // reportImages names the images that are not mapped, and the keys that match none. Where a gate installs the
 // workloads, that is known only now.
 func (t *trial) reportImages() error {
-	if t.pods == nil {
+	if !t.Plan.RunsPods() {
 		return nil
 	}
 	seen := t.pods.SeenImages()

@@ -12,7 +12,6 @@ import (
 // handle is the way of every request: the trace, the triggers, the faults, the server, and back.
 func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response, error) {
 	t.Trace.Secrets.Add(r.Secrets(nil)...)
-	r.Pod = t.programs.PodOf(r)
 	r.Seq = t.Record(eventOf(trace.Request, r))
 	t.noteSkew(r)
 	sender := t.programs.Get(r.Program)

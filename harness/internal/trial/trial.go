@@ -89,15 +89,17 @@ type trial struct {
 	scratch   string
 	router    *route.Router
 	applier   *apply.Applier
+	pods      *pod.Observer
+	// kubelet is nil where the kubelets are real.
 	kubelet   *kubelet.Kubelet
-	// pods is nil unless Tardy runs them.
-	pods      *pod.Node
 	workloads *workload.Tracker
 	install   installation
 	checks    *check.Set
 	board     *trigger.Board
 	faults    *fault.Set
 	programs  *program.Registry
+	// launchers holds what starts each operator, by its name.
+	launchers map[string]func(context.Context) error
 	// triggers holds those of wait steps and operators, and judged the checks that are recorded, by path.
 	triggers  map[string]*trigger.Trigger
 	judged    map[string]*check.Check
@@ -144,10 +146,6 @@ func Run(ctx context.Context, options Options) error {
 		recorder.Listen(options.OnEvent)
 	}
 	t := &trial{options: options, World: world.New(ctx, options.Cluster, trialClock, recorder)}
-	t.programs = &program.Registry{
-		World: t.World, LogDir: options.Dir, Handle: t.handle,
-		KeepHung: options.OnEnd != nil, Debug: options.Debug, OnDebug: options.OnDebug,
-	}
 	runErr := t.runToEnd()
 	closeErr := recorder.Close()
 	tearDownErr := t.tearDown()
@@ -217,7 +215,14 @@ func (t *trial) tearDown() error {
 		t.router.Stop()
 	}
 	t.End()
-	problems := []error{t.programs.Close()}
+	var problems []error
+	if t.programs != nil {
+		t.pods.Close()
+		problems = append(problems, t.programs.Close())
+	}
+	if t.kubelet != nil {
+		t.kubelet.Close()
+	}
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		problems = append(problems, cleanup())
 	}

@@ -14,6 +14,8 @@ type connection struct {
 	tcp    *net.TCPConn
 	socket *socket
 	silent atomic.Bool
+	// program is empty unless the socket is shared, and until it is known. The socket's mutex guards it.
+	program string
 }
 
 func (c *connection) Read(buffer []byte) (int, error) {
@@ -59,16 +61,13 @@ func (c *connection) release() error {
 func (l *Listener) Silence() bool {
 	l.socket.mutex.Lock()
 	defer l.socket.mutex.Unlock()
-	for c := range l.socket.connections {
-		c.silent.Store(true)
-	}
-	return len(l.socket.connections) > 0
+	return l.socket.each(l.only, func(c *connection) { c.silent.Store(true) })
 }
 
-// Present changes the listener's certificate, and cuts the connections that were made with the old one.
+// Present changes the listener's certificate, and cuts the program's connections that were made with the old one.
 func (l *Listener) Present(certificate tls.Certificate) {
 	l.certificate.Store(&certificate)
 	l.socket.mutex.Lock()
 	defer l.socket.mutex.Unlock()
-	l.socket.cutAll()
+	l.socket.each(l.only, l.socket.drop)
 }

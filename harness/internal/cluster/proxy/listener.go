@@ -24,15 +24,26 @@ type Forward func(*Request) (*Response, error)
 // Handler sees a request on its way. If it returns an error the program's connection is cut, with no reply.
 type Handler func(request *Request, next Forward) (*Response, error)
 
-// Listener is one program's own way to the API server.
+// Identify tells who is calling, from the address of a connection's other end and the request's bearer token. The token is
+// "" while the connection is new. The program is "" if it cannot tell.
+type Identify func(from, token string) (program, pod string)
+
+// Listener is a program's way to the API server: an address of its own, or its share of the one that all pods have.
 type Listener struct {
+	*endpoint
+	// only is empty, or for a share the program whose connections it acts on.
+	only string
+}
+
+// endpoint is the server at one address.
+type endpoint struct {
 	socket      *socket
 	server      *http.Server
 	upstream    *upstream
 	certificate atomic.Pointer[tls.Certificate]
 
 	attached chan struct{}
-	program  string
+	identify Identify
 	handler  Handler
 
 	closing  context.Context
@@ -43,7 +54,7 @@ type Listener struct {
 
 type connectionKey struct{}
 
-// Loopback is the host of every listener but a pod's.
+// Loopback is the host of every listener that no real node has to reach.
 const Loopback = "127.0.0.1"
 
 // Listen opens a listener on one of this machine's addresses, in front of the server. Requests wait at it until Attach.
@@ -52,7 +63,7 @@ func Listen(host string, server *rest.Config, certificate tls.Certificate) (*Lis
 	if err != nil {
 		return nil, err
 	}
-	l := &Listener{attached: make(chan struct{})}
+	l := &Listener{endpoint: &endpoint{attached: make(chan struct{})}}
 	l.closing, l.close = context.WithCancel(context.Background())
 	l.upstream, err = newUpstream(server)
 	if err != nil {
@@ -87,14 +98,32 @@ func (l *Listener) Address() string { return l.socket.Addr().String() }
 
 // Attach names the program and lets its requests through, to the handler. A failure of the listener's own goes to fail.
 func (l *Listener) Attach(program string, handler Handler, fail func(error)) {
-	l.program = program
+	l.attach(func(_, _ string) (string, string) { return program, "" }, handler, fail)
+}
+
+// Share is Attach for a listener that many programs call.
+func (l *Listener) Share(identify Identify, handler Handler, fail func(error)) {
+	l.socket.identify.Store(&identify)
+	l.attach(identify, handler, fail)
+}
+
+// For returns one program's share of it, whose outages and the like leave the others alone.
+func (l *Listener) For(program string) *Listener {
+	return &Listener{endpoint: l.endpoint, only: program}
+}
+
+func (l *Listener) attach(identify Identify, handler Handler, fail func(error)) {
+	l.identify = identify
 	l.handler = handler
 	l.socket.onFailure.Store(&fail)
 	close(l.attached)
 }
 
-// Close cuts all connections, and returns once no request is under way at the server any more.
+// Close cuts all connections, and returns once no request is under way at the server any more. A share leaves that to the whole.
 func (l *Listener) Close() {
+	if l.only != "" {
+		return
+	}
 	l.mutex.Lock()
 	l.close()
 	l.mutex.Unlock()
@@ -123,10 +152,15 @@ func (l *Listener) roundTrip(out *http.Request) (*http.Response, error) {
 	case <-out.Context().Done():
 		return nil, out.Context().Err()
 	}
-	request, err := newRequest(l.program, out, l.upstream)
+	program, pod := l.identify(out.RemoteAddr, (&Request{HTTP: out}).Token())
+	if !l.socket.claim(connectionOf(out), program) {
+		return nil, errors.New("its program is cut off")
+	}
+	request, err := newRequest(program, out, l.upstream)
 	if err != nil {
 		return nil, err
 	}
+	request.Pod = pod
 	response, err := l.handler(request, l.upstream.forward)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ var parser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis
 type Request struct {
 	HTTP    *http.Request
 	Program string
-	// Pod is the name of the one that has sent it, if the handler knows of one.
+	// Pod is the name of the one that has sent it, if any.
 	Pod string
 	// Verb is RBAC's.
 	Verb string

@@ -24,11 +24,14 @@ type socket struct {
 	accepted  chan net.Conn
 	closed    chan struct{}
 	onFailure atomic.Pointer[func(error)]
+	// identify is nil unless programs share it.
+	identify atomic.Pointer[Identify]
 
 	mutex       sync.Mutex
 	listener    net.Listener // nil while connections are refused
 	connections map[*connection]bool
-	onAttempt   func() bool // set during an outage
+	// outages holds what is told of each new connection of a program that is cut off. The program "" stands for all.
+	outages map[string]func() bool
 }
 
 func reset(c *net.TCPConn) {
@@ -41,8 +44,8 @@ func openSocket(host string) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{host: host, port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}}
-	err = s.listen()
+	s := &socket{host: host, port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}, outages: map[string]func() bool{}}
+	err = s.listen("")
 	if err != nil {
 		reserved.Release()
 		return nil, err
@@ -51,10 +54,11 @@ func openSocket(host string) (*socket, error) {
 	return s, nil
 }
 
-func (s *socket) listen() error {
+// listen ends the outage of a program, and opens the socket if that is closed.
+func (s *socket) listen(program string) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.onAttempt = nil
+	delete(s.outages, program)
 	if s.listener != nil || isClosed(s.closed) {
 		return nil
 	}
@@ -94,17 +98,18 @@ func (s *socket) fail(err error) {
 }
 
 func (s *socket) admit(c *connection) {
+	identify := s.identify.Load()
+	if identify != nil {
+		c.program, _ = (*identify)(c.RemoteAddr().String(), "")
+	}
 	s.mutex.Lock()
-	onAttempt := s.onAttempt
+	onAttempt := s.outages[c.program]
 	if onAttempt == nil {
 		s.connections[c] = true
 	}
 	s.mutex.Unlock()
 	if onAttempt != nil {
-		if !onAttempt() {
-			s.refuse()
-		}
-		reset(c.tcp)
+		s.turnAway(c, onAttempt)
 		return
 	}
 	select {
@@ -114,32 +119,69 @@ func (s *socket) admit(c *connection) {
 	}
 }
 
-// refuse closes the socket, unless the outage is over already.
-func (s *socket) refuse() {
+// claim gives a connection whose address told nothing to the program of its first known token. It reports false if that
+// one is cut off.
+func (s *socket) claim(c *connection, program string) bool {
+	if s.identify.Load() == nil {
+		return true
+	}
+	var onAttempt func() bool
+	s.mutex.Lock()
+	if c.program == "" && program != "" {
+		c.program = program
+		onAttempt = s.outages[program]
+	}
+	s.mutex.Unlock()
+	if onAttempt != nil {
+		s.turnAway(c, onAttempt)
+	}
+	return onAttempt == nil
+}
+
+func (s *socket) turnAway(c *connection, onAttempt func() bool) {
+	if !onAttempt() {
+		s.refuse(c.program)
+	}
+	reset(c.tcp)
+}
+
+// refuse stops reporting a program's attempts, unless its outage is over already. It closes a socket that nobody else needs.
+func (s *socket) refuse(program string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.listener != nil && s.onAttempt != nil {
+	if s.outages[program] == nil {
+		return
+	}
+	s.outages[program] = func() bool { return false }
+	if s.listener != nil && program == "" {
 		_ = s.listener.Close()
 		s.listener = nil
 	}
 }
 
-// shut cuts every connection, turns new ones over to onAttempt, and returns how many it cut.
-func (s *socket) shut(onAttempt func() bool) int {
+// shut cuts a program's connections, turns its new ones over to onAttempt, and reports whether it had any.
+func (s *socket) shut(program string, onAttempt func() bool) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.onAttempt = onAttempt
-	return s.cutAll()
+	s.outages[program] = onAttempt
+	return s.each(program, s.drop)
 }
 
-// cutAll needs the mutex.
-func (s *socket) cutAll() int {
-	open := len(s.connections)
+// each acts on the connections of a program, or with "" on all, and reports whether there were any. It needs the mutex.
+func (s *socket) each(program string, act func(*connection)) (found bool) {
 	for c := range s.connections {
-		reset(c.tcp)
+		if program == "" || c.program == program {
+			found = true
+			act(c)
+		}
 	}
-	clear(s.connections)
-	return open
+	return found
+}
+
+// drop needs the mutex.
+func (s *socket) drop(c *connection) {
+	reset(c.tcp)
+	delete(s.connections, c)
 }
 
 func (s *socket) Accept() (net.Conn, error) {
@@ -159,8 +201,8 @@ func (s *socket) Close() error {
 		close(s.closed)
 	}
 	s.mutex.Unlock()
-	s.shut(func() bool { return false })
-	s.refuse()
+	s.shut("", func() bool { return false })
+	s.refuse("")
 	s.port.Release()
 	return nil
 }
@@ -168,24 +210,29 @@ func (s *socket) Close() error {
 // BeginOutage cuts the program's connections, and reports whether it had any. A refused connection cannot be seen, so
 // each new one is reset and reported to onAttempt, until that returns false or Refuse is called. The rest are refused.
 func (l *Listener) BeginOutage(onAttempt func() (more bool)) bool {
-	return l.socket.shut(onAttempt) > 0
+	return l.socket.shut(l.only, onAttempt)
 }
 
-// Refuse closes the socket for the rest of the outage.
-func (l *Listener) Refuse() { l.socket.refuse() }
+// Refuse closes the socket for the rest of the outage. On a shared one connections go on being reset, and are not reported.
+func (l *Listener) Refuse() { l.socket.refuse(l.only) }
 
 // EndOutage accepts connections again, at the same address.
-func (l *Listener) EndOutage(ctx context.Context) error { return poll.Until(ctx, l.socket.listen) }
+func (l *Listener) EndOutage(ctx context.Context) error {
+	return poll.Until(ctx, func() error { return l.socket.listen(l.only) })
+}
 
 func rememberConnection(ctx context.Context, c net.Conn) context.Context {
-	return context.WithValue(ctx, connectionKey{}, c)
+	return context.WithValue(ctx, connectionKey{}, c.(*tls.Conn).NetConn())
+}
+
+func connectionOf(r *http.Request) *connection {
+	return r.Context().Value(connectionKey{}).(*connection)
 }
 
 // cut ends a request that gets no reply. On HTTP/2 only its own stream ends, so the program's watches are left alone.
 func cut(_ http.ResponseWriter, r *http.Request, _ error) {
-	c, ok := r.Context().Value(connectionKey{}).(*tls.Conn)
-	if ok && r.ProtoMajor == 1 {
-		_ = c.NetConn().Close()
+	if r.ProtoMajor == 1 {
+		_ = connectionOf(r).Close()
 	}
 	panic(http.ErrAbortHandler)
 }

@@ -3,6 +3,8 @@
 // A Node is a helper process that owns a private network. Each Pod has a network namespace in it, joined to the node's
 // by a veth pair, and each Container has a file system and processes of its own. All of them end when the socket that
 // connects them to Tardy closes, which the kernel sees to however Tardy ends.
+//
+// A local program is a Container too. It is in no Pod, and shares the machine's network, processes and files.
 package container
 
 import (
@@ -47,6 +49,8 @@ type Spec struct {
 	Groups []int
 	// Stopped leaves its main process stopped before the first instruction.
 	Stopped bool
+	// IsLocal is set by StartLocal.
+	IsLocal bool
 }
 
 // Mount shows a file or a folder of this machine at a path in the container.
@@ -113,8 +117,10 @@ func (p *Pod) startOn(stage string, spec Spec, onLine func(string)) (*Container,
 
 // launched is a process in a container.
 type launched struct {
-	call    *call
-	drained chan struct{}
+	call *call
+	// pid is its id, as its helper numbers it.
+	pid    int
+	output process.Output
 }
 
 func (c *Container) launch(r request, pipe func() (reader, writer *os.File, err error), onLine func(string)) (*launched, error) {
@@ -122,25 +128,19 @@ func (c *Container) launch(r request, pipe func() (reader, writer *os.File, err 
 	if err != nil {
 		return nil, fmt.Errorf("making a pipe for a container's output: %w", err)
 	}
-	started, _, err := ask(c.control, r, writer)
+	started, first, err := ask(c.control, r, writer)
 	_ = writer.Close()
 	if err != nil {
 		_ = output.Close()
 		return nil, err
 	}
-	l := &launched{call: started, drained: make(chan struct{})}
-	go func() {
-		defer close(l.drained)
-		defer output.Close()
-		process.ReadLines(output, onLine)
-	}()
-	return l, nil
+	return &launched{call: started, pid: first.PID, output: process.Follow(output, onLine)}, nil
 }
 
 func (l *launched) wait() process.Exit {
 	defer l.call.Close()
 	ended, err := l.call.receive()
-	<-l.drained
+	<-l.output.Drained
 	if err != nil {
 		return process.ExitOf(syscall.WaitStatus(syscall.SIGKILL)) // the whole container is gone
 	}
@@ -160,7 +160,7 @@ func (c *Container) Exec(ctx context.Context, args []string, onLine func(string)
 }
 
 // Signal reports whether the container was still there. SIGKILL, SIGSTOP and SIGCONT go to all of its processes, and
-// any other signal to the main one.
+// any other signal to the main one. For a local program every signal goes to its process group.
 func (c *Container) Signal(signal syscall.Signal) bool {
 	sent, _, err := ask(c.control, request{Signal: signal})
 	if err != nil {

@@ -56,6 +56,17 @@ func startNodeHelper(control *os.File, groups int, starter process.Starter) (*ex
 	}, starter)
 }
 
+// startLocalHelper makes the user root in namespaces of its own if it has mounts to make, since only that may mount.
+func startLocalHelper(control *os.File, hasMounts bool, starter process.Starter) (*exec.Cmd, error) {
+	attributes := &syscall.SysProcAttr{}
+	if hasMounts {
+		attributes.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS
+		attributes.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
+		attributes.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
+	}
+	return startHelper(containerName, control, attributes, starter)
+}
+
 // serve passes each call to handle, which closes it, until the control socket is closed. The file may be nil.
 func serve(control *net.UnixConn, handle func(c *call, r request, file *os.File)) {
 	defer control.Close()

@@ -14,4 +14,6 @@ var errNotLinux = errors.New("only Linux has them")
 
 func startNodeHelper(*os.File, int, process.Starter) (*exec.Cmd, error) { return nil, errNotLinux }
 
+func startLocalHelper(*os.File, bool, process.Starter) (*exec.Cmd, error) { return nil, errNotLinux }
+
 func replaceSocket(int, *os.File) error { return errNotLinux }

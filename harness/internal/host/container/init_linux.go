@@ -46,7 +46,13 @@ func runContainer(control *net.UnixConn) {
 	}
 	serve(control, s.handle)
 	s.mutex.Lock()
-	s.exit()
+	if s.main == 0 {
+		s.exit()
+	}
+	// From here reap ends the container, so that two do not wait for the same children.
+	_ = s.signal(syscall.SIGKILL)
+	s.mutex.Unlock()
+	select {}
 }
 
 // passOn gives the program the signals that it would get as process 1, which are those that it handles.
@@ -63,7 +69,7 @@ func (s *supervisor) passOn(received <-chan os.Signal) {
 
 func (s *supervisor) exit() {
 	if !s.isFirst {
-		endDescendants()
+		process.EndDescendants()
 	}
 	syscall.Exit(0)
 }
@@ -84,7 +90,7 @@ func (s *supervisor) handle(c *call, r request, output *os.File) {
 		defer output.Close()
 	}
 	pid, err := start(r, output)
-	c.answer(reply{}, err)
+	c.answer(reply{PID: pid}, err)
 	if err != nil {
 		_ = c.Close()
 		return
@@ -96,6 +102,8 @@ func (s *supervisor) handle(c *call, r request, output *os.File) {
 func (s *supervisor) signal(sent syscall.Signal) error {
 	const everyOther = -1
 	switch {
+	case s.spec.IsLocal:
+		return syscall.Kill(-s.main, sent)
 	case sent != syscall.SIGKILL && sent != syscall.SIGSTOP && sent != syscall.SIGCONT:
 		return syscall.Kill(s.main, sent)
 	case s.isFirst:
@@ -113,18 +121,20 @@ func (s *supervisor) startMain(r request, output *os.File) (int, error) {
 	}
 	start := func() (int, error) { return s.startAnother(request{Args: s.spec.Args, Spec: s.spec}, output) }
 	if s.spec.Stopped {
-		s.main, err = process.StartStopped(1, start)
+		s.main, err = process.StartStopped(start)
 	} else {
 		s.main, err = start()
 	}
-	if err == nil {
-		go s.reap()
+	if err != nil {
+		s.main = 0
+		return 0, err
 	}
-	return s.main, err
+	go s.reap()
+	return s.main, nil
 }
 
-// startAnother gives the process a user namespace of its own, in which it is the container's user. That also leaves it
-// without any right to change the mounts.
+// startAnother gives a pod's process a user namespace of its own, in which it is the container's user. That also leaves
+// it without any right to change the mounts.
 func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
 	path, err := s.find(r.Args[0])
 	if err != nil {
@@ -135,11 +145,16 @@ func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
 		return 0, err
 	}
 	defer nothing.Close()
-	attributes := asUser(s.spec)
+	attributes := &syscall.SysProcAttr{}
+	if !s.spec.IsLocal {
+		attributes = asUser(s.spec)
+	}
 	attributes.Setsid = true
 	attributes.Ptrace = r.Spec != nil && r.Spec.Stopped
 	pid, err := syscall.ForkExec(path, r.Args, &syscall.ProcAttr{Env: s.spec.Env, Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()}, Sys: attributes})
 	switch {
+	case s.spec.IsLocal && process.IsUnrunnable(err):
+		return 0, &UnrunnableError{Cause: fmt.Sprintf("fork/exec %s: %v", path, err)}
 	case errors.Is(err, syscall.ENOEXEC):
 		return 0, &UnrunnableError{Cause: fmt.Sprintf("%s is not a program for linux/%s", path, runtime.GOARCH)}
 	case errors.Is(err, syscall.ENOENT):

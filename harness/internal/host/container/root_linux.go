@@ -23,11 +23,14 @@ type attachment struct {
 // enterRoot makes the container's root that of this process. The mounts are taken before and placed after the change
 // of root, so that no link in an image can lead them to a path of the machine.
 func enterRoot(spec *Spec, stage string) error {
+	if spec.IsLocal && len(spec.Mounts) == 0 {
+		return os.Chdir(spec.Dir)
+	}
 	err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
 	if err != nil {
 		return fmt.Errorf("making the mounts private: %w", err)
 	}
-	attachments, err := detachAll(spec.Mounts)
+	attachments, err := detachAll(spec)
 	if err != nil {
 		return err
 	}
@@ -43,7 +46,9 @@ func enterRoot(spec *Spec, stage string) error {
 	if err != nil {
 		return err
 	}
-	err = protect(spec.ReadOnly)
+	if !spec.IsLocal {
+		err = protect(spec.ReadOnly)
+	}
 	if err != nil {
 		return err
 	}
@@ -57,16 +62,20 @@ var (
 	}
 )
 
-// detachAll returns the mounts, the devices and /proc, each before those that lie inside it.
-func detachAll(mounts []Mount) ([]attachment, error) {
-	for _, device := range devices {
-		mounts = append(mounts, Mount{Source: "/dev/" + device, Target: "/dev/" + device})
+// detachAll returns the mounts, and in a pod the devices and /proc, each before those that lie inside it.
+func detachAll(spec *Spec) ([]attachment, error) {
+	mounts := spec.Mounts
+	var attachments []attachment
+	if !spec.IsLocal {
+		for _, device := range devices {
+			mounts = append(mounts, Mount{Source: "/dev/" + device, Target: "/dev/" + device})
+		}
+		proc, err := newProc()
+		if err != nil {
+			return nil, fmt.Errorf("mounting /proc: %w", err)
+		}
+		attachments = append(attachments, attachment{descriptor: proc, target: "/proc", isFolder: true})
 	}
-	proc, err := newProc()
-	if err != nil {
-		return nil, fmt.Errorf("mounting /proc: %w", err)
-	}
-	attachments := []attachment{{descriptor: proc, target: "/proc", isFolder: true}}
 	for _, m := range mounts {
 		detached, err := detach(m)
 		if err != nil {
@@ -109,7 +118,7 @@ func detach(m Mount) (attachment, error) {
 // has the attributes without which an overlay cannot remove a folder of the image. A tmpfs has them from Linux 6.6 on.
 func layRoot(image, stage string) (string, error) {
 	memory := filepath.Join(stage, "memory")
-	err := os.Mkdir(memory, 0o755)
+	err := os.MkdirAll(memory, 0o755)
 	if err == nil {
 		err = unix.Mount("tmpfs", memory, "tmpfs", 0, "mode=755")
 	}
@@ -172,7 +181,8 @@ func pivot(root string) error {
 	return os.Chdir("/")
 }
 
-func furnish(spec *Spec, attachments []attachment) error {
+// addDevices gives a pod's container a /dev and a /sys of its own. A local program has the machine's.
+func addDevices() error {
 	for _, folder := range []string{"/dev", "/sys"} {
 		err := makePlace(folder, true)
 		if err != nil {
@@ -183,19 +193,18 @@ func furnish(spec *Spec, attachments []attachment) error {
 	if err != nil {
 		return fmt.Errorf("mounting /dev: %w", err)
 	}
-	for _, links := range []map[string]string{deviceLinks, spec.Links} {
-		for path, target := range links {
-			err = addLink(path, target)
-			if err != nil {
-				return err
-			}
-		}
+	return addLinks(deviceLinks)
+}
+
+func furnish(spec *Spec, attachments []attachment) (err error) {
+	if !spec.IsLocal {
+		err = addDevices()
 	}
-	if spec.Image == "" {
-		err = makePlace("/tmp", true)
-		if err != nil {
-			return err
-		}
+	if err == nil {
+		err = addLinks(spec.Links)
+	}
+	if err != nil {
+		return err
 	}
 	for _, folder := range spec.Writable {
 		err = keepWritable(folder)
@@ -207,6 +216,12 @@ func furnish(spec *Spec, attachments []attachment) error {
 		err = a.attach()
 		if err != nil {
 			return fmt.Errorf("mounting at %s: %w", a.target, err)
+		}
+	}
+	if spec.Image == "" {
+		err = makePlace("/tmp", true)
+		if err != nil {
+			return err
 		}
 	}
 	return makePlace(spec.Dir, true)
@@ -221,12 +236,17 @@ func keepWritable(folder string) error {
 	return unix.Mount(folder, folder, "", unix.MS_BIND|unix.MS_REC, "")
 }
 
-func addLink(path, target string) error {
-	err := makePlace(filepath.Dir(path), true)
-	if err != nil {
-		return err
+func addLinks(links map[string]string) error {
+	for path, target := range links {
+		err := makePlace(filepath.Dir(path), true)
+		if err == nil {
+			err = os.Symlink(target, path)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return os.Symlink(target, path)
+	return nil
 }
 
 func (a attachment) attach() error {

@@ -1,7 +1,6 @@
 package container
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -68,16 +67,4 @@ func descendants(pid string) []int {
 		}
 	}
 	return all
-}
-
-// endDescendants does for a helper in a shared namespace what Linux does when the first process of one ends. Orphans
-// come to the helper, so none is left once it has no child.
-func endDescendants() {
-	for {
-		signalDescendants(syscall.SIGKILL)
-		_, err := syscall.Wait4(-1, nil, 0, nil)
-		if errors.Is(err, syscall.ECHILD) {
-			return
-		}
-	}
 }

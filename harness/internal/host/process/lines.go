@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -22,6 +24,31 @@ func ReadLines(output io.Reader, onLine func(string)) {
 	for scanner.Scan() {
 		onLine(strings.ToValidUTF8(scanner.Text(), "\uFFFD"))
 	}
+}
+
+// Output is a pipe whose lines are being read.
+type Output struct {
+	pipe *os.File
+	// Drained is closed once all that could write to it have closed it, and the last line has been passed on.
+	Drained chan struct{}
+}
+
+// Follow passes each line in the pipe to onLine, and then closes it.
+func Follow(pipe *os.File, onLine func(string)) Output {
+	o := Output{pipe: pipe, Drained: make(chan struct{})}
+	go func() {
+		defer close(o.Drained)
+		defer pipe.Close()
+		ReadLines(pipe, onLine)
+	}()
+	return o
+}
+
+// Drain waits for the rest after the writer's end, but not for ever: a descendant that could not be ended may hold the pipe open.
+func (o Output) Drain() {
+	giveUp := time.AfterFunc(2*time.Second, func() { _ = o.pipe.SetReadDeadline(time.Now()) })
+	defer giveUp.Stop()
+	<-o.Drained
 }
 
 // scanPieces cuts a very long line between two words where it can, since half of a password would not be known for one.

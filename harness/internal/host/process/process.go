@@ -3,14 +3,13 @@ package process
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,12 +22,6 @@ type Spec struct {
 	Env  []string
 	// OnLine, if set, gets each line of standard output and standard error, in the order written.
 	OnLine func(string)
-	// Contain also ends, on Linux, the descendants that leave the process group. It costs one more process.
-	Contain bool
-	// Remap, if set, shows the process some folders at other paths.
-	Remap *Remap
-	// Stopped leaves a contained process stopped before its first instruction, on Linux.
-	Stopped bool
 	// Starter, if set, puts it on another clock.
 	Starter Starter
 }
@@ -61,32 +54,13 @@ func (e Exit) String() string {
 
 // Process is a running child and its process group.
 type Process struct {
-	child child
-	done  chan struct{}
-	exit  Exit
-	tail  Tail
+	cmd  *exec.Cmd
+	done chan struct{}
+	exit Exit
+	tail Tail
 
 	mutex  sync.Mutex
 	reaped bool
-}
-
-// command is all that it takes to start a process.
-type command struct {
-	Path      string
-	Args, Env []string
-	Dir       string
-	// Namespaces gives it a user and a mount namespace of its own.
-	Namespaces bool
-	// StopAfter, unless 0, is the number of execs after which it is left stopped.
-	StopAfter int
-}
-
-// child is a process that has been started.
-type child struct {
-	// pid is also its process group. root is the process under which all its descendants are.
-	pid, root int
-	// wait returns once it has ended.
-	wait func() syscall.WaitStatus
 }
 
 // Start starts the process in a session of its own, where no terminal and no Ctrl-C reaches it.
@@ -95,77 +69,42 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := command{Path: spec.Path, Args: append([]string{spec.Path}, spec.Args...), Env: slices.Clip(spec.Env), Dir: spec.Dir}
-	if spec.Stopped {
-		c.StopAfter = 1
-	}
-	if spec.Remap != nil {
-		err = spec.Remap.apply(&c)
-		if err != nil {
-			return nil, fmt.Errorf("making the root folder of %s: %w", spec.Path, err)
-		}
-	}
 	output, writer, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("making a pipe for the output of %s: %w", spec.Path, err)
 	}
 	defer writer.Close()
-	start := startDirectly
-	if spec.Contain {
-		start = startContained
-	}
-	p := &Process{done: make(chan struct{})}
-	p.child, err = start(c, writer, spec.Starter)
+	p := &Process{done: make(chan struct{}), cmd: &exec.Cmd{
+		Path: spec.Path, Args: append([]string{spec.Path}, spec.Args...), Dir: spec.Dir, Env: append([]string{}, spec.Env...),
+		Stdout: writer, Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}}
+	err = spec.Starter.Start(p.cmd)
 	if err != nil {
 		_ = output.Close()
 		return nil, err
 	}
-	guard.watch(p.child.pid)
+	guard.watch(p.PID())
 	go p.follow(output, spec.OnLine, guard)
 	return p, nil
 }
 
-func startDirectly(c command, output *os.File, starter Starter) (child, error) {
-	attributes, err := attributesFor(c)
-	if err != nil {
-		return child{}, err
-	}
-	cmd := &exec.Cmd{
-		Path: c.Path, Args: c.Args, Dir: c.Dir, Env: append([]string{}, c.Env...), Stdout: output, Stderr: output, SysProcAttr: attributes,
-	}
-	err = starter.Start(cmd)
-	if err != nil {
-		return child{}, err
-	}
-	return child{pid: cmd.Process.Pid, root: cmd.Process.Pid, wait: func() syscall.WaitStatus { return waitFor(cmd) }}, nil
-}
-
-func waitFor(cmd *exec.Cmd) syscall.WaitStatus {
-	_ = cmd.Wait() // the status is in ProcessState
-	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
-	return status
+// IsUnrunnable reports whether a start has failed because of the command, and not of the machine.
+func IsUnrunnable(err error) bool {
+	return errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.EINVAL)
 }
 
 // follow reads the output, and closes done when both it and the process have ended.
 func (p *Process) follow(output *os.File, onLine func(string), guard watchdog) {
 	defer close(p.done)
-	defer output.Close()
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		ReadLines(output, func(line string) {
-			p.tail.Add(line)
-			if onLine != nil {
-				onLine(line)
-			}
-		})
-	}()
+	lines := Follow(output, func(line string) {
+		p.tail.Add(line)
+		if onLine != nil {
+			onLine(line)
+		}
+	})
 	p.reap()
-	guard.forget(p.child.pid)
-	// A descendant that could not be ended may hold the pipe open for ever.
-	giveUp := time.AfterFunc(2*time.Second, func() { _ = output.SetReadDeadline(time.Now()) })
-	defer giveUp.Stop()
-	<-drained
+	guard.forget(p.PID())
+	lines.Drain()
 }
 
 // ExitOf returns how a process with that status ended.
@@ -177,7 +116,9 @@ func ExitOf(status syscall.WaitStatus) Exit {
 }
 
 func (p *Process) reap() {
-	p.exit = ExitOf(p.child.wait())
+	_ = p.cmd.Wait() // the status is in ProcessState
+	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	p.exit = ExitOf(status)
 	p.Signal(syscall.SIGKILL) // as in a container, what the main process leaves behind ends with it
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -185,7 +126,7 @@ func (p *Process) reap() {
 }
 
 // PID returns its id.
-func (p *Process) PID() int { return p.child.pid }
+func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // Done is closed once the process has ended and all its output has been read.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -200,7 +141,7 @@ func (p *Process) Wait() Exit {
 func (p *Process) Signal(signal syscall.Signal) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return !p.reaped && syscall.Kill(-p.child.pid, signal) == nil
+	return !p.reaped && syscall.Kill(-p.PID(), signal) == nil
 }
 
 // Kill ends the process group and waits for that.

@@ -37,10 +37,10 @@ func OwnThreads() Threads {
 	return threads
 }
 
-// Threads returns those of the process, and if it is contained those of all its descendants.
+// Threads returns those of the process.
 func (p *Process) Threads() Threads {
 	threads := Threads{}
-	threads.add(strconv.Itoa(p.child.root), p.child.root != p.child.pid)
+	threads.add(strconv.Itoa(p.PID()), false)
 	return threads
 }
 
@@ -84,4 +84,19 @@ func statusOf(folder string) (state, parent string) {
 		return "", ""
 	}
 	return string(fields[0]), string(fields[1])
+}
+
+// FirstChild returns the id of a child of the process, or 0. Only Linux tells.
+func FirstChild(pid int) int {
+	folder := fmt.Sprintf("/proc/%d/task/", pid)
+	threads, _ := os.ReadDir(folder) // the process may have just ended
+	for _, thread := range threads {
+		children, _ := os.ReadFile(folder + thread.Name() + "/children")
+		first, _, _ := strings.Cut(string(children), " ")
+		child, err := strconv.Atoi(first)
+		if err == nil {
+			return child
+		}
+	}
+	return 0
 }

@@ -43,6 +43,16 @@ var theWatchdog = sync.OnceValues(func() (watchdog, error) {
 func (w watchdog) watch(group int)  { _, _ = fmt.Fprintln(w.input, "watch", group) }
 func (w watchdog) forget(group int) { _, _ = fmt.Fprintln(w.input, "forget", group) }
 
+// KillAtExit has a process group killed when this process ends, unless the returned function has been called.
+func KillAtExit(group int) (forget func()) {
+	w, err := theWatchdog()
+	if err != nil {
+		return func() {}
+	}
+	w.watch(group)
+	return func() { w.forget(group) }
+}
+
 // RemoveAtExit has a folder removed once this process and its children have ended.
 func RemoveAtExit(folder string) {
 	w, err := theWatchdog()

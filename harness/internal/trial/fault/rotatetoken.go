@@ -26,16 +26,12 @@ func (t *rotateToken) begin(ctx context.Context) (string, error) {
 	}
 	t.announce(t.named + " gets a new token")
 	for _, p := range t.Programs.Named(t.named) {
-		own, err := p.RenewToken(ctx)
+		old, err := p.RenewTokens(ctx)
 		if err != nil {
 			return "", err
 		}
-		inPods, err := t.Pods.RenewTokens(ctx, p)
-		if err != nil {
-			return "", err
-		}
-		t.old = slices.Concat(t.old, own, inPods)
-		if len(own)+len(inPods) > 0 {
+		t.old = append(t.old, old...)
+		if len(old) > 0 {
 			t.fired(p.Name)
 		}
 	}

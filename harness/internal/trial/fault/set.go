@@ -14,7 +14,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/finish"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
-	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
@@ -28,10 +27,9 @@ type Set struct {
 	Board    *trigger.Board
 	Applier  *apply.Applier
 	Router   *route.Router
-	Kubelet  *kubelet.Kubelet
 	Programs *program.Registry
-	// Pods is nil unless Tardy runs them.
-	Pods *pod.Node
+	// Kubelet is nil where the kubelets are real.
+	Kubelet *kubelet.Kubelet
 	// Manifests may be added to, until the setup is applied.
 	Manifests manifest.Set
 	// RunStep runs the step at a path of the plan, which is no gate.

@@ -3,10 +3,8 @@ package kubelet
 import (
 	"cmp"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // Hold is asked before a pod leaves a stage, as the key at of a fault spells those. The stage "" is Running and not Ready.
@@ -14,12 +12,19 @@ import (
 type Hold func(pod *object.Object, stage string) <-chan struct{}
 
 // AddHold adds a reason for which pods may be kept at a stage.
-func (k *Kubelet) AddHold(hold Hold) { k.holds = append(k.holds, hold) }
+func (k *Kubelet) AddHold(hold Hold) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.holds = append(k.holds, hold)
+}
 
-// HeldAt is all the holds as one. When its channel is closed, another may still keep the pod.
-func (k *Kubelet) HeldAt(pod *object.Object, stage string) <-chan struct{} {
+// heldAt is all the holds as one. When its channel is closed, another may still keep the pod.
+func (k *Kubelet) heldAt(pod *object.Object, stage string) <-chan struct{} {
+	k.mutex.Lock()
+	holds := k.holds
+	k.mutex.Unlock()
 	var released <-chan struct{}
-	for _, hold := range k.holds {
+	for _, hold := range holds {
 		own := hold(pod, stage) // each is asked, since each records its own misses
 		released = cmp.Or(released, own)
 	}
@@ -27,21 +32,37 @@ func (k *Kubelet) HeldAt(pod *object.Object, stage string) <-chan struct{} {
 }
 
 // Held reports whether the pod is kept from being Ready.
-func (k *Kubelet) Held(pod *object.Object) bool { return k.HeldAt(pod, "") != nil }
+func (k *Kubelet) Held(pod *object.Object) bool { return k.heldAt(pod, "") != nil }
 
-// progressOf returns how far a pod in which nothing runs can get now. It never goes back to a stage that it has left.
-func (k *Kubelet) progressOf(o *object.Object, pod *corev1.Pod, hasSources bool) progress {
-	if !hasSources || pod.Status.PodIP == "" && k.HeldAt(o, faultkind.Pulling) != nil {
-		return progress{}
+// Revisit looks at every pod again, after a hold has changed.
+func (k *Kubelet) Revisit() {
+	world.Wake(k.revisited)
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for _, w := range k.workers {
+		world.Wake(w.changed)
 	}
-	reached := progress{hasImages: true}
-	for i, container := range pod.Spec.InitContainers {
-		wasPassed := i < len(pod.Status.InitContainerStatuses) && pod.Status.InitContainerStatuses[i].Ready
-		if !wasPassed && k.HeldAt(o, faultkind.InitStage+container.Name) != nil {
-			return reached
+}
+
+// awaitRelease returns once no fault keeps the pod at the stage, or the pod is deleted. If one does, it calls onHeld.
+func (w *worker) awaitRelease(stage string, onHeld func()) {
+	for w.life.Err() == nil {
+		changed := w.observed.Changed() // with other labels it may no longer be meant
+		current := w.world.Mirror.Get(w.id)
+		if current == nil {
+			return
 		}
-		reached.initialized++
+		released := w.heldAt(current, stage)
+		if released == nil {
+			return
+		}
+		onHeld()
+		onHeld = func() {}
+		w.showStatus()
+		select {
+		case <-released:
+		case <-changed:
+		case <-w.life.Done():
+		}
 	}
-	reached.ready = !k.Held(o)
-	return reached
 }

@@ -3,67 +3,45 @@ package program
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
-	"syscall"
-
-	"github.com/tardy/tardy/harness/scenario"
 )
 
-// hasTokenFile is true if a fault is to change the token, since no client looks for a new one in its kubeconfig.
-func (l *Local) hasTokenFile() bool {
-	return slices.ContainsFunc(l.world.Plan.Faults, func(f scenario.Fault) bool { return f.RotateToken == l.program.Name })
-}
-
-// writeCredentials needs the program's mutex.
-func (l *Local) writeCredentials() error {
-	err := l.writeAccountFiles()
-	if err != nil {
-		return fmt.Errorf("writing the service account's files of %s: %w", l.program.Name, err)
-	}
-	err = l.writeKubeconfig()
-	if err != nil {
-		return fmt.Errorf("writing the kubeconfig of %s: %w", l.program.Name, err)
-	}
-	return nil
-}
-
-// RenewToken gives a program on this machine a new token, and returns the old one. It leaves any other alone.
-func (p *Program) RenewToken(ctx context.Context) (old []string, err error) {
-	local, isLocal := p.launcher.(*Local)
-	if !isLocal {
-		return nil, nil
-	}
-	p.update(func() { old = []string{local.token} })
-	token, err := p.world.Client.OtherToken(ctx, old[0], local.account, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	p.world.Trace.Secrets.Add([]byte(token))
-	p.update(func() {
-		local.token = token
-		err = local.writeCredentials()
-	})
-	return old, err
-}
-
-// RenewRoots gives the program the CAs that the trial now has. A pod takes them from kube-root-ca.crt, which the
-// controller manager publishes. That reads them only at its start, so it is restarted, for the fault with that number.
-func (p *Program) RenewRoots(fault int) (err error) {
-	switch launcher := p.launcher.(type) {
-	case *Local:
-		p.update(func() {
-			if len(p.running) > 0 {
-				err = launcher.writeCredentials()
-			}
-		})
-	case *ControllerManager:
-		err = os.WriteFile(launcher.manager.RootsFile, p.world.Roots(), 0o600)
-		runs := p.Signal(syscall.SIGKILL, fault, func() {})
-		for _, run := range runs {
-			run.Wait()
-			p.LetRestart()
+// RenewTokens gives the program new tokens, in each of its pods, and returns the old ones.
+func (p *Program) RenewTokens(ctx context.Context) (old []string, err error) {
+	for _, at := range p.allPlaces() {
+		if at.volumes == nil {
+			continue
 		}
+		replaced, err := at.volumes.RenewTokens(ctx)
+		if err != nil {
+			return nil, err
+		}
+		old = append(old, replaced...)
 	}
-	return err
+	return old, nil
 }
+
+// RenewRoots gives the program the CAs that the trial now has, for the fault with that number. A pod needs nothing, since
+// it takes them from kube-root-ca.crt.
+func (p *Program) RenewRoots(fault int) error {
+	if p.launcher == nil {
+		return nil
+	}
+	return p.launcher.renewRoots(fault)
+}
+
+// Breakage is a way in which a kubeconfig is broken.
+type Breakage struct {
+	How string
+	// Handed is called whenever the running program is left with the broken kubeconfig.
+	Handed func()
+}
+
+// BreakKubeconfig breaks the kubeconfig from now on, or with nil mends it.
+func (p *Program) BreakKubeconfig(breakage *Breakage) error {
+	if p.launcher == nil {
+		return p.lacksKubeconfig()
+	}
+	return p.launcher.breakKubeconfig(breakage)
+}
+
+func (p *Program) lacksKubeconfig() error { return fmt.Errorf("%s has no kubeconfig to break", p.Name) }

@@ -7,11 +7,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/host/assets"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -23,7 +24,7 @@ var toolHomes = map[string]string{
 }
 
 // environment is what the program inherits of Tardy's, plus the trial's.
-func (l *Local) environment(own map[string]string) map[string]string {
+func (l *local) environment(own map[string]string) map[string]string {
 	env := map[string]string{"GOPATH": build.Default.GOPATH}
 	dir, err := os.UserCacheDir()
 	if err == nil {
@@ -39,9 +40,9 @@ func (l *Local) environment(own map[string]string) map[string]string {
 			env[name] = filepath.Join(os.Getenv("HOME"), folder)
 		}
 	}
-	maps.Copy(env, plan.Inherited(l.Spec))
+	maps.Copy(env, plan.Inherited(l.spec))
 	env["HOME"] = l.home
-	env["PWD"] = l.world.Plan.FolderOf(l.Spec)
+	env["PWD"] = l.world.Plan.FolderOf(l.spec)
 	env["KUBECACHEDIR"] = filepath.Join(l.home, ".kube", "cache")
 	env["TMPDIR"] = l.temporary()
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
@@ -51,7 +52,7 @@ func (l *Local) environment(own map[string]string) map[string]string {
 		// With no kubeconfig, kubectl would try localhost:8080, where the user may have a way to a real cluster.
 		env["KUBERNETES_MASTER"] = "http://" + l.nowhere.Address()
 	}
-	if l.remap != nil {
+	if l.spec.InCluster {
 		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], _ = net.SplitHostPort(l.program.Listener.Address())
 	}
 	maps.Copy(env, own)
@@ -64,23 +65,30 @@ func (l *Local) environment(own map[string]string) map[string]string {
 	return env
 }
 
-func (l *Local) command() (process.Spec, error) {
-	spec := l.Spec
-	env := l.environment(spec.Env)
-	command := process.Spec{Path: "/bin/sh", Args: []string{"-c", spec.Run.Shell}, Dir: l.world.Plan.FolderOf(spec), OnLine: l.program.output.line, Remap: l.remap, Contain: true}
-	command.Stopped = l.program.AwaitsDebugger()
-	command.Starter = l.world.Access.Keeper.Starter(wire.Program)
+// command returns what the program runs, and with inCluster what it sees where a pod would.
+func (l *local) command() (container.Spec, error) {
+	run := l.spec.Run
+	env := l.environment(l.spec.Env)
+	command := container.Spec{Args: []string{"/bin/sh", "-c", run.Shell}, Dir: l.world.Plan.FolderOf(l.spec), Mounts: l.inCluster, Stopped: l.program.AwaitsDebugger()}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])
 	}
 	var err error
-	if spec.Run.Shell == "" {
-		command.Args = spec.Run.Argv[1:]
-		command.Path, err = process.Find(spec.Run.Argv[0], command.Dir, env["PATH"])
+	if run.Shell == "" {
+		command.Args = slices.Clone(run.Argv)
+		command.Args[0], err = process.Find(run.Argv[0], command.Dir, env["PATH"])
 	}
 	return command, err
 }
 
-func isUnrunnable(err error) bool {
-	return errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.EINVAL)
+// startProcess also says whether an error is the command's own fault.
+func (l *local) startProcess(command container.Spec) (started Running, isUnrunnable bool, err error) {
+	onLine := l.output.line
+	if runtime.GOOS != "linux" { // where only its process group can be ended with it
+		started, err = process.Start(process.Spec{Path: command.Args[0], Args: command.Args[1:], Dir: command.Dir, Env: command.Env, OnLine: onLine})
+		return started, process.IsUnrunnable(err), err
+	}
+	started, err = container.StartLocal(command, filepath.Dir(l.home), l.world.Access.Keeper.Starter(wire.Program), onLine)
+	_, isUnrunnable = errors.AsType[*container.UnrunnableError](err)
+	return started, isUnrunnable, err
 }

@@ -29,12 +29,12 @@ type function struct {
 	signal atomic.Int64
 }
 
-func (l *Local) call(run func(context.Context, *rest.Config) error) *function {
+func (l *local) call(run func(context.Context, *rest.Config) error) *function {
 	f := &function{done: make(chan struct{})}
 	var over atomic.Bool
 	say := func(text string) {
 		if !over.Load() {
-			process.ReadLines(strings.NewReader(text), l.program.output.line)
+			process.ReadLines(strings.NewReader(text), l.output.line)
 		}
 	}
 	var ctx context.Context

@@ -26,7 +26,7 @@ type Process struct {
 }
 
 func (p *Program) process() Process {
-	return Process{Program: p.Name, Log: filepath.Join(p.registry.LogDir, trace.LogName(p.Name))}
+	return Process{Program: p.Name, Log: filepath.Join(p.registry.options.LogDir, trace.LogName(p.Name))}
 }
 
 func (i *Instance) process() Process {
@@ -69,7 +69,7 @@ func (r *Registry) Inspect() []Process {
 // AwaitsDebugger reports whether it has to be started stopped. A workload's name means all its containers only if it
 // is not that of one of them.
 func (p *Program) AwaitsDebugger() bool {
-	name := p.registry.Debug
+	name := p.registry.options.Debug
 	roles := p.world.Roles()
 	if roles[name] == plan.Operator || roles[name] == plan.Gate {
 		return p.Name == name
@@ -82,7 +82,7 @@ const debuggerPoll = 50 * time.Millisecond
 
 func (i *Instance) awaitDebugger() {
 	w := i.program.world
-	i.program.registry.OnDebug(i.process())
+	i.program.registry.options.OnDebug(i.process())
 	for !process.IsDebugged(i.PID()) && w.Sleep(w.Context(), debuggerPoll) == nil {
 		select {
 		case <-i.Done():
@@ -103,7 +103,7 @@ func (r *Registry) AwaitDebuggers(ctx context.Context) error {
 		return p.AwaitsDebugger() && slices.ContainsFunc(p.running, isDebugged)
 	}
 	for slices.ContainsFunc(r.All(), isBusy) {
-		err := r.World.Sleep(ctx, debuggerPoll)
+		err := r.world.Sleep(ctx, debuggerPoll)
 		if err != nil {
 			return err
 		}

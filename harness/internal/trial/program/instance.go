@@ -10,6 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/projection"
 )
 
 // Instance is one run of a program. A program that runs in pods can have several at once.
@@ -25,29 +26,30 @@ type Instance struct {
 	hadDebugger atomic.Bool
 }
 
-// StartIn starts the program in a pod. The caller must call Finish.
-func (p *Program) StartIn(pod string, launch func(onLine func(string)) (Running, error)) (*Instance, error) {
-	p.attach()
-	p.mutex.Lock()
-	if p.outputs[pod] == nil {
-		p.outputs[pod] = newOutput(p, pod)
-	}
-	out := p.outputs[pod]
-	p.mutex.Unlock()
-	return p.start(out, func() (Running, error) { return launch(out.line) })
+// StartIn records the program's start in a pod with those volumes. The caller must call Finish.
+func (p *Program) StartIn(pod string, volumes *projection.Set, launch func(onLine func(string)) (Running, error)) (*Instance, error) {
+	at := p.placeIn(pod, volumes)
+	return p.start(at, func() (Running, error) { return launch(at.output.line) })
 }
 
-func (p *Program) start(out *output, launch func() (Running, error)) (*Instance, error) {
-	started := &Instance{program: p, output: out}
+func (p *Program) start(at *place, launch func() (Running, error)) (*Instance, error) {
+	started := &Instance{program: p, output: at.output}
 	var err error
+	// A change of a mount must come either before the start or after its record, or it could not be told which files the run has read.
+	if at.volumes != nil {
+		at.volumes.Lock()
+	}
 	p.update(func() {
-		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name, Pod: out.pod})
+		p.world.Record(trace.Event{Type: trace.Start, Program: p.Name, Pod: at.output.pod})
 		started.Running, err = launch()
 		if err == nil {
 			p.running = append(p.running, started)
 			p.blocked = ""
 		}
 	})
+	if at.volumes != nil {
+		at.volumes.Unlock()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,41 +1,46 @@
 package program
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/pki"
-	"github.com/tardy/tardy/harness/internal/host/volume"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Breakage is a way in which a kubeconfig is broken.
-type Breakage struct {
-	How string
-	// Handed is called whenever the running program is left with the broken kubeconfig.
-	Handed func()
+// kubeconfig is at the default place in the program's home, so that it is found with or without KUBECONFIG.
+func (l *local) kubeconfig() string { return filepath.Join(l.home, ".kube", "config") }
+
+func (l *local) breakKubeconfig(breakage *Breakage) error {
+	l.program.update(func() { l.broken = breakage })
+	return l.updateKubeconfig()
 }
 
-// kubeconfig is at the default place in the program's home, so that it is found with or without KUBECONFIG.
-func (l *Local) kubeconfig() string { return filepath.Join(l.home, ".kube", "config") }
+func (l *local) renewRoots(int) error {
+	_, err := l.volumes.Add(l.accountFiles)
+	return errors.Join(err, l.updateKubeconfig())
+}
 
-// BreakKubeconfig breaks the kubeconfig from now on, or with nil mends it.
-func (p *Program) BreakKubeconfig(breakage *Breakage) (err error) {
-	local, hasOne := p.launcher.(*Local)
-	if !hasOne {
-		return fmt.Errorf("%s has no kubeconfig to break", p.Name)
-	}
-	p.update(func() {
-		local.broken = breakage
-		if len(p.running) > 0 {
-			err = local.writeKubeconfig()
+// updateKubeconfig leaves it to the next start if the program does not run.
+func (l *local) updateKubeconfig() (err error) {
+	l.program.update(func() {
+		if len(l.program.running) > 0 {
+			err = l.writeKubeconfig()
 		}
 	})
 	return err
 }
 
-func (l *Local) writeKubeconfig() error {
+// hasTokenFile is true if a fault is to change the token, since no client looks for a new one in its kubeconfig.
+func (l *local) hasTokenFile() bool {
+	return slices.ContainsFunc(l.world.Plan.Faults, func(f scenario.Fault) bool { return f.RotateToken == l.program.Name })
+}
+
+// writeKubeconfig needs the program's mutex.
+func (l *local) writeKubeconfig() error {
 	ca := l.world.Roots()
 	config := cluster.Kubeconfig{Address: l.program.Listener.Address(), CA: ca, Token: l.token}
 	if l.account.Namespace != cluster.SystemNamespace {
@@ -43,7 +48,7 @@ func (l *Local) writeKubeconfig() error {
 	}
 	if l.hasTokenFile() {
 		config.Token = ""
-		config.TokenFile = filepath.Join(l.accountFiles(), "token")
+		config.TokenFile = filepath.Join(l.accountFiles.Folder, tokenFile.Path)
 	}
 	if l.broken != nil {
 		defer l.broken.Handed()
@@ -70,16 +75,4 @@ func (l *Local) writeKubeconfig() error {
 		return err
 	}
 	return os.Rename(l.kubeconfig()+".new", l.kubeconfig())
-}
-
-// accountFolder is where rest.InClusterConfig and its like look.
-const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
-
-func (l *Local) accountFiles() string { return filepath.Join(filepath.Dir(l.home), "serviceaccount") }
-
-func (l *Local) writeAccountFiles() error {
-	if l.remap == nil && !l.hasTokenFile() {
-		return nil
-	}
-	return volume.Write(l.accountFiles(), volume.Plain(map[string][]byte{"token": []byte(l.token), "ca.crt": l.world.Roots(), "namespace": []byte(l.account.Namespace)}))
 }

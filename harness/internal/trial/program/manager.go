@@ -2,34 +2,37 @@ package program
 
 import (
 	"context"
+	"os"
+	"syscall"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
-// ControllerManager launches the cluster's own controller manager, which is started ahead of time and waits at its listener.
-type ControllerManager struct {
+// controllerManager launches the cluster's own controller manager, which is started ahead of time and waits at its listener.
+type controllerManager struct {
+	program *Program
 	manager *cluster.ControllerManager
 	taken   bool
 }
 
-// Open implements Launcher.
-func (c *ControllerManager) Open(p *Program) (*proxy.Listener, error) {
-	var err error
-	c.manager, err = p.world.Access.Controllers.ControllerManager(*p.world.Plan.Cluster.Controllers)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(p.world.Context(), c.manager.Process.Kill) // in case the trial ends before it is run
-	c.manager.OnLine.Store(new(p.output.line))
-	return c.manager.Listener, nil
+// AddControllerManager returns it as a program that has not started. The caller runs it.
+func (r *Registry) AddControllerManager() (*Program, error) {
+	return r.add(scenario.ControllerManager, plan.System, object.ID{}, func(p *Program) (launcher, *proxy.Listener, error) {
+		manager, err := r.world.Access.Controllers.ControllerManager(*r.world.Plan.Cluster.Controllers)
+		if err != nil {
+			return nil, nil, err
+		}
+		context.AfterFunc(r.world.Context(), manager.Process.Kill) // in case the trial ends before it is run
+		manager.OnLine.Store(new(p.placeIn("", nil).output.line))
+		return &controllerManager{program: p, manager: manager}, manager.Listener, nil
+	})
 }
 
-// Prepare implements Launcher.
-func (*ControllerManager) Prepare(context.Context) error { return nil }
-
-// Start implements Launcher.
-func (c *ControllerManager) Start() (Running, error) {
+func (c *controllerManager) start() (Running, error) {
 	if c.taken {
 		return c.manager.Restart()
 	}
@@ -37,5 +40,16 @@ func (c *ControllerManager) Start() (Running, error) {
 	return c.manager.Process, nil
 }
 
-// Close implements Launcher.
-func (*ControllerManager) Close() {}
+// renewRoots restarts it, since it reads the CAs that it publishes only at its start.
+func (c *controllerManager) renewRoots(fault int) error {
+	err := os.WriteFile(c.manager.RootsFile, c.program.world.Roots(), 0o600)
+	for _, run := range c.program.Signal(syscall.SIGKILL, fault, func() {}) {
+		run.Wait()
+		c.program.LetRestart()
+	}
+	return err
+}
+
+func (c *controllerManager) breakKubeconfig(*Breakage) error { return c.program.lacksKubeconfig() }
+func (*controllerManager) prepare(context.Context) error     { return nil }
+func (*controllerManager) close()                            {}

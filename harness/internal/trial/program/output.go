@@ -28,20 +28,20 @@ func newOutput(p *Program, pod string) *output {
 }
 
 func (o *output) line(line string) {
-	isEcho := o.registry.IsEcho(line)
+	isEcho := o.registry.options.IsEcho(line)
 	o.mutex.Lock()
 	if !isEcho {
 		o.tail.Add(line)
 	}
 	o.flood.take(line)
 	o.mutex.Unlock()
-	o.registry.OnLine(o.name, line)
+	o.registry.options.OnLine(o.name, line)
 }
 
 func (o *output) write(line string) {
-	recorder := o.registry.World.Trace
+	recorder := o.registry.world.Trace
 	text := recorder.Secrets.Redact(line)
-	if o.registry.IsEcho(line) {
+	if o.registry.options.IsEcho(line) {
 		text += " [tardy: this connection was Tardy's own look at the certificate]"
 	} else if o.recorded {
 		recorder.Record(trace.Event{Type: trace.Log, Program: o.name, Pod: o.pod, Message: line})
@@ -51,7 +51,7 @@ func (o *output) write(line string) {
 
 func (o *output) recordLoss() {
 	if o.recorded {
-		o.registry.World.Record(trace.Event{Type: trace.Dropped, Program: o.name})
+		o.registry.world.Record(trace.Event{Type: trace.Dropped, Program: o.name})
 	}
 }
 

@@ -1,9 +1,10 @@
-// Package program runs operators, gates and the controller manager, each behind its own listener.
+// Package program runs operators, gates and the controller manager, and records the runs of all programs, also those in pods.
 package program
 
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/projection"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -27,25 +29,46 @@ type Program struct {
 	registry *Registry
 	world    *world.World
 	log      *logFile
-	// launcher and output are nil for a container of pods, which the kubelet's stand-in starts.
-	launcher Launcher
-	output   *output
-	// attach lets its requests through the listener.
-	attach func()
-	kills  atomic.Int64
+	// launcher is nil for a container of pods, which their runtime starts.
+	launcher launcher
+	// attaching lets a launcher's requests through, at its first run.
+	attaching sync.Once
+	kills     atomic.Int64
 	// firstOutput counts the bytes of output that were kept whole.
 	firstOutput atomic.Int64
 
-	// mutex also keeps a mount from changing between a start and its record.
 	mutex   sync.Mutex
 	running []*Instance
-	// outputs holds one for each pod.
-	outputs map[string]*output
+	// places holds one for each pod by its name, or for a program outside pods one under "".
+	places map[string]*place
 	// hung holds the runs that were put aside at their timeout.
 	hung    []*Instance
 	down    int
 	blocked string
 	runs    int
+}
+
+// place is what the runs of a program in one pod, or outside pods, have in common.
+type place struct {
+	output *output
+	// volumes is nil for the cluster's own programs.
+	volumes *projection.Set
+}
+
+// placeIn returns the program's place in a pod, which takes over from an earlier pod of the same name.
+func (p *Program) placeIn(pod string, volumes *projection.Set) *place {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.places[pod] == nil || p.places[pod].volumes != volumes {
+		p.places[pod] = &place{output: newOutput(p, pod), volumes: volumes}
+	}
+	return p.places[pod]
+}
+
+func (p *Program) allPlaces() []*place {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return slices.Collect(maps.Values(p.places))
 }
 
 // Running is a process, a container or a function, from one start to its exit.
@@ -96,19 +119,19 @@ func (p *Program) AwaitTurn(ctx context.Context) error {
 	return p.await(ctx, func() bool { return p.down == 0 })
 }
 
-// Run starts the program once it can start, and returns when it has ended. The limit, unless 0, counts from the start,
+// Run starts a program that is in no pod once it can start, and returns when it has ended. The limit, unless 0, counts from the start,
 // and separately for the wait before it.
 func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
-	p.attach()
+	p.attaching.Do(func() { p.Listener.Attach(p.Name, p.registry.options.Handle, p.world.Abort) })
 	err := p.AwaitTurn(ctx)
 	if err != nil {
 		return Run{}, err
 	}
-	run, err := p.within(ctx, limit, p.launcher.Prepare)
+	run, err := p.within(ctx, limit, p.launcher.prepare)
 	if err != nil {
 		return run, err
 	}
-	started, err := p.start(p.output, p.launcher.Start)
+	started, err := p.start(p.places[""], p.launcher.start)
 	if err != nil {
 		return Run{}, err
 	}
@@ -120,7 +143,7 @@ func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 			return context.Cause(ctx)
 		}
 	})
-	if run.TimedOut && p.registry.KeepHung && started.PID() != 0 {
+	if run.TimedOut && p.registry.options.KeepHung && started.PID() != 0 {
 		started.putAside()
 	} else if err != nil {
 		started.Kill()
@@ -143,8 +166,8 @@ func (p *Program) within(ctx context.Context, limit time.Duration, work func(con
 	return Run{}, err
 }
 
-// awaitObject keeps the program from starting until the object is as it needs it.
-func (p *Program) awaitObject(ctx context.Context, source manifest.Source) error {
+// AwaitObject keeps the program from starting until the object is as it needs it.
+func (p *Program) AwaitObject(ctx context.Context, source manifest.Source) error {
 	isThere := func() bool { return source.IsIn(p.world.Mirror.Get(source.Object)) }
 	if isThere() {
 		return nil

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net"
 	"slices"
 	"sync"
 
@@ -15,22 +13,22 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// Launcher is one way to start a program: as a local process or function, as a pod, or as the cluster's own.
-type Launcher interface {
-	// Open is called once, when the program joins. It returns the listener through which the program reaches the server.
-	Open(*Program) (*proxy.Listener, error)
-	// Prepare returns once the program can start, and Start then starts it. Both are called for each run.
-	Prepare(context.Context) error
-	Start() (Running, error)
-	// Close is called once, when no run is left.
-	Close()
+// launcher starts a program that is in no pod: a local process or function, or one of the cluster's own.
+type launcher interface {
+	// prepare returns once the program can start, and start then starts it. Both are called for each run.
+	prepare(context.Context) error
+	start() (Running, error)
+	// renewRoots and breakKubeconfig do the work of the Program's methods of those names.
+	renewRoots(fault int) error
+	breakKubeconfig(*Breakage) error
+	// close is called once, when no run is left.
+	close()
 }
 
-// Registry is the programs of a trial. One can join at any time.
-type Registry struct {
-	World *world.World
-	// LogDir is the trial's folder.
-	LogDir string
+// Options say where the programs' files, requests and output go.
+type Options struct {
+	// LogDir is the trial's folder, and Scratch its private one.
+	LogDir, Scratch string
 	// Handle is the way of every request.
 	Handle proxy.Handler
 	// OnLine gets every line of output, and IsEcho tells those that only report something which Tardy did.
@@ -41,63 +39,44 @@ type Registry struct {
 	// Debug names the programs that wait for a debugger at each start, and OnDebug is told when one does.
 	Debug   string
 	OnDebug func(Process)
+}
+
+// Registry is the programs of a trial. One can join at any time.
+type Registry struct {
+	world   *world.World
+	options Options
 
 	mutex    sync.RWMutex
 	programs []*Program
 	onJoin   []func(*Program)
 	changes  changes
-	// pods holds the name of a pod by the local address of each connection that is relayed for it.
-	pods sync.Map
 }
 
-// Add returns a program that has not started. The caller runs it.
-func (r *Registry) Add(name string, role plan.Role, launcher Launcher) (*Program, error) {
-	p, err := r.newProgram(name, role)
-	if err != nil {
-		return nil, err
-	}
-	p.launcher = launcher
-	p.output = newOutput(p, "")
-	p.outputs[""] = p.output
-	p.Listener, err = launcher.Open(p)
-	if err != nil {
-		launcher.Close()
-		return nil, errors.Join(err, p.log.close())
-	}
-	r.join(p, object.ID{})
-	return p, nil
+// NewRegistry returns one without programs.
+func NewRegistry(w *world.World, options Options) *Registry {
+	return &Registry{world: w, options: options}
 }
 
-// AddContainer returns a program that runs in the pods of a workload. The caller starts it in each.
-func (r *Registry) AddContainer(name string, role plan.Role, workload object.ID) (*Program, error) {
-	p, err := r.newProgram(name, role)
-	if err != nil {
-		return nil, err
-	}
-	_, certificate := r.World.Cluster.Certificates()
-	p.Listener, err = proxy.Listen(proxy.Loopback, r.World.Client.Config, certificate)
-	if err != nil {
-		return nil, errors.Join(err, p.log.close())
-	}
-	r.join(p, workload)
-	return p, nil
+// AddContainer returns a program that runs in pods, behind their listener. The caller starts it in each.
+func (r *Registry) AddContainer(name string, role plan.Role, workload object.ID, shared *proxy.Listener) (*Program, error) {
+	return r.add(name, role, workload, func(*Program) (launcher, *proxy.Listener, error) { return nil, shared.For(name), nil })
 }
 
-func (r *Registry) newProgram(name string, role plan.Role) (*Program, error) {
+// add has a program join, with what open returns for it.
+func (r *Registry) add(name string, role plan.Role, workload object.ID, open func(*Program) (launcher, *proxy.Listener, error)) (*Program, error) {
 	if r.Get(name) != nil {
 		return nil, fmt.Errorf("the trial already has a program named %s", name)
 	}
-	file, err := createLog(r.World.Trace, r.LogDir, name)
+	file, err := createLog(r.world.Trace, r.options.LogDir, name)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Name: name, Role: role, registry: r, world: r.World, log: file, outputs: map[string]*output{}}
-	p.attach = sync.OnceFunc(func() { p.Listener.Attach(name, r.Handle, r.World.Abort) })
-	return p, nil
-}
-
-func (r *Registry) join(p *Program, workload object.ID) {
-	r.World.Join(p.Name, p.Role, workload)
+	p := &Program{Name: name, Role: role, registry: r, world: r.world, log: file, places: map[string]*place{}}
+	p.launcher, p.Listener, err = open(p)
+	if err != nil {
+		return nil, errors.Join(err, p.log.close())
+	}
+	r.world.Join(name, role, workload)
 	r.mutex.Lock()
 	r.programs = append(r.programs, p)
 	listeners := r.onJoin
@@ -105,6 +84,7 @@ func (r *Registry) join(p *Program, workload object.ID) {
 	for _, listen := range listeners {
 		listen(p)
 	}
+	return p, nil
 }
 
 // OnJoin has each program that joins from now on shown to listen, before it runs.
@@ -116,7 +96,7 @@ func (r *Registry) OnJoin(listen func(*Program)) {
 
 // Named returns the programs that a scenario means by the name.
 func (r *Registry) Named(name string) []*Program {
-	return slices.DeleteFunc(r.All(), func(p *Program) bool { return !r.World.Roles().Means(name, p.Name) })
+	return slices.DeleteFunc(r.All(), func(p *Program) bool { return !r.world.Roles().Means(name, p.Name) })
 }
 
 // AwaitRunning returns once a program runs that a scenario means by the name.
@@ -130,32 +110,10 @@ func (r *Registry) AwaitRunning(ctx context.Context, name string) error {
 	})
 }
 
-// Connect opens a connection to the program's listener for one of its pods.
-func (p *Program) Connect(ctx context.Context, pod string) (net.Conn, error) {
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp4", p.Listener.Address())
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the proxy of %s: %w", p.Name, err)
-	}
-	p.world.Access.Keeper.Follow(connection)
-	p.registry.pods.Store(p.Name+" "+connection.LocalAddr().String(), pod)
-	return connection, nil
-}
-
-// PodOf returns the name of the pod that has sent the request, or "".
-func (r *Registry) PodOf(request *proxy.Request) string {
-	found, _ := r.pods.Load(request.Program + " " + request.HTTP.RemoteAddr)
-	pod, _ := found.(string)
-	return pod
-}
-
 // Get returns the program of that name, or nil.
 func (r *Registry) Get(name string) *Program {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
-	return r.find(name)
-}
-
-func (r *Registry) find(name string) *Program {
 	for _, p := range r.programs {
 		if p.Name == name {
 			return p
@@ -174,11 +132,8 @@ func (r *Registry) All() []*Program {
 // Flush puts into the trace the last lines of each program that is flooding its output.
 func (r *Registry) Flush() {
 	for _, p := range r.All() {
-		p.mutex.Lock()
-		outputs := slices.Collect(maps.Values(p.outputs))
-		p.mutex.Unlock()
-		for _, out := range outputs {
-			out.flush()
+		for _, at := range p.allPlaces() {
+			at.output.flush()
 		}
 	}
 }
@@ -192,7 +147,7 @@ func (r *Registry) Close() error {
 		}
 		p.Listener.Close()
 		if p.launcher != nil {
-			p.launcher.Close()
+			p.launcher.close()
 		}
 		problems = append(problems, p.log.close())
 	}
