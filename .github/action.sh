@@ -38,12 +38,13 @@ while IFS= read -r line; do
   [[ -z $line ]] || arguments+=("$line")
 done <<<"$paths"$'\n'"${INPUT_ARGS:-}"
 
+declare -i status=0 signalled=0
+# Tardy writes its report and removes its clusters when it is signalled. Only the runner's first signal is passed on,
+# since a second would end it before it is done. The trap comes first, or a signal could leave Tardy running untold.
+trap 'trap "" INT TERM; signalled=1; [[ ${!:-} ]] || exit 130; kill -TERM $! || true' INT TERM
 # The runner's own kubectl may be several versions ahead of the server.
 TARDY_CACHE="$cache/kubernetes" TARDY_OWN_KUBECTL=1 "$tardy" "${arguments[@]}" &
-declare -i pid=$! status=0 signalled=0
-# Tardy writes its report and removes its clusters when it is signalled. Only the runner's first signal is passed on,
-# since a second would end it before it is done.
-trap 'trap "" INT TERM; signalled=1; kill -TERM $pid || true' INT TERM
+declare -i pid=$!
 wait $pid || status=$?
 if ((signalled)); then # the signal ended the wait, and not Tardy
   status=0

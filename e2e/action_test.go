@@ -43,7 +43,7 @@ var _ = Describe("the GitHub action", func() {
 	}
 
 	DescribeTable("tells Tardy of a cancelled job, and waits for its report", func(signal syscall.Signal) {
-		session := begin("trap 'echo reported; exit 130' INT TERM; echo running; for i in $(seq 200); do sleep 0.05; done")
+		session := begin("trap 'echo reported; exit 130' INT TERM; echo running; while kill -0 $PPID; do sleep 0.05; done")
 		Eventually(session.Out).Should(gbytes.Say("running"))
 		Eventually(session.Signal(signal)).Should(gexec.Exit(130))
 		Expect(session.Out).To(gbytes.Say("reported"))
