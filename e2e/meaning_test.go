@@ -50,7 +50,8 @@ var _ = Describe("what explore's verdict means", Label("explore"), func() {
 	})
 
 	It("runs an excused gate again, and so finds an operator that stays away", func() {
-		body := withCA + operator(set+`until kubectl get cm ca; do sleep 1; done; [ -e ${work}/ran ] || { touch ${work}/ran; sleep 1; set_value out x; }; sleep 86400`) +
+		body := withCA + operator(set+`until kubectl get cm ca; do sleep 1; done; [ -e ${work}/ran ] || { touch ${work}/ran; sleep 1; set_value out x; }; sleep 86400`,
+			"ready: {response: {verb: get, name: ca}}") +
 			gate("kubectl wait --for=create cm/out --timeout=3s") + "faults: [{pause: op, from: {response: {verb: get, name: ca}}, until: {after: 10s}}]\nclock: skip\n"
 		for script, want := range map[string]string{"set_value out x": "pass / operator-away", "true": "fail gate-fails / operator-away"} {
 			o := run(folder(map[string]string{"s.yaml": header("s") + strings.Replace(body, "set_value out x", script, 1)}), ".")
@@ -62,7 +63,9 @@ var _ = Describe("what explore's verdict means", Label("explore"), func() {
 	})
 
 	It("reports two symptoms of one late object as one flaw, with scenarios that run together", func() {
-		dir, o := explore(withCA+gate(quietly+" || kubectl create cm fallback; n=0; until "+quietly+"; do n=$((n+1)); sleep $((n < 15 ? 1 : 300)); done", "timeout: 10s"), "late")
+		// It waits past its timeout, but gives up under the faults of up to an hour, which take real minutes to sit out.
+		waits := "n=0; until " + quietly + "; do n=$((n+1)); [ $n -lt 30 ] || exec kubectl get cm ca; sleep 1; done"
+		dir, o := explore(withCA+gate(quietly+" || kubectl create cm fallback; "+waits, "timeout: 10s"), "late")
 		Expect(o.Exploration.Flaws).To(HaveExactElements(HaveField("Also", Not(BeEmpty()))), o.said)
 		Expect(run(dir, filepath.Join(o.out, "scenarios")).status).To(Equal(0))
 	})
