@@ -58,7 +58,9 @@ var _ = Describe("tardy run", func() {
   files: tardy-out/s-seed\d+
   again: tardy run 'my dir/s.yaml' --seed \d+ --set word="\$\{PHRASE:\?\}"
 0 passed, 1 failed in`))
-		Expect(string(first.Err.Contents())).To(Equal("starting the control plane\nrunning 1 trial\n"))
+		// Only a slow machine gets the lines that show a long phase to be alive.
+		phases := regexp.MustCompile(`(?m)^(starting the control plane|running 1 trial), \d+s\b.*\n`).ReplaceAll(first.Err.Contents(), nil)
+		Expect(string(phases)).To(Equal("starting the control plane\nrunning 1 trial\n"))
 
 		again := exec.Command("/bin/sh", "-c", regexp.MustCompile(`again: (.*)`).FindStringSubmatch(string(first.Out.Contents()))[1])
 		again.Dir = dir

@@ -41,7 +41,7 @@ var _ = describeVerdicts("the judges read what a program really said:",
 		lasting + "expect: [{file: '${work}/x'}]\n" + operator(flooding+"kubectl get cm ca; "+flooding+"echo up; sleep 600", "ready: {log: ^up}"), "pass", onlyWhy},
 	verdictCase{"a crash long after a signal that it survived",
 		"faults: [{kill: op, signal: HUP}]\nsteps: [{wait: {log: again}}]\n" +
-			operator("[ -e ${work}/x ] && echo again && sleep 600; trap 'touch ${work}/x' HUP; echo up; until [ -e ${work}/x ]; do sleep 0.01; done; sleep 12; exit 1", "ready: {log: ^up}"),
+			operator("[ -e ${work}/x ] && echo again && sleep 600; trap 'touch ${work}/x' HUP; echo up; until [ -e ${work}/x ]; do sleep 0.01; done; sleep 3; exit 1", "ready: {log: ^up}"),
 		"fail unexpected-exit", "op exited 1"},
 	verdictCase{"nothing, from an operator whose own create is held",
 		wantsFile + operator("kubectl create cm own; touch ${work}/x; sleep 600") + "faults: [{late: cm/default/own, until: {missed: 1, then: 1s}}]", "pass", "recovered"},
@@ -116,7 +116,8 @@ expect: [{object: widgets/default/w, cel: "self.status.phase == 'Done'"}]`, "pas
 var _ = It("takes a dump of a cluster as a setup", func() {
 	dir := folder(map[string]string{
 		"dump.yaml": header("dump") + "setup: [" + fmt.Sprintf(hookJob, "default") + "]\n" + gate(`kubectl create deployment web --image=i --replicas=2 && kubectl create cm settings &&
-			kubectl rollout status deployment/web && kubectl get pods -o name > pods && kubectl get deploy,rs,pod,job,cm -o yaml > objects.txt`),
+			kubectl rollout status deployment/web && kubectl wait '--for=jsonpath={.status.ready}=1' job/hook &&
+			kubectl get pods -o name > pods && kubectl get deploy,rs,pod,job,cm -o yaml > objects.txt`),
 		"load.yaml": header("load") + "setup: [objects.txt]\n" + gate("kubectl rollout status deployment/web && sleep 1 && kubectl get cm settings && kubectl get pods -o name | diff - pods"),
 	})
 	for _, file := range []string{"dump.yaml", "load.yaml"} {

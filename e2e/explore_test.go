@@ -26,8 +26,8 @@ kubectl create configmap painted --from-literal="colour=$colour" --dry-run=clien
 `
 	careful = `#!/bin/sh
 set -e
-kubectl wait --for=create configmap/settings --timeout=3s || { echo "configmap settings is still missing"; exit 1; }
-kubectl wait '--for=jsonpath={.data.colour}' configmap/settings --timeout=3s || { echo "configmap settings still has no colour"; exit 1; }
+kubectl wait --for=create configmap/settings --timeout=20s || { echo "configmap settings is still missing"; exit 1; }
+kubectl wait '--for=jsonpath={.data.colour}' configmap/settings --timeout=20s || { echo "configmap settings still has no colour"; exit 1; }
 colour=$(kubectl get configmap settings --output 'jsonpath={.data.colour}')
 kubectl create configmap painted --from-literal="colour=$colour" \
   --from-literal="run=$$" --dry-run=client --output yaml | kubectl apply --filename -

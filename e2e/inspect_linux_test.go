@@ -103,7 +103,7 @@ var _ = Describe("stepping into a trial", func() {
 		session := start(command(dir, "run", "s.yaml", "--seed", "1", "-v"))
 		Eventually(session.Err).Should(gbytes.Say(`gate \| so far`))
 		for _, name := range []string{"gate.log", "trace.jsonl"} {
-			Eventually(read).WithArguments(filepath.Join(dir, "tardy-out", "s-seed1", name)).Should(ContainSubstring("so far"))
+			Eventually(readIfThere).WithArguments(filepath.Join(dir, "tardy-out", "s-seed1", name)).Should(ContainSubstring("so far"))
 		}
 	})
 })

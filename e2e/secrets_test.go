@@ -77,7 +77,7 @@ var _ = Describe("secrets", func() {
 		out := filepath.Join(dir, "out")
 		session := start(command(dir, "run", "s.yaml", "--seed", "1", "--out", out))
 		Eventually(readIfThere).WithArguments(filepath.Join(out, "s-seed1", "gate.log")).Should(HaveSuffix("stored\n"))
-		Eventually(filesWith, "20s").WithArguments(out, "MARKER").Should(BeEmpty())
+		Eventually(filesWith).WithArguments(out, "MARKER").Should(BeEmpty())
 		Expect(session).NotTo(gexec.Exit())
 	})
 })

@@ -30,6 +30,10 @@ const onlyWhy = `^(the fault .* never ends, so .*\n?)+$`
 
 // describeVerdicts runs all the cases in one go, since they can share control planes, and checks each in a spec.
 func describeVerdicts(subject string, cases ...verdictCase) bool {
+	return describeVerdictsWith(nil, subject, cases...)
+}
+
+func describeVerdictsWith(flags []string, subject string, cases ...verdictCase) bool {
 	return Describe(subject, Ordered, ContinueOnFailure, func() {
 		var o outcome
 		BeforeAll(func() {
@@ -37,7 +41,7 @@ func describeVerdicts(subject string, cases ...verdictCase) bool {
 			for i, c := range cases {
 				files[fmt.Sprintf("%02d.yaml", i)] = header(fmt.Sprint("case-", i)) + c.body
 			}
-			o = run(folder(files), ".", "--seed", "1")
+			o = run(folder(files), append([]string{".", "--seed", "1"}, flags...)...)
 		})
 		for i, c := range cases {
 			It(c.text, func() {
@@ -82,18 +86,18 @@ func operator(script string, keys ...string) string {
 	return fmt.Sprintf("operators:\n  - name: op\n    run: %q\n    %s\n", script, strings.Join(keys, "\n    "))
 }
 
-// killedAfter has an operator killed as it creates an object of the kind, and ready only after the default limit.
-func killedAfter(kind string) string {
+// killedAfter has an operator killed as it creates an object of the kind. Its next run goes on with the script.
+func killedAfter(kind, script string) string {
 	api := map[string]string{"Lease": "coordination.k8s.io/v1", "ConfigMap": "v1"}[kind]
 	return "faults: [{kill: op, from: {response: {verb: create}}}]\n" + operator(
-		fmt.Sprintf(`echo '{"apiVersion": %q, "kind": %q, "metadata": {"name": "x"}}' | kubectl create -f -; sleep 31; echo up; sleep 600`, api, kind), "ready: {log: ^up}")
+		fmt.Sprintf(`echo '{"apiVersion": %q, "kind": %q, "metadata": {"name": "x"}}' | kubectl create -f -; %s; sleep 600`, api, kind, script), "ready: {log: ^up}")
 }
 
 var _ = describeVerdicts("converges",
 	verdictCase{"fails a one-try gate under a late ConfigMap", late + gate("kubectl get cm ca"), "fail gate-fails", `gate exited 1 with .*"ca" not found`},
 	verdictCase{"passes a patient one", late + gate("until kubectl get cm ca; do sleep 0.1; done"), "pass", "^$"},
-	verdictCase{"passes one that has retries", withCA + "faults: [{late: cm/default/ca, until: {missed: 2}}]\n" + gate("kubectl get cm ca", "retries: 2"), "pass", "^$"},
-	verdictCase{"fails one whose retries run out", withCA + "faults: [{late: cm/default/ca, until: {missed: 3}}]\n" + gate("kubectl get cm ca", "retries: 2"), "fail gate-fails", "exited 1"},
+	verdictCase{"passes one that has retries", withCA + "faults: [{late: cm/default/ca, until: {missed: 2, atMost: 1m}}]\n" + gate("kubectl get cm ca", "retries: 2"), "pass", "^$"},
+	verdictCase{"fails one whose retries run out", withCA + "faults: [{late: cm/default/ca, until: {missed: 3, atMost: 1m}}]\n" + gate("kubectl get cm ca", "retries: 2"), "fail gate-fails", "exited 1"},
 	verdictCase{"passes one that fails well under a lasting fault", lasting + gate("kubectl get cm ca"), "pass", onlyWhy},
 	verdictCase{"fails one that hangs under a lasting fault", lasting + gate("kubectl get cm ca; trap '' TERM; sleep 600", "timeout: 3s"), "fail gate-hangs", "gate hangs"},
 	verdictCase{"fails one that had to succeed", lasting + gate("kubectl get cm ca", "outcome: succeeds"), "fail must-succeed", "must be success"},
@@ -105,8 +109,9 @@ var _ = describeVerdicts("converges",
 		"fail unmet", `the file \$\{work\}/x does not exist`},
 	verdictCase{"fails a wait that never ends, and skips the rest",
 		"steps: [{wait: {object: cm/default/x}, timeout: 200ms}, {run: exit 1}]", "fail step-fails", "^step-1 gave up after 200ms: configmaps/default/x does not exist$"},
-	verdictCase{"gives a leader that was killed on its way to being ready the time to sit out its lease", killedAfter("Lease"), "pass / killed", ""},
-	verdictCase{"gives no such time to one that had no lease", killedAfter("ConfigMap"), "fail not-ready / killed", "op was not ready after 30s"},
+	verdictCase{"gives a leader that was killed on its way to being ready the time to sit out its lease",
+		killedAfter("Lease", "sleep 31; kubectl label lease x taken=again; echo up"), "pass / killed", ""},
+	verdictCase{"gives no such time to one that had no lease", killedAfter("ConfigMap", "echo starting"), "fail not-ready / killed", "op was not ready after 30s"},
 	verdictCase{"says how a request was refused whose reply it waited for",
 		"faults: [{reject: {verb: get, name: x}, code: 403}]\n" + operator("kubectl get cm x; sleep 600", "ready: {response: {verb: get, name: x}}", "readyWithin: 2s"),
 		"fail not-ready", "was last answered with 403"},
@@ -134,7 +139,7 @@ var _ = describeVerdicts("explains",
 	verdictCase{"fails what does not match mentions",
 		withCA + "faults: [{late: cm/default/ca, until: never, mentions: E42}]\n" + gate("kubectl get cm ca"), "fail gate-silent", "does not match /E42/"},
 	verdictCase{"fails an operator that is held up in silence",
-		lasting + "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n" + operator("until "+quietly+"; do echo working; sleep 0.1; done"),
+		lasting + "explainWithin: 300ms\nexpect: [{file: '${work}/x'}]\n" + operator("echo working; until "+quietly+"; do echo working; sleep 0.1; done"),
 		"fail operator-silent", `op was held up for .* and last said "working"`},
 	verdictCase{"passes an operator that logs the cause",
 		lasting + "expect: [{file: '${work}/x'}]\n" + operator("until kubectl get cm ca; do sleep 0.1; done"), "pass", onlyWhy},
@@ -216,18 +221,23 @@ func init() {
 	os.Exit(0)
 }
 
+// restarted is a step that keeps the trial on until an operator says that it runs again, however slow it is to exit.
+const restarted = "{wait: {log: ^again}}"
+
 // pausedLeader has an operator take a Lease of some seconds, and exit when it is continued after a pause.
 func pausedLeader(seconds int, pause string) string {
 	lease := fmt.Sprintf(`{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "x"}, "spec": {"leaseDurationSeconds": %d}}`, seconds)
-	return operator("echo '"+lease+"' | kubectl create -f - || { kubectl label lease x taken=again; sleep 600; }; trap 'exit 1' CONT; echo up; while :; do sleep 0.01; done", "ready: {log: ^up}") +
-		"faults: [{pause: op, until: {after: " + pause + "}}]"
+	return operator("echo '"+lease+"' | kubectl create -f - || { kubectl label lease x taken=again; echo again; sleep 600; }; trap 'exit 1' CONT; echo up; while :; do sleep 0.01; done", "ready: {log: ^up}") +
+		"faults: [{pause: op, until: {after: " + pause + "}}]\nsteps: [" + restarted + "]"
 }
 
 var _ = describeVerdicts("restarts, backs-off and the verdict",
-	verdictCase{"fail an operator that exits by itself", operator("echo bye; exit 3", "ready: {log: bye}"), "fail unexpected-exit", `op exited 3 with "bye"`},
+	verdictCase{"fail an operator that exits by itself",
+		operator("[ -e ${work}/ran ] && echo again && sleep 600; touch ${work}/ran; echo bye; exit 3", "ready: {log: bye}") + "steps: [" + restarted + "]",
+		"fail unexpected-exit", `op exited 3 with "bye"`},
 	verdictCase{"pass one that restarts for a changed mount",
-		withCA + operator("[ -e ${mounts}/ca/k ] && echo up && sleep 600; echo up; until [ -e ${mounts}/ca/k ]; do sleep 0.01; done", mounted, "ready: {log: up}") +
-			"steps: [{patch: {object: cm/default/ca, merge: {data: {k: v}}}}]", "pass / mount-changed", "expected: its mounted files appeared"},
+		withCA + operator("[ -e ${mounts}/ca/k ] && echo again && sleep 600; echo up; until [ -e ${mounts}/ca/k ]; do sleep 0.01; done", mounted, "ready: {log: up}") +
+			"steps: [{patch: {object: cm/default/ca, merge: {data: {k: v}}}}, " + restarted + "]", "pass / mount-changed", "expected: its mounted files appeared"},
 	verdictCase{"pass one that the plan killed", operator("sleep 600") + "faults: [{kill: op}]", "pass / killed", "the plan killed it"},
 	verdictCase{"pass one that loses its lease to a pause", pausedLeader(2, "1500ms"), "pass / lost-lease", "lost its lease"},
 	verdictCase{"fail one that exits although its lease had long to run", pausedLeader(600, "100ms"), "fail unexpected-exit", "op exited 1"},
@@ -248,12 +258,12 @@ var _ = describeVerdicts("triggers",
 	verdictCase{"begin a fault after one step and before the next",
 		withCA + "faults: [{reject: {verb: get, name: ca}, from: {step: first}}]\nsteps: [{name: first, run: kubectl get cm ca}, {run: '! kubectl get cm ca'}]", "pass", "^$"},
 	verdictCase{"end one after a step",
-		withCA + "faults: [{late: cm/default/ca, until: {step: first}}]\nsteps: [{name: first, run: '! kubectl get cm ca'}, {run: kubectl get cm ca}]", "pass", "^$"},
+		withCA + "faults: [{late: cm/default/ca, until: {step: first, atMost: 1m}}]\nsteps: [{name: first, run: '! kubectl get cm ca'}, {run: kubectl get cm ca}]", "pass", "^$"},
 	verdictCase{"end one before the server sees the nth request",
-		withCA + "faults: [{late: cm/default/ca, until: {request: {name: ca, nth: 3}}}]\n" + gate("! kubectl get --raw /api/v1/namespaces/default/configmaps/ca && "+
+		withCA + "faults: [{late: cm/default/ca, until: {request: {name: ca, nth: 3}, atMost: 1m}}]\n" + gate("! kubectl get --raw /api/v1/namespaces/default/configmaps/ca && "+
 			"! kubectl get --raw /api/v1/namespaces/default/configmaps/ca && kubectl get --raw /api/v1/namespaces/default/configmaps/ca"), "pass", "^$"},
 	verdictCase{"follow a log line and another fault's end",
-		withCA + "faults: [{name: a, late: cm/default/ca, until: {log: ^go$}}, {late: cm/default/key, until: {ended: a, then: 10ms}}]\n" +
+		withCA + "faults: [{name: a, late: cm/default/ca, until: {log: ^go$, atMost: 1m}}, {late: cm/default/key, until: {ended: a, then: 10ms, atMost: 1m}}]\n" +
 			gate("! kubectl get cm ca && ! kubectl get cm key && echo go && kubectl wait --for=create cm/key && kubectl get cm ca"), "pass", "^$"},
 	verdictCase{"fire after a time, or at most after one",
 		withCA + "faults: [{late: cm/default/ca, until: {log: never, atMost: 200ms}}]\nsteps: [{wait: {after: 10ms}}, {wait: {object: cm/default/ca}}, {run: kubectl get cm ca}]", "inconclusive / never-missed",
@@ -279,7 +289,8 @@ func troubled(command string) string {
 	return late + "judges: {same-end: true}\nrecoverWithin: 1s\n" + gate(quietly+" || { "+command+"; kubectl wait --for=create cm/ca; }")
 }
 
-var _ = describeVerdicts("same-end",
+// Each of these has three clean runs, which mostly wait, and which the default number of control planes does not count.
+var _ = describeVerdictsWith([]string{"--parallel", "3"}, "same-end",
 	verdictCase{"fails a program that deletes what it should have left", troubled("kubectl delete cm key"), "fail differs", "configmaps/default/key does not exist, but does"},
 	verdictCase{"fails one that leaves something behind", troubled("kubectl create cm stray"), "fail differs", "configmaps/default/stray exists, but does not"},
 	verdictCase{"passes one that undoes what it did", troubled("kubectl label cm key waiting=yes; kubectl label cm key waiting-"), "pass", "^$"},
