@@ -18,18 +18,23 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/poll"
 )
 
-// Token returns a new token of the ServiceAccount, once the server accepts it.
-func (c *Client) Token(ctx context.Context, account object.ID) (string, error) {
-	return c.BoundToken(ctx, account, nil, nil)
-}
-
-// BoundToken is Token for some audiences, or else the server's own, and for as long as a pod exists, unless that is nil.
-func (c *Client) BoundToken(ctx context.Context, account object.ID, audiences []string, pod *corev1.Pod) (string, error) {
+// Token returns a token of the ServiceAccount that is not the old one, once the server accepts it. It is for some audiences,
+// or else the server's own, and for as long as a pod exists, unless that is nil.
+func (c *Client) Token(ctx context.Context, old string, account object.ID, audiences []string, pod *corev1.Pod) (string, error) {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences, ExpirationSeconds: new(int64(24 * 60 * 60))}}
 	if pod != nil {
 		request.Spec.BoundObjectRef = &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: object.Pods.Kind, Name: pod.Name, UID: pod.UID}
 	}
-	minted, err := c.Core.ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
+	var minted *authenticationv1.TokenRequest
+	var err error
+	waitErr := poll.Patiently(ctx, func() error {
+		minted, err = c.Core.ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
+		if err == nil && minted.Status.Token == old { // before Kubernetes 1.30, those of one second are the same
+			return errors.New("the server has given the same token again")
+		}
+		return nil
+	})
+	err = cmp.Or(waitErr, err)
 	if err != nil {
 		return "", fmt.Errorf("getting a token for %s: %w", account, err)
 	}
@@ -109,16 +114,4 @@ func (c *Client) AddSystemNamespace(ctx context.Context) error {
 		return fmt.Errorf("making the accounts of %s cluster admins: %w", SystemNamespace, err)
 	}
 	return nil
-}
-
-// OtherToken is BoundToken for one that is not the old one. Before Kubernetes 1.30, those of one second are the same.
-func (c *Client) OtherToken(ctx context.Context, old string, account object.ID, audiences []string, pod *corev1.Pod) (token string, err error) {
-	waitErr := poll.Patiently(ctx, func() error {
-		token, err = c.BoundToken(ctx, account, audiences, pod)
-		if err == nil && token == old {
-			return errors.New("the server has given the same token again")
-		}
-		return nil
-	})
-	return token, cmp.Or(waitErr, err)
 }

@@ -3,16 +3,10 @@ package trial
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/port"
-	"github.com/tardy/tardy/harness/internal/host/scratch"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
@@ -23,102 +17,41 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
 	"github.com/tardy/tardy/harness/internal/trial/workload"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// fillPlan decides what the plan leaves symbolic: ${work}, the ports, and the patches that it only refers to.
-func (t *trial) fillPlan(context.Context) error {
-	err := t.makeFolders()
-	if err != nil {
-		return err
-	}
-	followed := t.options.Plan.Derive(func(p *plan.Plan) {
-		p.EachStep(func(_ string, step *scenario.Step) {
-			if step.Patch != nil && err == nil {
-				step.Patch.Merge, err = p.Follow(step.Patch.Merge)
-			}
-		})
+// newTrial makes the parts of a trial, each after those that it needs. Nothing of the plan's is in them yet.
+func newTrial(w *world.World, options Options, manifests manifest.Set, scratch string) *trial {
+	t := &trial{World: w, options: options, manifests: manifests, scratch: scratch}
+	t.progress = newProgress(w, options.header(), options.Explored && slices.ContainsFunc(w.Plan.Steps, scenario.Step.IsGate))
+	t.names = t.progress.history.Names
+	// These listen to the mirror first, so that a change is in the trace before anything that follows from it.
+	t.watchEnding()
+	t.learnSecrets()
+	t.observeCluster()
+	t.router = route.New(w)
+	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile}
+	t.checks = &check.Set{World: w, Router: t.router}
+	t.board = trigger.NewBoard(t.checks)
+	t.workloads = workload.New(w)
+	t.programs = program.NewRegistry(w, program.Options{
+		LogDir: options.Dir, Scratch: t.scratch, Handle: t.handle, OnLine: t.board.Log, IsEcho: t.router.IsAboutProbe,
+		KeepHung: options.OnEnd != nil, Debug: options.Debug, OnDebug: options.OnDebug,
 	})
-	values := map[string]string{"work": t.Work, "mounts": ""}
-	lookup := func(name string) string {
-		_, decided := values[name]
-		if !decided && err == nil {
-			values[name], err = t.reservePort()
-		}
-		return values[name]
-	}
-	followed.Unlimited = t.options.Debug != ""
-	t.Plan = followed.Scaled()
-	t.Plan.Scenario = plan.Fill(t.Plan.Scenario, lookup)
-	t.manifests = manifest.Set{}
-	for key, items := range t.options.Inputs.Manifests() {
-		for _, item := range items {
-			if item.Inline {
-				item.Object = plan.Fill(plan.FillScaled(t.Plan, item.Object), lookup)
-			}
-			t.manifests[key] = append(t.manifests[key], item)
-		}
-	}
-	return err
-}
-
-func (t *trial) makeFolders() error {
-	folder, err := scratch.New()
-	if err != nil {
-		return err
-	}
-	t.scratch = folder.Path
-	t.cleanups = append(t.cleanups, folder.Remove)
-	parent := folder.Path
-	if t.options.Keep {
-		parent = t.options.Dir
-	}
-	t.Work, err = filepath.Abs(filepath.Join(parent, "work"))
-	if err == nil {
-		err = os.Mkdir(t.Work, 0o755)
-	}
-	if err != nil {
-		return fmt.Errorf("making the folder for ${work}: %w", err)
-	}
-	return nil
-}
-
-func (t *trial) reservePort() (string, error) {
-	reserved, err := port.Reserve()
-	if err != nil {
-		return "", err
-	}
-	t.cleanups = append(t.cleanups, func() error {
-		reserved.Release()
-		return nil
+	t.pods = pod.NewObserver(w, pod.Options{
+		Programs: t.programs, Handle: t.handle, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
 	})
-	return strconv.Itoa(reserved.Number), nil
+	return t
 }
 
-// assemble makes the parts of the trial, and the programs, faults and triggers that the plan brings.
+// assemble adds what the plan brings. Faults name programs and act on the runtime, and may take a backend from the router.
 func (t *trial) assemble(ctx context.Context) error {
 	stop := t.Clock.AfterFunc(t.Plan.Timeout, func() { t.Abort(errTimeout) })
 	context.AfterFunc(ctx, stop)
 	t.pace.limits = append(t.pace.limits, stop)
-	t.progress = newProgress(t.World, t.options.header(), t.options.Explored && slices.ContainsFunc(t.Plan.Steps, scenario.Step.IsGate))
-	t.names = t.progress.history.Names
-	t.watchEnding()
-	t.learnSecrets()
-	t.observeCluster()
-	t.router = route.New(t.World)
-	t.applier = &apply.Applier{World: t.World, AfterApply: t.router.Reconcile}
-	t.checks = &check.Set{World: t.World, Router: t.router}
-	t.board = trigger.NewBoard(t.checks)
-	t.workloads = workload.New(t.World)
-	t.programs = program.NewRegistry(t.World, program.Options{
-		LogDir: t.options.Dir, Scratch: t.scratch, Handle: t.handle, OnLine: t.board.Log, IsEcho: t.router.IsAboutProbe,
-		KeepHung: t.options.OnEnd != nil, Debug: t.options.Debug, OnDebug: t.options.OnDebug,
-	})
-	t.pods = pod.NewObserver(t.World, pod.Options{
-		Programs: t.programs, Handle: t.handle, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
-	})
-	for _, part := range []func() error{t.addPrograms, t.addPods, t.addRuntime, t.addFaults, t.addTriggers} {
-		err := part()
+	for _, add := range []func() error{t.addPrograms, t.addPods, t.addRuntime, t.addFaults, t.addTriggers} {
+		err := add()
 		if err != nil {
 			return err
 		}
@@ -126,12 +59,12 @@ func (t *trial) assemble(ctx context.Context) error {
 	return t.router.Start()
 }
 
-func (t *trial) addFaults() error {
-	t.faults = &fault.Set{
+func (t *trial) addFaults() (err error) {
+	t.faults, err = fault.NewSet(fault.Parts{
 		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
 		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
-	}
-	return t.faults.Prepare()
+	})
+	return err
 }
 
 func (t *trial) addPrograms() error {

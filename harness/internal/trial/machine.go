@@ -13,10 +13,11 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/trial/program"
 )
 
 // notePorts looks, before anything starts, at the ports that the scenario spells out.
-func (t *trial) notePorts(ctx context.Context) error {
+func (t *preparation) notePorts(ctx context.Context) {
 	t.takenPorts = map[string]string{}
 	for _, operator := range t.options.Plan.Operators {
 		for _, serve := range operator.Serves {
@@ -31,16 +32,12 @@ func (t *trial) notePorts(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
 }
 
 // takenPort reports the cause of an operator's exit. One that stays up may only stand for a server that runs already.
-func (t *trial) takenPort() error {
-	if t.programs == nil {
-		return nil
-	}
+func (t *preparation) takenPort(programs *program.Registry) error {
 	for name, port := range t.takenPorts {
-		p := t.programs.Get(name)
+		p := programs.Get(name)
 		if p != nil && p.HasExited() {
 			return fmt.Errorf(`the port %s, which %s is to serve on, is taken; free it, or use "${port:NAME}"`, port, name)
 		}
@@ -52,7 +49,7 @@ func (t *trial) takenPort() error {
 const minFree = 1 << 20
 
 // fullDisk reports the cause of what would look like a program's failure to write its files.
-func (t *trial) fullDisk() error {
+func (t *preparation) fullDisk() error {
 	for _, folder := range []string{t.scratch, t.options.Dir} {
 		var disk unix.Statfs_t
 		if unix.Statfs(folder, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < minFree {
@@ -62,12 +59,12 @@ func (t *trial) fullDisk() error {
 	return nil
 }
 
-func (t *trial) controlPlaneFailure() error {
+func (t *preparation) controlPlaneFailure() error {
 	failure := t.Cluster.Failure()
 	ctx, cancel := context.WithTimeout(failure, t.options.Plan.Scale(30*time.Second))
 	defer cancel()
 	err := poll.Until(ctx, func() error {
-		err := t.Client.Ping(ctx)
+		err := t.Cluster.Client().Ping(ctx)
 		if errors.Is(err, cluster.ErrStopped) {
 			return nil
 		}
@@ -82,17 +79,13 @@ func (t *trial) controlPlaneFailure() error {
 
 // machineFailure returns what would otherwise look like a program's failure. A control plane that has just died does so
 // until one asks it. After an interrupt nobody is blamed, and nobody should wait for a server that has stopped.
-func (t *trial) machineFailure(interrupted bool) error {
+func (t *preparation) machineFailure(interrupted bool) error {
 	err := t.fullDisk()
 	if err != nil {
 		return err
 	}
 	if interrupted {
 		return context.Cause(t.Cluster.Failure())
-	}
-	err = t.takenPort()
-	if err != nil {
-		return err
 	}
 	return t.controlPlaneFailure()
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // refuseOthers ends a trial on a shared cluster, before it has written anything, if it would change someone else's object.
-func (t *trial) refuseOthers(ctx context.Context) error {
+func (t *preparation) refuseOthers(ctx context.Context) error {
 	shared := t.Access.Shared
 	if shared == nil {
 		return nil
@@ -28,7 +28,7 @@ func (t *trial) refuseOthers(ctx context.Context) error {
 			return
 		}
 		// The mirror lacks the objects of aggregated APIs.
-		_, err := t.Client.For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+		_, err := t.Cluster.Client().For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
 		if err == nil {
 			problems = append(problems, at.Errorf("%s is in the cluster already, and Tardy changes only what it created; use another name, or leave it out", id))
 		} else {

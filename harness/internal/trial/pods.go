@@ -91,7 +91,7 @@ func (t *trial) reportImages() error {
 }
 
 // loadMappedImages gives real nodes the archives and the pulls.
-func (t *trial) loadMappedImages(ctx context.Context) error {
+func (t *preparation) loadMappedImages(ctx context.Context) error {
 	certain := manifest.Images(t.options.Inputs.Workloads())
 	for _, name := range t.options.Inputs.NamedImages(t.Plan) {
 		// A pattern also matches words that only look like images, and images that are never needed.

@@ -2,14 +2,15 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/clock"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -113,19 +114,11 @@ type trial struct {
 	// leftUndone says that a gate was right to fail, and that its work is not done.
 	leftUndone bool
 	names      *names.Table
-	// takenPorts holds, by operator, a port that something listened on before the trial.
-	takenPorts map[string]string
 
 	ending      *endstate.Watch
 	comparing   sync.Mutex
 	differences atomic.Pointer[[]endstate.Difference]
-
-	// cleanups run in reverse, once nothing of the trial runs any more.
-	cleanups []func() error
 }
-
-// preparation is what comes before a trial has its world.
-type preparation = trial
 
 var errTimeout = errors.New("the trial's timeout has passed")
 
@@ -145,54 +138,53 @@ func Run(ctx context.Context, options Options) error {
 		options.OnEvent(trace.Event{Type: trace.Header})
 		recorder.Listen(options.OnEvent)
 	}
-	t := &trial{options: options, World: world.New(ctx, options.Cluster, trialClock, recorder)}
-	runErr := t.runToEnd()
+	ctx, abort := context.WithCancelCause(clock.Into(ctx, trialClock))
+	defer abort(nil)
+	failure := options.Cluster.Failure()
+	defer context.AfterFunc(failure, func() { abort(context.Cause(failure)) })()
+	prepared := &preparation{options: options, Cluster: options.Cluster, Access: options.Cluster.Access()}
+	runErr := prepared.runTrial(ctx, recorder)
 	closeErr := recorder.Close()
-	tearDownErr := t.tearDown()
+	tearDownErr := prepared.cleanUp()
 	scrubErr := recorder.Scrub()
 	return recorder.Secrets.RedactError(errors.Join(runErr, closeErr, tearDownErr, scrubErr))
 }
 
-// runToEnd records the trace's last event, unless the trial could not be carried out.
-func (t *trial) runToEnd() error {
-	ctx := t.Context()
-	failure := t.Cluster.Failure()
-	stop := context.AfterFunc(failure, func() { t.Abort(context.Cause(failure)) })
-	defer stop()
-	defer t.pace.stop()
-	t.pace.began = time.Now()
-	end, err := t.run(ctx)
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
+// runTrial records the trace's last event, unless the trial could not be carried out.
+func (t *preparation) runTrial(ctx context.Context, recorder *trace.Recorder) error {
+	began := time.Now()
+	err := t.prepare(ctx)
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		return cmp.Or(t.machineFailure(errors.Is(err, context.Canceled)), err)
 	}
+	running := newTrial(world.New(ctx, t.Plan, t.Cluster, t.Mirror, clock.From(ctx), recorder, t.work), t.options, t.manifests, t.scratch)
+	t.cleanups = append(t.cleanups, running.tearDown)
+	running.pace.began = began
+	defer running.pace.stop()
+	end, err := running.run(running.Context())
+	err = cmp.Or(context.Cause(running.Context()), err)
 	if errors.Is(err, errTimeout) {
-		end = trace.Event{TimedOut: true}
-		err = nil
+		end, err = trace.Event{TimedOut: true}, nil
 	}
-	machineErr := t.machineFailure(errors.Is(err, context.Canceled))
-	if machineErr != nil {
-		return machineErr
+	isInterrupted := errors.Is(err, context.Canceled)
+	if !isInterrupted {
+		err = cmp.Or(t.takenPort(running.programs), err)
 	}
+	err = cmp.Or(t.machineFailure(isInterrupted), err)
 	if err != nil {
 		return err
 	}
-	t.programs.Flush()
-	end.Type = trace.End
-	err = t.recordEnd(ctx, end)
-	if err != nil || t.options.OnEnd == nil {
-		return err
-	}
-	err = errors.Join(t.Trace.Flush(), t.Trace.Scrub())
-	if err != nil {
-		return err
-	}
-	return t.options.OnEnd(t.freeze)
+	return running.conclude(end)
 }
 
 func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
-		t.notePorts, t.fillPlan, t.loadImages, t.resetCluster, t.refuseOthers, t.assemble, t.applySetup,
-		t.startMeter, t.followChecks, t.followEnding, t.startFaults, t.startSkipping, t.startPods, t.startOperators,
+		t.assemble, t.applySetup,
+		// What is measured and judged begins with the setup in place.
+		t.startMeter, t.followChecks, t.followEnding,
+		// The faults are on before anything starts that is to run into them.
+		t.startFaults, t.startSkipping, t.startPods, t.startOperators,
 	} {
 		err := phase(ctx)
 		if err != nil {
@@ -210,21 +202,27 @@ func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	return end, t.reportImages()
 }
 
+// conclude ends the trace, and shows the trial to whoever wants to look at it while everything still runs.
+func (t *trial) conclude(end trace.Event) error {
+	t.programs.Flush()
+	end.Type = trace.End
+	err := t.recordEnd(t.Context(), end)
+	if err != nil || t.options.OnEnd == nil {
+		return err
+	}
+	err = errors.Join(t.Trace.Flush(), t.Trace.Scrub())
+	if err != nil {
+		return err
+	}
+	return t.options.OnEnd(t.freeze)
+}
+
 func (t *trial) tearDown() error {
-	if t.router != nil {
-		t.router.Stop()
-	}
+	t.router.Stop()
 	t.End()
-	var problems []error
-	if t.programs != nil {
-		t.pods.Close()
-		problems = append(problems, t.programs.Close())
-	}
+	t.pods.Close()
 	if t.kubelet != nil {
-		t.kubelet.Close()
+		defer t.kubelet.Close()
 	}
-	for _, cleanup := range slices.Backward(t.cleanups) {
-		problems = append(problems, cleanup())
-	}
-	return errors.Join(problems...)
+	return t.programs.Close()
 }

@@ -21,8 +21,8 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Set is all the faults of a trial, and the parts of it that they act on.
-type Set struct {
+// Parts are those of a trial that faults act on.
+type Parts struct {
 	World    *world.World
 	Board    *trigger.Board
 	Applier  *apply.Applier
@@ -36,7 +36,11 @@ type Set struct {
 	RunStep func(ctx context.Context, path string, step scenario.Step) (ok bool, err error)
 	// OnChange is called when the Status may have changed. It must not wait.
 	OnChange func()
+}
 
+// Set is all the faults of a trial.
+type Set struct {
+	Parts
 	faults []*fault
 
 	watchMutex sync.Mutex
@@ -45,9 +49,9 @@ type Set struct {
 
 func pathOf(number int) string { return plan.Index("faults", number-1) }
 
-// Prepare makes the plan's faults. It comes before the setup, which some of them shape.
-func (s *Set) Prepare() error {
-	s.watches = map[*proxy.Request]bool{}
+// NewSet makes the plan's faults. It comes before the setup, which some of them shape.
+func NewSet(parts Parts) (*Set, error) {
+	s := &Set{Parts: parts, watches: map[*proxy.Request]bool{}}
 	for i, spec := range s.World.Plan.Faults {
 		f := &fault{
 			Set: s, spec: spec, traits: faultkind.Of(spec.Kind()), named: plan.ProgramOf(spec), number: i + 1,
@@ -60,11 +64,11 @@ func (s *Set) Prepare() error {
 		f.effect, err = effects[spec.Kind()](f)
 		err = errors.Join(fromErr, untilErr, err)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		s.faults = append(s.faults, f)
 	}
-	return nil
+	return s, nil
 }
 
 // Start begins the faults that are on before any program runs, and has those with a from wait for it.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -18,7 +17,7 @@ func (w *worker) watchDeadline(ctx context.Context) {
 		if deadline != nil {
 			limited, cancel = w.world.Meter.Limit(ctx, w.world.Plan.Scale(time.Duration(*deadline)*time.Second)-(w.world.Clock.Now()-began))
 		}
-		err := w.observed.Await(limited, func(pod *corev1.Pod) bool { return !ptr.Equal(pod.Spec.ActiveDeadlineSeconds, deadline) })
+		err := w.observed.Changes.Await(limited, func() bool { return !ptr.Equal(w.observed.Latest().Spec.ActiveDeadlineSeconds, deadline) })
 		cancel()
 		if err != nil {
 			break

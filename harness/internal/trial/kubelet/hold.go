@@ -47,7 +47,7 @@ func (k *Kubelet) Revisit() {
 // awaitRelease returns once no fault keeps the pod at the stage, or the pod is deleted. If one does, it calls onHeld.
 func (w *worker) awaitRelease(stage string, onHeld func()) {
 	for w.life.Err() == nil {
-		changed := w.observed.Changed() // with other labels it may no longer be meant
+		changed := w.observed.Changes.Next() // with other labels it may no longer be meant
 		current := w.world.Mirror.Get(w.id)
 		if current == nil {
 			return

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/container"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // keptBytes is how much of a run's latest output kubectl logs can show. The trial's own log has more.
@@ -28,8 +29,8 @@ type runLog struct {
 	// dropped counts the lines before the first that is kept.
 	dropped int
 	ended   bool
-	// changed is closed by the next line, and by the end.
-	changed chan struct{}
+	// changes tells of each line, and of the end.
+	changes world.Broadcast
 }
 
 type logLine struct {
@@ -37,14 +38,11 @@ type logLine struct {
 	text string
 }
 
-func newRunLog() *runLog { return &runLog{changed: make(chan struct{})} }
-
 func (l *runLog) update(change func()) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	change()
-	close(l.changed)
-	l.changed = make(chan struct{})
+	l.changes.Announce()
 }
 
 func (l *runLog) add(at time.Time, text string) {
@@ -66,7 +64,7 @@ func (l *runLog) from(number int) (lines []logLine, next int, more <-chan struct
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if !l.ended {
-		more = l.changed
+		more = l.changes.Next()
 	}
 	return l.lines[max(0, number-l.dropped):], l.dropped + len(l.lines), more
 }

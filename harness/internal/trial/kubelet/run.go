@@ -81,7 +81,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 	defer w.world.Meter.Work()()
 	r := &running{member: m}
 	spec.Stopped = m.program.AwaitsDebugger()
-	kept := newRunLog()
+	kept := &runLog{}
 	w.change(func() {
 		m.previousLog = m.log
 		m.log = kept

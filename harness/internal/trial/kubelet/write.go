@@ -20,7 +20,7 @@ const retryPause = 100 * time.Millisecond
 
 // keepStatus writes the pod's status after each change, and removes the pod once it is deleted and has stopped.
 func (w *worker) keepStatus(ctx context.Context) error {
-	for changed := w.observed.Changed(); !w.observed.IsGone(); changed = w.observed.Changed() {
+	for changed := w.observed.Changes.Next(); !w.observed.IsGone(); changed = w.observed.Changes.Next() {
 		pod := w.observed.Latest()
 		if !w.needsNoRetry(ctx, pod, w.writeStatus(ctx, pod)) {
 			_ = w.world.Nap(ctx, retryPause) // the next lines see the trial's end

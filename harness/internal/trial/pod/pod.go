@@ -39,6 +39,8 @@ type Pod struct {
 	Volumes *projection.Set
 	// Life ends when the pod is deleted.
 	Life context.Context
+	// Changes tells of each change to Latest and IsGone.
+	Changes world.Broadcast
 
 	observer *Observer
 	world    *world.World
@@ -49,8 +51,6 @@ type Pod struct {
 	mutex  sync.Mutex
 	latest *corev1.Pod
 	isGone bool
-	// changed is closed by the next change.
-	changed chan struct{}
 }
 
 func (o *Observer) newPod(id object.ID, found *object.Object) (p *Pod, err error) {
@@ -58,7 +58,7 @@ func (o *Observer) newPod(id object.ID, found *object.Object) (p *Pod, err error
 	p = &Pod{
 		ID: id, Initial: first, Through: append([]object.ID{id}, o.world.Mirror.Owners(found)...),
 		Account:  accountOf(first),
-		observer: o, world: o.world, ended: make(chan struct{}), changed: make(chan struct{}),
+		observer: o, world: o.world, ended: make(chan struct{}),
 	}
 	for _, owner := range p.Through {
 		if manifest.IsWorkload(owner) {
@@ -98,8 +98,7 @@ func (p *Pod) update(next *corev1.Pod) {
 	} else if next.DeletionTimestamp != nil {
 		p.stop(ErrDeleted)
 	}
-	close(p.changed)
-	p.changed = make(chan struct{})
+	p.Changes.Announce()
 }
 
 // Latest returns the pod as it is now, or as it was last. It must not be changed.
@@ -114,25 +113,6 @@ func (p *Pod) IsGone() bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return p.isGone
-}
-
-// Changed returns a channel that is closed by the pod's next change. Take it before looking at the pod.
-func (p *Pod) Changed() <-chan struct{} {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.changed
-}
-
-// Await returns once ready is true of the pod. It asks again after each change.
-func (p *Pod) Await(ctx context.Context, ready func(*corev1.Pod) bool) error {
-	for changed := p.Changed(); !ready(p.Latest()); changed = p.Changed() {
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
 }
 
 // Start records the start of a container, and takes its output. The runtime must call Finish.

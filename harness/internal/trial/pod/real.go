@@ -61,8 +61,8 @@ func (p *Pod) followRuns(ctx context.Context, name string) error {
 // awaitRun returns the id of a run of the container that is not among those seen. It may have ended already.
 func (p *Pod) awaitRun(name string, seen map[string]bool) (id string, err error) {
 	var stuck error
-	err = p.Await(p.Life, func(pod *corev1.Pod) bool {
-		status := statusOf(pod, name)
+	err = p.Changes.Await(p.Life, func() bool {
+		status := p.statusOf(name)
 		id = ptr.Deref(status.LastTerminationState.Terminated, corev1.ContainerStateTerminated{}).ContainerID
 		if seen[id] {
 			id = status.ContainerID
@@ -76,8 +76,8 @@ func (p *Pod) awaitRun(name string, seen map[string]bool) (id string, err error)
 	return id, cmp.Or(stuck, err)
 }
 
-func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
-	for _, status := range pod.Status.ContainerStatuses {
+func (p *Pod) statusOf(name string) corev1.ContainerStatus {
+	for _, status := range p.Latest().Status.ContainerStatuses {
 		if status.Name == name {
 			return status
 		}

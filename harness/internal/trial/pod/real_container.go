@@ -29,13 +29,13 @@ func followContainer(ctx context.Context, p *Pod, name, id string, onLine func(s
 		defer c.cancel()
 		// Both fail only when the trial is over.
 		_ = poll.Every(ctx, p.world.Plan.Scale(100*time.Millisecond), func() error { return c.readLog(ctx, onLine) })
-		_ = p.Await(ctx, c.hasEnded)
+		_ = p.Changes.Await(ctx, c.hasEnded)
 	}()
 	return c
 }
 
 func (c *realContainer) readLog(ctx context.Context, onLine func(string)) error {
-	now := statusOf(c.pod.Latest(), c.name)
+	now := c.pod.statusOf(c.name)
 	last := now.LastTerminationState.Terminated
 	previous := last != nil && last.ContainerID == c.id
 	if c.pod.IsGone() || now.ContainerID != c.id && !previous {
@@ -52,12 +52,12 @@ func (c *realContainer) readLog(ctx context.Context, onLine func(string)) error 
 }
 
 // hasEnded reports whether the pod shows the container's end, and notes how that came.
-func (c *realContainer) hasEnded(pod *corev1.Pod) bool {
+func (c *realContainer) hasEnded() bool {
 	if c.pod.Life.Err() != nil {
 		c.exit = process.Exit{Code: 128 + int(syscall.SIGTERM), Signal: "SIGTERM", Why: ErrDeleted.Error()}
 		return true
 	}
-	status := statusOf(pod, c.name)
+	status := c.pod.statusOf(c.name)
 	for _, end := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
 		if end != nil && end.ContainerID == c.id {
 			c.exit = process.Exit{Code: int(end.ExitCode)}

@@ -99,7 +99,7 @@ type Run struct {
 
 // update changes the program's state and wakes those who wait for it.
 func (p *Program) update(change func()) {
-	defer p.registry.changes.announce()
+	defer p.registry.changes.Announce()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	change()
@@ -107,7 +107,7 @@ func (p *Program) update(change func()) {
 
 // await returns once ready, which is called with the mutex held, is true.
 func (p *Program) await(ctx context.Context, ready func() bool) error {
-	return p.registry.changes.await(ctx, func() bool {
+	return p.registry.changes.Await(ctx, func() bool {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		return ready()

@@ -49,7 +49,7 @@ type Registry struct {
 	mutex    sync.RWMutex
 	programs []*Program
 	onJoin   []func(*Program)
-	changes  changes
+	changes  world.Broadcast
 }
 
 // NewRegistry returns one without programs.
@@ -101,7 +101,7 @@ func (r *Registry) Named(name string) []*Program {
 
 // AwaitRunning returns once a program runs that a scenario means by the name.
 func (r *Registry) AwaitRunning(ctx context.Context, name string) error {
-	return r.changes.await(ctx, func() bool {
+	return r.changes.Await(ctx, func() bool {
 		return slices.ContainsFunc(r.Named(name), func(p *Program) bool {
 			p.mutex.Lock()
 			defer p.mutex.Unlock()

@@ -13,7 +13,7 @@ import (
 // Mint gets a token for a source of the volume, which is not the old one. It is written with the volume's next change.
 func (s *Set) Mint(ctx context.Context, v *Volume, source *corev1.ServiceAccountTokenProjection, old string) (string, error) {
 	defer s.world.Meter.Work()()
-	token, err := s.world.Client.OtherToken(ctx, old, s.owner.Account, strings.Fields(source.Audience), s.owner.Pod)
+	token, err := s.world.Client.Token(ctx, old, s.owner.Account, strings.Fields(source.Audience), s.owner.Pod)
 	if err != nil {
 		return "", err
 	}

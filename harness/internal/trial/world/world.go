@@ -49,9 +49,9 @@ type World struct {
 	roots atomic.Pointer[[]byte]
 }
 
-// New returns the world of a trial that has just begun. Its plan and its mirror are still to be set.
-func New(ctx context.Context, c cluster.Cluster, trialClock clock.Clock, recorder *trace.Recorder) *World {
-	w := &World{Cluster: c, Access: c.Access(), Client: c.Client(), Clock: trialClock, Trace: recorder}
+// New returns the world of a trial whose cluster has been reset.
+func New(ctx context.Context, p *plan.Plan, c cluster.Cluster, mirror *object.Mirror, trialClock clock.Clock, recorder *trace.Recorder, work string) *World {
+	w := &World{Plan: p, Cluster: c, Access: c.Access(), Client: c.Client(), Mirror: mirror, Clock: trialClock, Trace: recorder, Work: work}
 	w.ctx, w.abort = context.WithCancelCause(clock.Into(ctx, trialClock))
 	w.Meter = meter.New(trialClock, func(event trace.Event) { recorder.Record(event) }, w.Access.ServerThreads)
 	w.roles.Store(&plan.Roles{})
@@ -124,9 +124,9 @@ func (w *World) Record(event trace.Event) int64 {
 	switch {
 	case event.Revision != 0:
 	// Only an exit is worth a request: it must not seem earlier than it was, or a guard could be misjudged.
-	case event.Type == trace.Exit, w.Plan != nil && w.Plan.Can(capability.CheapRevisions):
+	case event.Type == trace.Exit, w.Plan.Can(capability.CheapRevisions):
 		event.Revision = w.Cluster.Revision()
-	case w.Mirror != nil:
+	default:
 		event.Revision = w.Mirror.Revision()
 	}
 	return w.Trace.Record(event)
