@@ -35,6 +35,7 @@ func TestKind(t *testing.T) {
 // One container keeps the order, so that the cluster of the package spec, which lasts to the suite's end, is the last.
 var _ = Describe("on kind", func() {
 	Describe("tardy run", Label("command"), commandSpecs)
+	Describe("the kubelet", Label("kubelet"), Ordered, ContinueOnFailure, kubeletSpecs)
 	Describe("the package spec", Label("spec"), faultSpecs)
 })
 

@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
+	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/embedded"
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -74,6 +76,12 @@ operators:
 // The words BEGIN and END stand for triggers that the methods of those names fire.
 func Start(keys string) *Trial {
 	GinkgoHelper()
+	return StartOn(Cluster, keys)
+}
+
+// StartOn is Start on a cluster that a test has made of the suite's.
+func StartOn(c cluster.Cluster, keys string) *Trial {
+	GinkgoHelper()
 	t := &Trial{Dir: GinkgoT().TempDir()}
 	keys = strings.NewReplacer("BEGIN", "{file: begin}", "END", "{file: end, atMost: 5m}").Replace(keys)
 	keys, operators, _ := strings.Cut(keys, "\noperators:\n")
@@ -81,13 +89,17 @@ func Start(keys string) *Trial {
 	Expect(os.WriteFile(file, fmt.Appendf(nil, template, keys, operators), 0o644)).To(Succeed())
 	scenarios, err := scenario.Load(file, nil)
 	Expect(err).NotTo(HaveOccurred())
-	options := trial.Options{Cluster: Cluster, Dir: t.Dir, OnEvent: t.record, More: true}
+	options := trial.Options{Cluster: c, Dir: t.Dir, OnEvent: t.record, More: true}
 	options.Plan, err = plan.Draw(scenarios[0], 1)
 	Expect(err).NotTo(HaveOccurred())
 	options.Inputs, err = preflight.Prepare(options.Plan)
 	Expect(err).NotTo(HaveOccurred())
 	options.Plan, err = options.Inputs.Resolve(options.Plan)
 	Expect(err).NotTo(HaveOccurred())
+
+	if !options.Plan.Can(capability.ProxiedControllers) {
+		options.Plan.Cluster.Controllers = &[]string{} // the suite's control plane has none of its own
+	}
 
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)

@@ -1,4 +1,4 @@
-package trial_test
+package program_test
 
 import (
 	"os"
@@ -38,6 +38,19 @@ operators:
 		Expect(t.Kubectl("patch", "cm", "settings", "--type=merge", `--patch={"data": {"a": "2", "b": null}}`)).Error().To(Succeed())
 		Eventually(names).Should(ConsistOf("..data", And(generation, Not(Equal(first))), "a"))
 		Expect(os.ReadFile(filepath.Join(volume, "a"))).To(BeEquivalentTo("2"))
+	})
+
+	It("keeps its files when a required source is deleted, and loses them when an optional one is", func() {
+		t := trialtest.Start(`setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: "1"}}]
+operators:
+  - name: reader
+    run: ln -s "${mounts}" mounts && exec sleep 600
+    mounts: [{configMap: default/settings, at: required}, {configMap: default/settings, at: optional, optional: true}]`)
+		Eventually(filepath.Join(t.Dir, "mounts", "optional", "a")).Should(BeAnExistingFile())
+		Expect(t.Kubectl("delete", "cm", "settings")).Error().To(Succeed())
+		Eventually(filepath.Join(t.Dir, "mounts", "optional", "a")).ShouldNot(BeAnExistingFile())
+		Expect(t.Events(trace.Mount)).To(ConsistOf(And(HaveField("Program", "reader"), HaveField("Message", "files disappeared"))))
+		Expect(filepath.Join(t.Dir, "mounts", "required", "a")).To(BeAnExistingFile())
 	})
 
 	It("keeps its program from starting while a required source is missing", func() {

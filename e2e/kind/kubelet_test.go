@@ -1,0 +1,25 @@
+//go:build kind
+
+package kind_test
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/tardy/tardy/harness/provider"
+	"github.com/tardy/tardy/harness/scenario"
+	"github.com/tardy/tardy/internal/kubelettest"
+)
+
+// kubeletSpecs holds a real kubelet to what Tardy's stand-in is held to. The node pulls their image.
+func kubeletSpecs() {
+	kubelettest.Specs(func() kubernetes.Interface {
+		tardy := provider.New(scenario.Scenario{Name: "kubelet", Cluster: scenario.Cluster{Type: scenario.KindCluster}})
+		Expect(tardy.Create(context.Background())).Error().To(Succeed())
+		DeferCleanup(func() error { return tardy.Destroy(context.Background()) })
+		return kubernetes.NewForConfigOrDie(tardy.KubernetesRestConfig())
+	})
+}
