@@ -101,6 +101,9 @@ func (v *validator) chart(at string, chart *Chart) {
 		v.fail(at, "a chart from a registry needs version")
 	}
 	v.onlyWith(at, "oci://", chart.IsRemote(), map[string]bool{"version": chart.Version != ""})
+	if chart.Helm != 0 && chart.Helm != 3 && chart.Helm != 4 {
+		v.fail(at+".helm", "want 3 or 4; found %d", chart.Helm)
+	}
 	if chart.Namespace != "" && !programName.MatchString(chart.Namespace) {
 		v.fail(at+".namespace", "want a name of up to 63 lower-case letters, digits and dashes; found %q", chart.Namespace)
 	}

@@ -174,6 +174,8 @@ type Chart struct {
 	Set map[string]any `yaml:"set,omitempty"`
 	// Waits for the chart's workloads before its post-install hooks, as helm's --wait does.
 	Wait bool `yaml:"wait,omitempty"`
+	// 3 applies as Helm 3 does, on the client's side, and 4 as Helm 4 does. The default is 4, with a note and Helm 3's way for an object that only Helm 3 accepts.
+	Helm int `yaml:"helm,omitempty"`
 }
 
 // IsRemote reports whether the chart is in a registry.

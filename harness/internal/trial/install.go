@@ -2,60 +2,169 @@ package trial
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/capability"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
-	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
-	"github.com/tardy/tardy/harness/internal/trial/finish"
-	"github.com/tardy/tardy/harness/internal/trial/workload"
+	"github.com/tardy/tardy/harness/internal/trial/helm"
 	"github.com/tardy/tardy/harness/internal/trial/world"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
-// installation is the setup in the waves in which Helm would apply it. The first is applied before anything runs.
+// installation is Helm's work on the setup's charts. Helm gets as far as it can before anything runs, and goes on
+// beside the programs if it has to wait for a hook or for the workloads.
 type installation struct {
-	items []manifest.Item
-	// applying is true while a later wave is being applied, and done once the last one is through.
+	helm     *helm.Helm
+	releases []*manifest.Release
+	// These are closed in this order. At paused Helm has ended, or needs the trial to go on.
+	paused, podsStarted, operatorsStarted chan struct{}
+	pause                                 func()
+
+	// applying is true while Helm is at work and does not wait, and done once the last chart is installed.
 	applying, done, failed atomic.Bool
-	// applied is the last wave that has been.
-	applied atomic.Int64
+	// released counts the charts whose own objects have been written.
+	released atomic.Int64
+	waiting  atomic.Pointer[helm.Wait]
+	// timedOut and starved say how the tries of a write have ended.
+	timedOut, starved atomic.Bool
+
+	mutex sync.Mutex
+	// applied holds the setup's workloads so far.
+	applied []object.ID
 }
 
-func (i *installation) wave(number int) []manifest.Item {
-	return slices.DeleteFunc(slices.Clone(i.items), func(item manifest.Item) bool { return item.Wave != number })
+func (i *installation) workloads() []object.ID {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	return slices.Clone(i.applied)
 }
 
-// planInstallation returns the first wave. Where nothing runs in pods there is nothing to wait for, so that is all
-// that an installation would leave.
-func (t *trial) planInstallation(setup []manifest.Item) []manifest.Item {
+func (i *installation) hasPodsStarted() bool {
+	select {
+	case <-i.podsStarted:
+		return true
+	default:
+		return false
+	}
+}
+
+// setupParts holds what Tardy applies itself, in this order.
+type setupParts struct{ basics, beforeCharts, afterCharts []manifest.Item }
+
+// planInstallation leaves to Helm what its templates give. The other objects come before the charts, where lookup finds
+// them and no chart's webhook refuses them, but for rules that could refuse a chart, and pods with a chart's account.
+func (t *trial) planInstallation(setup []manifest.Item) setupParts {
+	i := &t.install
+	i.releases = t.options.Inputs.Releases()
+	i.paused, i.podsStarted, i.operatorsStarted = make(chan struct{}), make(chan struct{}), make(chan struct{})
+	i.pause = sync.OnceFunc(func() { close(i.paused) })
+	last := map[object.ID]manifest.Item{}
+	for _, item := range setup {
+		last[manifest.Identify(t.Mirror.Catalog, item)] = item
+	}
+	var parts setupParts
+	kept := slices.Clone(t.manifests["installed"])
 	for _, item := range setup {
 		id := manifest.Identify(t.Mirror.Catalog, item)
-		name, _ := t.workloads.State(id)
-		if item.Awaited && manifest.IsJob(id) && name == "" && t.Plan.Can(capability.StandInKubelet) {
-			t.Trace.Notef("the hook %s is not waited for, since nothing runs in it; map its image in images", id)
+		account := object.ServiceAccounts.ID(id.Namespace, object.Text(item.Object, "spec", "serviceAccountName"))
+		switch {
+		case helm.IsEarly(item):
+			parts.basics = append(parts.basics, item)
+		case i.isHelms(item) && last[id].Chart == "":
+			continue // a later object of the setup takes its place
+		case i.isHelms(item):
+		case len(i.releases) > 0 && (apply.Restricts(item) || last[account].Chart != ""):
+			parts.afterCharts = append(parts.afterCharts, item)
+		default:
+			parts.beforeCharts = append(parts.beforeCharts, item)
 		}
+		kept = append(kept, item)
 	}
-	if len(t.Plan.Images) == 0 {
-		return slices.DeleteFunc(setup, func(item manifest.Item) bool { return item.DeletedAt != 0 })
-	}
-	t.install.items = setup
-	return t.install.wave(0)
+	i.helm = helm.New(t.World, t.applier, t.workloads, i.releases, kept)
+	installer{t}.Applied(slices.Concat(parts.beforeCharts, parts.afterCharts))
+	return parts
 }
 
-// expectWorkloads makes those among the items count as missing until they exist. One that a fault keeps back has so
-// been missed.
-func (t *trial) expectWorkloads(items []manifest.Item) {
-	for _, item := range items {
-		id := manifest.Identify(t.Mirror.Catalog, item)
+// isHelms is false for a chart's crds/, and for what Tardy has put in the place of a chart's object.
+func (i *installation) isHelms(item manifest.Item) bool {
+	return slices.ContainsFunc(i.releases, func(r *manifest.Release) bool {
+		return r.Chart.Place == item.Chart && r.Forecast[manifest.Key(item.GetKind(), item.GetName())] != ""
+	})
+}
+
+// beginCharts returns once Helm has got as far as it can while nothing runs.
+func (t *trial) beginCharts(ctx context.Context) error {
+	t.install.applying.Store(true)
+	t.Go(func(ctx context.Context) error {
+		defer t.progress.wake()
+		defer t.install.applying.Store(false)
+		for _, release := range t.install.releases {
+			err := t.install.helm.Install(ctx, release, installer{t})
+			if err != nil {
+				return t.giveUpOn(ctx, release, err)
+			}
+		}
+		t.install.done.Store(true)
+		t.install.pause()
+		return nil
+	})
+	return awaitClosed(ctx, t.install.paused)
+}
+
+func awaitClosed(ctx context.Context, channel <-chan struct{}) error {
+	select {
+	case <-channel:
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// giveUpOn returns an input error if the chart is wrong in itself. A refusal that may be a race is recorded like the
+// failure of a step. A hook that has failed is in the trace already.
+func (t *trial) giveUpOn(ctx context.Context, release *manifest.Release, cause error) error {
+	message := "Helm gives up on the chart " + release.Chart.Written + ": " + cause.Error()
+	var refusal apierrors.APIStatus
+	mayBeRace := t.install.hasPodsStarted() || strings.Contains(message, "failed calling webhook")
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case input.IsError(cause):
+		return cause
+	case errors.Is(cause, helm.ErrHookFailed):
+	case !errors.As(cause, &refusal) || apply.Malformed(cause) || !mayBeRace:
+		return release.Chart.Errorf("%s", message)
+	default:
+		t.install.pause()
+		if awaitClosed(ctx, t.install.podsStarted) == nil {
+			t.Record(trace.Event{
+				Type: trace.StepEnd, Step: manifest.Setup, Check: manifest.Setup, Message: message,
+				Failed: true, TimedOut: t.install.timedOut.Load(), Starved: t.install.starved.Load(),
+			})
+		}
+	}
+	t.install.failed.Store(true)
+	return nil
+}
+
+// resumeInstall is called when the faults have begun, and the pods are about to be released.
+func (t *trial) resumeInstall() {
+	t.expectWorkloads(t.install.workloads())
+	close(t.install.podsStarted)
+}
+
+// expectWorkloads makes them count as missing until they exist. One that a fault keeps back has so been missed.
+func (t *trial) expectWorkloads(ids []object.ID) {
+	for _, id := range ids {
 		name := t.workloads.Expect(id)
 		if name != "" && t.Mirror.Get(id) == nil {
 			t.Needs.Add(world.Need{Program: name, Object: id, Effect: "cannot start without " + id.String(), Through: []object.ID{id}})
@@ -63,133 +172,63 @@ func (t *trial) expectWorkloads(items []manifest.Item) {
 	}
 }
 
-// resumeInstall is called when the pods are about to be released.
-func (t *trial) resumeInstall() {
-	t.expectWorkloads(t.install.wave(0))
-	t.Go(t.installRest)
+// installer is the helm.Caller of the setup.
+type installer struct{ *trial }
+
+// Try tries once, as Helm does. Once a fault has begun that may be why the server refuses, and then it keeps trying.
+func (t installer) Try(ctx context.Context, write func() error) error {
+	faults := t.faults.Status()
+	if !t.install.hasPodsStarted() || !faults.Busy && !faults.Lasting && faults.LastChange == 0 {
+		return apply.Persist(ctx, false, write)
+	}
+	began, timeout := t.Clock.Now(), t.Plan.Limit(plan.StepTimeout)
+	limited, cancel := t.patience(ctx, timeout)
+	defer cancel()
+	err := apply.Persist(limited, true, write)
+	if limited.Err() != nil {
+		t.install.timedOut.Store(true)
+		t.install.starved.Store(t.Meter.Starved(timeout, began))
+	}
+	return err
 }
 
-// installRest waits for the hooks of each wave, and applies the next. As under Helm, a hook that fails ends that.
-func (t *trial) installRest(ctx context.Context) error {
-	defer t.progress.wake()
-	last := 0
-	for _, item := range t.install.items {
-		last = max(last, item.Wave, item.DeletedAt)
-	}
-	for wave := 0; wave <= last; wave++ {
-		ok, err := t.installWave(ctx, wave)
-		if !ok || err != nil {
-			t.install.failed.Store(true)
-			return err
+// Applied follows the workloads among the items. The forecast may have lacked one.
+func (t installer) Applied(items []manifest.Item) {
+	var ids []object.ID
+	for _, w := range manifest.Workloads(slices.Values(items), t.Mirror.Catalog) {
+		if images.AnyMapped(t.Plan.Images, &w.Pod.Spec) {
+			t.workloads.Track(w.ID, w.ID.Name)
+			ids = append(ids, w.ID)
 		}
 	}
-	t.install.done.Store(true)
-	return nil
+	if t.install.hasPodsStarted() {
+		t.expectWorkloads(ids)
+	}
+	t.install.mutex.Lock()
+	defer t.install.mutex.Unlock()
+	t.install.applied = append(t.install.applied, ids...)
 }
 
-func (t *trial) installWave(ctx context.Context, wave int) (ok bool, err error) {
-	if wave > 0 {
-		ok, err = t.applyWave(ctx, wave)
-		if !ok || err != nil {
-			return false, err
-		}
-	}
-	for _, item := range t.install.wave(wave) {
-		var state workload.State
-		err = t.Mirror.Await(ctx, func() bool {
-			_, state = t.workloads.State(manifest.Identify(t.Mirror.Catalog, item))
-			return !item.Awaited || state.Found == "" || state.Final
-		})
-		if err != nil || item.Awaited && state.Final {
-			return false, err
-		}
-	}
-	return true, nil
-}
+func (t installer) Released() { t.install.released.Add(1) }
 
-// applyWave records a failure like that of a step, since the chart's own webhook may be what refuses it.
-func (t *trial) applyWave(ctx context.Context, wave int) (ok bool, err error) {
-	t.install.applying.Store(true)
-	defer t.progress.wake()
-	defer t.install.applying.Store(false)
-	end := trace.Event{Type: trace.StepEnd, Step: manifest.Setup, Check: manifest.Setup}
-	err = t.carryOut(ctx, t.Plan.Limit(plan.StepTimeout), &end, func(ctx context.Context) error {
-		for _, item := range t.install.items {
-			if item.DeletedAt != wave {
-				continue
-			}
-			removal := scenario.Step{Delete: manifest.Identify(t.Mirror.Catalog, item).Spelled()}
-			err := apply.Persist(ctx, true, func() error { return cluster.IgnoreMissing(t.change(ctx, removal)) })
-			if err != nil {
-				return err
-			}
-		}
-		return t.applier.Apply(ctx, t.install.wave(wave), true)
+// Await lets the trial go on. It has no limit of its own, since awaitWorkloads has one for the whole of the setup.
+func (t installer) Await(ctx context.Context, wait helm.Wait) error {
+	t.install.pause()
+	started := t.install.podsStarted
+	if wait.ForOperators {
+		started = t.install.operatorsStarted
+	}
+	err := awaitClosed(ctx, started)
+	if err != nil {
+		return err
+	}
+	t.install.waiting.Store(&wait)
+	t.install.applying.Store(false)
+	t.progress.wake()
+	defer t.install.waiting.Store(nil)
+	defer t.install.applying.Store(true)
+	return t.Mirror.Await(ctx, func() bool {
+		pending := wait.Pending()
+		return pending.Found == "" || pending.Final
 	})
-	if end.Failed {
-		t.Record(end)
-		return false, err
-	}
-	t.expectWorkloads(t.install.wave(wave))
-	t.install.applied.Store(int64(wave))
-	return err == nil, err
-}
-
-// awaitWorkloads reports whether the steps can begin. A workload that is not available in time is recorded like an
-// operator that is not ready.
-func (t *trial) awaitWorkloads(ctx context.Context) (bool, error) {
-	if len(t.Plan.Images) == 0 {
-		return true, nil
-	}
-	began := t.Clock.Now()
-	for {
-		s := t.startSnapshot(began)
-		start, wakeAt := finish.DecideStart(s, t.Clock.Now())
-		switch {
-		case t.install.failed.Load():
-			return false, context.Cause(ctx)
-		case start != nil:
-			t.recordStart(s, start)
-			return !start.Late, nil
-		}
-		err := t.awaitChange(ctx, wakeAt)
-		if err != nil {
-			return false, err
-		}
-	}
-}
-
-func (t *trial) startSnapshot(began time.Duration) finish.StartSnapshot {
-	s := finish.StartSnapshot{Snapshot: t.snapshot(finish.Steps{}), Began: began, Installed: t.install.done.Load()}
-	for _, item := range t.install.items {
-		id := manifest.Identify(t.Mirror.Catalog, item)
-		name, state := t.workloads.State(id)
-		s.Unapplied = s.Unapplied || manifest.IsReleased(item.Object) && int64(item.Wave) > t.install.applied.Load()
-		// A Job that is no hook may well be waiting for a step.
-		if state.Found != "" && (item.Awaited || !state.Ends) {
-			heldSince := ask(t.progress, func(h *history.History) time.Duration { return h.HeldSince(id, name) })
-			s.Awaited = append(s.Awaited, finish.Awaited{ID: id, Name: name, Found: state.Found, IsHook: state.Ends, HeldSince: heldSince})
-		}
-	}
-	return s
-}
-
-func (t *trial) recordStart(s finish.StartSnapshot, start *finish.Start) {
-	onlyHooks := !slices.ContainsFunc(s.Awaited, func(w finish.Awaited) bool { return !w.IsHook })
-	for _, w := range s.Awaited {
-		switch {
-		case w.IsHook && !onlyHooks: // it most likely waits for the others
-		case start.Late:
-			t.overdue = append(t.overdue, func() bool {
-				_, state := t.workloads.State(w.ID)
-				return state.Found == ""
-			})
-			t.Record(trace.Event{
-				Type: trace.StepEnd, Program: w.Name, Object: w.ID, Failed: true, TimedOut: true, Starved: start.Starved,
-				Message: fmt.Sprintf("after %s, %s", start.Allowed.Round(100*time.Millisecond), w.Found),
-			})
-		case len(t.Plan.Steps) > 0:
-			t.Record(trace.Event{Type: trace.Wait, Program: w.Name, Message: fmt.Sprintf("the steps begin without %s, which a fault holds back", w.Name)})
-		}
-	}
 }

@@ -77,13 +77,13 @@ func (t *trial) applySetup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	setup = t.planInstallation(setup)
-	isBasic := func(item manifest.Item) bool { return isCRD(item) || item.GetKind() == object.Namespaces.Kind }
-	basics := slices.DeleteFunc(slices.Clone(setup), func(item manifest.Item) bool { return !isBasic(item) })
+	parts := t.planInstallation(setup)
 	for _, phase := range []func() error{
-		func() error { return t.applier.Apply(ctx, basics, false) },
+		func() error { return t.applier.Apply(ctx, parts.basics, false) },
 		func() error { return t.startControllers(ctx) },
-		func() error { return t.applier.Apply(ctx, slices.DeleteFunc(setup, isBasic), false) },
+		func() error { return t.applier.Apply(ctx, parts.beforeCharts, false) },
+		func() error { return t.beginCharts(ctx) },
+		func() error { return t.applier.Apply(ctx, parts.afterCharts, false) },
 		func() error { return t.router.AwaitServing(ctx, "") },
 	} {
 		err := phase()

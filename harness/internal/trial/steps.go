@@ -16,6 +16,7 @@ import (
 )
 
 func (t *trial) runSteps(ctx context.Context) (finish.Steps, error) {
+	close(t.install.operatorsStarted)
 	ok, err := t.awaitReady(ctx)
 	if ok {
 		ok, err = t.awaitWorkloads(ctx)

@@ -2,8 +2,11 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,10 +29,24 @@ const (
 	timeLimit   = 2 * time.Minute
 )
 
-// request is what the renderer reads. The values are JSON, since gob cannot carry a null.
-type request struct {
-	Job    job
-	Values []byte
+// reply is what the renderer writes: a lookup that it needs answered, and at last the rendering, or why the chart
+// cannot be read, or why it cannot be installed.
+type reply struct {
+	Lookup              *Lookup
+	Rendering           *Rendering
+	Unreadable, Refusal string
+}
+
+// answer is the result of a lookup on its way to the renderer.
+type answer struct{ JSON, Error string }
+
+func (find Finder) answer(lookup Lookup) answer {
+	found, err := find(lookup)
+	encoded, encodeErr := json.Marshal(found)
+	if err != nil || encodeErr != nil {
+		return answer{Error: cmp.Or(err, encodeErr).Error()}
+	}
+	return answer{JSON: string(encoded)}
 }
 
 // The renderer takes over before main, so that any binary with this package in it can be one, a test binary too.
@@ -46,20 +63,32 @@ func init() {
 }
 
 func serve() error {
-	var asked request
-	err := gob.NewDecoder(os.Stdin).Decode(&asked)
+	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	var asked job
+	err := in.Decode(&asked)
 	if err != nil {
 		return err
 	}
-	var values map[string]any
-	err = utiljson.Unmarshal(asked.Values, &values)
-	if err != nil {
-		return err
+	replies := make(chan reply)
+	find := func(lookup Lookup) (found map[string]any, err error) {
+		replies <- reply{Lookup: &lookup}
+		var given answer
+		err = in.Decode(&given)
+		if err != nil || given.Error != "" {
+			return nil, cmp.Or(err, errors.New(given.Error))
+		}
+		err = utiljson.Unmarshal([]byte(given.JSON), &found)
+		return found, err
 	}
-	done := make(chan outcome)
-	go func() { done <- outcome{Refusal: awaitLimit()} }()
-	go func() { done <- asked.Job.run(values) }()
-	return gob.NewEncoder(os.Stdout).Encode(<-done)
+	go func() { replies <- reply{Refusal: awaitLimit()} }()
+	go func() { replies <- asked.run(find) }()
+	for {
+		next := <-replies
+		err = out.Encode(next)
+		if err != nil || next.Lookup == nil {
+			return err
+		}
+	}
 }
 
 // awaitLimit returns once this process has reached a limit, and says which.
@@ -75,32 +104,50 @@ func awaitLimit() string {
 	return fmt.Sprintf("rendering it takes more than %s; %s", timeLimit, advice)
 }
 
-// runApart is run, in the renderer.
-func (j job) runApart(values map[string]any) (done outcome, err error) {
-	asked := request{Job: j}
-	asked.Values, err = json.Marshal(markFractions(values))
-	if err != nil {
-		return done, err
-	}
-	var encoded, complaints bytes.Buffer
-	err = gob.NewEncoder(&encoded).Encode(asked)
-	if err != nil {
-		return done, err
-	}
+// renderApart starts the renderer, and returns its last reply.
+func (c *Chart) renderApart(ctx context.Context, target Target, find Finder) (reply, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return done, err
+		return reply{}, err
 	}
-	answer, err := (&exec.Cmd{Path: self, Args: []string{rendererName}, Stdin: &encoded, Stderr: &complaints}).Output()
+	var complaints bytes.Buffer
+	renderer := exec.CommandContext(ctx, self)
+	renderer.Args = []string{rendererName}
+	renderer.Stderr = &complaints
+	in, inErr := renderer.StdinPipe()
+	out, outErr := renderer.StdoutPipe()
+	err = cmp.Or(inErr, outErr, renderer.Start())
+	if err != nil {
+		return reply{}, err
+	}
+	last, err := converse(gob.NewEncoder(in), gob.NewDecoder(out), job{c, target}, find)
+	_ = in.Close()
+	err = cmp.Or(renderer.Wait(), err)
 	// One allocation can be larger than the machine, and then the renderer dies before it sees that.
 	if err != nil && strings.Contains(complaints.String(), "out of memory") {
-		return outcome{Refusal: "it is too large: rendering it takes more memory than there is"}, nil
+		return reply{Refusal: "it is too large: rendering it takes more memory than there is"}, nil
 	} else if err != nil {
 		first, _, _ := strings.Cut(complaints.String(), "\n")
-		return done, fmt.Errorf("%w: %s", err, first)
+		return last, fmt.Errorf("%w: %s", err, first)
 	}
-	err = gob.NewDecoder(bytes.NewReader(answer)).Decode(&done)
-	return done, err
+	return last, nil
+}
+
+func converse(in *gob.Encoder, out *gob.Decoder, asked job, find Finder) (reply, error) {
+	lookups := map[Lookup]answer{}
+	_ = in.Encode(asked) // a renderer that does not read has ended, and the next read tells why
+	for {
+		var next reply
+		err := out.Decode(&next)
+		if next.Rendering != nil {
+			next.Rendering.lookups = lookups
+		}
+		if err != nil || next.Lookup == nil {
+			return next, err
+		}
+		lookups[*next.Lookup] = find.answer(*next.Lookup)
+		_ = in.Encode(lookups[*next.Lookup])
+	}
 }
 
 // markFractions writes each floating-point number so that it is read back as one. A template can tell it from a whole number.

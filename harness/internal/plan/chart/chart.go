@@ -1,25 +1,14 @@
-// Package chart renders a Helm chart with Helm's own library, and says in which order helm install would apply it.
+// Package chart reads a Helm chart, and renders it with Helm's own library within limits of time and memory.
 package chart
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
+	"crypto/rand"
+	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
+	"path/filepath"
 	"strings"
-
-	"helm.sh/helm/v4/pkg/chart/common"
-	valuesutil "helm.sh/helm/v4/pkg/chart/common/util"
-	helmchart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/engine"
-	releasev1 "helm.sh/helm/v4/pkg/release/v1"
-	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sync"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -27,213 +16,145 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Release is a rendered chart.
-type Release struct {
-	Name, Namespace string
-	// CRDs are the files in crds/, and Resources all other objects that are not hooks, in Helm's order.
-	CRDs, Resources []Document
-	// PreInstall and PostInstall are the hooks, by their weights.
-	PreInstall, PostInstall []Document
+// Chart is all that it takes to render one, as plain data.
+type Chart struct {
+	// Key tells it from any other reading of a chart, even of the same files.
+	Key string
+	// Written is its path as the scenario has it. Place is the plan's path of that, and At its position.
+	Written, Place string
+	At             input.Position
+	// It is in Archive, or else at Path.
+	Path    string
+	Archive []byte
+	// Release and Namespace may be empty. Values is JSON, since gob cannot carry a null.
+	Release, Namespace string
+	Values             []byte
 }
 
-// Document is what a file of the chart has given.
+// Target is the cluster and the revision that a chart is rendered for.
+type Target struct {
+	Kubernetes string
+	// APIs is in order, and has each API as GROUP/VERSION and each kind as GROUP/VERSION/KIND.
+	APIs     []string
+	Revision int
+	// IsForecast says that there is no cluster yet, and IsUnknown that not even its version and its APIs are certain.
+	IsForecast, IsUnknown bool
+}
+
+// Rendering is a rendered chart. It must not be changed.
+type Rendering struct {
+	Release, Namespace        string
+	Name, Version, AppVersion string
+	// CRDs are the files in crds/, which only a forecast has. Documents are what the templates have given.
+	CRDs, Documents []Document
+	// NeedsCluster says that a forecast has no documents, because a template failed that may not fail on the cluster.
+	NeedsCluster bool
+
+	// lookups holds the answers that the templates were given.
+	lookups map[Lookup]answer
+}
+
+// Document is one of those in a file of the chart.
 type Document struct {
+	// File begins with the chart's name.
 	File, Text string
-	// Transient says that it is a hook which is deleted once the hooks have succeeded, or before it is created again.
-	Transient bool
+	// Digest is that of Text.
+	Kind, Name, Digest string
+	// Events are those for which it is a hook.
+	Events []string
 }
 
-// Render renders the chart at a path of the plan, for a cluster that has the resources.
-func Render(p *plan.Plan, path string, spec *scenario.Chart, resources []object.Resource) (*Release, error) {
+// Lookup is a template's call of lookup.
+type Lookup struct{ APIVersion, Kind, Namespace, Name string }
+
+// Finder answers a lookup. What is not there is an empty map.
+type Finder func(Lookup) (map[string]any, error)
+
+// Open reads the values of the chart at a path of the plan, and pulls the chart if it is in a registry.
+func Open(p *plan.Plan, path string, spec *scenario.Chart) (*Chart, error) {
+	c := &Chart{Key: rand.Text(), Written: spec.Path, Place: path, At: p.At(path), Path: p.Path(spec.Path), Release: spec.Release, Namespace: spec.Namespace}
 	values, err := readValues(p, path, spec)
 	if err != nil {
 		return nil, err
 	}
-	j := job{Path: p.Path(spec.Path), Release: spec.Release, Namespace: spec.Namespace, Kubernetes: p.Cluster.Kubernetes, Resources: resources}
 	if spec.IsRemote() {
-		j.Archive, err = pull(spec)
+		c.Archive, err = pull(spec)
 	}
-	var done outcome
 	if err != nil {
-		done.Unreadable = input.Reason(err)
-	} else {
-		done, err = j.runApart(values)
+		return nil, c.Errorf("cannot read the chart %s: %s", spec.Path, input.Reason(err))
 	}
+	c.Values, err = json.Marshal(markFractions(values))
+	return c, err
+}
+
+// Errorf returns an input error at the chart's place in the scenario.
+func (c *Chart) Errorf(format string, args ...any) error {
+	return c.At.Errorf("%s: %s", c.Place, fmt.Sprintf(format, args...))
+}
+
+// PathOf returns where the user finds a document's file.
+func (c *Chart) PathOf(d Document) string {
+	_, inside, _ := strings.Cut(d.File, "/")
+	if c.Archive != nil {
+		return c.Written + "/" + inside
+	}
+	return filepath.Join(c.Path, inside)
+}
+
+// renderings holds the last one for each chart and target, so that trials need not pay for it again.
+var renderings sync.Map
+
+// Render returns an input error if the chart cannot be installed. A chart that is given the same answers as the last
+// time is not rendered again, and so keeps its random values too.
+func (c *Chart) Render(ctx context.Context, target Target, find Finder) (*Rendering, error) {
+	key := fmt.Sprint(c.Key, target)
+	stored, _ := renderings.Load(key)
+	last, isStored := stored.(*Rendering)
+	if isStored && last.holds(find) {
+		return last, nil
+	}
+	done, err := c.renderApart(ctx, target, find)
 	switch {
-	case done.Unreadable != "":
-		return nil, p.Errorf(path, "cannot read the chart %s: %s", spec.Path, done.Unreadable)
-	case done.Refusal != "":
-		return nil, p.Errorf(path, "the chart %s cannot be installed: %s", spec.Path, done.Refusal)
 	case err != nil:
-		return nil, fmt.Errorf("rendering the chart %s: %w", spec.Path, err)
+		return nil, fmt.Errorf("rendering the chart %s: %w", c.Written, err)
+	case done.Unreadable != "":
+		return nil, c.Errorf("cannot read the chart %s: %s", c.Written, done.Unreadable)
+	case done.Refusal != "":
+		return nil, c.Errorf("the chart %s cannot be installed: %s", c.Written, done.Refusal)
+	case !target.IsForecast:
+		renderings.Store(key, done.Rendering)
 	}
-	r := done.Release
-	for _, documents := range [][]Document{r.CRDs, r.Resources, r.PreInstall, r.PostInstall} {
-		for i := range documents {
-			_, inside, _ := strings.Cut(documents[i].File, "/")
-			documents[i].File = spec.Path + "/" + inside
-			if !spec.IsRemote() {
-				documents[i].File = p.Path(documents[i].File)
-			}
+	return done.Rendering, nil
+}
+
+func (r *Rendering) holds(find Finder) bool {
+	for lookup, given := range r.lookups {
+		if find.answer(lookup) != given {
+			return false
 		}
 	}
-	return r, nil
+	return true
 }
 
-// job is all that it takes to render a chart.
-type job struct {
-	// The chart is in Archive, or else at Path.
-	Path                           string
-	Archive                        []byte
-	Release, Namespace, Kubernetes string
-	Resources                      []object.Resource
+// APIsOf returns the entries of Target.APIs for the resources, in no order.
+func APIsOf(resources []object.Resource) []string {
+	var apis []string
+	for _, r := range resources {
+		api := r.GVR().GroupVersion().String()
+		apis = append(apis, api, api+"/"+r.Kind)
+	}
+	return apis
 }
 
-// outcome has the release, or why the chart cannot be read, or why it cannot be installed.
-type outcome struct {
-	Release             *Release
-	Unreadable, Refusal string
-}
-
-func (j job) load() (*helmchart.Chart, error) {
-	if j.Archive != nil {
-		return loader.LoadArchive(bytes.NewReader(j.Archive))
-	}
-	return loader.Load(j.Path)
-}
-
-func (j job) run(values map[string]any) outcome {
-	loaded, err := j.load()
-	if err != nil {
-		return outcome{Unreadable: input.Reason(err)}
-	}
-	r := &Release{Name: cmp.Or(j.Release, loaded.Name()), Namespace: cmp.Or(j.Namespace, metav1.NamespaceDefault)}
-	err = r.render(loaded, values, j.Kubernetes, j.Resources)
-	if err != nil {
-		return outcome{Refusal: err.Error()}
-	}
-	return outcome{Release: r}
-}
-
-var errTooLarge = fmt.Errorf("its manifests are larger than the limit of %d MiB; split it", input.MaxSize>>20)
-
-func (r *Release) render(loaded *helmchart.Chart, values map[string]any, kubernetes string, resources []object.Resource) error {
-	err := r.check(loaded, kubernetes)
-	if err != nil {
-		return err
-	}
-	err = chartutil.ProcessDependencies(loaded, values)
-	if err != nil {
-		return err
-	}
-	size := 0
-	for _, crd := range loaded.CRDObjects() {
-		r.CRDs = append(r.CRDs, Document{File: crd.Filename, Text: string(crd.File.Data)})
-		size += len(crd.File.Data)
-	}
-	if size > input.MaxSize {
-		return errTooLarge
-	}
-	cluster, err := capabilities(kubernetes, slices.Concat(resources, definedBy(r.CRDs)))
-	if err != nil {
-		return err
-	}
-	options := common.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: true}
-	scope, err := valuesutil.ToRenderValues(loaded, values, options, cluster)
-	if err != nil {
-		return err
-	}
-	files, err := engine.Engine{}.RenderWithContext(context.Background(), loaded, scope)
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	for _, text := range files {
-		size += len(text)
-	}
-	if size > input.MaxSize {
-		return errTooLarge
-	}
-	return r.sort(files)
-}
-
-func (r *Release) check(loaded *helmchart.Chart, kubernetes string) error {
-	metadata := loaded.Metadata
-	if metadata.Type == "library" {
-		return errors.New("it is a library chart")
-	}
-	if metadata.KubeVersion != "" && !chartutil.IsCompatibleRange(metadata.KubeVersion, kubernetes) {
-		return fmt.Errorf("it needs Kubernetes %s, and the trial's is %s; set cluster.kubernetes", metadata.KubeVersion, kubernetes)
-	}
-	for _, needed := range metadata.Dependencies {
-		if !slices.ContainsFunc(loaded.Dependencies(), func(have *helmchart.Chart) bool { return have.Name() == needed.Name }) {
-			return fmt.Errorf("its dependency %s is not in its charts folder; run helm dependency build", needed.Name)
-		}
-	}
-	err := chartutil.ValidateReleaseName(r.Name)
-	if err != nil {
-		return fmt.Errorf("the release %q: %w", r.Name, err)
-	}
-	return nil
-}
-
-// definedBy leaves a mistake in a file to whoever reads its objects.
-func definedBy(crds []Document) []object.Resource {
+// ServedBy returns a resource for each version that a CRD serves.
+func ServedBy(crd *object.Object) []object.Resource {
 	var resources []object.Resource
-	for _, file := range crds {
-		documents, _ := input.DecodeManifest(file.File, []byte(file.Text))
-		for _, document := range documents {
-			crd := &object.Object{}
-			err := crd.UnmarshalJSON(document.JSON)
-			if err == nil {
-				resources = append(resources, object.DefinedBy(crd))
-			}
+	r := object.DefinedBy(crd)
+	for _, version := range object.Items(crd, "spec", "versions") {
+		if version.Object["served"] == true {
+			r.Version = object.Text(version, "name")
+			resources = append(resources, r)
 		}
 	}
 	return resources
-}
-
-func capabilities(kubernetes string, resources []object.Resource) (*common.Capabilities, error) {
-	version, err := common.ParseKubeVersion("v" + kubernetes)
-	if err != nil {
-		return nil, err
-	}
-	cluster := common.DefaultCapabilities.Copy()
-	cluster.KubeVersion = *version
-	// The library's own list has every version that there ever was. This is the one group that serves two.
-	cluster.APIVersions = common.VersionSet{"autoscaling/v2", "autoscaling/v2/HorizontalPodAutoscaler"}
-	for _, r := range resources {
-		api := r.GVR().GroupVersion().String()
-		cluster.APIVersions = append(cluster.APIVersions, api, api+"/"+r.Kind)
-	}
-	return cluster, nil
-}
-
-func (r *Release) sort(files map[string]string) error {
-	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return err
-	}
-	for _, m := range manifests {
-		r.Resources = append(r.Resources, Document{File: m.Name, Text: m.Content})
-	}
-	slices.SortStableFunc(hooks, func(a, b *releasev1.Hook) int {
-		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))
-	})
-	for _, hook := range hooks {
-		isPost := slices.Contains(hook.Events, releasev1.HookPostInstall)
-		deletes := func(policy releasev1.HookDeletePolicy) bool {
-			return hook.Kind != object.CRDs.Kind && slices.Contains(hook.DeletePolicies, policy)
-		}
-		document := Document{File: hook.Path, Text: hook.Manifest, Transient: deletes(releasev1.HookSucceeded)}
-		if isPost {
-			r.PostInstall = append(r.PostInstall, document)
-		}
-		if slices.Contains(hook.Events, releasev1.HookPreInstall) {
-			runsAgain := isPost && (hook.Kind == "Job" || hook.Kind == object.Pods.Kind)
-			document.Transient = document.Transient || runsAgain
-			r.PreInstall = append(r.PreInstall, document)
-		}
-	}
-	return nil
 }

@@ -65,11 +65,13 @@ func logIn(t *testing.T, host, file string) {
 func pulled(t *testing.T, host, version string) string {
 	t.Helper()
 	p := plantest.Draw(t, fmt.Sprintf("setup: [{chart: 'oci://%s/demo', version: %q}]", host, version), nil)
-	release, err := chart.Render(p, "setup[0]", p.Setup[0].Chart, nil)
+	c, err := chart.Open(p, "setup[0]", p.Setup[0].Chart)
 	if err != nil {
 		return err.Error()
 	}
-	return release.Name
+	rendering, err := c.Render(t.Context(), chart.Target{Kubernetes: "1.34.3", Revision: 1}, nil)
+	check(t, err)
+	return rendering.Name
 }
 
 func TestHelmsAndPodmansLoginsAreFoundBesideDockers(t *testing.T) {

@@ -2,14 +2,16 @@ package manifest
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -17,128 +19,135 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// charts lays the setup's charts out in waves, one chart after another.
-type charts struct {
-	plan *plan.Plan
-	wave int
-	// namespaces holds an object for the namespace of each release, and rendered all of the charts' own.
-	namespaces, rendered []Item
+// Release is a chart that Helm is to install. The items that name its place are a forecast of that, made without a cluster.
+type Release struct {
+	Chart           *chart.Chart
+	Name, Namespace string
+	Wait            bool
+	Helm            int
+	// Forecast holds the digest of each document that the templates are expected to give, by Key.
+	Forecast map[string]string
+	// NeedsCluster says that they could not be rendered without one.
+	NeedsCluster bool
+	// Generated is how many names had been generated with each prefix before the chart's own.
+	Generated map[string]int
 }
 
-func (c *charts) add(path string, spec *scenario.Chart, catalog *object.Catalog) ([]Item, error) {
-	release, err := chart.Render(c.plan, path, spec, catalog.All(func(object.Resource) bool { return true }))
+// Key is how an object of a forecast is found again in another rendering of the chart.
+func Key(kind, name string) string { return kind + "/" + name }
+
+// forecast returns the objects that the chart is expected to bring, given those that come before it.
+func forecast(p *plan.Plan, path string, spec *scenario.Chart, earlier Set, generated nameGenerator) (*Release, []Item, error) {
+	c, err := chart.Open(p, path, spec)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	crds, crdsErr := c.addPlain(release, release.CRDs)
-	before, beforeErr := c.addHooks(release, release.PreInstall)
-	resources, resourcesErr := c.addPlain(release, release.Resources)
-	for i := range resources {
-		markReleased(resources[i].Object, release)
-		resources[i].Awaited = spec.Wait && resources[i].GetKind() != jobKind
-	}
-	if spec.Wait || len(release.PostInstall) > 0 {
-		c.wave++
-	}
-	after, afterErr := c.addHooks(release, release.PostInstall)
-	items := slices.Concat(crds, before, resources, after)
-	c.rendered = append(c.rendered, items...)
-	namespace, err := object.Namespaces.From(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: release.Namespace, Labels: labels.Set{"name": release.Namespace}}})
-	c.namespaces = append(c.namespaces, Item{Object: namespace, At: c.plan.At(path)})
-	return items, errors.Join(crdsErr, beforeErr, resourcesErr, afterErr, err)
-}
-
-func (c *charts) addPlain(release *chart.Release, documents []chart.Document) ([]Item, error) {
-	var items []Item
-	var problems []error
-	for _, document := range documents {
-		decoded, err := input.DecodeManifest(document.File+", as rendered", []byte(document.Text))
-		problems = append(problems, err)
-		for _, one := range decoded {
-			found, err := fromDocument(input.Document{At: input.Position{File: document.File}, JSON: one.JSON})
-			items = append(items, found...)
-			problems = append(problems, err)
+	// Of the built-in groups, only this one serves two versions.
+	apis := append(chart.APIsOf(object.Builtin()), "autoscaling/v2", "autoscaling/v2/HorizontalPodAutoscaler")
+	for item := range earlier.All() {
+		if item.GetKind() == object.CRDs.Kind {
+			apis = append(apis, chart.APIsOf(chart.ServedBy(item.Object))...)
 		}
 	}
-	for i := range items {
-		items[i].Wave = c.wave
-		items[i].SetNamespace(cmp.Or(items[i].GetNamespace(), release.Namespace))
+	target := chart.Target{Kubernetes: p.Cluster.Kubernetes, APIs: apis, Revision: 1, IsForecast: true, IsUnknown: !p.Can(capability.Exclusive)}
+	rendering, err := c.Render(context.Background(), target, func(l chart.Lookup) (map[string]any, error) { return Find(earlier[Setup], l), nil })
+	if err != nil {
+		return nil, nil, err
 	}
-	return items, errors.Join(problems...)
-}
-
-// addHooks ends a wave with each Job and each Pod, since Helm waits for those.
-func (c *charts) addHooks(release *chart.Release, hooks []chart.Document) ([]Item, error) {
+	r := &Release{
+		Chart: c, Name: rendering.Release, Namespace: rendering.Namespace, Wait: spec.Wait, Helm: spec.Helm,
+		Forecast: map[string]string{}, NeedsCluster: rendering.NeedsCluster, Generated: maps.Clone(generated),
+	}
 	var items []Item
-	var transient []int
 	var problems []error
-	for _, hook := range hooks {
-		found, err := c.addPlain(release, []chart.Document{hook})
+	for _, d := range slices.Concat(rendering.CRDs, r.name(rendering.Documents, generated)) {
+		if len(d.Events) > 0 && !slices.Contains(d.Events, "pre-install") && !slices.Contains(d.Events, "post-install") {
+			continue
+		}
+		found, err := r.itemsOf(d)
+		items = append(items, found...)
 		problems = append(problems, err)
 		for _, item := range found {
-			item.Awaited = item.GetKind() == jobKind || item.GetKind() == object.Pods.Kind
-			if item.Awaited {
-				c.wave++
-			}
-			if hook.Transient {
-				transient = append(transient, len(items))
-			}
-			items = append(items, item)
+			r.expect(d, item.Object)
 		}
 	}
-	if len(transient) > 0 && !items[len(items)-1].Awaited {
-		c.wave++
+	return r, items, errors.Join(problems...)
+}
+
+// expect adds an object to the forecast, and marks it as Helm will. What is in crds/ has no digest, and gets no mark.
+func (r *Release) expect(d chart.Document, o *object.Object) {
+	if d.Digest == "" {
+		return
 	}
-	for _, i := range transient {
-		items[i].DeletedAt = c.wave
+	r.Forecast[Key(o.GetKind(), o.GetName())] = d.Digest
+	if len(d.Events) == 0 {
+		o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{"meta.helm.sh/release-name": r.Name, "meta.helm.sh/release-namespace": r.Namespace}))
+	}
+}
+
+func (r *Release) itemsOf(d chart.Document) ([]Item, error) {
+	file := r.Chart.PathOf(d)
+	decoded, err := input.DecodeManifest(file+", as rendered", []byte(d.Text))
+	problems := []error{err}
+	var items []Item
+	for _, one := range decoded {
+		found, err := fromDocument(input.Document{At: input.Position{File: file}, JSON: one.JSON})
+		items = append(items, found...)
+		problems = append(problems, err)
+	}
+	for i := range items {
+		items[i].Chart = r.Chart.Place
+		items[i].SetNamespace(cmp.Or(items[i].GetNamespace(), r.Namespace))
 	}
 	return items, errors.Join(problems...)
 }
 
-const releaseAnnotation = "meta.helm.sh/release-name"
+// Named returns the documents, of which those with only a generateName have the names that the forecast gave them.
+func (r *Release) Named(documents []chart.Document) []chart.Document {
+	generated := nameGenerator{}
+	maps.Copy(generated, r.Generated)
+	return r.name(documents, generated)
+}
 
-// IsReleased reports whether the object is one of a chart's own, and no hook.
-func IsReleased(o *object.Object) bool { return o.GetAnnotations()[releaseAnnotation] != "" }
-
-func markReleased(o *object.Object, release *chart.Release) {
-	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
-	o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{
-		releaseAnnotation: release.Name, "meta.helm.sh/release-namespace": release.Namespace,
-	}))
+// name leaves an object unnamed if Helm 4 is asked for, which refuses it.
+func (r *Release) name(documents []chart.Document, generated nameGenerator) []chart.Document {
+	documents = slices.Clone(documents)
+	for i, d := range documents {
+		if d.Name != "" || r.Helm == 4 {
+			continue
+		}
+		items, _ := r.itemsOf(d) // whoever reads its objects reports a mistake
+		if len(items) == 1 && items[0].GetName() == "" {
+			named := generated.named(items[0].Object)
+			text, _ := named.MarshalJSON() // it was read from JSON
+			documents[i].Name, documents[i].Text = named.GetName(), string(text)
+		}
+	}
+	return documents
 }
 
 var everyClustersNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
 
-// complete does what needs all of the setup to be known.
-func (c *charts) complete(set Set) {
+// placeInNamespaces takes the charts' cluster-wide objects out of their releases' namespaces, and adds those namespaces
+// where nothing defines them. Both need all of the setup to be known.
+func placeInNamespaces(set Set, releases []*Release) error {
 	catalog := Catalog(object.Builtin(), set)
-	for _, item := range c.rendered {
+	for item := range set.All() {
 		r, known := catalog.ByKind(item.GroupVersionKind().GroupKind())
-		if known && !r.Namespaced {
+		if item.Chart != "" && known && !r.Namespaced {
 			item.SetNamespace("")
 		}
 	}
-	c.followDefinitions(set[Setup])
-	for _, namespace := range c.namespaces {
-		name := namespace.GetName()
-		i := Index(set[Setup], catalog, object.Namespaces.ID("", name).Spelled())
-		if i >= 0 {
-			set[Setup][i].Wave = 0
-		} else if !slices.Contains(everyClustersNamespaces, name) {
-			set[Setup] = append(set[Setup], namespace)
+	for _, r := range releases {
+		if slices.Contains(everyClustersNamespaces, r.Namespace) || Index(set[Setup], catalog, object.Namespaces.ID("", r.Namespace).Spelled()) >= 0 {
+			continue
 		}
-	}
-}
-
-// followDefinitions puts an object off until the wave that brings its CRD.
-func (c *charts) followDefinitions(setup []Item) {
-	waves := map[schema.GroupKind]int{}
-	for _, item := range c.rendered {
-		if item.GetKind() == object.CRDs.Kind {
-			waves[schema.GroupKind{Group: object.Text(item.Object, "spec", "group"), Kind: object.Text(item.Object, "spec", "names", "kind")}] = item.Wave
+		namespace, err := object.Namespaces.From(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: labels.Set{"name": r.Namespace}}})
+		if err != nil {
+			return err
 		}
+		set[Setup] = append(set[Setup], Item{Object: namespace, At: r.Chart.At})
 	}
-	for i, item := range setup {
-		setup[i].Wave = max(item.Wave, waves[item.GroupVersionKind().GroupKind()])
-	}
+	return nil
 }

@@ -28,16 +28,14 @@ func loadChart(t *testing.T, options, templates string) ([]manifest.Item, error)
 	return set[manifest.Setup], err
 }
 
-func TestAChartIsAppliedInHelmsOrder(t *testing.T) {
+func TestAForecastHasWhatAnInstallBrings(t *testing.T) {
 	items, err := loadChart(t, "namespace: shop", hook("Job", "after", "helm.sh/hook: post-install")+hook("ConfigMap", "plain", "")+
-		hook("Job", "before", "helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded")+
-		hook("ServiceAccount", "early", `helm.sh/hook: pre-install, helm.sh/hook-weight: "-1"`)+
-		hook("Pod", "test", "helm.sh/hook: test")+hook("Job", "upgrade", "helm.sh/hook: pre-upgrade"))
+		hook("ServiceAccount", "early", "helm.sh/hook: pre-install")+hook("Pod", "test", "helm.sh/hook: test")+hook("Job", "upgrade", "helm.sh/hook: pre-upgrade"))
 	var got []string
 	for _, item := range items {
-		got = append(got, fmt.Sprint(item.Wave, " ", path.Join(item.GetNamespace(), item.GetName()), " ", item.Awaited, " ", item.DeletedAt))
+		got = append(got, path.Join(item.Chart, item.GetNamespace(), item.GetName()))
 	}
-	want := []string{"0 widgets.example.com false 0", "0 shop/early false 0", "0 shop/before true 1", "1 shop/plain false 0", "2 shop/after true 0", "0 shop false 0"}
+	want := []string{"setup[0]/widgets.example.com", "setup[0]/shop/plain", "setup[0]/shop/early", "setup[0]/shop/after", "shop"}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q and %v", got, err)
 	}
@@ -101,12 +99,31 @@ func TestABrokenChartIsRefusedWithThePlaceAndTheCause(t *testing.T) {
 	}
 }
 
-func TestAnObjectWaitsForTheWaveOfItsCRD(t *testing.T) {
-	set, err := manifest.Load(plantest.Draw(t, "setup: [{chart: chart}, {apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}]", map[string]string{
-		"chart/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0}", "chart/templates/hook.yaml": hook("Job", "before", "helm.sh/hook: pre-install"),
-		"chart/templates/crd.yaml": "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com}, spec: {group: example.com, names: {kind: Widget}}}",
-	}))
-	if err != nil || set[manifest.Setup][2].Wave != 1 {
-		t.Errorf("got %v and %v", set, err)
+func TestAForecastLooksUpWhatComesBeforeTheChart(t *testing.T) {
+	const licence = "{apiVersion: v1, kind: Secret, metadata: {name: licence}, stringData: {plan: gold}}"
+	files := map[string]string{
+		"chart/Chart.yaml":         "{apiVersion: v2, name: demo, version: 1.0.0}",
+		"chart/templates/all.yaml": hook("ConfigMap", `{{ (required "no licence" (lookup "v1" "Secret" "default" "licence").data).plan | b64dec }}`, ""),
+	}
+	set, releases, err := manifest.LoadWithReleases(plantest.Draw(t, "setup: ["+licence+", {chart: chart}]", files))
+	if err != nil || releases[0].NeedsCluster || set[manifest.Setup][1].GetName() != "gold" {
+		t.Errorf("after the Secret, got %v and %v", set, err)
+	}
+	set, releases, err = manifest.LoadWithReleases(plantest.Draw(t, "setup: [{chart: chart}]", files))
+	if err != nil || !releases[0].NeedsCluster || len(set[manifest.Setup]) > 0 {
+		t.Errorf("without the Secret, got %v and %v", set, err)
+	}
+}
+
+func TestOnlyAnExistingClusterMayHaveWhatAForecastLacks(t *testing.T) {
+	files := map[string]string{
+		"chart/Chart.yaml":         "{apiVersion: v2, name: demo, version: 1.0.0}",
+		"chart/templates/all.yaml": `{{ if not (.Capabilities.APIVersions.Has "route.openshift.io/v1") }}{{ fail "no routes" }}{{ end }}`,
+	}
+	for cluster, isRefused := range map[string]bool{"embedded": true, "existing": false} {
+		_, err := manifest.Load(plantest.Draw(t, "cluster: {type: "+cluster+"}\nsetup: [{chart: chart}]", files))
+		if input.IsError(err) != isRefused {
+			t.Errorf("for the %s cluster, got %v", cluster, err)
+		}
 	}
 }

@@ -23,12 +23,8 @@ type Item struct {
 	Inline bool
 	// InSetup says that the object is part of the state that the trial starts from, and so is its status.
 	InSetup bool
-
-	// A chart is applied in waves, which count from 0. The next begins once each awaited object has ended or is available.
-	Wave    int
-	Awaited bool
-	// DeletedAt, unless 0, is the wave before which the object, a hook, is deleted.
-	DeletedAt int
+	// Chart is the plan's path of the chart that is expected to bring the object, if one is. Helm then creates it.
+	Chart string
 }
 
 // Set holds the objects of a plan: under Setup, and under the path of each apply step.
@@ -52,8 +48,14 @@ func (s Set) All() iter.Seq[Item] {
 
 // Load reads all that the plan refers to.
 func Load(p *plan.Plan) (Set, error) {
+	set, _, err := LoadWithReleases(p)
+	return set, err
+}
+
+// LoadWithReleases is Load for whoever installs the charts too.
+func LoadWithReleases(p *plan.Plan) (Set, []*Release, error) {
 	set := Set{}
-	charts := &charts{plan: p}
+	var releases []*Release
 	generated := nameGenerator{}
 	var problems []error
 	p.EachManifest(func(path string, m *scenario.Manifest) {
@@ -66,7 +68,11 @@ func Load(p *plan.Plan) (Set, error) {
 		var items []Item
 		var err error
 		if m.Chart != nil {
-			items, err = charts.add(path, m.Chart, Catalog(object.Builtin(), set))
+			var release *Release
+			release, items, err = forecast(p, path, m.Chart, set, generated)
+			if release != nil {
+				releases = append(releases, release)
+			}
 		} else {
 			items, err = read(p, at, *m)
 		}
@@ -77,8 +83,8 @@ func Load(p *plan.Plan) (Set, error) {
 		set[key] = append(set[key], items...)
 		problems = append(problems, err)
 	})
-	charts.complete(set)
-	return set, errors.Join(problems...)
+	err := placeInNamespaces(set, releases)
+	return set, releases, errors.Join(append(problems, err)...)
 }
 
 // Index returns the index of the named object among the items, or -1.

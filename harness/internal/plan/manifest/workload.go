@@ -16,8 +16,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/images"
 )
 
-const jobKind = "Job"
-
 // templates holds where each resource that makes pods has their template.
 var templates = map[string][]string{
 	"pods":                   {},

@@ -10,15 +10,16 @@ import (
 // Data is what was read from a scenario's files, in a form that can be sent to another process.
 type Data struct {
 	Manifests  manifest.Set
+	Releases   []*manifest.Release
 	ImageNames []string
 }
 
 // Data returns the part of the inputs that never changes.
-func (in *Inputs) Data() *Data { return &Data{in.manifests, in.imageNames} }
+func (in *Inputs) Data() *Data { return &Data{in.manifests, in.releases, in.imageNames} }
 
 // Restore returns the inputs, without anything that trials have learned.
 func (d *Data) Restore() *Inputs {
-	return &Inputs{manifests: d.Manifests, catalog: manifest.Catalog(object.Builtin(), d.Manifests), imageNames: d.ImageNames}
+	return &Inputs{manifests: d.Manifests, releases: d.Releases, catalog: manifest.Catalog(object.Builtin(), d.Manifests), imageNames: d.ImageNames}
 }
 
 // Learned is what trials add to the inputs: the images that they needed, and the scenario's values that turned out to be secret.

@@ -26,8 +26,10 @@ func (in *Inputs) Workloads() []manifest.Workload {
 	return manifest.Workloads(in.manifests.All(), in.catalog)
 }
 
-// HasLocalPrograms reports whether the plan has an operator or a gate, which may install what its manifests do not.
-func HasLocalPrograms(p *plan.Plan) bool { return !p.Roles().OnlySystem() }
+// mayInstallMore reports whether an operator, a gate or a chart may install what the manifests do not show.
+func (in *Inputs) mayInstallMore(p *plan.Plan) bool {
+	return !p.Roles().OnlySystem() || in.needsCluster()
+}
 
 // NamedImages returns the images of the manifests' containers, and the mapped ones that they name in another place,
 // as an operator's arguments or a custom resource do.
@@ -67,7 +69,7 @@ func (in *Inputs) checkImages(p *plan.Plan) error {
 			problems = append(problems, p.Errorf("images."+key, "%v", err))
 		}
 	}
-	if !HasLocalPrograms(p) {
+	if !in.mayInstallMore(p) {
 		problems = append(problems, images.Unused(p, in.NamedImages(p)))
 	}
 	return errors.Join(append(problems, in.checkHostCommands(p))...)
@@ -151,7 +153,7 @@ func (in *Inputs) checkPodPrograms(p *plan.Plan) error {
 		}
 		suggestion := input.Suggest(name, known)
 		isSlip := strings.Contains(suggestion, "did you mean")
-		if !p.RunsPods() || !HasLocalPrograms(p) && (isSlip || !in.grantsWorkloads()) {
+		if !p.RunsPods() || !in.mayInstallMore(p) && (isSlip || !in.grantsWorkloads()) {
 			problems = append(problems, p.Errorf(path, "there is no program %q%s", name, suggestion))
 		}
 	})
@@ -161,7 +163,7 @@ func (in *Inputs) checkPodPrograms(p *plan.Plan) error {
 // HasProgram reports whether a name may stand for one of the plan's own programs, and returns those that are known.
 func (in *Inputs) HasProgram(p *plan.Plan, name string) (bool, []string) {
 	known := slices.DeleteFunc(in.programs(p), func(program string) bool { return p.Roles()[program] == plan.System })
-	mayJoin := p.RunsPods() && (HasLocalPrograms(p) || in.grantsWorkloads()) && !strings.Contains(input.Suggest(name, known), "did you mean")
+	mayJoin := p.RunsPods() && (in.mayInstallMore(p) || in.grantsWorkloads()) && !strings.Contains(input.Suggest(name, known), "did you mean")
 	return slices.Contains(known, name) || mayJoin, known
 }
 

@@ -19,6 +19,7 @@ import (
 // Inputs are what all the trials of one scenario share.
 type Inputs struct {
 	manifests manifest.Set
+	releases  []*manifest.Release
 	// catalog has the built-in resources and those of the manifests' CRDs.
 	catalog *object.Catalog
 	// Images holds those that have been unpacked.
@@ -29,8 +30,8 @@ type Inputs struct {
 
 // Prepare reads the plan's files and reports every mistake that shows without a cluster. It tells the plan of the Secrets in them.
 func Prepare(p *plan.Plan) (*Inputs, error) {
-	manifests, err := manifest.Load(p)
-	in := &Inputs{manifests: manifests, catalog: manifest.Catalog(object.Builtin(), manifests)}
+	manifests, releases, err := manifest.LoadWithReleases(p)
+	in := &Inputs{manifests: manifests, releases: releases, catalog: manifest.Catalog(object.Builtin(), manifests)}
 	in.imageNames = manifest.Images(in.Workloads())
 	in.teachSecrets(p)
 	problems := []error{err}
@@ -105,7 +106,7 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 			problems = append(problems, p.Errorf(path, "%s is an aggregated API, whose objects are not in the cluster's storage; check them with a gate", group))
 		}
 	})
-	hasGate := slices.ContainsFunc(p.Steps, scenario.Step.IsGate)
+	mayGetMore := slices.ContainsFunc(p.Steps, scenario.Step.IsGate) || in.needsCluster()
 	for i, fault := range p.Faults {
 		path := fmt.Sprintf("%s.%s", plan.Index("faults", i), fault.Kind())
 		group, _, _ := strings.Cut(fault.Unserved, "/")
@@ -117,7 +118,7 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 		case fault.WebhookDown == "":
 		case known && !byService:
 			problems = append(problems, p.Errorf(path, "the webhook is called by URL, so its backend cannot be taken away; point it at a Service that an operator serves"))
-		case !known && !hasGate && len(webhooks) > 0:
+		case !known && !mayGetMore && len(webhooks) > 0:
 			problems = append(problems, p.Errorf(path, "there is no webhook %q%s", fault.WebhookDown, input.Suggest(fault.WebhookDown, slices.Sorted(maps.Keys(webhooks)))))
 		}
 	}
@@ -126,6 +127,14 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 
 // Manifests returns the objects of the setup and the apply steps.
 func (in *Inputs) Manifests() manifest.Set { return in.manifests }
+
+// Releases returns those of the charts, in the plan's order.
+func (in *Inputs) Releases() []*manifest.Release { return in.releases }
+
+// needsCluster reports whether a chart's objects are not known until the trial.
+func (in *Inputs) needsCluster() bool {
+	return slices.ContainsFunc(in.releases, func(r *manifest.Release) bool { return r.NeedsCluster })
+}
 
 // Resolve returns the plan with its names spelled as the trace has them, and with a redactor of its own.
 func (in *Inputs) Resolve(p *plan.Plan) (*plan.Plan, error) {

@@ -48,6 +48,8 @@ type Applier struct {
 // AddWithholder must be called before the first Apply.
 func (a *Applier) AddWithholder(w Withholder) { a.withholders = append(a.withholders, w) }
 
+const lastRank = 3
+
 // rank orders objects so that each finds what it needs, and so that no rule refuses the others before its backend runs.
 func rank(item manifest.Item) int {
 	switch item.GetKind() {
@@ -57,9 +59,23 @@ func rank(item manifest.Item) int {
 		return 1
 	case object.APIServices.Kind, object.ValidatingWebhooks.Kind, object.MutatingWebhooks.Kind, "ResourceQuota",
 		"ValidatingAdmissionPolicyBinding", cluster.MutatingPolicyBinding:
-		return 3
+		return lastRank
 	}
 	return 2
+}
+
+// Restricts reports whether an object of the kind may make the server refuse others.
+func Restricts(item manifest.Item) bool { return rank(item) == lastRank }
+
+// Send stores an object in a way of its own. It may be called late, and again for an object that was kept incomplete.
+type Send func(context.Context, *object.Object) error
+
+// Write stores one object with send, now or when no fault withholds it any more. It leaves Settle to the caller.
+func (a *Applier) Write(ctx context.Context, item manifest.Item, send Send) error {
+	if len(a.putOffWithheld([]manifest.Item{item}, send)) == 0 {
+		return nil
+	}
+	return a.applyOne(ctx, item, send)
 }
 
 // Apply applies the items. With patient set it keeps trying, until ctx ends, those that the server may yet accept,
@@ -71,21 +87,22 @@ func (a *Applier) Apply(ctx context.Context, items []manifest.Item, patient bool
 	}
 	kinds := map[string]bool{}
 	for batch := range batches(a.arrange(items), !patient) {
-		due := a.putOffWithheld(batch)
+		due := a.putOffWithheld(batch, nil)
 		if len(due) > 0 {
 			kinds[due[0].GetKind()] = true
 		}
 		err = sideBySide(due, func(item manifest.Item) error {
-			return Persist(ctx, patient, func() error { return a.applyOne(ctx, item) })
+			return Persist(ctx, patient, func() error { return a.applyOne(ctx, item, nil) })
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return a.settle(ctx, kinds)
+	return a.Settle(ctx, kinds)
 }
 
-func (a *Applier) settle(ctx context.Context, kinds map[string]bool) error {
+// Settle returns once the server, the mirror and the router have caught up with writes of objects of these kinds.
+func (a *Applier) Settle(ctx context.Context, kinds map[string]bool) error {
 	if len(kinds) == 0 {
 		return nil
 	}
@@ -112,7 +129,7 @@ func (a *Applier) settle(ctx context.Context, kinds map[string]bool) error {
 
 var errUnknownKind = errors.New("the cluster has no such kind; is its CRD in the setup?")
 
-func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
+func (a *Applier) applyOne(ctx context.Context, item manifest.Item, send Send) error {
 	r, known := a.World.Mirror.Catalog.ByKind(item.GroupVersionKind().GroupKind())
 	if !known {
 		return &Refusal{item, errUnknownKind}
@@ -120,8 +137,11 @@ func (a *Applier) applyOne(ctx context.Context, item manifest.Item) error {
 	if !r.Namespaced {
 		item.SetNamespace("")
 	}
+	if send == nil {
+		send = func(ctx context.Context, o *object.Object) error { return a.write(ctx, r, o, item.InSetup) }
+	}
 	defer a.World.Meter.Work()()
-	err := a.writeAllowed(ctx, r, item)
+	err := a.writeAllowed(ctx, manifest.Identify(a.World.Mirror.Catalog, item), item.Object, send)
 	if err == nil && r.Key() == object.CRDs.Key() && !a.withholds(object.ID{Resource: item.GetName()}, nil) {
 		err = a.World.Client.AwaitCRD(ctx, item.GetName())
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
 // partialWrite is a write that was made without the fields which a fault omits.
@@ -48,30 +47,21 @@ func (a *Applier) Complete(ctx context.Context, id object.ID) error {
 			return AsInput(err)
 		}
 	}
-	return a.settle(ctx, map[string]bool{o.GetKind(): true})
+	return a.Settle(ctx, map[string]bool{o.GetKind(): true})
 }
 
 // Patch sends a merge patch, and puts off what a fault omits.
 func (a *Applier) Patch(ctx context.Context, r object.Resource, id object.ID, fields map[string]any, subresource ...string) error {
-	a.writing.RLock()
-	defer a.writing.RUnlock()
-	var send func(context.Context) error
-	send = func(ctx context.Context) error {
-		return a.World.Client.Merge(ctx, r, id, a.trim(id, &object.Object{Object: fields}, send).Object, subresource...)
-	}
-	return send(ctx)
+	return a.writeAllowed(ctx, id, &object.Object{Object: fields}, func(ctx context.Context, allowed *object.Object) error {
+		return a.World.Client.Merge(ctx, r, id, allowed.Object, subresource...)
+	})
 }
 
-// writeAllowed stores the object, and puts off what a fault omits.
-func (a *Applier) writeAllowed(ctx context.Context, r object.Resource, item manifest.Item) error {
+// writeAllowed sends the object, and puts off what a fault omits.
+func (a *Applier) writeAllowed(ctx context.Context, id object.ID, o *object.Object, send Send) error {
 	a.writing.RLock()
 	defer a.writing.RUnlock()
-	id := manifest.Identify(a.World.Mirror.Catalog, item)
-	var send func(context.Context) error
-	send = func(ctx context.Context) error {
-		allowed := item
-		allowed.Object = a.trim(id, item.Object, send)
-		return a.write(ctx, r, allowed)
-	}
-	return send(ctx)
+	var write func(context.Context) error
+	write = func(ctx context.Context) error { return send(ctx, a.trim(id, o, write)) }
+	return write(ctx)
 }

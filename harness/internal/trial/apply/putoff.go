@@ -20,6 +20,7 @@ type PutOff struct {
 	Needs []object.ID
 
 	item    manifest.Item
+	send    Send
 	refused error
 	turn    int
 }
@@ -51,7 +52,8 @@ func (a *Applier) IsPutOff(id object.ID) bool {
 }
 
 func (a *Applier) mustWait(p *PutOff) bool {
-	if a.World.Mirror.Get(p.ID) == nil && a.withholds(p.ID, p.Labels) {
+	// Helm's record of a release is nobody's input, and is late only with its namespace.
+	if a.World.Mirror.Get(p.ID) == nil && !object.IsRelease(p.ID) && a.withholds(p.ID, p.Labels) {
 		return true
 	}
 	return slices.ContainsFunc(p.Needs, func(need object.ID) bool {
@@ -60,8 +62,8 @@ func (a *Applier) mustWait(p *PutOff) bool {
 }
 
 // putOffWithheld returns the items that need not wait.
-func (a *Applier) putOffWithheld(items []manifest.Item) []manifest.Item {
-	due := slices.DeleteFunc(slices.Clone(items), a.putOffIfWithheld)
+func (a *Applier) putOffWithheld(items []manifest.Item, send Send) []manifest.Item {
+	due := slices.DeleteFunc(slices.Clone(items), func(item manifest.Item) bool { return a.putOffIfWithheld(item, send) })
 	if len(due) < len(items) {
 		for _, w := range a.withholders {
 			w.Withheld()
@@ -70,12 +72,12 @@ func (a *Applier) putOffWithheld(items []manifest.Item) []manifest.Item {
 	return due
 }
 
-func (a *Applier) putOffIfWithheld(item manifest.Item) bool {
+func (a *Applier) putOffIfWithheld(item manifest.Item, send Send) bool {
 	id, known := a.World.Mirror.Catalog.Identify(item.Object)
 	if !known {
 		return false
 	}
-	p := &PutOff{ID: id, Labels: item.GetLabels(), Needs: NeedsOf(id), item: item}
+	p := &PutOff{ID: id, Labels: item.GetLabels(), Needs: NeedsOf(id), item: item, send: send}
 	if id.Resource == object.Pods.Key() {
 		account := object.Text(item.Object, "spec", "serviceAccountName")
 		if account == "" {
@@ -89,6 +91,7 @@ func (a *Applier) putOffIfWithheld(item manifest.Item) bool {
 	wait := a.mustWait(p)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	earlier := a.putOff[id]
 	delete(a.putOff, id)
 	if !wait {
 		return false
@@ -98,6 +101,10 @@ func (a *Applier) putOffIfWithheld(item manifest.Item) bool {
 	}
 	a.turns++
 	p.turn = a.turns
+	// What has been put off for want of a namespace or a CRD must not come before it.
+	if earlier != nil && rank(item) == 0 {
+		p.turn = earlier.turn
+	}
 	a.putOff[id] = p
 	return true
 }
@@ -136,7 +143,7 @@ func (a *Applier) flush(ctx context.Context) (refused bool, err error) {
 			continue
 		}
 		var refusal *Refusal
-		err := a.applyOne(ctx, p.item)
+		err := a.applyOne(ctx, p.item, p.send)
 		switch {
 		case err == nil:
 			kinds[p.item.GetKind()] = true
@@ -150,7 +157,7 @@ func (a *Applier) flush(ctx context.Context) (refused bool, err error) {
 			refused = true
 		}
 	}
-	return refused, a.settle(ctx, kinds)
+	return refused, a.Settle(ctx, kinds)
 }
 
 // Refused returns why the server has kept refusing objects that were due to arrive.

@@ -12,24 +12,23 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
-	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
 // write stores the object, and its status if that is part of the state that the trial starts from.
-func (a *Applier) write(ctx context.Context, r object.Resource, item manifest.Item) error {
-	status := object.Part(item.Object, "status")
-	if !item.InSetup || status == nil || len(status.Object) == 0 {
-		return a.writeObject(ctx, r, item.Object)
+func (a *Applier) write(ctx context.Context, r object.Resource, o *object.Object, inSetup bool) error {
+	status := object.Part(o, "status")
+	if !inSetup || status == nil || len(status.Object) == 0 {
+		return a.writeObject(ctx, r, o)
 	}
 	switch {
 	case a.World.Mirror.Get(object.CRDs.ID("", r.Key())) != nil || !isBuiltIn(r):
-		return a.writeWithStatus(ctx, r, item.Object, status.Object)
+		return a.writeWithStatus(ctx, r, o, status.Object)
 	case r.Key() == object.Pods.Key() && slices.Contains([]string{"Succeeded", "Failed"}, object.Text(status, "phase")):
-		return a.writeWithStatus(ctx, r, item.Object, map[string]any{"phase": status.Object["phase"]})
-	case r.Key() == "jobs.batch" && (object.Is(item.Object, "Complete") || object.Is(item.Object, "Failed")):
-		return a.writeFinishedJob(ctx, r, item.Object, status.Object)
+		return a.writeWithStatus(ctx, r, o, map[string]any{"phase": status.Object["phase"]})
+	case r.Key() == "jobs.batch" && (object.Is(o, "Complete") || object.Is(o, "Failed")):
+		return a.writeFinishedJob(ctx, r, o, status.Object)
 	}
-	return a.writeObject(ctx, r, item.Object) // the cluster's own controllers work the status out
+	return a.writeObject(ctx, r, o) // the cluster's own controllers work the status out
 }
 
 func isBuiltIn(r object.Resource) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -36,7 +37,7 @@ func StateOf(id object.ID, o *object.Object, pods []*object.Object) State {
 		state.Final = object.Is(o, "Failed") || object.Is(o, "FailureTarget")
 		lack = lackOf(state, object.Is(o, "Complete") || object.Is(o, "Suspended"))
 	default:
-		lack = lackOf(state, hasReplicas(id, o))
+		lack = lackOf(state, isAvailable(o))
 	}
 	if lack != "" && o.GetDeletionTimestamp() == nil {
 		state.Found = fmt.Sprintf("%s %s%s", id, lack, detail(o, pods))
@@ -56,23 +57,25 @@ func lackOf(state State, isDone bool) string {
 	return "is not available"
 }
 
-func hasReplicas(id object.ID, o *object.Object) bool {
-	count := func(fields ...string) int64 {
-		number, _, _ := unstructured.NestedInt64(o.Object, fields...)
-		return number
+// isAvailable adds to kstatus where that does not look at the pods, as for a StatefulSet that is updated by hand.
+// Helm does not ask kstatus about a Deployment that is paused.
+func isAvailable(o *object.Object) bool {
+	wanted, _, _ := unstructured.NestedInt64(o.Object, "spec", "replicas")
+	available, _, _ := unstructured.NestedInt64(o.Object, "status", "availableReplicas")
+	isPaused, _, _ := unstructured.NestedBool(o.Object, "spec", "paused")
+	return available >= wanted && (isPaused || Unready(o) == "")
+}
+
+// Unready says why helm --wait would not take an object of any kind for ready, or is "".
+func Unready(o *object.Object) string {
+	result, err := kstatus.Compute(o)
+	switch {
+	case err != nil:
+		return err.Error()
+	case result.Status == kstatus.CurrentStatus:
+		return ""
 	}
-	isCurrent := count("status", "observedGeneration") >= o.GetGeneration()
-	wanted := count("spec", "replicas")
-	switch id.Resource {
-	case "cronjobs.batch":
-		return true
-	case "daemonsets.apps":
-		return isCurrent && count("status", "numberAvailable") >= count("status", "desiredNumberScheduled")
-	case "deployments.apps":
-		// While a pod of an older template is left, that may be the one that is available.
-		isCurrent = isCurrent && count("status", "updatedReplicas") == count("status", "replicas")
-	}
-	return isCurrent && count("status", "availableReplicas") >= wanted
+	return cmp.Or(result.Message, result.Status.String())
 }
 
 // detail says why, as the end of a sentence. It names no pod, since those are named anew in each trial.

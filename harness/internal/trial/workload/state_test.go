@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
 )
 
 func TestAContainerThatIsNotReadySaysWhy(t *testing.T) {
@@ -31,6 +33,27 @@ func TestAContainerThatIsNotReadySaysWhy(t *testing.T) {
 		got := describe(corev1.ContainerStatus{Image: "example.com/app:1", State: c.now, LastTerminationState: c.last})
 		if got != c.want {
 			t.Errorf("%s gives %q; want %q", &c.now, got, c.want)
+		}
+	}
+}
+
+func TestAWorkloadIsNotAvailableInTheMiddleOfARollout(t *testing.T) {
+	const rolling = `"updateStrategy": {"type": "RollingUpdate"}`
+	for _, c := range []struct {
+		spec, status string
+		isAvailable  bool
+	}{
+		{rolling, `"availableReplicas": 2, "currentReplicas": 2, "currentRevision": "b"`, true},
+		{rolling, `"availableReplicas": 2, "currentReplicas": 1, "currentRevision": "a"`, false},
+		{`"updateStrategy": {"type": "OnDelete"}`, `"availableReplicas": 2`, true},
+		{`"updateStrategy": {"type": "OnDelete"}`, `"availableReplicas": 1`, false},
+	} {
+		o := &object.Object{}
+		err := o.UnmarshalJSON([]byte(`{"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {"replicas": 2, ` + c.spec + `},
+			"status": {"replicas": 2, "readyReplicas": 2, "updateRevision": "b", ` + c.status + `}}`))
+		state := StateOf(object.ID{Resource: "statefulsets.apps", Name: "db"}, o, nil)
+		if err != nil || (state.Found == "") != c.isAvailable {
+			t.Errorf("%s with %s gives %q and %v", c.spec, c.status, state.Found, err)
 		}
 	}
 }
