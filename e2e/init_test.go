@@ -80,7 +80,11 @@ exec bin/tlsserver "--certs=${1#*=}" "--port=${2#*=}"
 		needsContainers()
 		dir := managed()
 		Expect(tardy(dir, "init")).To(gexec.Exit(0))
-		Expect(read(filepath.Join(dir, "tardy.yaml"))).To(ContainSubstring("images:\n  \"manager\": ./bin/manager\n\n"))
+		written := read(filepath.Join(dir, "tardy.yaml"))
+		Expect(written).To(And(ContainSubstring("images:\n  \"manager\": ./bin/manager\n\n"), ContainSubstring("\nsteps:\n")))
+		// The pod is Ready at once, so the trial could end before the manager has said anything.
+		written = strings.Replace(written, "\nsteps:\n", "\nsteps:\n  - wait: {log: Starting workers}\n", 1)
+		Expect(os.WriteFile(filepath.Join(dir, "tardy.yaml"), []byte(written), 0o644)).To(Succeed())
 		o := run(dir, "tardy.yaml")
 		Expect(o.status).To(Equal(0), o.said)
 		Expect(o.file(o.Trials[0].Scenario, "shop-manager.log")).To(ContainSubstring("in shop as system:serviceaccount:shop:shop-manager with " +
