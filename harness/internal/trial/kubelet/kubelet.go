@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -33,14 +34,15 @@ type Kubelet struct {
 	network  *container.Node
 	machine  machine
 	released chan struct{}
-	waits    waits
 	// revisited is signalled when the scheduler has to look at the pods again.
 	revisited chan struct{}
 	// refused holds the version of each pod whose change the server has refused.
 	refused sync.Map
 
-	mutex   sync.Mutex
-	holds   []Hold
+	mutex sync.Mutex
+	holds []Hold
+	// waits holds the longest of each so far.
+	waits   map[wait]time.Duration
 	workers map[*pod.Pod]*worker
 	// byAddress holds the workers whose pods have a network, and apiPorts the ports at which those reach the server.
 	byAddress map[netip.Addr]*worker
@@ -51,7 +53,7 @@ type Kubelet struct {
 func New(w *world.World, pods *pod.Observer, store *images.Store, scratch string) (k *Kubelet, err error) {
 	k = &Kubelet{
 		world: w, pods: pods, images: store, scratch: scratch, released: make(chan struct{}), revisited: make(chan struct{}, 1),
-		workers: map[*pod.Pod]*worker{}, byAddress: map[netip.Addr]*worker{}, apiPorts: map[uint16]bool{},
+		waits: map[wait]time.Duration{}, workers: map[*pod.Pod]*worker{}, byAddress: map[netip.Addr]*worker{}, apiPorts: map[uint16]bool{},
 	}
 	if !w.Plan.RunsPods() {
 		return k, nil

@@ -155,7 +155,7 @@ func (m *member) backOff(life context.Context, restarts int) {
 		longest = cmp.Or(longest, program.StockBackOff)
 	}
 	pause := program.BackOff(restarts, longest)
-	w.waits.note(m.program.Name, "back-off", pause)
+	w.noteWait(m.program.Name, "back-off", pause)
 	if pause == 0 || life.Err() != nil {
 		return
 	}

@@ -1,38 +1,29 @@
 package kubelet
 
 import (
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// waits holds the longest wait of each kind that the kubelet has imposed on each program.
-type waits struct {
-	mutex   sync.Mutex
-	longest map[wait]time.Duration
-}
-
+// wait is one kind of wait that the kubelet imposes on a program.
 type wait struct{ program, kind string }
 
-func (w *waits) note(program, kind string, length time.Duration) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.longest == nil {
-		w.longest = map[wait]time.Duration{}
-	}
+func (k *Kubelet) noteWait(program, kind string, length time.Duration) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
 	key := wait{program, kind}
-	w.longest[key] = max(w.longest[key], length)
+	k.waits[key] = max(k.waits[key], length)
 }
 
-func (w *waits) noteProbes(program string, probes ...*corev1.Probe) {
+func (k *Kubelet) noteProbes(program string, probes ...*corev1.Probe) {
 	var sum time.Duration
 	for _, probe := range probes {
 		if probe != nil {
 			sum += seconds(probe.InitialDelaySeconds + probe.PeriodSeconds*probe.SuccessThreshold)
 		}
 	}
-	w.note(program, "probes", sum)
+	k.noteWait(program, "probes", sum)
 }
 
 // Unavoidable returns how long the pods may have to wait for the kubelet's probes and back-offs, one after another.
@@ -41,10 +32,10 @@ func (k *Kubelet) Unavoidable() time.Duration {
 	if k == nil {
 		return 0
 	}
-	k.waits.mutex.Lock()
-	defer k.waits.mutex.Unlock()
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
 	var sum time.Duration
-	for _, length := range k.waits.longest {
+	for _, length := range k.waits {
 		sum += length
 	}
 	return sum

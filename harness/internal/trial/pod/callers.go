@@ -62,12 +62,6 @@ func (c *callers) listen() (*proxy.Listener, error) {
 	return listener, nil
 }
 
-func (c *callers) close() {
-	if c.listener != nil {
-		c.listener.Close()
-	}
-}
-
 func (c *callers) add(p *Pod) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -2,6 +2,7 @@ package pod
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"strings"
 
@@ -59,6 +60,10 @@ func (o *Observer) nameOf(workload object.ID) string {
 }
 
 func (o *Observer) addProgram(name string, role plan.Role, workload object.ID) (*program.Program, error) {
+	// The mirror outlasts the trial, and nobody would close the listener or the log of a program that joined then.
+	if o.world.Context().Err() != nil {
+		return nil, context.Cause(o.world.Context())
+	}
 	listener, err := o.callers.listen()
 	if err != nil {
 		return nil, err

@@ -150,4 +150,10 @@ func (o *Observer) SeenImages() []string {
 }
 
 // Close must follow the end of every run. It returns once the server is done with the pods' requests.
-func (o *Observer) Close() { o.callers.close() }
+func (o *Observer) Close() {
+	o.joining.Lock()
+	defer o.joining.Unlock()
+	if o.callers.listener != nil {
+		o.callers.listener.Close()
+	}
+}

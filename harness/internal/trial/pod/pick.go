@@ -19,6 +19,7 @@ import (
 // applies the workload, pointed at the pods' listener.
 func (o *Observer) Pick(name string, item manifest.Item, applier *apply.Applier) (launch func(context.Context) error, err error) {
 	item.Object = item.DeepCopy()
+	item.Chart = "" // Tardy applies it, in Helm's place
 	found := manifest.Workloads(slices.Values([]manifest.Item{item}), o.world.Mirror.Catalog)
 	if len(found) == 0 || len(found[0].Pod.Spec.Containers) == 0 {
 		return nil, item.At.Errorf("the workload of %s has no container that can be read, or belongs to another workload", name)
