@@ -90,6 +90,9 @@ const (
 	InitStage   = "init/"
 )
 
+// Stopping is the stage of a pod that has been deleted, and whose containers have not been told yet.
+const Stopping = "stopping"
+
 // Reach is whom a fault can affect.
 type Reach int
 

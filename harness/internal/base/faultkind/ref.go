@@ -28,6 +28,8 @@ const (
 	Webhook
 	// Program is the name of one of the trial's programs.
 	Program
+	// Mount is a Secret or a ConfigMap, written as an Object, where it is mounted.
+	Mount
 )
 
 // Ref is one thing that a fault names.

@@ -14,8 +14,8 @@ type connection struct {
 	tcp    *net.TCPConn
 	socket *socket
 	silent atomic.Bool
-	// program is empty unless the socket is shared, and until it is known. The socket's mutex guards it.
-	program string
+	// caller is empty unless the socket is shared, and until it is known. The socket's mutex guards it.
+	caller
 }
 
 func (c *connection) Read(buffer []byte) (int, error) {

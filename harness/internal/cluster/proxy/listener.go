@@ -32,7 +32,7 @@ type Identify func(from, token string) (program, pod string)
 type Listener struct {
 	*endpoint
 	// only is empty, or for a share the program whose connections it acts on.
-	only string
+	only caller
 }
 
 // endpoint is the server at one address.
@@ -109,7 +109,12 @@ func (l *Listener) Share(identify Identify, handler Handler, fail func(error)) {
 
 // For returns one program's share of it, whose outages and the like leave the others alone.
 func (l *Listener) For(program string) *Listener {
-	return &Listener{endpoint: l.endpoint, only: program}
+	return &Listener{endpoint: l.endpoint, only: caller{program: program}}
+}
+
+// In narrows a program's share to one of its pods. With "" it is the same share.
+func (l *Listener) In(pod string) *Listener {
+	return &Listener{endpoint: l.endpoint, only: caller{l.only.program, pod}}
 }
 
 func (l *Listener) attach(identify Identify, handler Handler, fail func(error)) {
@@ -121,7 +126,7 @@ func (l *Listener) attach(identify Identify, handler Handler, fail func(error)) 
 
 // Close cuts all connections, and returns once no request is under way at the server any more. A share leaves that to the whole.
 func (l *Listener) Close() {
-	if l.only != "" {
+	if l.only.program != "" {
 		return
 	}
 	l.mutex.Lock()
@@ -153,7 +158,7 @@ func (l *Listener) roundTrip(out *http.Request) (*http.Response, error) {
 		return nil, out.Context().Err()
 	}
 	program, pod := l.identify(out.RemoteAddr, (&Request{HTTP: out}).Token())
-	if !l.socket.claim(connectionOf(out), program) {
+	if !l.socket.claim(connectionOf(out), caller{program, pod}) {
 		return nil, errors.New("its program is cut off")
 	}
 	request, err := newRequest(program, out, l.upstream)

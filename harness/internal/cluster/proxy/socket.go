@@ -30,8 +30,19 @@ type socket struct {
 	mutex       sync.Mutex
 	listener    net.Listener // nil while connections are refused
 	connections map[*connection]bool
-	// outages holds what is told of each new connection of a program that is cut off. The program "" stands for all.
-	outages map[string]func() bool
+	// outages holds what is told of each new connection of a caller that is cut off.
+	outages map[caller]func() bool
+}
+
+// caller is a program in a pod. An empty pod stands for all its pods, and an empty program for all programs.
+type caller struct{ program, pod string }
+
+// outageOf returns the outage that the caller is in, if any, and whom that is for. It needs the mutex.
+func (s *socket) outageOf(who caller) (caller, func() bool) {
+	if s.outages[who] == nil {
+		who.pod = ""
+	}
+	return who, s.outages[who]
 }
 
 func reset(c *net.TCPConn) {
@@ -44,8 +55,8 @@ func openSocket(host string) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{host: host, port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}, outages: map[string]func() bool{}}
-	err = s.listen("")
+	s := &socket{host: host, port: reserved, accepted: make(chan net.Conn), closed: make(chan struct{}), connections: map[*connection]bool{}, outages: map[caller]func() bool{}}
+	err = s.listen(caller{})
 	if err != nil {
 		reserved.Release()
 		return nil, err
@@ -55,10 +66,10 @@ func openSocket(host string) (*socket, error) {
 }
 
 // listen ends the outage of a program, and opens the socket if that is closed.
-func (s *socket) listen(program string) error {
+func (s *socket) listen(who caller) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	delete(s.outages, program)
+	delete(s.outages, who)
 	if s.listener != nil || isClosed(s.closed) {
 		return nil
 	}
@@ -100,16 +111,16 @@ func (s *socket) fail(err error) {
 func (s *socket) admit(c *connection) {
 	identify := s.identify.Load()
 	if identify != nil {
-		c.program, _ = (*identify)(c.RemoteAddr().String(), "")
+		c.program, c.pod = (*identify)(c.RemoteAddr().String(), "")
 	}
 	s.mutex.Lock()
-	onAttempt := s.outages[c.program]
+	who, onAttempt := s.outageOf(c.caller)
 	if onAttempt == nil {
 		s.connections[c] = true
 	}
 	s.mutex.Unlock()
 	if onAttempt != nil {
-		s.turnAway(c, onAttempt)
+		s.turnAway(c, who, onAttempt)
 		return
 	}
 	select {
@@ -121,56 +132,56 @@ func (s *socket) admit(c *connection) {
 
 // claim gives a connection whose address told nothing to the program of its first known token. It reports false if that
 // one is cut off.
-func (s *socket) claim(c *connection, program string) bool {
+func (s *socket) claim(c *connection, who caller) bool {
 	if s.identify.Load() == nil {
 		return true
 	}
 	var onAttempt func() bool
 	s.mutex.Lock()
-	if c.program == "" && program != "" {
-		c.program = program
-		onAttempt = s.outages[program]
+	if c.program == "" && who.program != "" {
+		c.caller = who
+		who, onAttempt = s.outageOf(who)
 	}
 	s.mutex.Unlock()
 	if onAttempt != nil {
-		s.turnAway(c, onAttempt)
+		s.turnAway(c, who, onAttempt)
 	}
 	return onAttempt == nil
 }
 
-func (s *socket) turnAway(c *connection, onAttempt func() bool) {
+func (s *socket) turnAway(c *connection, who caller, onAttempt func() bool) {
 	if !onAttempt() {
-		s.refuse(c.program)
+		s.refuse(who)
 	}
 	reset(c.tcp)
 }
 
 // refuse stops reporting a program's attempts, unless its outage is over already. It closes a socket that nobody else needs.
-func (s *socket) refuse(program string) {
+func (s *socket) refuse(who caller) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.outages[program] == nil {
+	if s.outages[who] == nil {
 		return
 	}
-	s.outages[program] = func() bool { return false }
-	if s.listener != nil && program == "" {
+	s.outages[who] = func() bool { return false }
+	if s.listener != nil && who.program == "" {
 		_ = s.listener.Close()
 		s.listener = nil
 	}
 }
 
 // shut cuts a program's connections, turns its new ones over to onAttempt, and reports whether it had any.
-func (s *socket) shut(program string, onAttempt func() bool) bool {
+func (s *socket) shut(who caller, onAttempt func() bool) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.outages[program] = onAttempt
-	return s.each(program, s.drop)
+	s.outages[who] = onAttempt
+	return s.each(who, s.drop)
 }
 
-// each acts on the connections of a program, or with "" on all, and reports whether there were any. It needs the mutex.
-func (s *socket) each(program string, act func(*connection)) (found bool) {
+// each acts on the connections of a caller, and reports whether there were any. It needs the mutex.
+func (s *socket) each(who caller, act func(*connection)) (found bool) {
 	for c := range s.connections {
-		if program == "" || c.program == program {
+		if who.program == "" || c.program == who.program && (who.pod == "" || c.pod == who.pod) {
 			found = true
 			act(c)
 		}
@@ -201,8 +212,8 @@ func (s *socket) Close() error {
 		close(s.closed)
 	}
 	s.mutex.Unlock()
-	s.shut("", func() bool { return false })
-	s.refuse("")
+	s.shut(caller{}, func() bool { return false })
+	s.refuse(caller{})
 	s.port.Release()
 	return nil
 }

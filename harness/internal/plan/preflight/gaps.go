@@ -167,6 +167,8 @@ func (g *gaps) refGap(ref faultkind.Ref) string {
 		return g.unservedWebhook(*ref.Text)
 	case ref.To == faultkind.Object && ref.ID().IsPattern() && !g.can.Has(capability.ProxiedControllers):
 		return g.can.Lacks(capability.ProxiedControllers) + ", so an object has to be named without *"
+	case ref.To == faultkind.Mount && !g.can.Has(capability.StandInKubelet):
+		return "its kubelets are real, and decide when a mount changes"
 	case ref.To == faultkind.Collection && !g.can.Has(capability.Exclusive) && !g.inOwnNamespace(*ref.Text):
 		return "other people's objects would be late too; name a namespace that the setup creates"
 	}

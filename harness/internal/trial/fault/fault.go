@@ -64,6 +64,8 @@ type fault struct {
 	toNotice time.Duration
 	// named is the program that it names, if any.
 	named string
+	// pod, unless empty, is the one pod of that program which it acts on. It is set before the fault is on.
+	pod string
 
 	from, until *trigger.Trigger
 	// on is true from before begin until after end. An effect that shapes the setup turns it on sooner.
@@ -116,7 +118,7 @@ func (f *fault) turnOn() {
 // fired marks a fault that needs no miss as carried out.
 func (f *fault) fired(program string) {
 	f.touch()
-	f.record(trace.Event{Type: trace.FaultFired, Program: program})
+	f.record(trace.Event{Type: trace.FaultFired, Program: program, Pod: f.pod})
 }
 
 func (f *fault) touch() {

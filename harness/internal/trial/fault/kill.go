@@ -59,7 +59,7 @@ func (f *fault) signal(ctx context.Context, signal syscall.Signal, message strin
 			return reached, err
 		}
 		for _, target := range f.Programs.Named(f.named) {
-			runs := target.Signal(signal, f.number, func() {
+			runs := target.Signal(signal, f.number, f.pod, func() {
 				f.announce(message)
 				f.fired(target.Name)
 			})

@@ -68,16 +68,16 @@ func (o *outage) cutAll() {
 			continue
 		}
 		o.cut[p] = true
-		wasConnected := p.Listener.BeginOutage(func() bool { return o.cutOff(p, "its connection is reset") })
+		wasConnected := p.Listener.In(o.pod).BeginOutage(func() bool { return o.cutOff(p, "its connection is reset") })
 		if wasConnected && !o.cutOff(p, "its connections are cut") {
-			p.Listener.Refuse()
+			p.Listener.In(o.pod).Refuse()
 		}
 	}
 }
 
 // cutOff records a miss, and reports whether more need to be seen.
 func (o *outage) cutOff(p *program.Program, message string) bool {
-	o.count(past, trace.Event{Program: p.Name, Message: message, Subjects: o.subjects, ByName: true})
+	o.count(past, trace.Event{Program: p.Name, Pod: o.pod, Message: message, Subjects: o.subjects, ByName: true})
 	return o.until != nil && o.until.WantsMisses()
 }
 
@@ -86,7 +86,7 @@ func (o *outage) end(ctx context.Context) (string, error) {
 	defer o.cutting.Unlock()
 	var problems []error
 	for p := range o.cut {
-		problems = append(problems, p.Listener.EndOutage(ctx))
+		problems = append(problems, p.Listener.In(o.pod).EndOutage(ctx))
 	}
 	o.cut = nil
 	return o.named + " can reach the API server again", errors.Join(problems...)

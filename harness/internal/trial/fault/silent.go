@@ -43,7 +43,7 @@ func (s *silent) silence() {
 		return
 	}
 	for _, p := range s.Programs.Named(s.named) {
-		if p.Listener.Silence() {
+		if p.Listener.In(s.pod).Silence() {
 			s.announce("the connections of " + s.named + " go silent")
 			s.fired(p.Name)
 		}

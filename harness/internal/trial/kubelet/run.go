@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
@@ -130,8 +131,10 @@ func (r *running) terminate(trial context.Context, cause error) {
 	}
 	grace := w.graceFor(cause)
 	began := w.world.Clock.Now()
-	if r.spec.Lifecycle != nil && r.spec.Lifecycle.PreStop != nil && grace > 0 {
-		limited, cancel := w.world.Meter.Limit(trial, grace)
+	r.awaitLeave(trial, grace)
+	left := grace - (w.world.Clock.Now() - began)
+	if r.spec.Lifecycle != nil && r.spec.Lifecycle.PreStop != nil && left > 0 {
+		limited, cancel := w.world.Meter.Limit(trial, left)
 		err := r.runHook(limited, r.spec.Lifecycle.PreStop)
 		cancel()
 		if err != nil {
@@ -148,6 +151,26 @@ func (r *running) terminate(trial context.Context, cause error) {
 	r.await(limited, r.Done())
 	r.Signal(syscall.SIGKILL)
 	r.await(trial, r.Done())
+}
+
+// awaitLeave returns once no fault keeps the container of a deleted pod running, or its grace period is over.
+func (r *running) awaitLeave(trial context.Context, grace time.Duration) {
+	w := r.worker
+	current := w.world.Mirror.Get(w.id)
+	if current == nil || current.GetDeletionTimestamp() == nil || grace <= 0 {
+		return
+	}
+	released := w.heldAt(current, faultkind.Stopping)
+	if released == nil {
+		return
+	}
+	limited, cancel := w.world.Meter.Limit(trial, grace)
+	defer cancel()
+	select {
+	case <-released:
+	case <-r.Done():
+	case <-limited.Done():
+	}
 }
 
 // graceFor returns how long a container has from now on to stop. When the whole pod stops, its containers have one

@@ -43,7 +43,7 @@ func (c *controllerManager) start() (Running, error) {
 // renewRoots restarts it, since it reads the CAs that it publishes only at its start.
 func (c *controllerManager) renewRoots(fault int) error {
 	err := os.WriteFile(c.manager.RootsFile, c.program.world.Roots(), 0o600)
-	for _, run := range c.program.Signal(syscall.SIGKILL, fault, func() {}) {
+	for _, run := range c.program.Signal(syscall.SIGKILL, fault, "", func() {}) {
 		run.Wait()
 		c.program.LetRestart()
 	}

@@ -37,14 +37,14 @@ func killer(signals []sent, exit process.Exit, now time.Duration, losses trace.L
 	return 0
 }
 
-// Signal sends a fault's signal to each run of the program, and calls onSent before any exit can be recorded. It
-// returns those that got it. If there are any, then after any signal but SIGSTOP the program stays down until LetRestart.
-func (p *Program) Signal(signal syscall.Signal, fault int, onSent func()) []Running {
+// Signal sends a fault's signal to each run of the program, or only to that in a pod, and calls onSent before any exit can be recorded.
+// It returns those that got it. If there are any, then after any signal but SIGSTOP the program stays down until LetRestart.
+func (p *Program) Signal(signal syscall.Signal, fault int, pod string, onSent func()) []Running {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	var reached []Running
 	for _, instance := range p.running {
-		if !instance.Signal(signal) {
+		if pod != "" && instance.output.pod != pod || !instance.Signal(signal) {
 			continue
 		}
 		reached = append(reached, instance.Running)

@@ -97,6 +97,9 @@ func (s *Set) project(v *Volume, cause object.Update) error {
 	case before == nil:
 	case v.files.Equal(before):
 		return nil
+	case s.isHeldBack(v, append(required, optional...), cause):
+		v.files = before
+		return nil
 	default:
 		s.recordChange(v, before, cause)
 	}
@@ -108,6 +111,25 @@ func (s *Set) project(v *Volume, cause object.Update) error {
 		return fmt.Errorf("writing the volume %s of %s: %w", v.Name, s.owner.Program, err)
 	}
 	return nil
+}
+
+// isHeldBack reports whether a fault keeps the volume as it is for now. A kubelet updates all of a volume at once.
+func (s *Set) isHeldBack(v *Volume, sources []manifest.Source, cause object.Update) bool {
+	change := world.MountChange{Readers: v.Readers, Pod: cmp.Or(s.owner.Pod, &corev1.Pod{}).Name, CatchUp: func() {
+		s.Lock()
+		defer s.Unlock()
+		if s.life.Err() != nil {
+			return
+		}
+		err := s.project(v, object.Update{ID: cause.ID})
+		if err != nil {
+			s.world.Abort(err)
+		}
+	}}
+	for _, source := range sources {
+		change.Sources = append(change.Sources, source.Object)
+	}
+	return slices.ContainsFunc(s.world.Lags, func(lag world.Lag) bool { return lag(change) })
 }
 
 func (s *Set) recordChange(v *Volume, before volume.Files, cause object.Update) {

@@ -36,6 +36,8 @@ type World struct {
 	Meter     *meter.Meter
 	Needs     Needs
 	Omissions Omissions
+	// Lags are all added before the setup is applied.
+	Lags []Lag
 	// Work is the path of ${work}.
 	Work string
 
