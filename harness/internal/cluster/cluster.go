@@ -11,6 +11,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/host/pki"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/skip"
 )
@@ -52,6 +53,36 @@ type Cluster interface {
 	// Stop ends the control plane, or leaves it as it was found.
 	Stop() error
 }
+
+// Base is the part of a Cluster that is the same for every type of cluster.
+type Base struct {
+	API *Client
+	// CA has signed Serving, which is the proxy's certificate.
+	CA, Serving *pki.Pair
+	// Fail ends the context that Failure returns.
+	Fail context.CancelCauseFunc
+
+	failure context.Context
+	kubectl string
+}
+
+// NewBase returns one that has not failed. The cluster sets API, CA and Serving as it starts.
+func NewBase(kubectl string) Base {
+	failure, fail := context.WithCancelCause(context.Background())
+	return Base{Fail: fail, failure: failure, kubectl: kubectl}
+}
+
+// Client implements Cluster.
+func (b *Base) Client() *Client { return b.API }
+
+// Certificates implements Cluster.
+func (b *Base) Certificates() ([]byte, tls.Certificate) { return b.CA.Cert, b.Serving.TLS() }
+
+// Kubectl implements Cluster.
+func (b *Base) Kubectl() string { return b.kubectl }
+
+// Failure implements Cluster.
+func (b *Base) Failure() context.Context { return b.failure }
 
 // Access is what only some clusters let the harness do. Each field is nil unless the cluster has what it names.
 type Access struct {

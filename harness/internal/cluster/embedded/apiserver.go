@@ -58,11 +58,11 @@ func (c *Cluster) startServer(ctx context.Context) error {
 	go func() {
 		failure := started.Failure(assets.APIServer)
 		if !server.stopped.Load() {
-			c.fail(cmp.Or(c.tracerFailure(), failure))
+			c.Fail(cmp.Or(c.tracerFailure(), failure))
 		}
 	}()
 	return poll.Until(ctx, func() error {
-		return c.client.Discovery.RESTClient().Get().AbsPath(readyPath).MaxRetries(0).Do(ctx).Error()
+		return c.API.Discovery.RESTClient().Get().AbsPath(readyPath).MaxRetries(0).Do(ctx).Error()
 	})
 }
 
@@ -75,9 +75,9 @@ func (s *apiServer) stop() {
 
 // addDefaults adds what every trial starts with, and waits for what the server adds by itself after it is ready.
 func (c *Cluster) addDefaults(ctx context.Context) error {
-	core := c.client.Core
+	core := c.API.Core
 	create := metav1.CreateOptions{}
-	err := c.client.AddSystemNamespace(ctx)
+	err := c.API.AddSystemNamespace(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (c *Cluster) addDefaults(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = c.client.AggregateRoles(ctx)
+	err = c.API.AggregateRoles(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (c *Cluster) addDefaults(ctx context.Context) error {
 		{Namespace: "kube-system", Name: "extension-apiserver-authentication"}: object.ConfigMaps,
 	} {
 		err := poll.Until(ctx, func() error {
-			_, err := c.client.For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+			_, err := c.API.For(r, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) && r.Plural == object.Namespaces.Plural {
 				// Older servers get round to these only after a while.
 				_, err = core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: id.Name}}, create)
@@ -107,11 +107,11 @@ func (c *Cluster) addDefaults(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.client.Barrier(ctx, map[string]bool{"ClusterRole": true})
+	return c.API.Barrier(ctx, map[string]bool{"ClusterRole": true})
 }
 
 func (c *Cluster) addNode(ctx context.Context) error {
-	node, err := c.client.Core.Nodes().Create(ctx, &corev1.Node{
+	node, err := c.API.Core.Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:   cluster.NodeName,
 			Labels: map[string]string{corev1.LabelHostname: cluster.NodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH},
@@ -125,6 +125,6 @@ func (c *Cluster) addNode(ctx context.Context) error {
 		return err
 	}
 	node.Spec.Taints = nil // admission taints each new node as not ready
-	_, err = c.client.Core.Nodes().Update(ctx, node, metav1.UpdateOptions{})
+	_, err = c.API.Core.Nodes().Update(ctx, node, metav1.UpdateOptions{})
 	return err
 }

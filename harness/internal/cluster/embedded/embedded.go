@@ -4,7 +4,6 @@ package embedded
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"os"
@@ -31,11 +30,10 @@ const patience = 2 * time.Minute
 
 // Cluster implements cluster.Cluster.
 type Cluster struct {
+	cluster.Base
 	binaries assets.Set
 	folder   *scratch.Folder
 	port     *port.Port
-	ca       *pki.Pair
-	serving  *pki.Pair
 	// The static tokens of the harness and of the controller manager.
 	token, managerToken string
 
@@ -46,11 +44,7 @@ type Cluster struct {
 	network *network
 	server  atomic.Pointer[apiServer]
 	own     *ownRequests
-	client  *cluster.Client
 	spare   *spareManager
-
-	failure context.Context
-	fail    context.CancelCauseFunc
 }
 
 // Access implements cluster.Cluster.
@@ -66,9 +60,9 @@ func (c *Cluster) Access() cluster.Access {
 
 // Start starts a control plane and returns when it is ready for its first trial. With skips it is on the skipping clock.
 func Start(ctx context.Context, binaries assets.Set, skips bool) (*Cluster, error) {
-	c := &Cluster{binaries: binaries, ca: pki.NewCA("tardy-ca"), token: rand.Text(), managerToken: rand.Text()}
-	c.failure, c.fail = context.WithCancelCause(context.Background())
-	c.serving = c.ca.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
+	c := &Cluster{Base: cluster.NewBase(binaries.Path(assets.Kubectl)), binaries: binaries, token: rand.Text(), managerToken: rand.Text()}
+	c.CA = pki.NewCA("tardy-ca")
+	c.Serving = c.CA.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
 		"kubernetes.default.svc.cluster.local", cluster.ServiceIP)
 	err := c.within(ctx, "the control plane did not start", func(ctx context.Context) error { return c.start(ctx, skips) })
 	if err != nil {
@@ -81,9 +75,9 @@ func Start(ctx context.Context, binaries assets.Set, skips bool) (*Cluster, erro
 func (c *Cluster) within(ctx context.Context, otherwise string, work func(context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%s within %s", otherwise, patience))
 	defer cancel()
-	defer context.AfterFunc(c.failure, cancel)()
+	defer context.AfterFunc(c.Failure(), cancel)()
 	err := work(ctx)
-	cause := context.Cause(c.failure)
+	cause := context.Cause(c.Failure())
 	if cause != nil {
 		return cause
 	}
@@ -112,19 +106,19 @@ func (c *Cluster) start(ctx context.Context, skips bool) (err error) {
 		if err != nil {
 			return err
 		}
-		go func() { c.fail(c.keeper.Err()) }()
+		go func() { c.Fail(c.keeper.Err()) }()
 	}
-	c.etcd, err = startEtcd(ctx, c.folder.Path, c.keeper, c.fail)
+	c.etcd, err = startEtcd(ctx, c.folder.Path, c.keeper, c.Fail)
 	if err != nil {
 		return err
 	}
-	config := &rest.Config{Host: "https://" + c.port.Address(), BearerToken: c.token, TLSClientConfig: rest.TLSClientConfig{CAData: c.ca.Cert}}
-	c.client, err = cluster.NewClient(config)
+	config := &rest.Config{Host: "https://" + c.port.Address(), BearerToken: c.token, TLSClientConfig: rest.TLSClientConfig{CAData: c.CA.Cert}}
+	c.API, err = cluster.NewClient(config)
 	if err != nil {
 		return err
 	}
-	c.own = &ownRequests{next: c.client.HTTP.Transport, turns: semaphore.NewWeighted(allTurns)}
-	c.client.HTTP.Transport = c.own
+	c.own = &ownRequests{next: c.API.HTTP.Transport, turns: semaphore.NewWeighted(allTurns)}
+	c.API.HTTP.Transport = c.own
 	err = c.startServer(ctx)
 	if err != nil {
 		return err
@@ -133,7 +127,7 @@ func (c *Cluster) start(ctx context.Context, skips bool) (err error) {
 	if err != nil {
 		return fmt.Errorf("preparing the control plane: %w", err)
 	}
-	c.store = &store.Store{Etcd: c.etcd.client, Client: c.client, Fail: c.fail, Forget: func(ctx context.Context) error {
+	c.store = &store.Store{Etcd: c.etcd.client, Client: c.API, Fail: c.Fail, Forget: func(ctx context.Context) error {
 		c.spare.discard()
 		c.server.Load().stop()
 		return c.startServer(ctx)
@@ -178,7 +172,7 @@ func (c *Cluster) writeFiles() error {
 	tokens := fmt.Sprintf("%s,tardy,tardy,system:masters\n%s,system:kube-controller-manager,kcm,system:masters\n", c.token, c.managerToken)
 	var problems []error
 	for name, content := range map[string][]byte{
-		"ca.crt": c.ca.Cert, "serving.crt": c.serving.Cert, "serving.key": c.serving.Key,
+		"ca.crt": c.CA.Cert, "serving.crt": c.Serving.Cert, "serving.key": c.Serving.Key,
 		"front-ca.crt": frontCA.Cert, "front.crt": front.Cert, "front.key": front.Key,
 		"accounts.key": pki.NewCA("accounts").Key, "tokens.csv": []byte(tokens),
 		"egress.yaml": fmt.Appendf(nil, egressConfiguration, c.path("network.sock")),
@@ -191,28 +185,16 @@ func (c *Cluster) writeFiles() error {
 // Folder holds all of its files.
 func (c *Cluster) Folder() string { return c.folder.Path }
 
-// Client implements cluster.Cluster.
-func (c *Cluster) Client() *cluster.Client { return c.client }
-
-// Certificates implements cluster.Cluster.
-func (c *Cluster) Certificates() ([]byte, tls.Certificate) { return c.ca.Cert, c.serving.TLS() }
-
-// Kubectl implements cluster.Cluster.
-func (c *Cluster) Kubectl() string { return c.binaries.Path(assets.Kubectl) }
-
-// Failure implements cluster.Cluster.
-func (c *Cluster) Failure() context.Context { return c.failure }
-
 // Stop implements cluster.Cluster. It also undoes a start that got only part of the way.
 func (c *Cluster) Stop() error {
-	c.fail(errors.New("the control plane was stopped"))
+	c.Fail(errors.New("the control plane was stopped"))
 	c.spare.discard()
 	c.server.Load().stop()
 	if c.keeper != nil {
 		c.keeper.Stop()
 	}
-	if c.client != nil {
-		c.client.HTTP.CloseIdleConnections()
+	if c.API != nil {
+		c.API.HTTP.CloseIdleConnections()
 	}
 	if c.etcd != nil {
 		c.etcd.stop()

@@ -128,10 +128,8 @@ func (s *etcd) stop() {
 		defer close(stopped)
 		s.server.Close()
 	}()
-	ctx, cancel := context.WithTimeout(context.Background(), patience/20) // a stalled etcd never closes
-	defer cancel()
 	select {
 	case <-stopped:
-	case <-ctx.Done():
+	case <-time.After(patience / 20): // a stalled etcd never closes
 	}
 }

@@ -64,7 +64,7 @@ func (c *Cluster) ControllerManager(controllers []string) (*cluster.ControllerMa
 // Prepare implements cluster.Controllers.
 func (c *Cluster) Prepare(controllers []string) error {
 	c.spare.discard()
-	listener, err := proxy.Listen(proxy.Loopback, c.client.Config, c.serving.TLS())
+	listener, err := proxy.Listen(proxy.Loopback, c.API.Config, c.Serving.TLS())
 	if err != nil {
 		return err
 	}
@@ -86,12 +86,12 @@ func (c *Cluster) Prepare(controllers []string) error {
 			"--flex-volume-plugin-dir=" + c.path("plugins"),
 		}})
 	}
-	content, err := cluster.Kubeconfig{Address: listener.Address(), CA: c.ca.Cert, Token: c.managerToken}.YAML()
+	content, err := cluster.Kubeconfig{Address: listener.Address(), CA: c.CA.Cert, Token: c.managerToken}.YAML()
 	if err == nil {
 		err = os.WriteFile(kubeconfig, content, 0o600)
 	}
 	if err == nil {
-		err = os.WriteFile(manager.RootsFile, c.ca.Cert, 0o600)
+		err = os.WriteFile(manager.RootsFile, c.CA.Cert, 0o600)
 	}
 	if err == nil {
 		manager.Process, err = manager.Restart()

@@ -30,8 +30,8 @@ func TestATrialGetsTheSpareManagerOnlyIfThatStillFits(t *testing.T) {
 			g := NewWithT(t)
 			ca := pki.NewCA("ca")
 			c := &Cluster{
-				binaries: assets.Set{Dir: t.TempDir()}, folder: &scratch.Folder{Path: t.TempDir()}, ca: ca, serving: ca.Issue("localhost"),
-				client: &cluster.Client{Config: &rest.Config{Host: "https://never-called.invalid"}},
+				binaries: assets.Set{Dir: t.TempDir()}, folder: &scratch.Folder{Path: t.TempDir()},
+				Base: cluster.Base{CA: ca, Serving: ca.Issue("localhost"), API: &cluster.Client{Config: &rest.Config{Host: "https://never-called.invalid"}}},
 			}
 			g.Expect(os.WriteFile(c.binaries.Path(assets.ControllerManager), []byte("#!/bin/sh\nexec sleep 600"), 0o755)).To(Succeed())
 			take := func() *cluster.ControllerManager {

@@ -3,7 +3,6 @@ package existing
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,18 +36,14 @@ type Options struct {
 
 // Cluster implements cluster.Cluster and cluster.Shared.
 type Cluster struct {
+	cluster.Base
 	cluster.Ledger
 	options     Options
-	client      *cluster.Client
-	ca, serving *pki.Pair
 	controllers bool
 	// own is what the run needs for as long as it lasts.
 	own map[object.ID]bool
 	// order is the trial's, while one is followed.
 	order atomic.Pointer[order]
-
-	failure context.Context
-	fail    context.CancelCauseFunc
 }
 
 // Access implements cluster.Cluster.
@@ -83,27 +78,27 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{options: options, ca: pki.NewCA("tardy-ca")}
-	c.serving = c.ca.Issue("localhost", proxy.Loopback)
-	c.failure, c.fail = context.WithCancelCause(context.Background())
+	c := &Cluster{Base: cluster.NewBase(options.Kubectl), options: options}
+	c.CA = pki.NewCA("tardy-ca")
+	c.Serving = c.CA.Issue("localhost", proxy.Loopback)
 	c.Observe(config)
-	c.client, err = cluster.NewClient(config)
+	c.API, err = cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Patience)
 	defer cancel()
-	_, err = c.client.Core.ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
+	_, err = c.API.Core.ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
 	c.controllers = err == nil
 	err = cluster.IgnoreMissing(err)
 	if err == nil {
-		err = c.client.AddSystemNamespace(ctx)
+		err = c.API.AddSystemNamespace(ctx)
 	}
 	if apierrors.IsAlreadyExists(err) {
 		err = fmt.Errorf("%w. Another run is using this cluster, or one was killed; if so, kubectl delete namespace,clusterrolebinding %s", err, cluster.SystemNamespace)
 	}
 	if err == nil {
-		err = c.client.Barrier(ctx, map[string]bool{"ClusterRoleBinding": true})
+		err = c.API.Barrier(ctx, map[string]bool{"ClusterRoleBinding": true})
 	}
 	c.own = c.Take()
 	if err != nil {
@@ -111,18 +106,6 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	return c, nil
 }
-
-// Client implements cluster.Cluster.
-func (c *Cluster) Client() *cluster.Client { return c.client }
-
-// Certificates implements cluster.Cluster.
-func (c *Cluster) Certificates() ([]byte, tls.Certificate) { return c.ca.Cert, c.serving.TLS() }
-
-// Kubectl implements cluster.Cluster.
-func (c *Cluster) Kubectl() string { return c.options.Kubectl }
-
-// Failure implements cluster.Cluster.
-func (c *Cluster) Failure() context.Context { return c.failure }
 
 // HasControllers implements cluster.Shared.
 func (c *Cluster) HasControllers() bool { return c.controllers }
@@ -133,13 +116,13 @@ func (c *Cluster) Reset(ctx context.Context, _ []*object.Object) ([]object.Resou
 	if err != nil {
 		return nil, err
 	}
-	resources, _, err := c.client.Resources(ctx)
+	resources, _, err := c.API.Resources(ctx)
 	return resources, err
 }
 
 // Stop implements cluster.Cluster.
 func (c *Cluster) Stop() error {
-	c.fail(errors.New("the run is over"))
+	c.Fail(errors.New("the run is over"))
 	trialErr := c.remove(c.Take())
 	ownErr := c.remove(c.own)
 	return errors.Join(trialErr, ownErr)

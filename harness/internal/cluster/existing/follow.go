@@ -62,8 +62,8 @@ func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func()
 }
 
 func (c *Cluster) stored(ctx context.Context) ([]object.Resource, error) {
-	resources, _, err := c.client.Resources(ctx)
-	services, listErr := c.client.For(object.APIServices, "").List(ctx, metav1.ListOptions{})
+	resources, _, err := c.API.Resources(ctx)
+	services, listErr := c.API.For(object.APIServices, "").List(ctx, metav1.ListOptions{})
 	err = errors.Join(err, listErr)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (w *watches) start(ctx context.Context, r object.Resource) cache.InformerSy
 	}
 	own, stop := context.WithCancel(ctx)
 	w.stops[r.Key()] = stop
-	client := w.client.For(r, "")
+	client := w.API.For(r, "")
 	informer := cache.NewSharedInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)
@@ -127,18 +127,18 @@ func (w *watches) take(ctx context.Context, item any, deleted bool) {
 
 // Revision implements cluster.Cluster. Every list is as of the storage's latest revision.
 func (c *Cluster) Revision() int64 {
-	ctx, cancel := context.WithTimeout(c.failure, c.options.Patience)
+	ctx, cancel := context.WithTimeout(c.Failure(), c.options.Patience)
 	defer cancel()
 	var revision int64
 	err := poll.Until(ctx, func() error {
-		list, err := c.client.Core.Namespaces().List(ctx, metav1.ListOptions{Limit: 1})
+		list, err := c.API.Core.Namespaces().List(ctx, metav1.ListOptions{Limit: 1})
 		if err == nil {
 			revision, err = strconv.ParseInt(list.ResourceVersion, 10, 64)
 		}
 		return err
 	})
 	if err != nil {
-		c.fail(fmt.Errorf("the cluster does not answer: %w", err))
+		c.Fail(fmt.Errorf("the cluster does not answer: %w", err))
 	}
 	order := c.order.Load()
 	if err == nil && order != nil {

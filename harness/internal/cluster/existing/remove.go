@@ -28,7 +28,7 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), c.options.Patience)
 	defer cancel()
 	began := time.Now()
-	resources, _, err := c.client.Resources(ctx)
+	resources, _, err := c.API.Resources(ctx)
 	catalog := object.NewCatalog(resources)
 	// Admission rules go first, since their backends are gone, and what holds other objects last.
 	rank := func(id object.ID) int {
@@ -59,7 +59,7 @@ func (c *Cluster) removeOne(ctx context.Context, r object.Resource, id object.ID
 	if r.Version == "" {
 		return nil
 	}
-	objects := c.client.For(r, id.Namespace)
+	objects := c.API.For(r, id.Namespace)
 	o, err := objects.Get(ctx, id.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err), apierrors.IsMethodNotSupported(err):
@@ -72,7 +72,7 @@ func (c *Cluster) removeOne(ctx context.Context, r object.Resource, id object.ID
 		}
 		err = objects.Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: &policy})
 	case len(c.awaited(o)) < len(o.GetFinalizers()) && time.Since(began) > finalizerGrace:
-		err = c.client.Merge(ctx, r, id, map[string]any{"metadata": map[string]any{"finalizers": c.awaited(o)}})
+		err = c.API.Merge(ctx, r, id, map[string]any{"metadata": map[string]any{"finalizers": c.awaited(o)}})
 	case r.Key() == object.Namespaces.Key() && !c.controllers:
 		delete(o.Object, "spec")
 		_, err = objects.Update(ctx, o, metav1.UpdateOptions{}, "finalize")

@@ -33,7 +33,7 @@ func (c *Cluster) drain(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("listing the pods of the node %s: %w", node, withOutput(err))
 		}
-		pods, err := c.client.Core.Pods("").List(ctx, metav1.ListOptions{})
+		pods, err := c.API.Core.Pods("").List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/cluster/store"
-	"github.com/tardy/tardy/harness/internal/host/pki"
 	"github.com/tardy/tardy/harness/internal/host/port"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
@@ -47,6 +46,7 @@ type Options struct {
 
 // Cluster implements cluster.Cluster and cluster.Nodes.
 type Cluster struct {
+	cluster.Base
 	cluster.Ledger
 	options Options
 	engine  *engine
@@ -54,17 +54,11 @@ type Cluster struct {
 	folder  *scratch.Folder
 	nodes   []nodes.Node
 	host    string
-	ca      *pki.Pair
-	serving *pki.Pair
-	client  *cluster.Client
 	store   *store.Store
 	// written is what the last trial wrote.
 	written map[object.ID]bool
 	// loaded holds the digest of the archive that the nodes were last given for each image.
 	loaded map[string]string
-
-	failure context.Context
-	fail    context.CancelCauseFunc
 }
 
 // Access implements cluster.Cluster.
@@ -72,8 +66,7 @@ func (c *Cluster) Access() cluster.Access { return cluster.Access{Nodes: c} }
 
 // Start creates a cluster with a name of its own, and returns when it is ready for its first trial.
 func Start(ctx context.Context, options Options) (c *Cluster, err error) {
-	c = &Cluster{options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]string{}}
-	c.failure, c.fail = context.WithCancelCause(context.Background())
+	c = &Cluster{Base: cluster.NewBase(options.Kubectl), options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]string{}}
 	c.engine, err = findEngine(ctx, options.OnProgress)
 	if err != nil {
 		return nil, err
@@ -107,7 +100,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = c.client.AddSystemNamespace(ctx)
+	err = c.API.AddSystemNamespace(ctx)
 	if err != nil {
 		return err
 	}
@@ -115,11 +108,11 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = c.client.AggregateRoles(ctx)
+	err = c.API.AggregateRoles(ctx)
 	if err != nil {
 		return err
 	}
-	err = c.client.Barrier(ctx, map[string]bool{"ClusterRole": true})
+	err = c.API.Barrier(ctx, map[string]bool{"ClusterRole": true})
 	if err != nil {
 		return err
 	}
@@ -165,7 +158,7 @@ func (c *Cluster) connect(ctx context.Context, etcdAddress string) error {
 		return err
 	}
 	c.Observe(config)
-	c.client, err = cluster.NewClient(config)
+	c.API, err = cluster.NewClient(config)
 	if err != nil {
 		return err
 	}
@@ -179,41 +172,29 @@ func (c *Cluster) connect(ctx context.Context, etcdAddress string) error {
 	}
 	var hostErr, caErr error
 	c.host, hostErr = gateway(ctx, first)
-	c.ca, caErr = readPair(ctx, first, "ca")
+	c.CA, caErr = readPair(ctx, first, "ca")
 	etcdCA, err := readPair(ctx, first, "etcd/ca")
 	err = errors.Join(hostErr, caErr, err)
 	if err != nil {
 		return err
 	}
 	// Pods trust the cluster's own CA, so that signs the proxy's certificate.
-	c.serving = c.ca.Issue("localhost", proxy.Loopback, c.host)
+	c.Serving = c.CA.Issue("localhost", proxy.Loopback, c.host)
 	trust := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{etcdCA.Issue("tardy").TLS()}, MinVersion: tls.VersionTLS12}
 	trust.RootCAs.AppendCertsFromPEM(etcdCA.Cert)
 	etcd, err := clientv3.New(clientv3.Config{Endpoints: []string{"https://" + etcdAddress}, TLS: trust, Logger: zap.NewNop()})
 	if err != nil {
 		return err
 	}
-	c.store = &store.Store{Etcd: etcd, Client: c.client, Fail: c.fail, Spared: c.spared, Drain: c.drain, Forget: func(ctx context.Context) error {
+	c.store = &store.Store{Etcd: etcd, Client: c.API, Fail: c.Fail, Spared: c.spared, Drain: c.drain, Forget: func(ctx context.Context) error {
 		return poll.Sleep(ctx, admissionCache)
 	}}
 	return nil
 }
 
-// Client implements cluster.Cluster.
-func (c *Cluster) Client() *cluster.Client { return c.client }
-
-// Certificates implements cluster.Cluster.
-func (c *Cluster) Certificates() ([]byte, tls.Certificate) { return c.ca.Cert, c.serving.TLS() }
-
-// Kubectl implements cluster.Cluster.
-func (c *Cluster) Kubectl() string { return c.options.Kubectl }
-
-// Failure implements cluster.Cluster.
-func (c *Cluster) Failure() context.Context { return c.failure }
-
 // Stop implements cluster.Cluster.
 func (c *Cluster) Stop() error {
-	c.fail(errors.New("the cluster was stopped"))
+	c.Fail(errors.New("the cluster was stopped"))
 	if c.store != nil {
 		_ = c.store.Etcd.Close()
 	}

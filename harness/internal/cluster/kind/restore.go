@@ -33,8 +33,8 @@ func (c *Cluster) spared(id object.ID, o *object.Object, changed bool) bool {
 
 // settled says what the new cluster has still to do by itself. That must be done before the checkpoint.
 func (c *Cluster) settled(ctx context.Context) error {
-	core := c.client.Core
-	nodes, err := c.client.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{})
+	core := c.API.Core
+	nodes, err := c.API.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
@@ -69,11 +69,11 @@ func (c *Cluster) Follow(ctx context.Context, apply func(object.Change)) (func()
 
 // Revision implements cluster.Cluster.
 func (c *Cluster) Revision() int64 {
-	ctx, cancel := context.WithTimeout(c.failure, c.options.Patience)
+	ctx, cancel := context.WithTimeout(c.Failure(), c.options.Patience)
 	defer cancel()
 	reply, err := c.store.Etcd.Get(ctx, "none", clientv3.WithCountOnly())
 	if err != nil {
-		c.fail(fmt.Errorf("the kind cluster's etcd does not answer: %w", err))
+		c.Fail(fmt.Errorf("the kind cluster's etcd does not answer: %w", err))
 		return 0
 	}
 	return reply.Header.Revision
