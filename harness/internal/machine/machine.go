@@ -98,14 +98,7 @@ func diagnoseBinaries(ctx context.Context, version string) (string, error) {
 		actual, err := assets.Version(ctx, set)
 		return fmt.Sprintf("version %s is in %s (%s)", actual, set.Dir, set.Origin), err
 	}
-	var usable, unusable []string
-	for _, source := range assets.Sources() {
-		if source.Unusable == "" {
-			usable = append(usable, source.Name)
-		} else {
-			unusable = append(unusable, source.Name+": "+source.Unusable)
-		}
-	}
+	usable, unusable := assets.Sources()
 	if len(usable) == 0 {
 		return "", fmt.Errorf("missing, and there is no way to get it (%s); install Go or micromamba, or set TARDY_ASSETS", strings.Join(unusable, "; "))
 	}

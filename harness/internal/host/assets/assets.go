@@ -3,7 +3,6 @@ package assets
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,11 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
-
-	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
 // The binaries that every source must give.
@@ -135,7 +129,7 @@ func EnsureKubectl(ctx context.Context, version string, progress Progress) (stri
 
 func obtain(ctx context.Context, wanted order, set Set, progress Progress) (Set, error) {
 	version := wanted.version
-	unlock, err := lockEntry(ctx, set.Dir, progress)
+	unlock, err := Lock(ctx, set.Dir, func() { progress("waiting for another run that is installing the same binaries", "") })
 	if err != nil {
 		return set, fmt.Errorf("cannot write to the cache (set TARDY_CACHE to a writable folder): %w", err)
 	}
@@ -149,7 +143,9 @@ func obtain(ctx context.Context, wanted order, set Set, progress Progress) (Set,
 		if cause == "" {
 			phase := fmt.Sprintf("getting Kubernetes %s from %s", version, s.name)
 			progress(phase, "")
-			err := install(ctx, s, wanted, set.Dir, func(detail string) { progress(phase, detail) })
+			err := Fill(set.Dir, func(work string) error {
+				return install(ctx, s, wanted, set.Dir, work, func(detail string) { progress(phase, detail) })
+			})
 			if err == nil || ctx.Err() != nil {
 				return Set{Dir: set.Dir, Origin: s.name}, context.Cause(ctx)
 			}
@@ -162,33 +158,7 @@ func obtain(ctx context.Context, wanted order, set Set, progress Progress) (Set,
 		version, strings.Join(causes, "\n"), strings.Join(binaries, ", "))
 }
 
-func lockEntry(ctx context.Context, dir string, progress Progress) (unlock func(), err error) {
-	err = os.MkdirAll(filepath.Dir(dir), 0o755)
-	if err != nil {
-		return nil, err
-	}
-	lock := flock.New(dir + ".lock")
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		progress("waiting for another run that is installing the same binaries", "")
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
-	}
-	return func() { _ = lock.Unlock() }, err
-}
-
-// install fills a folder beside the cache's entry and renames it, so that the entry is whole or absent.
-func install(ctx context.Context, s source, wanted order, dir string, detail func(string)) error {
-	work := dir + partial
-	err := scratch.RemoveAll(work)
-	if err != nil {
-		return fmt.Errorf("removing an earlier try: %w", err)
-	}
-	installErr := installIn(ctx, s, wanted, dir, work, detail)
-	removeErr := scratch.RemoveAll(work)
-	return errors.Join(installErr, removeErr)
-}
-
-func installIn(ctx context.Context, s source, wanted order, dir, work string, detail func(string)) error {
+func install(ctx context.Context, s source, wanted order, dir, work string, detail func(string)) error {
 	bin := filepath.Join(work, "bin")
 	err := os.MkdirAll(bin, 0o755)
 	if err != nil {
@@ -218,20 +188,18 @@ func installIn(ctx context.Context, s source, wanted order, dir, work string, de
 	return os.Rename(bin, dir)
 }
 
-// Source is a place that binaries can be installed from.
-type Source struct {
-	Name string
-	// Unusable says why it cannot work on this machine, or is "".
-	Unusable string
-}
-
-// Sources returns the sources in the order in which they are tried.
-func Sources() []Source {
-	var out []Source
+// Sources returns the names of those that can work on this machine, in the order in which they are tried, and of the
+// others each with its reason.
+func Sources() (usable, unusable []string) {
 	for _, s := range sources {
-		out = append(out, Source{s.name, s.unusable(order{binaries: binaries})})
+		reason := s.unusable(order{binaries: binaries})
+		if reason == "" {
+			usable = append(usable, s.name)
+		} else {
+			unusable = append(unusable, s.name+": "+reason)
+		}
 	}
-	return out
+	return usable, unusable
 }
 
 func needs(program string) func(order) string {

@@ -5,17 +5,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
+	"runtime"
 
-	"github.com/gofrs/flock"
 	imagename "github.com/google/go-containerregistry/pkg/name"
 	imagev1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
-	"runtime"
 
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
@@ -77,30 +74,22 @@ func (s *Source) Unpack(ctx context.Context) (Image, error) {
 }
 
 func (s *Source) ensure(ctx context.Context, entry string) error {
-	err := os.MkdirAll(filepath.Dir(entry), 0o755)
-	if err != nil {
-		return fmt.Errorf("making the cache: %w", err)
-	}
-	lock := flock.New(entry + ".lock")
-	_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
+	unlock, err := assets.Lock(ctx, entry, func() {})
 	if err != nil {
 		return fmt.Errorf("locking the cache: %w", err)
 	}
-	defer lock.Close()
+	defer unlock()
 	_, err = os.Stat(entry)
 	if err == nil {
 		return nil
 	}
-	partial := entry + ".partial"
-	err = scratch.RemoveAll(partial)
-	if err != nil {
-		return fmt.Errorf("removing what an interrupted run left in the cache: %w", err)
-	}
-	err = s.unpackInto(ctx, partial)
-	if err != nil {
-		return errors.Join(err, scratch.RemoveAll(partial))
-	}
-	return os.Rename(partial, entry)
+	return assets.Fill(entry, func(work string) error {
+		err := s.unpackInto(ctx, work)
+		if err != nil {
+			return err
+		}
+		return os.Rename(work, entry)
+	})
 }
 
 // open returns the image, if it is one that this machine can run.

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -84,16 +82,11 @@ func compile(ctx context.Context, folder string) (output []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = os.MkdirAll(filepath.Dir(executable), 0o755)
+	unlock, err := assets.Lock(ctx, filepath.Dir(executable), func() {})
 	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Dir(executable) + ".lock")
-	_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
+	defer unlock()
 	// With a stamp of the repository's state, every commit would count as a change.
 	command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", executable, ".")
 	command.Dir = folder

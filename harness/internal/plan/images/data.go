@@ -13,7 +13,8 @@ func (s *Store) All() map[string]image.Image {
 	return maps.Clone(s.loaded)
 }
 
-// Add takes over the images that another process has loaded, so that a tag means one image for a whole run.
+// Add takes images that have been loaded, here or by another process. The first of a name stays, so that
+// a tag means one image for a whole run.
 func (s *Store) Add(other map[string]image.Image) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

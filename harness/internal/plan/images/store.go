@@ -50,12 +50,7 @@ func (s *Store) Load(ctx context.Context, p *plan.Plan, name string) (image.Imag
 	if err != nil {
 		return unpacked, err
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.loaded == nil {
-		s.loaded = map[string]image.Image{}
-	}
-	s.loaded[name] = unpacked
+	s.Add(map[string]image.Image{name: unpacked})
 	return unpacked, nil
 }
 
@@ -103,10 +98,8 @@ func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.
 
 // Digests returns those of the images that have been loaded, by their names.
 func (s *Store) Digests() map[string]string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	digests := map[string]string{}
-	for name, loaded := range s.loaded {
+	for name, loaded := range s.All() {
 		digests[name] = loaded.Digest
 	}
 	return digests

@@ -1,12 +1,15 @@
 package assets
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -16,6 +19,33 @@ import (
 const partial = ".partial"
 
 var entryName = regexp.MustCompile(`^(kubernetes-\d+\.\d+\.\d+-\w+-\w+(?:-kubectl)?|(?:image|build)-[0-9a-f]+)(\.partial)?$`)
+
+// Lock keeps other runs, and Clean, away from an entry of the cache. It calls onWait if another run has that now.
+func Lock(ctx context.Context, entry string, onWait func()) (unlock func(), err error) {
+	err = os.MkdirAll(filepath.Dir(entry), 0o755)
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(entry + ".lock")
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		onWait()
+		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
+	}
+	return func() { _ = lock.Unlock() }, err
+}
+
+// Fill gives build the path of a folder beside a locked entry, and removes what is left there. Build ends by renaming
+// its work to the entry, so that the entry is whole or absent.
+func Fill(entry string, build func(work string) error) error {
+	work := entry + partial
+	err := scratch.RemoveAll(work)
+	if err != nil {
+		return fmt.Errorf("removing what an interrupted run left in the cache: %w", err)
+	}
+	buildErr := build(work)
+	return errors.Join(buildErr, scratch.RemoveAll(work))
+}
 
 // Clean removes what interrupted installs left in the cache, and with all the binaries and images too. It returns their paths.
 func Clean(all bool) ([]string, error) {
