@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -87,8 +86,6 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 	return s, s.Validate()
 }
 
-var variable = regexp.MustCompile(`\$\{([^{}]*)\}`)
-
 // substitute replaces declared variables within values, so that what they hold can never change the file's structure.
 func (s *Scenario) substitute(node *yaml.Node, vars map[string]string) {
 	for _, child := range node.Content {
@@ -96,13 +93,7 @@ func (s *Scenario) substitute(node *yaml.Node, vars map[string]string) {
 	}
 	if node.Kind == yaml.ScalarNode {
 		written := node.Value
-		node.Value = variable.ReplaceAllStringFunc(written, func(match string) string {
-			value, declared := vars[match[2:len(match)-1]]
-			if declared {
-				return value
-			}
-			return match
-		})
+		node.Value = input.Substitute(written, vars)
 		if node.Value != written {
 			s.templates[node.Value] = written
 		}

@@ -12,25 +12,18 @@ type Data struct {
 	Plan   *Plan
 	Origin input.Origin
 	// Followed holds the saved text and the reference of each text that a reference has brought back.
-	Followed map[string][2]string
+	Followed map[string]followedText
 }
 
 // Data returns all of the plan but its redactor, which resolving it makes anew.
 func (p *Plan) Data() Data {
-	d := Data{Plan: p, Origin: p.Origin(), Followed: map[string][2]string{}}
-	for text, f := range p.followed {
-		d.Followed[text] = [2]string{f.saved, f.reference}
-	}
-	return d
+	return Data{Plan: p, Origin: p.Origin(), Followed: p.followed}
 }
 
 // Restore returns the plan.
 func (d Data) Restore() *Plan {
 	d.Plan.SetOrigin(d.Origin)
-	d.Plan.followed = map[string]followedText{}
-	for text, f := range d.Followed {
-		d.Plan.followed[text] = followedText{f[0], f[1]}
-	}
+	d.Plan.followed = d.Followed
 	return d.Plan
 }
 

@@ -75,7 +75,7 @@ func (h *hider) keepVariablesIn(referred string) {
 func (h *hider) hideText(path, text string) string {
 	earlier, wasFollowed := h.followed[text]
 	if wasFollowed && isFreeText(path) {
-		return numberedStandIn.ReplaceAllLiteralString(h.withVariables(path, earlier.saved, h.leftOut), h.refer(earlier.reference))
+		return numberedStandIn.ReplaceAllLiteralString(h.withVariables(path, earlier.Saved, h.leftOut), h.refer(earlier.Reference))
 	}
 	written := h.withVariables(path, text, h.leftOut)
 	isWhollyHeld := inChartSet.MatchString(path) && written == text && !redact.IsTrivial(text) && h.isHeld(text)

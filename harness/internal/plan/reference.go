@@ -84,7 +84,7 @@ func (p *Plan) open(text string) (written *Plan, path string, err error) {
 var numberedStandIn = regexp.MustCompile(StandIn + `-\d+`)
 
 // followedText is how a saved plan had a text, before its secrets were put back.
-type followedText struct{ saved, reference string }
+type followedText struct{ Saved, Reference string }
 
 // followReferences puts back the secrets that the plan's references lead to.
 func (p *Plan) followReferences() error {

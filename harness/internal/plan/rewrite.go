@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
@@ -20,11 +21,7 @@ var placeholder = regexp.MustCompile(`\$\{(work|mounts|port:[\w-]+)\}`)
 func Fill[T any](value T, lookup func(name string) string) T {
 	return rewrite(value, func(text string) string {
 		return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-			filled := lookup(match[2 : len(match)-1])
-			if filled != "" {
-				return filled
-			}
-			return match
+			return cmp.Or(lookup(match[2:len(match)-1]), match)
 		})
 	})
 }

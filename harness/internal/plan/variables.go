@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/redact"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -67,8 +68,6 @@ func (p *Plan) ShownValues() map[string]string {
 	return shown
 }
 
-var variable = regexp.MustCompile(`\$\{([^{}]*)\}`)
-
 // withVariables returns the text with ${name} back in the place of each value that is left out.
 func (p *Plan) withVariables(path, text string, leftOut []string) string {
 	written := p.AsWritten(text)
@@ -82,14 +81,9 @@ func (p *Plan) withVariables(path, text string, leftOut []string) string {
 	if !isFreeText(path) && len(text) < redact.MinLength {
 		return text
 	}
-	return variable.ReplaceAllStringFunc(written, func(match string) string {
-		name := match[2 : len(match)-1]
-		value, declared := p.Values[name]
-		if declared && !slices.Contains(leftOut, name) {
-			return value
-		}
-		return match
-	})
+	shown := maps.Clone(p.Values)
+	maps.DeleteFunc(shown, func(name, _ string) bool { return slices.Contains(leftOut, name) })
+	return input.Substitute(written, shown)
 }
 
 // leaveOutNumbers is for a credential that Helm's --set has made a number, and that is therefore no text of the plan.

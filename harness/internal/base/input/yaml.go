@@ -123,6 +123,19 @@ func syntaxError(file string, data []byte, skipped int, err error) error {
 	return at.Errorf("not valid YAML: %s", cause)
 }
 
+var variable = regexp.MustCompile(`\$\{([^{}]*)\}`)
+
+// Substitute returns the text with the value of each variable in the place of its ${name}. Any other name stays.
+func Substitute(text string, vars map[string]string) string {
+	return variable.ReplaceAllStringFunc(text, func(match string) string {
+		value, declared := vars[match[2:len(match)-1]]
+		if declared {
+			return value
+		}
+		return match
+	})
+}
+
 // IsNull reports whether the node is an absent value.
 func IsNull(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"

@@ -14,8 +14,6 @@ import (
 
 // Trial is the plan and the trace of a trial.
 type Trial struct {
-	// Path is its folder, as this process can open it.
-	Path   string
 	Plan   *plan.Plan
 	Events []trace.Event
 }
@@ -35,5 +33,5 @@ func Read(dir string) (Trial, error) {
 		return Trial{}, planErr
 	}
 	p.Seed = events[0].Seed
-	return Trial{Path: dir, Plan: p, Events: events}, nil
+	return Trial{Plan: p, Events: events}, nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
-	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -58,8 +57,7 @@ func Search(folder string) ([]string, error) {
 		}
 		if entry.IsDir() {
 			_, noTrace := os.Stat(filepath.Join(path, trace.FileName))
-			_, noResult := result.Read(filepath.Join(path, result.File))
-			if filepath.Clean(path) != filepath.Clean(folder) && (strings.HasPrefix(entry.Name(), ".") || noTrace == nil || noResult == nil) {
+			if filepath.Clean(path) != filepath.Clean(folder) && (strings.HasPrefix(entry.Name(), ".") || noTrace == nil || holdsResults(path)) {
 				return filepath.SkipDir
 			}
 			return nil
