@@ -58,8 +58,16 @@ func (p *Plan) retimed(change func(*Plan)) *Plan {
 	})
 }
 
-// CannotSkip says what keeps the plan itself from the skipping clock, whatever the machine. It is "" if nothing does.
-func (p *Plan) CannotSkip() string {
+// CheckClock refuses a plan that asks for the skipping clock and cannot have it.
+func (p *Plan) CheckClock() error {
+	if p.Skips() && p.cannotSkip() != "" {
+		return p.Errorf("clock", "the clock cannot skip here: %s; use --clock real", p.cannotSkip())
+	}
+	return nil
+}
+
+// cannotSkip says what keeps the plan itself from the skipping clock, whatever the machine. It is "" if nothing does.
+func (p *Plan) cannotSkip() string {
 	why := ""
 	if !p.Can(capability.ChildProcesses) {
 		why = "the servers of the " + p.Cluster.Type + " cluster would not be on it"
@@ -72,19 +80,14 @@ func (p *Plan) CannotSkip() string {
 	return why
 }
 
-// Following returns how long a trial that has given up can be watched, of the time that is wanted. Nobody would wait
-// for that on the real clock.
-func (p *Plan) Following(wanted time.Duration) time.Duration {
-	if p.Skips() {
-		return wanted
-	}
-	return 0
-}
+// Affords reports whether trials can wait through that much idle time as a matter of course. On the skipping clock that
+// costs next to nothing.
+func (p *Plan) Affords(wait time.Duration) bool { return wait <= time.Minute || p.Skips() }
 
 // SkippingIfPossible returns the plan on the skipping clock, unless it names a clock or cannot skip. It reports whether
 // it made that choice.
 func (p *Plan) SkippingIfPossible() (*Plan, bool) {
-	if p.Clock != "" || p.CannotSkip() != "" || skip.Available() != nil {
+	if p.Clock != "" || p.cannotSkip() != "" || skip.Available() != nil {
 		return p, false
 	}
 	return p.OnClock(scenario.SkipClock), true

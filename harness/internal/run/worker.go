@@ -59,7 +59,10 @@ func (w *worker) runTrial(ctx context.Context, a assignment, watcher Watcher, do
 		Plan: job.Plan, Inputs: job.Inputs, Cluster: w.cluster, Dir: a.Path, Keep: a.Settings.Keep, More: !job.Last,
 		Explored: job.Explored, WithoutFaults: job.WithoutFaults, Baseline: job.Baseline, OnEvent: watcher.OnEvent,
 		Strict: job.Strict, Usual: job.Usual, RestAfter: job.RestAfter, Debug: a.Settings.Debug, OnDebug: watcher.OnDebug,
-		Judges: trial.Judges{Lingering: judge.HasLingering, Excuse: judge.Excuser(job.Plan)}, FollowFor: job.Plan.Following(job.FollowFor),
+		Judges: trial.Judges{Lingering: judge.HasLingering, Excuse: judge.Excuser(job.Plan)},
+	}
+	if job.Plan.Affords(job.FollowFor) {
+		options.FollowFor = job.FollowFor
 	}
 	if job.RestAfter > 0 {
 		options.OnEnding = func(state endstate.State) { done.Ending = state }

@@ -47,8 +47,8 @@ var strategies = []func(chooser) []Candidate{
 // Single returns every plan with one fault that could matter, the likeliest first.
 func Single(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate {
 	c := chooser{Profile: profile, plan: base, kinds: kinds, affordable: time.Minute}
-	if base.Skips() {
-		c.affordable = time.Hour // idle time costs next to nothing
+	if base.Affords(time.Hour) {
+		c.affordable = time.Hour
 	}
 	var all []Candidate
 	for _, choose := range strategies {

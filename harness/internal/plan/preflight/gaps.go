@@ -66,9 +66,7 @@ func (g *gaps) checkOperators() {
 }
 
 func (g *gaps) checkCluster() {
-	if g.plan.Skips() && g.plan.CannotSkip() != "" {
-		g.problems = append(g.problems, g.plan.Errorf("clock", "the clock cannot skip here: %s; use --clock real", g.plan.CannotSkip()))
-	}
+	g.problems = append(g.problems, g.plan.CheckClock())
 	if !*g.plan.Cluster.Kubelet && !g.can.Has(capability.StandInKubelet) {
 		g.refuse("cluster.kubelet", "its kubelets are real")
 	}
