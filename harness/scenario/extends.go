@@ -133,7 +133,7 @@ func (s *Scenario) rebase() {
 // folderOf returns the way from the scenario's folder to that of the file in which a value was written.
 func (s *Scenario) folderOf(at string) string {
 	file, _ := s.Position(at)
-	own, _ := filepath.Abs(filepath.Dir(s.file))
+	own, _ := filepath.Abs(filepath.Dir(s.origin.File))
 	other, _ := filepath.Abs(filepath.Dir(file))
 	way, _ := filepath.Rel(own, other) // which cannot fail for absolute paths
 	return way
@@ -148,7 +148,7 @@ func (s *Scenario) rebasePath(at string, path *string) {
 
 // rebaseIfFile is for a word that may be a path. A command is one if it has a slash, even before it has been built.
 func (s *Scenario) rebaseIfFile(at string, word *string, isCommand bool) {
-	_, err := os.Stat(joinPath(filepath.Join(filepath.Dir(s.file), s.folderOf(at)), *word))
+	_, err := os.Stat(joinPath(filepath.Join(filepath.Dir(s.origin.File), s.folderOf(at)), *word))
 	if isCommand && strings.Contains(*word, "/") || !isCommand && err == nil {
 		s.rebasePath(at, word)
 	}

@@ -59,7 +59,7 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{file: path, places: d.places, overridden: map[string]bool{}, templates: map[string]string{}}
+	s := &Scenario{origin: input.Origin{File: path, Places: d.places, Overridden: map[string]bool{}, Templates: map[string]string{}}}
 	var vars map[string]string
 	node := input.Field(document, "vars")
 	if node != nil {
@@ -69,7 +69,7 @@ func fromDocument(path string, document *yaml.Node, set map[string]string) (*Sce
 	for name := range vars {
 		value, ok := set[name]
 		if ok {
-			s.overridden[name] = value != vars[name]
+			s.origin.Overridden[name] = value != vars[name]
 			vars[name] = value
 		}
 	}
@@ -95,19 +95,21 @@ func (s *Scenario) substitute(node *yaml.Node, vars map[string]string) {
 		written := node.Value
 		node.Value = input.Substitute(written, vars)
 		if node.Value != written {
-			s.templates[node.Value] = written
+			s.origin.Templates[node.Value] = written
 		}
 	}
 }
 
 // Overrides reports whether the value of one of its vars came from elsewhere than its file.
-func (s *Scenario) Overrides(name string) bool { return s.file == "" || s.overridden[name] }
+func (s *Scenario) Overrides(name string) bool {
+	return s.origin.File == "" || s.origin.Overridden[name]
+}
 
 // AsWritten returns one of its texts as the file has it, before its vars were replaced.
-func (s *Scenario) AsWritten(text string) string { return cmp.Or(s.templates[text], text) }
+func (s *Scenario) AsWritten(text string) string { return cmp.Or(s.origin.Templates[text], text) }
 
 // File returns the path that the scenario was loaded from, or "" for one that was built in Go.
-func (s *Scenario) File() string { return s.file }
+func (s *Scenario) File() string { return s.origin.File }
 
 // Line returns the line of the value at a path such as "faults[0].until", or of the nearest value around it.
 func (s *Scenario) Line(path string) int {
@@ -117,10 +119,10 @@ func (s *Scenario) Line(path string) int {
 
 // Position is Line with the file, which for a value that comes by extends is not the scenario's own.
 func (s *Scenario) Position(path string) (file string, line int) {
-	for path != "" && s.places[path].Line == 0 {
+	for path != "" && s.origin.Places[path].Line == 0 {
 		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
-	return cmp.Or(s.places[path].File, s.file), s.places[path].Line
+	return cmp.Or(s.origin.Places[path].File, s.origin.File), s.origin.Places[path].Line
 }
 
 func sortedKeys[V bool | string](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

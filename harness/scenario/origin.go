@@ -3,11 +3,7 @@ package scenario
 import "github.com/tardy/tardy/harness/internal/base/input"
 
 // Origin returns what the scenario knows of the file that it was loaded from. Tardy hands that to its worker processes.
-func (s *Scenario) Origin() input.Origin {
-	return input.Origin{File: s.file, Places: s.places, Overridden: s.overridden, Templates: s.templates}
-}
+func (s *Scenario) Origin() input.Origin { return s.origin }
 
 // SetOrigin gives a copy of a scenario the Origin of the first.
-func (s *Scenario) SetOrigin(o input.Origin) {
-	s.file, s.places, s.overridden, s.templates = o.File, o.Places, o.Overridden, o.Templates
-}
+func (s *Scenario) SetOrigin(o input.Origin) { s.origin = o }

@@ -97,12 +97,7 @@ type Scenario struct {
 	// For --known: further dependencies in which faults show the knownFailure, as explore writes them.
 	AlsoKnownUnder []string `yaml:"alsoKnownUnder,omitempty,flow"`
 
-	file   string
-	places map[string]input.Position
-	// overridden holds the variables that were given another value than the file's.
-	overridden map[string]bool
-	// templates holds each text that has variables as it was written, by what became of it.
-	templates map[string]string
+	origin input.Origin
 }
 
 // SameEnd adjusts the comparison with the clean runs.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/plan/chart"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/trial"
@@ -65,6 +66,7 @@ func (w *worker) runTrial(ctx context.Context, a assignment, watcher Watcher, do
 		options.FollowFor = job.FollowFor
 	}
 	if job.RestAfter > 0 {
+		chart.ForgetRenderings()
 		options.OnEnding = func(state endstate.State) { done.Ending = state }
 	}
 	began := time.Now()

@@ -104,6 +104,10 @@ func (c *Chart) PathOf(d Document) string {
 // renderings holds the last one for each chart and target, so that trials need not pay for it again.
 var renderings sync.Map
 
+// ForgetRenderings gives each chart new random values. Each worker has its own, so runs that are to show what varies must
+// not share any.
+func ForgetRenderings() { renderings.Clear() }
+
 // Render returns an input error if the chart cannot be installed. A chart that is given the same answers as the last
 // time is not rendered again, and so keeps its random values too.
 func (c *Chart) Render(ctx context.Context, target Target, find Finder) (*Rendering, error) {
