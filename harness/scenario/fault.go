@@ -19,6 +19,12 @@ type Fault struct {
 	Unserved string `yaml:"unserved,omitempty"`
 	// A webhook whose backend is away: its name, its configuration's, or its CRD's for conversion.
 	WebhookDown string `yaml:"webhookDown,omitempty"`
+	// A Service, as namespace/name, that refuses connections although its pods are Ready.
+	Unreachable string `yaml:"unreachable,omitempty"`
+	// A workload whose lookups in DNS fail.
+	DNSDown string `yaml:"dnsDown,omitempty"`
+	// An object whose deletion does not finish.
+	Lingers string `yaml:"lingers,omitempty"`
 	// A Secret, as namespace/name, that gets a new serving certificate.
 	Rotate string `yaml:"rotate,omitempty"`
 	// A program that gets a new token. The old one stops working when the fault ends.
@@ -43,6 +49,8 @@ type Fault struct {
 	Silent string `yaml:"silent,omitempty"`
 	// A program, or kube-apiserver, that is killed and then started again.
 	Kill string `yaml:"kill,omitempty"`
+	// A program that is killed, and starts again with an old view of the cluster.
+	Rewind string `yaml:"rewind,omitempty"`
 	// A program that is stopped with SIGSTOP.
 	Pause string `yaml:"pause,omitempty"`
 	// A program whose kubeconfig is broken.
@@ -58,6 +66,10 @@ type Fault struct {
 	Fields []string `yaml:"fields,omitempty,flow"`
 	// For unready: the stage at which the pods stay, which is unscheduled, pulling or init/NAME. By default they are Running.
 	At string `yaml:"at,omitempty"`
+	// For webhookDown and dnsDown: gives no answer at all, so that the caller waits for its own timeout.
+	Hangs bool `yaml:"hangs,omitempty"`
+	// For rewind: the earlier moment whose view the program gets.
+	To *Trigger `yaml:"to,omitempty,flow"`
 	// For rotateToken and rotateCA: makes the steps wait until the fault has ended.
 	BeforeSteps bool `yaml:"beforeSteps,omitempty"`
 	// For rotate: replaces the CA too.

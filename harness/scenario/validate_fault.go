@@ -29,14 +29,15 @@ func (v *validator) fault(at string, fault Fault) {
 	}
 	v.faultTarget(at+"."+traits.Name, fault)
 	v.faultOptions(at, fault)
-	v.trigger(at+".from", fault.From, false)
-	v.trigger(at+".until", fault.Until, true)
+	fault.EachTrigger(func(key string, trigger *Trigger) {
+		v.trigger(at+"."+key, trigger, key == "until")
+		if fault.Name != "" && trigger.Ended == fault.Name {
+			v.fail(at, "the fault waits for its own end")
+		}
+	})
 	v.regexp(at+".mentions", fault.Mentions)
 	if fault.Until != nil && !fault.Until.Missed.IsZero() && !traits.Missed {
 		v.fail(at+".until.missed", "%s is carried out, not missed; use another trigger, such as after", traits.Name)
-	}
-	if fault.Name != "" && (fault.From != nil && fault.From.Ended == fault.Name || fault.Until != nil && fault.Until.Ended == fault.Name) {
-		v.fail(at, "the fault waits for its own end")
 	}
 }
 
@@ -87,6 +88,8 @@ func (v *validator) faultName(at string, referent faultkind.Referent, name strin
 		v.object(at, name)
 	case faultkind.Secret:
 		v.namespaced(at, "secrets", name)
+	case faultkind.Service:
+		v.namespaced(at, "services", name)
 	case faultkind.API:
 		if !unservedAPI.MatchString(name) {
 			v.fail(at, "want GROUP/VERSION like metrics.k8s.io/v1beta1, or crd/NAME like crd/widgets.example.com; found %q", name)
@@ -142,6 +145,15 @@ func (v *validator) faultOptions(at string, fault Fault) {
 	}
 	if fault.Code != 0 && (fault.Code < 400 || fault.Code > 599) {
 		v.fail(at+".code", "%d is not an error; use a status from 400 to 599", fault.Code)
+	}
+	if fault.Rewind != "" && fault.To == nil {
+		v.fail(at, "rewind needs to, a trigger for the earlier moment whose view the program gets")
+	}
+	if fault.Rewind == ControllerManager {
+		v.fail(at+".rewind", "only the programs under test can be rewound; use stale or kill for the controller manager")
+	}
+	if fault.DNSDown != "" && slices.Contains(v.programs, fault.DNSDown) {
+		v.fail(at+".dnsDown", "only a pod asks the cluster's DNS; name a workload whose image is mapped in images")
 	}
 	if fault.Delay != nil && fault.By == nil {
 		v.fail(at, "delay needs by, how long each request waits")

@@ -44,6 +44,12 @@ func operatorIsHit(s *story) *story {
 	return s.add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: "op"}).start("gate")
 }
 
+// operatorIsRefused is operatorIsHit for a fault that fires by being missed.
+func operatorIsRefused(s *story) *story {
+	s.start("op").add(trace.Event{Type: trace.FaultBegin, Fault: 1, Program: "op"})
+	return s.add(trace.Event{Type: trace.Miss, Fault: 1, Program: "op"}).start("gate")
+}
+
 func waitsInVain(s *story, length time.Duration) *story {
 	return s.sleep(length).exit("gate", 1, vague).done().end()
 }
@@ -111,8 +117,10 @@ var excuseExamples = []example{
 	{"a gate waits for a killed leader", killed, waitsInVain(seeksLease(operatorIsHit(explored()).ended(1)), 6*time.Second), "pass / operator-away", ""},
 	{"the killed operator needs no lease", killed, waitsInVain(operatorIsHit(explored()).ended(1), 6*time.Second), "fail gate-fails", ""},
 	{"a gate waits for an operator that is refused again and again", anOperator + aGate + "faults: [{reject: {verb: create}, until: {missed: 4}}]",
-		waitsInVain(operatorIsHit(explored()), 3*time.Second), "pass / operator-away", ""},
-	{"it was refused once", anOperator + aGate + rejected, waitsInVain(operatorIsHit(explored()).ended(1), 3*time.Second), "fail gate-fails", ""},
+		waitsInVain(operatorIsRefused(explored()), 3*time.Second), "pass / operator-away", ""},
+	{"it was refused once", anOperator + aGate + rejected, waitsInVain(operatorIsRefused(explored()).ended(1), 3*time.Second), "fail gate-fails", ""},
+	{"a gate waits for an operator whose write is held", anOperator + aGate + "faults: [{hold: {verb: create}}]",
+		waitsInVain(operatorIsRefused(explored()), 3*time.Second), "pass / operator-away", ""},
 	{"a gate waits for an operator to reconnect", restarted, waitsInVain(operatorIsHit(explored()).ended(1), 6*time.Second), "pass / operator-away", ""},
 	{"that has had time to", restarted, waitsInVain(operatorIsHit(explored()).ended(1), time.Minute), "fail gate-fails", ""},
 	{"the server is still down", restarted, waitsInVain(operatorIsHit(explored()), time.Second), "fail gate-fails", ""},

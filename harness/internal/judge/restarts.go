@@ -43,9 +43,19 @@ func unexpectedExits(h *judging) []suspicion {
 		if len(runs) > 1 {
 			message += fmt.Sprintf(" and %s more", times(len(runs)-1))
 		}
-		found = append(found, h.suspectExit(first, message+", and nothing in the plan explains that"))
+		found = append(found, h.suspectExit(first, message+h.whatItLeftUnsaid(first)))
 	}
 	return found
+}
+
+// whatItLeftUnsaid ends the sentence about an exit without an excuse.
+func (h *evidence) whatItLeftUnsaid(r history.Run) string {
+	for _, c := range ownHits(h, gate{Run: r}) {
+		if r.Exit.At <= c.until && isExplainable(c.fault, r.Exit.Seq) {
+			return fmt.Sprintf(", after it had run into the fault %q, which it did not name", c.fault.Spec)
+		}
+	}
+	return ", and nothing in the plan explains that"
 }
 
 // isRestarted reports whether the run is an operator's and has ended, or is an init container's and has failed.

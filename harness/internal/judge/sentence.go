@@ -14,13 +14,14 @@ import (
 
 // troubles says what happens to a dependency, by the family of the fault.
 var troubles = map[faultkind.Family]string{
-	faultkind.Absence:  "%s comes late",
-	faultkind.Failure:  "a request for %s fails",
-	faultkind.Lag:      "its view of %s lags",
-	faultkind.CutOff:   "%s is cut off",
-	faultkind.Restart:  "%s is restarted",
-	faultkind.Rotation: "%s gets new credentials",
-	faultkind.Change:   "somebody else takes %s",
+	faultkind.Absence:      "%s comes late",
+	faultkind.Failure:      "a request for %s fails",
+	faultkind.Lag:          "its view of %s lags",
+	faultkind.CutOff:       "%s is cut off",
+	faultkind.Restart:      "%s is restarted",
+	faultkind.Rotation:     "%s gets new credentials",
+	faultkind.SlowDeletion: "%s is slow to go",
+	faultkind.Change:       "somebody else takes %s",
 }
 
 // Sentence says who cannot cope with which faults, and what the worst of the findings with those ids is about.

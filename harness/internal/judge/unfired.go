@@ -28,11 +28,13 @@ func (h *judging) doubtTrial() (unfired bool) {
 }
 
 func (h *evidence) whyUnfired(f *history.Fault) (rule, reason string) {
+	// A rewind is carried out when it kills its program, but proves nothing unless that is then shown something old.
+	hits := slices.DeleteFunc(slices.Clone(f.Hits), func(hit *trace.Event) bool { return f.Traits.Missed && hit.Type != trace.Miss })
 	switch {
-	case slices.ContainsFunc(f.Hits, h.concernsPrograms):
+	case slices.ContainsFunc(hits, h.concernsPrograms):
 		return "", ""
-	case len(f.Hits) > 0:
-		return "unwatched-pod", fmt.Sprintf("the fault %q only held up %s, in which nothing runs and which no program or check looks at", f.Spec, f.Hits[0].Through[0])
+	case len(hits) > 0:
+		return "unwatched-pod", fmt.Sprintf("the fault %q only held up %s, in which nothing runs and which no program or check looks at", f.Spec, hits[0].Through[0])
 	case f.Begin == nil:
 		return "never-began", fmt.Sprintf("the fault %q never began; check its from", f.Spec)
 	case !f.Traits.Missed:

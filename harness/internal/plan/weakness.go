@@ -81,6 +81,12 @@ func Dependency(f scenario.Fault) string {
 		target = path.Join(request.Resource, request.Namespace, request.Name)
 	case f.Rotate != "":
 		target = "secrets/" + target
+	case f.Unreachable != "":
+		target = object.Services.In(target).String()
+	case f.DNSDown != "":
+		return "DNS"
+	case f.Rewind != "":
+		return "the cluster"
 	case f.Unserved != "":
 		return target
 	}

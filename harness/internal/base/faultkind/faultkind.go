@@ -43,13 +43,14 @@ type Family string
 
 // The families.
 const (
-	Absence  Family = "absence"
-	Failure  Family = "failure"
-	Lag      Family = "lag"
-	CutOff   Family = "cut-off"
-	Restart  Family = "restart"
-	Rotation Family = "rotation"
-	Change   Family = "change"
+	Absence      Family = "absence"
+	Failure      Family = "failure"
+	Lag          Family = "lag"
+	CutOff       Family = "cut-off"
+	Restart      Family = "restart"
+	Rotation     Family = "rotation"
+	Change       Family = "change"
+	SlowDeletion Family = "slow-deletion"
 )
 
 // Ending is how a fault ends when its scenario gives no until.
@@ -111,16 +112,20 @@ var table = []Traits{
 	{Name: "incomplete", Family: Absence, Withholds: true, Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
 	{Name: "unready", Family: Absence, Options: []string{"at"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
 	{Name: "unserved", Family: Absence, Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
-	{Name: "webhookDown", Family: Absence, Names: Webhook, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "webhookDown", Family: Absence, Names: Webhook, Options: []string{"hangs"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
+	{Name: "unreachable", Family: Absence, Names: Service, Ends: AfterMiss, Missed: true, Needs: capability.StandInNetwork, Reach: NamedObjects},
+	{Name: "dnsDown", Family: Absence, Names: Program, Options: []string{"hangs"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInNetwork, Reach: OwnPrograms},
+	{Name: "lingers", Family: SlowDeletion, Names: Object, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "rotate", Family: Rotation, Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
 	{Name: "rotateToken", Family: Rotation, RenewsCredentials: true, Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
 	{Name: "rotateCA", Family: Rotation, RenewsCredentials: true, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
 	{Name: "reject", Family: Failure, Stalls: true, Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
-	{Name: "hold", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "hold", Family: Lag, Stalls: true, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "delay", Family: Lag, Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "lose", Family: Failure, Options: []string{"times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
 	{Name: "stale", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "expire", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "rewind", Family: Lag, Stalls: true, Names: Program, Options: []string{"to"}, Ends: AfterMiss, Missed: true, OnRunning: true, Reach: OwnPrograms},
 	{Name: "outage", Family: CutOff, Severs: true, Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "silent", Family: CutOff, Severs: true, Stalls: true, ToNotice: ToNoticeSilence, Names: Program, OnRunning: true, Reach: OwnPrograms},
 	{Name: "kill", Family: Restart, Stalls: true, Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},

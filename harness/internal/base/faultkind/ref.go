@@ -20,6 +20,8 @@ const (
 	Resource
 	// Secret is namespace/name.
 	Secret
+	// Service is namespace/name.
+	Service
 	// API is GROUP/VERSION, an aggregated API.
 	API
 	// CRD is crd/NAME.
@@ -51,6 +53,8 @@ func (r Ref) ID() object.ID {
 		id, _ = object.ParseCollection(*r.Text)
 	case Secret:
 		id = object.Secrets.In(*r.Text)
+	case Service:
+		id = object.Services.In(*r.Text)
 	case CRD:
 		id = object.CRDs.ID("", strings.TrimPrefix(*r.Text, "crd/"))
 	default:

@@ -21,7 +21,8 @@ var (
 		cannot can't couldn't won't unable unreachable refused denied forbidden unauthorized rejected reset eof
 		timeout timed deadline exceeded expired blocked stuck stalled late stale down broken bad invalid malformed unknown
 		degraded unhealthy unresponsive empty false only must need expected wait retry retrying gave giving aborted aborting
-		disconnected conflict problem again 400 401 403 409 410 422 429 500 502 504`)
+		disconnected conflict problem again misbehaving servfail nxdomain terminating
+		400 401 403 409 410 422 429 500 502 504`)
 	success = wordSet(`found ok ready created configured unchanged applied loaded present exists synced copied available
 		succeeded success successful successfully done met got appeared arrived recovered resolved healthy established fine
 		200 201`)

@@ -80,6 +80,8 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		// To hold the create of an object with a generated name back, it has to be a program that sends it.
 		maps.DeleteFunc(made, func(_ object.ID, c creation) bool { return c.isGenerated && (c.by == "" || !roles.Counts(c.by, "")) })
 		l.studyTrace(events, made, manifests)
+		l.studyDeletions(events)
+		l.studyRewinds(events)
 		// The other faults need the object's very name.
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return id.IsPattern() })
 		l.studyFields(events, made)

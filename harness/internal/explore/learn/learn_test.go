@@ -39,6 +39,7 @@ func TestWhatIsADependency(t *testing.T) {
 		Watches: []scenario.Watches{{Program: "op", Resource: "services"}},
 		Inputs:  []object.ID{asked, listed},
 		Callers: []string{"op"},
+		Reads:   []scenario.Request{{Program: "op", Verb: "get", Resource: "configmaps"}},
 	}
 	if !reflect.DeepEqual(profile, want) {
 		t.Errorf("got %+v, which is %q", profile, profile.Describe())

@@ -63,6 +63,14 @@ type Leader struct {
 	Lease   time.Duration
 }
 
+// Rewind is a moment after which something changed that an operator lists with resourceVersion=0.
+type Rewind struct {
+	Program string
+	// Write is the operator's own, before which the moment is. Otherwise it is the end of Step.
+	Write scenario.Request
+	Step  string
+}
+
 // Profile is what the programs depend on, each in the order in which they first did.
 type Profile struct {
 	Objects              []*Use
@@ -86,6 +94,14 @@ type Profile struct {
 	Phases []scenario.Request
 	// Callers are the operators that make requests.
 	Callers []string
+	// LookUps holds the workloads that look up a Service's name, and Called the Services that pods connect to.
+	LookUps []string
+	Called  []object.ID
+	// Reads are the kinds of get and list that operators send.
+	Reads []scenario.Request
+	// Deleted holds the namespaces, pods, claims and CRDs that were deleted, and that a program would have seen linger.
+	Deleted []object.ID
+	Rewinds []Rewind
 	// Presented holds, for each certificate that a pod serves, the check that it does.
 	Presented []scenario.Check
 	// Discovers says that a program reads discovery, and so may trip over any API.

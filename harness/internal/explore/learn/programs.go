@@ -22,6 +22,9 @@ func (l *learner) studyPrograms(events []trace.Event) {
 		switch {
 		case l.roles.IsOperator(e.Program) && e.Type == trace.Request:
 			add(&l.Callers, e.Program)
+			if (e.Verb == "get" || e.Verb == "list") && e.Object.Resource != "" && !object.IsRoutine(e.Object.Resource) {
+				add(&l.Reads, scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource})
+			}
 		case l.roles.IsOperator(e.Program) && e.Wrote() && leases[e.Object] > 0:
 			add(&l.Leaders, Leader{Program: e.Program, Lease: leases[e.Object]})
 		case l.roles[e.Program] == plan.Gate && e.Type == trace.Request && e.Object.Resource != "":

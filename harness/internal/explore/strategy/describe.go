@@ -12,7 +12,7 @@ import (
 )
 
 // group matches the API group in an object's name, which people leave out.
-var group = regexp.MustCompile(`((?:late|incomplete|reorder|get|list|,|create|update|patch|delete|watch) [a-z]+)(\.[a-z0-9-]+)+`)
+var group = regexp.MustCompile(`((?:late|lingers|incomplete|reorder|get|list|,|create|update|patch|delete|watch) [a-z]+)(\.[a-z0-9-]+)+`)
 
 // Describe puts faults in a few words.
 func Describe(faults []scenario.Fault) string {
@@ -32,6 +32,12 @@ func describeOne(f scenario.Fault) string {
 	restarts := faultkind.Of(f.Kind()).Family == faultkind.Restart
 	program := plan.ProgramOf(f)
 	switch {
+	case f.To != nil && f.To.Request != nil:
+		return fmt.Sprintf("%s to before %s", f, f.To.Request)
+	case f.To != nil && f.To.Step != "":
+		return fmt.Sprintf("%s to after %s", f, f.To.Step)
+	case f.Hangs:
+		return f.String() + " without an answer"
 	case restarts && from.Response != nil && from.Response.Program == program:
 		return f.Kind() + " after " + from.Response.String()
 	case restarts && from.Request != nil && *from.Request == scenario.Request{Program: program}:

@@ -73,7 +73,7 @@ func TestKeysAndCertificatesGivePlans(t *testing.T) {
 }
 
 func TestKindsWithoutPlansAreRefused(t *testing.T) {
-	for kind, want := range map[string]string{"lates": "did you mean", "hold": "write that fault in a scenario", "reorder": "come with late"} {
+	for kind, want := range map[string]string{"lates": "did you mean", "delay": "write that fault in a scenario", "reorder": "come with late"} {
 		err := strategy.Kinds{"late", kind}.Check()
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v", kind, err)

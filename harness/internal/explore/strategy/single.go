@@ -42,6 +42,7 @@ type chooser struct {
 var strategies = []func(chooser) []Candidate{
 	lateObjects, lateWorkloads, killedWorkloads, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
 	lateInputs, refusedWrites, incompleteObjects, readCertificates, lateOperators, leaders, outages, serverRestarts, silences, newTokens, newCA,
+	unreachableServices, dnsFailures, hangingWebhooks, failedReads, heldWrites, slowDeletions, rewinds,
 }
 
 // Single returns every plan with one fault that could matter, the likeliest first.
@@ -161,6 +162,14 @@ func unreadyPods(c chooser) []Candidate {
 	for _, namespace := range c.PodsIn {
 		f := scenario.Fault{Unready: &scenario.Target{Objects: object.Pods.ID(namespace, "").Spelled()}}
 		all = append(all, c.ending("unready pods"+temporary, waveWrites, f, brief))
+		// Two minutes outlast the waits that programs commonly give a pod, and stay within a Deployment's progress deadline.
+		length := 2 * time.Minute
+		if length > c.affordable {
+			length = long
+		}
+		candidate := c.ending("unready pods"+prolonged, waveLong, f, length)
+		candidate.Stretch, candidate.DefaultRecovery = 2*length, true
+		all = append(all, candidate)
 	}
 	return all
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -23,6 +24,7 @@ var effects = map[string]func(*fault) (effect, error){
 	"rotate": newRotate, "reject": newReject, "hold": newHold, "delay": newDelay, "lose": newLose, "stale": newStale,
 	"expire": newExpire, "outage": newOutage, "kill": newKill, "pause": newPause, "kubeconfig": newKubeconfig, "do": newDo,
 	"incomplete": newIncomplete, "silent": newSilent, "rotateToken": newRotateToken, "rotateCA": newRotateCA,
+	"unreachable": newUnreachable, "dnsDown": newDNSDown, "lingers": newLingers, "rewind": newRewind,
 }
 
 // effect is what a fault does. Both methods return when the change has taken effect, with a line for the timeline.
@@ -34,6 +36,11 @@ type effect interface {
 // interceptor is an effect that sees every request, whether or not its fault is on.
 type interceptor interface {
 	intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error)
+}
+
+// resolver is an effect that sees every lookup in DNS, from when its fault begins.
+type resolver interface {
+	lookUp(route.Lookup) route.Answer
 }
 
 // instant is embedded by effects that have nothing to undo.
@@ -137,6 +144,10 @@ func (f *fault) begin(ctx context.Context) error {
 	}
 	f.setPhase(beginning)
 	f.turnOn()
+	r, isResolver := f.effect.(resolver)
+	if isResolver {
+		f.Router.OnLookup(r.lookUp)
+	}
 	message, err := f.effect.begin(ctx)
 	if input.IsError(err) {
 		return err
@@ -243,6 +254,18 @@ func (f *fault) awaitEnd(ctx context.Context) error {
 		}
 	case <-f.spent:
 	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// awaitClosed returns nil if the channel is closed, even when ctx has ended too.
+func awaitClosed(ctx context.Context, channel chan struct{}) error {
+	select {
+	case <-channel:
+	case <-ctx.Done():
+	}
+	if isClosed(channel) {
+		return nil
 	}
 	return context.Cause(ctx)
 }

@@ -32,9 +32,15 @@ func (s *stale) end(context.Context) (string, error) {
 func (s *stale) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	response, err := next(r)
 	tapped := s.tap(s.spec.Stale, r, response)
-	if tapped == nil {
-		return response, err
+	if tapped != nil {
+		s.holdBack(tapped)
 	}
+	return response, err
+}
+
+// holdBack queues the watch's events while the fault is on.
+func (s *stale) holdBack(tapped *stream) {
+	r := tapped.request
 	s.streams.add(tapped)
 	go tapped.pump(func(frame proxy.Frame, listing bool) {
 		if listing || !s.on.Load() || isClosed(s.over) {
@@ -51,5 +57,4 @@ func (s *stale) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response
 			s.missedWithin(past, r, miss{outcome: fmt.Sprintf("not told that %s was %s", id, strings.ToLower(string(frame.Type)))})
 		}
 	}, func(proxy.Frame, bool) {})
-	return response, nil
 }

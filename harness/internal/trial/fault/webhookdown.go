@@ -16,25 +16,29 @@ import (
 // webhookDown takes away the backend of a webhook's Service, and so of every other webhook behind that Service.
 type webhookDown struct {
 	*fault
+	name  string
 	block *route.Block
+	// webhooks returns those that the fault is about, as the cluster has them now.
+	webhooks func() []manifest.Reference
 }
 
 func newWebhookDown(f *fault) (effect, error) {
-	w := &webhookDown{fault: f}
+	w := &webhookDown{fault: f, name: f.spec.WebhookDown}
+	w.webhooks = func() []manifest.Reference { return f.Router.Named(w.name) }
 	w.block = &route.Block{Covers: func(service object.ID) bool {
 		return slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool { return hook.Service == service })
 	}}
+	if f.spec.Hangs {
+		return newWebhookHangs(w), nil
+	}
 	return w, nil
 }
-
-// webhooks returns those that the fault names, as the cluster has them now.
-func (w *webhookDown) webhooks() []manifest.Reference { return w.Router.Named(w.spec.WebhookDown) }
 
 // names returns the ways to name the webhooks, which may not all exist before the trial is under way.
 func (w *webhookDown) names() []mention.Subject {
 	var subjects []mention.Subject
 	for _, hook := range w.webhooks() {
-		subjects = append(subjects, mention.Webhook(w.spec.WebhookDown, hook.Name, hook.Service))
+		subjects = append(subjects, mention.Webhook(w.name, hook.Name, hook.Service))
 	}
 	return subjects
 }
@@ -42,12 +46,12 @@ func (w *webhookDown) names() []mention.Subject {
 func (w *webhookDown) begin(context.Context) (string, error) {
 	w.subjects = w.names()
 	w.Router.Block(w.block)
-	return "the backend of the webhook " + w.spec.WebhookDown + " is away", nil
+	return "the backend of the webhook " + w.name + " is away", nil
 }
 
 func (w *webhookDown) end(context.Context) (string, error) {
 	w.Router.Unblock(w.block)
-	return "the backend of the webhook " + w.spec.WebhookDown + " is back", nil
+	return "the backend of the webhook " + w.name + " is back", nil
 }
 
 func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {

@@ -47,6 +47,13 @@ func (n *podNetwork) ServeDNS(response dns.ResponseWriter, request *dns.Msg) {
 	_ = n.world.Sync(n.world.Context()) // once the trial is over the answer does not matter
 	question := request.Question[0]
 	n.answer(reply, question)
+	switch n.decide(netip.MustParseAddrPort(response.RemoteAddr().String()).Addr(), question) {
+	case NoAnswer:
+		return
+	case ServerFailure:
+		reply = new(dns.Msg).SetRcode(request, dns.RcodeServerFailure)
+	case Resolve:
+	}
 	if response.LocalAddr().Network() == "udp" {
 		reply.Truncate(dns.MinMsgSize)
 	}

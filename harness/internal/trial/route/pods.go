@@ -1,10 +1,8 @@
 package route
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -32,17 +30,20 @@ type podNetwork struct {
 	// declared holds the Services that select a workload of the manifests in which something runs.
 	declared map[object.ID]bool
 	turn     atomic.Uint32
-	// noted holds the notes that are in the trace.
-	noted sync.Map
-	// listeners holds one for each port of a Service that leads somewhere. Only the mirror's listener touches it.
-	listeners map[object.ID]map[netip.AddrPort]net.Listener
+	// noted holds the notes and the uses that are in the trace.
+	noted   sync.Map
+	callers callers
+
+	listening sync.Mutex
+	// listeners holds one for each port of a Service that leads somewhere.
+	listeners map[object.ID]map[netip.AddrPort]*servicePort
 }
 
 // AddPods connects the pods' network to the Services and to DNS. It must be called before anything else.
 func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf func(pod object.ID) string) error {
 	r.pods = &podNetwork{
-		Router: r, node: node, programOf: programOf,
-		declared: map[object.ID]bool{}, listeners: map[object.ID]map[netip.AddrPort]net.Listener{},
+		Router: r, node: node, programOf: programOf, callers: callers{pods: map[netip.Addr]string{}},
+		declared: map[object.ID]bool{}, listeners: map[object.ID]map[netip.AddrPort]*servicePort{},
 	}
 	catalog := r.world.Mirror.Catalog
 	workloads := manifest.Workloads(manifests.All(), catalog)
@@ -55,6 +56,7 @@ func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf
 			return images.AnyMapped(r.world.Plan.Images, &w.Pod.Spec) && selects(id, object.As[corev1.Service](item.Object), w.Pod)
 		})
 	}
+	r.world.Trace.Listen(r.pods.callers.observeEvent)
 	r.world.Mirror.Listen(nil, r.pods.observe)
 	return r.pods.serveNames()
 }
@@ -141,59 +143,4 @@ func (r *Router) noteUnanswered(err error) {
 	if isOne {
 		r.world.Record(trace.Event{Type: trace.Unanswered, Program: r.pods.programOf(failed.pod), Pod: failed.pod.Name, Object: failed.service})
 	}
-}
-
-// observe keeps a Service's ports open exactly while it leads somewhere, so that otherwise a connection is refused.
-func (n *podNetwork) observe(update object.Update) {
-	readinessChanged := object.Is(update.Old, "Ready") != object.Is(update.New, "Ready")
-	switch {
-	case update.ID.Resource == object.Services.Key():
-		n.listen(update.ID)
-	case update.ID.Resource == object.Pods.Key() && (readinessChanged || object.Text(cmp.Or(update.New, update.Old), "status", "podIP") != ""):
-		for _, service := range n.world.Mirror.List(object.Services.ID(update.ID.Namespace, "")) {
-			n.listen(object.Services.ID(update.ID.Namespace, service.GetName()))
-		}
-	}
-}
-
-func (n *podNetwork) listen(id object.ID) {
-	service, pods := n.endpoints(id)
-	host, err := netip.ParseAddr(service.Spec.ClusterIP)
-	leadsSomewhere := err == nil && (len(pods) > 0 || n.backends[id] != nil)
-	before := n.listeners[id]
-	now := map[netip.AddrPort]net.Listener{}
-	for _, port := range service.Spec.Ports {
-		address := netip.AddrPortFrom(host, uint16(port.Port))
-		if !leadsSomewhere || port.Protocol != corev1.ProtocolTCP {
-			continue
-		}
-		now[address] = before[address]
-		delete(before, address)
-		if now[address] != nil {
-			continue
-		}
-		now[address], err = n.open(id, address)
-		if err != nil {
-			n.world.Abort(fmt.Errorf("opening %s for pods: %w", id, err))
-			return
-		}
-	}
-	for _, listener := range before {
-		_ = listener.Close()
-	}
-	n.listeners[id] = now
-}
-
-func (n *podNetwork) open(id object.ID, address netip.AddrPort) (net.Listener, error) {
-	ctx := n.world.Context()
-	listener, err := n.node.Listen(ctx, address)
-	if err != nil {
-		return nil, err
-	}
-	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
-	go func() {
-		defer stop()
-		_ = Relay(listener, func(netip.Addr) (net.Conn, error) { return n.connect(ctx, id, address.Port()) }) // until it is closed
-	}()
-	return listener, nil
 }

@@ -1,6 +1,8 @@
 package route
 
 import (
+	"slices"
+
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
@@ -30,4 +32,9 @@ func (r *Router) Named(name string) (named []manifest.Reference) {
 		named = append(named, manifest.Named(o, name)...)
 	}
 	return named
+}
+
+// Behind returns those that lead to the Service.
+func (r *Router) Behind(service object.ID) []manifest.Reference {
+	return slices.DeleteFunc(r.references(), func(reference manifest.Reference) bool { return reference.Service != service })
 }

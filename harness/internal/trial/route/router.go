@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
@@ -33,6 +32,7 @@ type Router struct {
 	authorities map[object.ID]*pki.Pair // by Secret
 	connections map[*connection]bool
 	blocks      map[*Block]bool
+	onLookup    []func(Lookup) Answer
 	// probes holds the local addresses of the connections by which Tardy has looked at a certificate.
 	probes map[string]bool
 }
@@ -162,6 +162,9 @@ func (r *Router) reach(ctx context.Context, service object.ID, number uint16) (n
 
 // connect connects the API server or a pod to a Service's backend, unless a fault has taken that away.
 func (r *Router) connect(ctx context.Context, service object.ID, number uint16) (net.Conn, error) {
+	if r.hang(service) {
+		return nil, errAway
+	}
 	var dialed net.Conn
 	err := errAway
 	if !r.blocked(service) {
@@ -184,51 +187,4 @@ func (r *Router) connect(ctx context.Context, service object.ID, number uint16) 
 	r.connections[c] = true
 	delete(r.probes, dialed.LocalAddr().String()) // the port has been given out again
 	return c, nil
-}
-
-// Block takes backends away from their Services.
-type Block struct {
-	// Covers says which Services. It is asked at each connection, so it can follow what programs create.
-	Covers func(service object.ID) bool
-	// Refused counts the connections that it has refused.
-	Refused atomic.Int64
-}
-
-func (r *Router) blockOf(service object.ID) *Block {
-	for block := range r.blocks {
-		if block.Covers(service) {
-			return block
-		}
-	}
-	return nil
-}
-
-func (r *Router) blocked(service object.ID) bool {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.blockOf(service) != nil
-}
-
-// Block cuts the API server's connections to the Services and refuses new ones.
-func (r *Router) Block(block *Block) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.blocks[block] = true
-	r.cut(block.Covers)
-}
-
-// cut closes the API server's connections to some Services. The mutex is held.
-func (r *Router) cut(covers func(service object.ID) bool) {
-	for c := range r.connections {
-		if covers(c.service) {
-			_ = c.Conn.Close()
-		}
-	}
-}
-
-// Unblock ends a block.
-func (r *Router) Unblock(block *Block) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	delete(r.blocks, block)
 }
