@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -94,7 +95,9 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 	for item := range manifests.All() {
 		for _, hook := range manifest.References(item.Object) {
 			// One that only the scenario's own steps call holds up no program.
-			called := slices.Contains(l.CRDs, hook.Name) || slices.ContainsFunc(l.Writes, func(write scenario.Request) bool { return hook.Sees(write.Resource) })
+			called := slices.Contains(l.CRDs, hook.Name) || slices.ContainsFunc(l.Writes, func(write scenario.Request) bool {
+				return hook.Sees(write.Resource) && (write.Subresource == "" || seesSubresources(item.Object))
+			})
 			if called && hook.Service.Name != "" {
 				add(&l.Webhooks, item.GetName())
 			}
@@ -109,6 +112,18 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		u.Work = u.Work || slices.ContainsFunc(l.Objects, func(inner *Use) bool { return inner.Work && u.ID == object.Namespaces.ID("", inner.ID.Namespace) })
 	}
 	return l.Profile
+}
+
+// seesSubresources reports whether a rule of the webhook configuration names one. Even * alone covers none.
+func seesSubresources(configuration *object.Object) bool {
+	for _, webhook := range object.As[admissionv1.ValidatingWebhookConfiguration](configuration).Webhooks { // a mutating one's rules are alike
+		for _, rule := range webhook.Rules {
+			if strings.Contains(strings.Join(rule.Resources, ""), "/") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // creation is an object that came to be during a trial.
