@@ -39,7 +39,7 @@ type Fault struct {
 	Delay *Request `yaml:"delay,omitempty,flow"`
 	// Requests that the server carries out and whose replies are lost.
 	Lose *Request `yaml:"lose,omitempty,flow"`
-	// Watches that fall behind, then catch up in order.
+	// Watches that fall behind, then catch up in order, or a mount that does.
 	Stale *Watches `yaml:"stale,omitempty,flow"`
 	// Watches that end with 410 Gone.
 	Expire *Watches `yaml:"expire,omitempty,flow"`
@@ -51,6 +51,8 @@ type Fault struct {
 	Kill string `yaml:"kill,omitempty"`
 	// A program that is killed, and starts again with an old view of the cluster.
 	Rewind string `yaml:"rewind,omitempty"`
+	// A workload whose pod is deleted, and goes on running beside its successor.
+	Evict string `yaml:"evict,omitempty"`
 	// A program that is stopped with SIGSTOP.
 	Pause string `yaml:"pause,omitempty"`
 	// A program whose kubeconfig is broken.
@@ -68,6 +70,8 @@ type Fault struct {
 	At string `yaml:"at,omitempty"`
 	// For webhookDown and dnsDown: gives no answer at all, so that the caller waits for its own timeout.
 	Hangs bool `yaml:"hangs,omitempty"`
+	// For kill, pause, outage, silent and evict: the one pod to act on, as leader or as its number, counting from 0.
+	Replica string `yaml:"replica,omitempty"`
 	// For rewind: the earlier moment whose view the program gets.
 	To *Trigger `yaml:"to,omitempty,flow"`
 	// For rotateToken and rotateCA: makes the steps wait until the fault has ended.
@@ -118,12 +122,17 @@ type Watches struct {
 	// The program. The default is every operator and gate.
 	Program string `yaml:"program,omitempty"`
 	// The resource, spelled in any way that kubectl takes.
-	Resource string `yaml:"resource"`
+	Resource string `yaml:"resource,omitempty"`
+	// For stale, in place of resource: a mounted Secret or ConfigMap, as resource/namespace/name.
+	Mount string `yaml:"mount,omitempty"`
 }
 
 func (w *Watches) String() string {
 	if w == nil {
 		return ""
+	}
+	if w.Mount != "" {
+		return (&Request{Program: w.Program, Verb: "mount", Resource: w.Mount}).String()
 	}
 	return (&Request{Program: w.Program, Verb: "watch", Resource: w.Resource}).String()
 }

@@ -94,6 +94,7 @@ func (f *Fault) Refs() []faultkind.Ref {
 	case **Watches:
 		add(".program", faultkind.Program, &(*target).Program)
 		add(".resource", faultkind.Resource, &(*target).Resource)
+		add(".mount", faultkind.Mount, &(*target).Mount)
 	case **Kubeconfig:
 		add(".program", faultkind.Program, &(*target).Program)
 	}

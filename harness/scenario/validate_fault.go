@@ -12,6 +12,8 @@ import (
 
 var unservedAPI = regexp.MustCompile(`^(crd/[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z][a-z0-9-]*)$`)
 
+var replica = regexp.MustCompile(`^(leader|[0-9]{1,4})$`)
+
 var podStage = regexp.MustCompile(`^(unscheduled|pulling|init/[a-z0-9]([a-z0-9-]*[a-z0-9])?)$`)
 
 func (v *validator) fault(at string, fault Fault) {
@@ -65,9 +67,7 @@ func (v *validator) faultTarget(at string, fault Fault) {
 		v.request(at, target)
 	case *Watches:
 		v.request(at, &Request{Program: target.Program, Resource: target.Resource})
-		if target.Resource == "" {
-			v.fail(at, "it needs resource, to say which watches")
-		}
+		v.watches(at, target, fault.Stale != nil)
 	case *Kubeconfig:
 		v.kubeconfig(at, target)
 	case []Step:
@@ -77,6 +77,18 @@ func (v *validator) faultTarget(at string, fault Fault) {
 			}
 			v.step(index(at, i), step)
 		}
+	}
+}
+
+func (v *validator) watches(at string, w *Watches, mayBeMount bool) {
+	switch {
+	case w.Mount == "" && w.Resource == "":
+		v.fail(at, "it needs resource, to say which watches")
+	case w.Mount == "":
+	case !mayBeMount || w.Resource != "":
+		v.fail(at+".mount", "only stale takes a mount, in place of resource")
+	case (faultkind.Ref{To: faultkind.Mount, Text: &w.Mount}).ID().Name == "":
+		v.fail(at+".mount", "want secrets/NAMESPACE/NAME or configmaps/NAMESPACE/NAME; found %q", w.Mount)
 	}
 }
 
@@ -152,8 +164,14 @@ func (v *validator) faultOptions(at string, fault Fault) {
 	if fault.Rewind == ControllerManager {
 		v.fail(at+".rewind", "only the programs under test can be rewound; use stale or kill for the controller manager")
 	}
-	if fault.DNSDown != "" && slices.Contains(v.programs, fault.DNSDown) {
-		v.fail(at+".dnsDown", "only a pod asks the cluster's DNS; name a workload whose image is mapped in images")
+	if fault.Replica != "" && !replica.MatchString(fault.Replica) {
+		v.fail(at+".replica", "want leader, or a number from 0; found %q", fault.Replica)
+	}
+	for _, ref := range fault.Refs() {
+		isOutsidePods := ref.To == faultkind.Program && (slices.Contains(v.programs, *ref.Text) || *ref.Text == faultkind.APIServer)
+		if isOutsidePods && (faultkind.Of(fault.Kind()).OnPods || fault.Replica != "") {
+			v.fail(at+"."+ref.Path, "this acts on pods; name a workload whose image is mapped in images")
+		}
 	}
 	if fault.Delay != nil && fault.By == nil {
 		v.fail(at, "delay needs by, how long each request waits")

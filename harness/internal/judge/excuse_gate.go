@@ -53,8 +53,11 @@ func gaveUpAndNamed(h *evidence, g gate, c cause) bool {
 	return !g.Exit.TimedOut && h.namedBy(g, c.fault)
 }
 
+// faultsThatEnd leaves out a mount that lags. Every kubelet's do, so a gate that cannot outlast that fails without any fault.
 func faultsThatEnd(h *evidence, g gate) []cause {
-	return h.eachFired(g, "the fault outlasted its patience, and it named the cause", func(f *history.Fault) bool { return !f.Spec.Lasting() })
+	return h.eachFired(g, "the fault outlasted its patience, and it named the cause", func(f *history.Fault) bool {
+		return !f.Spec.Lasting() && !slices.ContainsFunc(f.Spec.Refs(), func(ref faultkind.Ref) bool { return ref.To == faultkind.Mount })
+	})
 }
 
 func waitedAndNamed(h *evidence, g gate, c cause) bool {

@@ -67,7 +67,7 @@ func Dependency(f scenario.Fault) string {
 	request := cmp.Or(f.Reject, f.Lose, f.Hold, f.Delay)
 	watches := cmp.Or(f.Stale, f.Expire)
 	if watches != nil {
-		request = &scenario.Request{Resource: watches.Resource}
+		request = &scenario.Request{Resource: watches.Resource + watches.Mount}
 	}
 	if f.Kill != "" && f.From != nil && f.Until == nil {
 		request = f.From.Response

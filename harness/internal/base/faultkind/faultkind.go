@@ -21,6 +21,8 @@ type Traits struct {
 	Missed bool
 	// OnRunning says that it acts on programs that run, so without a from it begins when the operators are ready.
 	OnRunning bool
+	// OnPods says that the program which it names has to run in pods.
+	OnPods bool
 	// Needs is what a cluster must be capable of, beyond what the things that the fault names call for.
 	Needs capability.Set
 	Reach Reach
@@ -114,7 +116,7 @@ var table = []Traits{
 	{Name: "unserved", Family: Absence, Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "webhookDown", Family: Absence, Names: Webhook, Options: []string{"hangs"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "unreachable", Family: Absence, Names: Service, Ends: AfterMiss, Missed: true, Needs: capability.StandInNetwork, Reach: NamedObjects},
-	{Name: "dnsDown", Family: Absence, Names: Program, Options: []string{"hangs"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInNetwork, Reach: OwnPrograms},
+	{Name: "dnsDown", Family: Absence, OnPods: true, Names: Program, Options: []string{"hangs"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInNetwork, Reach: OwnPrograms},
 	{Name: "lingers", Family: SlowDeletion, Names: Object, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "rotate", Family: Rotation, Names: Secret, Options: []string{"ca"}, OnRunning: true, Reach: NamedObjects},
 	{Name: "rotateToken", Family: Rotation, RenewsCredentials: true, Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
@@ -126,10 +128,11 @@ var table = []Traits{
 	{Name: "stale", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "expire", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "rewind", Family: Lag, Stalls: true, Names: Program, Options: []string{"to"}, Ends: AfterMiss, Missed: true, OnRunning: true, Reach: OwnPrograms},
-	{Name: "outage", Family: CutOff, Severs: true, Names: Program, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
-	{Name: "silent", Family: CutOff, Severs: true, Stalls: true, ToNotice: ToNoticeSilence, Names: Program, OnRunning: true, Reach: OwnPrograms},
-	{Name: "kill", Family: Restart, Stalls: true, Names: Program, Options: []string{"signal"}, OnRunning: true, Reach: OwnPrograms},
-	{Name: "pause", Family: CutOff, Stalls: true, Names: Program, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
+	{Name: "outage", Family: CutOff, Severs: true, Names: Program, Options: []string{"replica"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "silent", Family: CutOff, Severs: true, Stalls: true, ToNotice: ToNoticeSilence, Names: Program, Options: []string{"replica"}, OnRunning: true, Reach: OwnPrograms},
+	{Name: "kill", Family: Restart, Stalls: true, Names: Program, Options: []string{"signal", "replica"}, OnRunning: true, Reach: OwnPrograms},
+	{Name: "evict", Family: Restart, Stalls: true, OnPods: true, Names: Program, Options: []string{"replica"}, Ends: AfterMoment, OnRunning: true, Needs: capability.StandInKubelet, Reach: OwnPrograms},
+	{Name: "pause", Family: CutOff, Stalls: true, Names: Program, Options: []string{"replica"}, Ends: AfterMoment, OnRunning: true, Reach: OwnPrograms},
 	{Name: "kubeconfig", Family: CutOff, Ends: Never, Reach: OwnPrograms},
 	{Name: "do", Family: Change, OnRunning: true, Reach: NamedObjects},
 }

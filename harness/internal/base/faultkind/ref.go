@@ -55,6 +55,12 @@ func (r Ref) ID() object.ID {
 		id = object.Secrets.In(*r.Text)
 	case Service:
 		id = object.Services.In(*r.Text)
+	case Mount:
+		for _, resource := range []object.Resource{object.Secrets, object.ConfigMaps} {
+			if strings.Count(*r.Text, "/") == 2 && id.Name == "" {
+				id = resource.In(*r.Text)
+			}
+		}
 	case CRD:
 		id = object.CRDs.ID("", strings.TrimPrefix(*r.Text, "crd/"))
 	default:

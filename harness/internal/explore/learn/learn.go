@@ -87,6 +87,7 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return id.IsPattern() })
 		l.studyFields(events, made)
 		l.studyPrograms(events)
+		l.studyRuns(events, made)
 		l.studyInputs(events, made)
 		l.studyWatches(events)
 		l.studyGrants(events, made, manifests)

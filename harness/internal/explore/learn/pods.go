@@ -35,3 +35,22 @@ func (l *learner) studyPod(e trace.Event, made map[object.ID]creation) {
 		u.GatesStart = u.GatesStart || e.Verb == trace.UseRequired
 	}
 }
+
+// studyRuns finds the operators with several replicas, and the mounts that changed while a program ran.
+func (l *learner) studyRuns(events []trace.Event, made map[object.ID]creation) {
+	running := map[string]int{}
+	for _, e := range events {
+		_, isMade := made[e.Object]
+		switch {
+		case e.Type == trace.Start:
+			running[e.Program]++
+			if running[e.Program] > 1 && l.roles.IsOperator(e.Program) {
+				add(&l.Replicated, e.Program)
+			}
+		case e.Type == trace.Exit:
+			running[e.Program]--
+		case e.Type == trace.Mount && isMade && running[e.Program] > 0 && e.Object.Resource != object.Pods.Key():
+			add(&l.Mounts, scenario.Watches{Program: plan.WorkloadOf(e.Program), Mount: e.Object.Spelled()})
+		}
+	}
+}

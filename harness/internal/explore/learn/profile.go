@@ -102,6 +102,10 @@ type Profile struct {
 	// Deleted holds the namespaces, pods, claims and CRDs that were deleted, and that a program would have seen linger.
 	Deleted []object.ID
 	Rewinds []Rewind
+	// Mounts are those that changed under a program.
+	Mounts []scenario.Watches
+	// Replicated holds the operators that ran in several pods at once.
+	Replicated []string
 	// Presented holds, for each certificate that a pod serves, the check that it does.
 	Presented []scenario.Check
 	// Discovers says that a program reads discovery, and so may trip over any API.

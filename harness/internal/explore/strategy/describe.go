@@ -32,6 +32,10 @@ func describeOne(f scenario.Fault) string {
 	restarts := faultkind.Of(f.Kind()).Family == faultkind.Restart
 	program := plan.ProgramOf(f)
 	switch {
+	case f.Replica != "":
+		replica := f.Replica
+		f.Replica = ""
+		return describeOne(f) + " (replica " + replica + ")"
 	case f.To != nil && f.To.Request != nil:
 		return fmt.Sprintf("%s to before %s", f, f.To.Request)
 	case f.To != nil && f.To.Step != "":

@@ -14,7 +14,7 @@ type Kinds []string
 // Tried lists those for which explore has plans.
 var Tried = []string{
 	"late", "incomplete", "unready", "unserved", "webhookDown", "rotate", "rotateToken", "rotateCA", "reject", "lose", "stale",
-	"outage", "silent", "kill", "pause", "kubeconfig", "unreachable", "dnsDown", "lingers", "rewind", "hold",
+	"outage", "silent", "kill", "pause", "kubeconfig", "unreachable", "dnsDown", "lingers", "rewind", "hold", "evict",
 }
 
 // Check refuses a key for which explore has no plans.

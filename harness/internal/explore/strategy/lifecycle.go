@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tardy/tardy/harness/scenario"
@@ -39,6 +40,55 @@ func rewinds(c chooser) []Candidate {
 		if toLead > 0 {
 			candidate.Wave = waveLong
 		}
+		all = append(all, candidate)
+	}
+	return all
+}
+
+// beforeWork is the moment before the first step that changes the cluster. It is nil if that is when the operators are ready.
+func (c chooser) beforeWork() *scenario.Trigger {
+	first := slices.IndexFunc(c.plan.Steps, func(step scenario.Step) bool { return step.Wait == nil })
+	if first <= 0 {
+		return nil
+	}
+	return &scenario.Trigger{Step: c.plan.Steps[first-1].Name}
+}
+
+// failovers stop only the leader of several replicas, for long enough that another takes over the work that has come meanwhile.
+func failovers(c chooser) []Candidate {
+	var all []Candidate
+	for _, leader := range c.Leaders {
+		if !slices.Contains(c.Replicated, leader.Program) {
+			continue
+		}
+		length := 2*leader.Lease + 2*brief
+		for _, f := range []scenario.Fault{{Kill: leader.Program}, {Pause: leader.Program}} {
+			f.Replica, f.From, f.Until = "leader", c.beforeWork(), after(length)
+			all = append(all, Candidate{Kind: "failover", Wave: waveLong, Faults: []scenario.Fault{f}, DefaultRecovery: true, Stretch: 2 * length})
+		}
+	}
+	return all
+}
+
+// evictions are for Deployments, since no other workload has an old and a new pod side by side.
+func evictions(c chooser) []Candidate {
+	var all []Candidate
+	for _, w := range c.Workloads {
+		if w.ID.Resource == "deployments.apps" {
+			f := scenario.Fault{Evict: w.Name, From: c.beforeWork(), Until: after(2 * long)}
+			all = append(all, Candidate{Kind: "evicted pod", Wave: waveLong, Faults: []scenario.Fault{f}, DefaultRecovery: true, Stretch: 2 * longestCall})
+		}
+	}
+	return all
+}
+
+// staleMounts last for as long as a kubelet may take with its defaults, or for what can be afforded.
+func staleMounts(c chooser) []Candidate {
+	length := min(90*time.Second, c.affordable/2)
+	var all []Candidate
+	for _, mount := range c.Mounts {
+		candidate := c.ending("stale mount", waveLong, scenario.Fault{Stale: &mount}, length)
+		candidate.Stretch, candidate.DefaultRecovery = 2*length, true
 		all = append(all, candidate)
 	}
 	return all

@@ -3,6 +3,7 @@ package strategy_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
@@ -29,6 +30,13 @@ func TestAPlanIsMadeOnlyWhereItsFaultCanFire(t *testing.T) {
 	use := func(verb string) []trace.Event {
 		return append(change("create", web), trace.Event{Type: trace.Join, Program: "client", Role: plan.Gate}, trace.Event{Type: trace.Uses, Program: "client", Verb: verb, Object: web})
 	}
+	start := []trace.Event{{Type: trace.Start, Program: "op"}}
+	mounted := []trace.Event{{Type: trace.Mount, Program: "op", Object: ca}}
+	startIn := func(pod string) []trace.Event {
+		return []trace.Event{{Type: trace.Join, Program: "web", Role: plan.Operator}, {Type: trace.Start, Program: "web", Pod: pod}}
+	}
+	lease := object.Leases.ID("shop", "leader")
+	leads := []trace.Event{{Type: trace.Change, Object: lease, Holder: "a", Lease: time.Second}, {Type: trace.Commit, Program: "web", Verb: "update", Object: lease}}
 	network := []string{"late", "unreachable", "dnsDown"}
 	for name, c := range map[string]struct {
 		kinds  []string
@@ -47,8 +55,12 @@ func TestAPlanIsMadeOnlyWhereItsFaultCanFire(t *testing.T) {
 		"a connection": {network, [][]trace.Event{use(trace.UseAddress)}, []string{"unreachable shop/web for 1s", "unreachable shop/web for 8s"}},
 		"watches": {[]string{"reject"}, [][]trace.Event{ask("watch", maps, false), ask("watch", claims, false), change("update", ca)},
 			[]string{"reject watch configmaps by op with 429", "reject watch configmaps by op with 500"}},
-		"a read":  {[]string{"reject"}, [][]trace.Event{ask("get", ca, false)}, []string{"reject get configmaps by op with 500"}},
-		"a write": {[]string{"hold"}, [][]trace.Event{write}, []string{"hold update configmaps by op for 2s"}},
+		"a read":                            {[]string{"reject"}, [][]trace.Event{ask("get", ca, false)}, []string{"reject get configmaps by op with 500"}},
+		"a mount that changes":              {[]string{"stale"}, [][]trace.Event{change("create", ca), start, mounted}, []string{"stale mount configmaps/shop/ca by op for 30s"}},
+		"one that changes before the start": {[]string{"stale"}, [][]trace.Event{change("create", ca), mounted, start}, nil},
+		"two replicas":                      {[]string{"pause"}, [][]trace.Event{startIn("a"), startIn("b"), leads}, []string{"pause web at update leases by web", "pause web after first (replica leader)"}},
+		"one replica":                       {[]string{"pause"}, [][]trace.Event{startIn("a"), leads}, []string{"pause web at update leases by web"}},
+		"a write":                           {[]string{"hold"}, [][]trace.Event{write}, []string{"hold update configmaps by op for 2s"}},
 	} {
 		p := plantest.Draw(t, "images: {x: host}\noperators: [{name: op, run: x}]\nsteps: [{name: first, wait: {after: 1s}}, {delete: configmaps/shop/ca}]", nil)
 		events := slices.Concat(c.events...)

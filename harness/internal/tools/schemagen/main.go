@@ -75,6 +75,7 @@ func main() {
 	definitions["Step"].Properties.Value("outcome").Enum = []any{scenario.Succeeds, scenario.Fails}
 	definitions["Cluster"].Properties.Value("type").Enum = []any{scenario.Embedded, scenario.KindCluster, scenario.Existing}
 	definitions["Serve"].Properties.Value("port").Type = ""
+	definitions["Fault"].Properties.Value("replica").Type = ""
 	definitions["Chart"] = reflector.Reflect(scenario.Chart{})
 	definitions["Chart"].Version = ""
 	definitions["Image"] = either(text(""), &jsonschema.Schema{Type: "array", Items: scalar()}, definitions["Image"])

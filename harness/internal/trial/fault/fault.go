@@ -22,9 +22,9 @@ import (
 var effects = map[string]func(*fault) (effect, error){
 	"late": newLate, "reorder": newReorder, "unready": newUnready, "unserved": newUnserved, "webhookDown": newWebhookDown,
 	"rotate": newRotate, "reject": newReject, "hold": newHold, "delay": newDelay, "lose": newLose, "stale": newStale,
-	"expire": newExpire, "outage": newOutage, "kill": newKill, "pause": newPause, "kubeconfig": newKubeconfig, "do": newDo,
-	"incomplete": newIncomplete, "silent": newSilent, "rotateToken": newRotateToken, "rotateCA": newRotateCA,
-	"unreachable": newUnreachable, "dnsDown": newDNSDown, "lingers": newLingers, "rewind": newRewind,
+	"expire": newExpire, "outage": inReplica(newOutage), "kill": inReplica(newKill), "pause": inReplica(newPause), "kubeconfig": newKubeconfig, "do": newDo,
+	"incomplete": newIncomplete, "silent": inReplica(newSilent), "rotateToken": newRotateToken, "rotateCA": newRotateCA,
+	"unreachable": newUnreachable, "dnsDown": newDNSDown, "lingers": newLingers, "rewind": newRewind, "evict": newEvict,
 }
 
 // effect is what a fault does. Both methods return when the change has taken effect, with a line for the timeline.
@@ -73,6 +73,8 @@ type fault struct {
 	named string
 	// pod, unless empty, is the one pod of that program which it acts on. It is set before the fault is on.
 	pod string
+	// replicas is nil unless it is to pick such a pod.
+	replicas *replicas
 
 	from, until *trigger.Trigger
 	// on is true from before begin until after end. An effect that shapes the setup turns it on sooner.
@@ -143,6 +145,12 @@ func (f *fault) begin(ctx context.Context) error {
 		return err
 	}
 	f.setPhase(beginning)
+	if f.replicas != nil {
+		err = f.await(ctx, f.pickReplica)
+		if err != nil {
+			return err
+		}
+	}
 	f.turnOn()
 	r, isResolver := f.effect.(resolver)
 	if isResolver {

@@ -17,6 +17,9 @@ type stale struct {
 }
 
 func newStale(f *fault) (effect, error) {
+	if f.spec.Stale.Mount != "" {
+		return newStaleMount(f), nil
+	}
 	return &stale{fault: f}, nil
 }
 
