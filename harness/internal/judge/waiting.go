@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -45,7 +46,11 @@ func (h *evidence) retried(r history.Run, requests []*trace.Event) bool {
 		if h.Had(first[asked], request.At) < keptAsking {
 			continue
 		}
-		if request.Object.Resource != "" || tries[asked] >= discoveryTries || h.slept(r, first[asked], request.At) >= keptAsking {
+		// After each 404, kubectl looks at the namespace to word its error. That is no waiting, even if the namespace is terminating.
+		reply := h.replies[cmp.Or(request.Request, request.Seq)]
+		mayBeAside := request.Verb == "get" && request.Object.Resource == object.Namespaces.Key() && reply != nil && reply.Succeeded()
+		isRepeat := request.Object.Resource != "" || tries[asked] >= discoveryTries
+		if isRepeat && !mayBeAside || h.slept(r, first[asked], request.At) >= keptAsking {
 			return true
 		}
 	}

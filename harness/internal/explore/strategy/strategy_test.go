@@ -126,7 +126,7 @@ func TestAPodsSpecGivesPlans(t *testing.T) {
 	got := describe(strategy.Single(p, learn.From(p, nil, [][]trace.Event{events})))
 	want := []string{
 		"late deployments/shop/web for 4s", "late rolebindings/shop/web for 1s", "late configmaps/shop/ca for 1s", "kill web",
-		"late rolebindings/shop/web for good", "late rolebindings/shop/web for 8s",
+		"late rolebindings/shop/web for good", "late rolebindings/shop/web for 8s", "evict web",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -39,7 +39,7 @@ func (k *kill) begin(ctx context.Context) (message string, err error) {
 
 func (k *kill) end(context.Context) (string, error) {
 	for _, p := range k.signalled.programs {
-		p.LetRestart()
+		p.LetRestart(k.pod)
 	}
 	return "", nil
 }

@@ -39,7 +39,7 @@ type running struct {
 // start returns once the container has what it needs, and runs.
 func (m *member) start(life context.Context) (*running, error) {
 	w := m.worker
-	err := m.program.AwaitTurn(life)
+	err := m.program.AwaitTurn(life, w.id.Name)
 	if err != nil {
 		return nil, err
 	}

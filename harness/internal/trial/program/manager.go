@@ -45,7 +45,7 @@ func (c *controllerManager) renewRoots(fault int) error {
 	err := os.WriteFile(c.manager.RootsFile, c.program.world.Roots(), 0o600)
 	for _, run := range c.program.Signal(syscall.SIGKILL, fault, "", func() {}) {
 		run.Wait()
-		c.program.LetRestart()
+		c.program.LetRestart("")
 	}
 	return err
 }

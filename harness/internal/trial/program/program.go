@@ -42,8 +42,9 @@ type Program struct {
 	// places holds one for each pod by its name, or for a program outside pods one under "".
 	places map[string]*place
 	// hung holds the runs that were put aside at their timeout.
-	hung    []*Instance
-	down    int
+	hung []*Instance
+	// down counts the faults that keep it from starting, by the pod, or under "" anywhere.
+	down    map[string]int
 	blocked string
 	runs    int
 }
@@ -114,16 +115,16 @@ func (p *Program) await(ctx context.Context, ready func() bool) error {
 	})
 }
 
-// AwaitTurn returns once no fault keeps the program down.
-func (p *Program) AwaitTurn(ctx context.Context) error {
-	return p.await(ctx, func() bool { return p.down == 0 })
+// AwaitTurn returns once no fault keeps the program down, in that pod if it has one.
+func (p *Program) AwaitTurn(ctx context.Context, pod string) error {
+	return p.await(ctx, func() bool { return p.down[""]+p.down[pod] == 0 })
 }
 
 // Run starts a program that is in no pod once it can start, and returns when it has ended. The limit, unless 0, counts from the start,
 // and separately for the wait before it.
 func (p *Program) Run(ctx context.Context, limit time.Duration) (Run, error) {
 	p.attaching.Do(func() { p.Listener.Attach(p.Name, p.registry.options.Handle, p.world.Abort) })
-	err := p.AwaitTurn(ctx)
+	err := p.AwaitTurn(ctx, "")
 	if err != nil {
 		return Run{}, err
 	}
@@ -184,13 +185,13 @@ func (p *Program) AwaitObject(ctx context.Context, source manifest.Source) error
 func (p *Program) AwaitStart(ctx context.Context) error {
 	isAtWork := func(i *Instance) bool { return !p.AwaitsDebugger() || i.hadDebugger.Load() }
 	return p.await(ctx, func() bool {
-		return slices.ContainsFunc(p.running, isAtWork) || p.runs > 0 || p.blocked != "" || p.down > 0
+		return slices.ContainsFunc(p.running, isAtWork) || p.runs > 0 || p.blocked != "" || p.down[""] > 0
 	})
 }
 
 // AwaitTrouble returns once the program has exited, or is kept from starting.
 func (p *Program) AwaitTrouble(ctx context.Context) error {
-	return p.await(ctx, func() bool { return p.runs > 0 || p.blocked != "" || p.down > 0 })
+	return p.await(ctx, func() bool { return p.runs > 0 || p.blocked != "" || p.down[""] > 0 })
 }
 
 // Kills counts the times that a fault has sent it SIGKILL.

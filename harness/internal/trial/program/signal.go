@@ -60,10 +60,10 @@ func (p *Program) Signal(signal syscall.Signal, fault int, pod string, onSent fu
 	}
 	onSent()
 	if signal != syscall.SIGSTOP {
-		p.down++
+		p.down[pod]++
 	}
 	return reached
 }
 
 // LetRestart follows each Signal that keeps the program down.
-func (p *Program) LetRestart() { p.update(func() { p.down-- }) }
+func (p *Program) LetRestart(pod string) { p.update(func() { p.down[pod]-- }) }

@@ -2,7 +2,9 @@ package judge
 
 import (
 	"testing"
+	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -21,5 +23,19 @@ func TestAnExitSaysWhichFaultWasLeftUnnamed(t *testing.T) {
 	check(t, []example{
 		{"it ran into one", anOperator + late, written().operatorStarts(ca).miss(1, "op", ca).exit("op", 1, vague).ended(1).end(), "fail unexpected-exit", "which it did not name"},
 		{"it ran into none", anOperator, written().start("op").exit("op", 1, vague).end(), "fail unexpected-exit", "nothing in the plan explains"},
+	})
+}
+
+func TestLookingTwiceAtATerminatingNamespaceIsNoWaiting(t *testing.T) {
+	const lingers = aGate + "faults: [{lingers: namespaces/demo}]"
+	namespace := object.Namespaces.ID("", "demo")
+	look := func(s *story) *story { return s.request("gate", "get", namespace).missing(1, namespace).reply(200, "") }
+	begun := func() *story { return look(explored().begin(1, namespace).start("gate")) }
+	fails := func(s *story) *story {
+		return look(s).exit("gate", 1, "namespace demo is terminating").done().ended(1).end()
+	}
+	check(t, []example{
+		{"it goes straight on", lingers, fails(begun().pass(time.Second)), "fail gate-fails", ""},
+		{"it sleeps in between", lingers, fails(begun().sleep(time.Second)), "pass / out-of-patience", ""},
 	})
 }
