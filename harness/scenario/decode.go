@@ -88,6 +88,11 @@ func (d *decoder) decodeShortForm(node *yaml.Node, into reflect.Value, path stri
 		} else if !scalar {
 			d.decode(node, reflect.ValueOf(&value.Object).Elem(), path)
 		}
+	case *Step:
+		if node.Kind == yaml.MappingNode {
+			d.decodeStep(node, value, path)
+		}
+		return node.Kind == yaml.MappingNode, nil
 	case *Image:
 		if scalar {
 			value.Set(node.Value)

@@ -180,6 +180,10 @@ func (s *Scenario) rebaseSteps(at string, steps []Step) {
 		if steps[i].Apply != nil {
 			s.rebaseManifest(index(at, i), steps[i].Apply)
 		}
+		s.rebaseManifest(index(at, i), &Manifest{Chart: steps[i].Chart})
+		if steps[i].DeleteAll != nil {
+			s.rebasePath(index(at, i), &steps[i].DeleteAll.Path)
+		}
 	}
 }
 

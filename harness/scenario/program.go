@@ -85,7 +85,7 @@ const (
 	Fails    = "fails"
 )
 
-// Step does one of apply, patch, delete, wait and run. A run step is a gate.
+// Step does one of apply, patch, delete, chart, uninstall, wait and run. A run step is a gate.
 type Step struct {
 	// Names the step in triggers, faults and findings. The default is step-N.
 	Name string `yaml:"name,omitempty"`
@@ -93,8 +93,16 @@ type Step struct {
 	Apply *Manifest `yaml:"apply,omitempty"`
 	// Changes objects.
 	Patch *Patch `yaml:"patch,omitempty"`
-	// Deletes one object.
+	// Deletes one object, those of a path of manifests, or those that a selector matches.
 	Delete string `yaml:"delete,omitempty"`
+	// DeleteAll is the forms of delete for several objects. Delete itself is always the name of one.
+	DeleteAll *Deletion `yaml:"-"`
+	// Chart installs a release, or upgrades it if it is there. In a file its keys are among the step's own.
+	Chart *Chart `yaml:"-"`
+	// Uninstalls a release, as NAME or NAMESPACE/NAME.
+	Uninstall string `yaml:"uninstall,omitempty"`
+	// WaitUntilGone is wait: true, with which a delete or an uninstall ends only when its objects are gone.
+	WaitUntilGone bool `yaml:"-"`
 	// Waits for a trigger.
 	Wait    *Trigger `yaml:"wait,omitempty"`
 	Program `yaml:",inline"`

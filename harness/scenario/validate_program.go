@@ -99,8 +99,8 @@ func (v *validator) program(at string, program Program) {
 
 func (v *validator) step(at string, step Step) {
 	v.exactlyOne(at, "a step", map[string]bool{
-		"apply": step.Apply != nil, "patch": step.Patch != nil, "delete": step.Delete != "",
-		"wait": step.Wait != nil, "run": step.IsGate(),
+		"apply": step.Apply != nil, "patch": step.Patch != nil, "delete": step.Deletes(),
+		"chart": step.Chart != nil, "uninstall": step.Uninstall != "", "wait": step.Wait != nil, "run": step.IsGate(),
 	})
 	v.onlyWith(at, "run", step.IsGate(), map[string]bool{
 		"dir": step.Dir != "", "env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
@@ -110,7 +110,10 @@ func (v *validator) step(at string, step Step) {
 		v.manifest(at+".apply", *step.Apply)
 	}
 	if step.Apply != nil && step.Apply.Chart != nil {
-		v.fail(at+".apply", "a chart belongs in the setup; to install one later, run helm in a gate")
+		v.fail(at+".apply", "a chart is a step of its own; write its keys in the place of apply")
+	}
+	if step.Chart != nil {
+		v.chart(at, step.Chart)
 	}
 	if step.Patch != nil {
 		v.onlyWith(at+".patch", "objects", step.Patch.Objects != "", map[string]bool{"selector": step.Patch.Selector != ""})
@@ -125,9 +128,7 @@ func (v *validator) step(at string, step Step) {
 			v.fail(at+".patch", "a patch needs merge, the fields to set")
 		}
 	}
-	if step.Delete != "" {
-		v.object(at+".delete", step.Delete)
-	}
+	v.removal(at, step)
 	v.trigger(at+".wait", step.Wait, false)
 	v.program(at, step.Program)
 	if step.Outcome != "" {

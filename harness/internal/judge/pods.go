@@ -115,21 +115,40 @@ func (h *evidence) lastSaidIn(isMeant func(program string) bool, before int64) s
 	return "; it last said " + quote(last.Text)
 }
 
-// podsReadyTooSoon finds a pod that was Ready and refused a connection, after which a gate got no further and failed.
+// podsReadyTooSoon finds a pod that was Ready and refused a connection, after which a gate got no further and failed,
+// or for which the server refused one of Tardy's own writes. Tardy tries those again, as a user's script would not.
 func podsReadyTooSoon(h *judging) []suspicion {
 	var found []suspicion
+	suspect := func(refusal *trace.Event, result string) suspicion {
+		message := fmt.Sprintf("%s was Ready while it refused connections to %s, and so %s; it needs a readiness probe that covers that port", refusal.Program, refusal.Object, result)
+		return suspicion{program: refusal.Program, object: stableName(h.History, refusal.Object), message: message}
+	}
+	for refusal := range h.of(trace.WebhookRefused) {
+		if h.ranThroughout(refusal, h.nextStepEnd(refusal.Seq)) {
+			found = append(found, suspect(refusal, "the server refused an object of the scenario"))
+		}
+	}
 	for _, g := range h.unexcusedGates() {
 		for refusal := range h.of(trace.Unanswered) {
 			if refusal.Seq < g.Start.Seq || refusal.Seq > g.Exit.Seq || h.gotOnAfter(g, refusal) || !h.ranThroughout(refusal, g.Exit.Seq) {
 				continue
 			}
-			s := suspicion{timing: g.Exit, run: &g.Run, program: refusal.Program, object: stableName(h.History, refusal.Object)}
-			s.message = fmt.Sprintf("%s was Ready while it refused connections to %s, and so %s failed; it needs a readiness probe that covers that port",
-				refusal.Program, refusal.Object, g.step.Name)
+			s := suspect(refusal, g.step.Name+" failed")
+			s.timing, s.run = g.Exit, &g.Run
 			found = append(found, s)
 		}
 	}
 	return found
+}
+
+// nextStepEnd returns the number of the first such event after another, or else that of the trace's last.
+func (h *evidence) nextStepEnd(after int64) int64 {
+	for end := range h.of(trace.StepEnd) {
+		if end.Seq > after {
+			return end.Seq
+		}
+	}
+	return h.end().Seq
 }
 
 // gotOnAfter is true unless the gate's last write after the event failed at the server.

@@ -49,6 +49,10 @@ func refusedByWeb() *story {
 	return s.add(trace.Event{Type: trace.Unanswered, Program: "web", Object: object.Services.ID("default", "web")}).reply(500, "failed calling webhook")
 }
 
+func refusedOwnWrite() *story {
+	return withWeb().start("web").stands(web, "").add(trace.Event{Type: trace.WebhookRefused, Program: "web", Object: object.Services.ID("default", "web")})
+}
+
 var podExamples = []example{
 	{"a workload never becomes available", "", withWeb().start("web").say("web", "cannot listen", "starting the metrics").end().with(givesUpOn), "fail unavailable", `not available; it last said "cannot listen"`},
 	{"it does", "", withWeb().start("web").stands(web, "").end(), "pass", "^$"},
@@ -57,6 +61,9 @@ var podExamples = []example{
 	{"it is replaced by one that succeeds", "", withJob().exit("hook", 1).stands(job, "it has failed").with(final).stands(job, "").start("hook").exit("hook", 0).end(), "pass", "^$"},
 	{"it runs out of time", "", withJob().stands(job, "it has failed").with(final).end(), "fail unavailable", "it has failed"},
 	{"a Ready pod makes a gate fail", aGate, refusedByWeb().exit("gate", 1).done().end(), "fail gate-fails ready-too-soon", "web was Ready while it refused"},
+	{"a Ready pod makes the server refuse Tardy's own write", "", refusedOwnWrite().end(), "fail ready-too-soon", "the server refused an object of the scenario"},
+	{"that pod was on its way out", "", refusedOwnWrite().exit("web", 0).start("web").end(), "fail unexpected-exit", ""},
+	{"it refuses somebody who tries again", "", withWeb().start("web").stands(web, "").add(trace.Event{Type: trace.Unanswered, Program: "web"}).end(), "pass", "^$"},
 	{"the gate gets past it, and fails for another reason", aGate, refusedByWeb().ask("gate", "create", key).exit("gate", 1).done().end(), "fail gate-fails", ""},
 	{"a container says that another is not up", "", withDatabase().exit("web", 1, "dial tcp 10.96.3.4:5432: connection refused").stands(database, "").start("web").end(),
 		"pass / dependency-away", "statefulsets/default/database was not available"},

@@ -17,6 +17,9 @@ func (p *Plan) Resolve(catalog *object.Catalog) (*Plan, error) {
 	})
 	r.EachStep(func(path string, step *scenario.Step) {
 		r.name(path+".delete", &step.Delete, object.ParseName)
+		if step.DeleteAll != nil {
+			r.name(path+".delete.objects", &step.DeleteAll.Objects, object.ParseCollection)
+		}
 		if step.Patch != nil {
 			r.target(path+".patch", &step.Patch.Object, &step.Patch.Objects)
 		}

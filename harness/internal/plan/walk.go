@@ -29,7 +29,7 @@ func (p *Plan) EachStep(visit func(path string, step *scenario.Step)) {
 	}
 }
 
-// EachManifest visits the setup's entries and those of apply steps, with the path of the entry or the step.
+// EachManifest visits the setup's entries and those of apply and chart steps, with the path of the entry or the step.
 func (p *Plan) EachManifest(visit func(path string, m *scenario.Manifest)) {
 	for i := range p.Setup {
 		visit(Index("setup", i), &p.Setup[i])
@@ -37,6 +37,9 @@ func (p *Plan) EachManifest(visit func(path string, m *scenario.Manifest)) {
 	p.EachStep(func(path string, step *scenario.Step) {
 		if step.Apply != nil {
 			visit(path, step.Apply)
+		}
+		if step.Chart != nil {
+			visit(path, &scenario.Manifest{Chart: step.Chart})
 		}
 	})
 }
@@ -98,13 +101,13 @@ func (p *Plan) Names(program string) bool {
 	return named
 }
 
-// ChangesCluster reports whether the step at a path is an apply, a patch or a delete.
+// ChangesCluster reports whether the step at a path is an apply or an edit.
 func (p *Plan) ChangesCluster(path string) bool { return p.IsEdit(path) || p.stepAt(path).Apply != nil }
 
-// IsEdit reports whether the step at a path is a patch or a delete.
+// IsEdit reports whether the step at a path may change or remove what is there: a patch, a delete, a chart or an uninstall.
 func (p *Plan) IsEdit(path string) bool {
 	step := p.stepAt(path)
-	return step.Patch != nil || step.Delete != ""
+	return step.Patch != nil || step.Deletes() || step.Chart != nil || step.Uninstall != ""
 }
 
 // IsWait reports whether the step at a path is a wait.

@@ -43,6 +43,10 @@ type installation struct {
 	applied []object.ID
 }
 
+func (i *installation) ofSetup() []*manifest.Release {
+	return slices.DeleteFunc(slices.Clone(i.releases), func(r *manifest.Release) bool { return !r.InSetup() })
+}
+
 func (i *installation) workloads() []object.ID {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
@@ -90,6 +94,9 @@ func (t *trial) planInstallation(setup []manifest.Item) setupParts {
 		}
 		kept = append(kept, item)
 	}
+	for _, release := range i.releases {
+		kept = append(kept, t.manifests[release.Chart.Place]...) // those of a step's chart
+	}
 	i.helm = helm.New(t.World, t.applier, t.workloads, i.releases, kept)
 	installer{t}.Applied(slices.Concat(parts.beforeCharts, parts.afterCharts))
 	return parts
@@ -108,7 +115,7 @@ func (t *trial) beginCharts(ctx context.Context) error {
 	t.Go(func(ctx context.Context) error {
 		defer t.progress.wake()
 		defer t.install.applying.Store(false)
-		for _, release := range t.install.releases {
+		for _, release := range t.install.ofSetup() {
 			err := t.install.helm.Install(ctx, release, installer{t})
 			if err != nil {
 				return t.giveUpOn(ctx, release, err)
@@ -227,8 +234,5 @@ func (t installer) Await(ctx context.Context, wait helm.Wait) error {
 	t.progress.wake()
 	defer t.install.waiting.Store(nil)
 	defer t.install.applying.Store(true)
-	return t.Mirror.Await(ctx, func() bool {
-		pending := wait.Pending()
-		return pending.Found == "" || pending.Final
-	})
+	return t.Mirror.Await(ctx, wait.IsOver)
 }

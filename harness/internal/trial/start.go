@@ -41,7 +41,7 @@ func (t *trial) awaitWorkloads(ctx context.Context) (bool, error) {
 
 func (t *trial) startSnapshot(began time.Duration) finish.StartSnapshot {
 	s := finish.StartSnapshot{Snapshot: t.snapshot(finish.Steps{}), Began: began, Installed: t.install.done.Load()}
-	s.Unapplied = int(t.install.released.Load()) < len(t.install.releases)
+	s.Unapplied = int(t.install.released.Load()) < len(t.install.ofSetup())
 	add := func(id object.ID, name string, state workload.State) {
 		if state.Found != "" && !slices.ContainsFunc(s.Awaited, func(w finish.Awaited) bool { return w.ID == id }) {
 			heldSince := ask(t.progress, func(h *history.History) time.Duration { return h.HeldSince(id, name) })

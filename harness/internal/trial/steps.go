@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
@@ -67,6 +68,12 @@ func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (o
 func (t *trial) describe(path string, step scenario.Step) string {
 	items := t.manifests[path]
 	switch {
+	case step.Chart != nil:
+		return "install or upgrade the chart " + step.Chart.Path
+	case step.Uninstall != "":
+		return "uninstall " + step.Uninstall
+	case step.DeleteAll != nil:
+		return "delete " + step.DeleteAll.String()
 	case len(items) == 1:
 		return "apply " + items[0].GetKind() + " " + items[0].GetName()
 	case step.Apply != nil:
@@ -114,8 +121,14 @@ func (t *trial) runOwnStep(ctx context.Context, path string, step scenario.Step,
 		switch {
 		case step.Apply != nil:
 			return t.applier.Apply(ctx, t.manifests[path], true)
-		case step.Wait == nil:
-			return apply.Persist(ctx, true, func() error { return t.change(ctx, step) })
+		case step.Patch != nil:
+			return apply.Persist(ctx, true, func() error { return t.patch(ctx, step.Patch) })
+		case step.Deletes():
+			return t.runDelete(ctx, path, step)
+		case step.Chart != nil:
+			return t.runChart(ctx, path)
+		case step.Uninstall != "":
+			return t.runUninstall(ctx, path, step)
 		case t.triggers[path].Wait(ctx) != nil:
 			if strings.HasPrefix(path, "steps") {
 				t.overdue = append(t.overdue, t.triggers[path].Fired)
@@ -137,6 +150,8 @@ func (t *trial) carryOut(ctx context.Context, timeout time.Duration, end *trace.
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return context.Cause(ctx)
+	case input.IsError(err):
+		return err
 	case apply.Malformed(err) && errors.As(err, &refusal):
 		return refusal.Input()
 	case apply.Malformed(err):

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,11 +34,14 @@ type Release struct {
 	Generated map[string]int
 }
 
+// InSetup is false for the release of a step.
+func (r *Release) InSetup() bool { return strings.HasPrefix(r.Chart.Place, Setup) }
+
 // Key is how an object of a forecast is found again in another rendering of the chart.
 func Key(kind, name string) string { return kind + "/" + name }
 
 // forecast returns the objects that the chart is expected to bring, given those that come before it.
-func forecast(p *plan.Plan, path string, spec *scenario.Chart, earlier Set, generated nameGenerator) (*Release, []Item, error) {
+func forecast(p *plan.Plan, path string, spec *scenario.Chart, earlier Set, releases []*Release, generated nameGenerator) (*Release, []Item, error) {
 	c, err := chart.Open(p, path, spec)
 	if err != nil {
 		return nil, nil, err
@@ -50,7 +54,13 @@ func forecast(p *plan.Plan, path string, spec *scenario.Chart, earlier Set, gene
 		}
 	}
 	target := chart.Target{Kubernetes: p.Cluster.Kubernetes, APIs: apis, Revision: 1, IsForecast: true, IsUnknown: !p.Can(capability.Exclusive)}
-	rendering, err := c.Render(context.Background(), target, func(l chart.Lookup) (map[string]any, error) { return Find(earlier[Setup], l), nil })
+	find := func(l chart.Lookup) (map[string]any, error) { return Find(earlier[Setup], l), nil }
+	rendering, err := c.Render(context.Background(), target, find)
+	isUpgrade := err == nil && isInstalledBefore(p, path, releases, rendering.Namespace, rendering.Release)
+	if isUpgrade {
+		target.Revision++
+		rendering, err = c.Render(context.Background(), target, find)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -58,10 +68,11 @@ func forecast(p *plan.Plan, path string, spec *scenario.Chart, earlier Set, gene
 		Chart: c, Name: rendering.Release, Namespace: rendering.Namespace, Wait: spec.Wait, Helm: spec.Helm,
 		Forecast: map[string]string{}, NeedsCluster: rendering.NeedsCluster, Generated: maps.Clone(generated),
 	}
+	events := r.hookEvents(p, isUpgrade)
 	var items []Item
 	var problems []error
 	for _, d := range slices.Concat(rendering.CRDs, r.name(rendering.Documents, generated)) {
-		if len(d.Events) > 0 && !slices.Contains(d.Events, "pre-install") && !slices.Contains(d.Events, "post-install") {
+		if len(d.Events) > 0 && !slices.ContainsFunc(d.Events, func(event string) bool { return slices.Contains(events, event) }) {
 			continue
 		}
 		found, err := r.itemsOf(d)
@@ -140,14 +151,18 @@ func placeInNamespaces(set Set, releases []*Release) error {
 		}
 	}
 	for _, r := range releases {
-		if slices.Contains(everyClustersNamespaces, r.Namespace) || Index(set[Setup], catalog, object.Namespaces.ID("", r.Namespace).Spelled()) >= 0 {
+		key := r.Chart.Place
+		if r.InSetup() {
+			key = Setup
+		}
+		if slices.Contains(everyClustersNamespaces, r.Namespace) || Index(set[key], catalog, object.Namespaces.ID("", r.Namespace).Spelled()) >= 0 {
 			continue
 		}
 		namespace, err := object.Namespaces.From(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: labels.Set{"name": r.Namespace}}})
 		if err != nil {
 			return err
 		}
-		set[Setup] = append(set[Setup], Item{Object: namespace, At: r.Chart.At})
+		set[key] = append(set[key], Item{Object: namespace, At: r.Chart.At})
 	}
 	return nil
 }

@@ -115,6 +115,40 @@ func TestAForecastLooksUpWhatComesBeforeTheChart(t *testing.T) {
 	}
 }
 
+func TestAStepsForecastHasTheHooksThatWillRun(t *testing.T) {
+	set, err := manifest.Load(plantest.Draw(t, "setup: [{chart: chart}]\nsteps: [{chart: chart}, {uninstall: demo}, {chart: chart}]", map[string]string{
+		"chart/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0}",
+		"chart/templates/all.yaml": hook("Job", "install", "helm.sh/hook: pre-install") + hook("Job", `"upgrade-{{ .Release.Revision }}"`, "helm.sh/hook: post-upgrade") +
+			hook("Job", "delete", "helm.sh/hook: pre-delete"),
+	}))
+	for path, want := range map[string][]string{"steps[0]": {"upgrade-2", "delete"}, "steps[2]": {"install", "delete"}} {
+		var got []string
+		for _, item := range set[path] {
+			got = append(got, item.GetName())
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s has %q and %v", path, got, err)
+		}
+	}
+}
+
+func TestARemovalOfWhatCannotBeThereIsRefused(t *testing.T) {
+	for step, want := range map[string]string{
+		"uninstall: dem":       `steps\[0\].uninstall: no chart is installed as "dem".*"demo"`,
+		"uninstall: demo":      "in each of default and shop; write NAMESPACE/demo",
+		"uninstall: shop/demo": "<nil>",
+		"delete: none.yaml":    `steps\[0\].delete: cannot read .*none.yaml`,
+		"delete: unnamed.yaml": "unnamed.yaml:1: an object with only a generateName",
+	} {
+		_, err := manifest.Load(plantest.Draw(t, "setup: [{chart: chart}, {chart: chart, namespace: shop}]\nsteps: [{"+step+"}]", map[string]string{
+			"chart/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0}", "unnamed.yaml": "{apiVersion: v1, kind: Secret, metadata: {generateName: a}}",
+		}))
+		if !regexp.MustCompile(want).MatchString(fmt.Sprint(err)) {
+			t.Errorf("%s gives %v, want /%s/", step, err, want)
+		}
+	}
+}
+
 func TestOnlyAnExistingClusterMayHaveWhatAForecastLacks(t *testing.T) {
 	files := map[string]string{
 		"chart/Chart.yaml":         "{apiVersion: v2, name: demo, version: 1.0.0}",

@@ -27,7 +27,7 @@ type Item struct {
 	Chart string
 }
 
-// Set holds the objects of a plan: under Setup, and under the path of each apply step.
+// Set holds the objects of a plan: under Setup, and under the path of each apply or chart step.
 type Set map[string][]Item
 
 // Setup is the key of the setup's objects.
@@ -69,7 +69,7 @@ func LoadWithReleases(p *plan.Plan) (Set, []*Release, error) {
 		var err error
 		if m.Chart != nil {
 			var release *Release
-			release, items, err = forecast(p, path, m.Chart, set, generated)
+			release, items, err = forecast(p, path, m.Chart, set, releases, generated)
 			if release != nil {
 				releases = append(releases, release)
 			}
@@ -83,8 +83,11 @@ func LoadWithReleases(p *plan.Plan) (Set, []*Release, error) {
 		set[key] = append(set[key], items...)
 		problems = append(problems, err)
 	})
-	err := placeInNamespaces(set, releases)
-	return set, releases, errors.Join(append(problems, err)...)
+	// A chart that cannot be read may be the one that a step uninstalls.
+	if errors.Join(problems...) == nil {
+		problems = append(problems, readRemovals(p, set, releases))
+	}
+	return set, releases, errors.Join(append(problems, placeInNamespaces(set, releases))...)
 }
 
 // Index returns the index of the named object among the items, or -1.

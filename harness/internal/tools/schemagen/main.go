@@ -55,6 +55,21 @@ func shortForm(t reflect.Type) *jsonschema.Schema {
 	return nil
 }
 
+// describeStep adds the keys of a chart, and the other forms of delete and wait.
+func describeStep(step, chart *jsonschema.Schema) {
+	for key, property := range chart.Properties.FromOldest() {
+		if key != "wait" {
+			step.Properties.Set(key, property)
+		}
+	}
+	for key, other := range map[string]*jsonschema.Schema{"delete": {Ref: "#/$defs/Deletion"}, "wait": shortForm(reflect.TypeFor[bool]())} {
+		property := step.Properties.Value(key)
+		both := either(property, other)
+		both.Description, property.Description = property.Description, ""
+		step.Properties.Set(key, both)
+	}
+}
+
 func main() {
 	reflector := jsonschema.Reflector{FieldNameTag: "yaml", Mapper: shortForm, ExpandedStruct: true, Anonymous: true}
 	err := reflector.AddGoComments(reflect.TypeFor[scenario.Scenario]().PkgPath(), ".")
@@ -78,6 +93,9 @@ func main() {
 	definitions["Fault"].Properties.Value("replica").Type = ""
 	definitions["Chart"] = reflector.Reflect(scenario.Chart{})
 	definitions["Chart"].Version = ""
+	definitions["Deletion"] = reflector.Reflect(scenario.Deletion{})
+	definitions["Deletion"].Version = ""
+	describeStep(definitions["Step"], definitions["Chart"])
 	definitions["Image"] = either(text(""), &jsonschema.Schema{Type: "array", Items: scalar()}, definitions["Image"])
 	definitions["Target"] = either(text(""), definitions["Target"])
 	definitions["Trigger"] = either(&jsonschema.Schema{Const: "never"}, definitions["Trigger"])

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/poll"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -31,7 +33,10 @@ type Applier struct {
 	AfterApply func(context.Context) error
 
 	withholders []Withholder
-	flushing    sync.Mutex
+	// unanswered is the last such event of the trace, from the first write on.
+	unanswered atomic.Pointer[trace.Event]
+	listening  sync.Once
+	flushing   sync.Mutex
 	// writing keeps Complete from coming between the trimming of an object and its write.
 	writing  sync.RWMutex
 	trimming sync.Mutex

@@ -3,6 +3,8 @@ package apply_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -91,6 +93,40 @@ faults: [{incomplete: configmaps/default/c, fields: [/data/b], until: END}]`)
 		t.End()
 		Expect(field(t, "configmap/c", ".data")).To(MatchJSON(`{"a": "one", "b": "two"}`))
 	})
+})
+
+var _ = Describe("a delete step", func() {
+	const setup = noControllers + `setup:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {app: x}, finalizers: [example.com/keep]}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: b, labels: {app: x}}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}
+`
+	left := func(t *trialtest.Trial) string { return field(t, "configmaps", ".items[*].metadata.name") }
+
+	It("takes what a selector matches, and waits until that is gone", func() {
+		t := trialtest.Start(setup + "steps: [{delete: {objects: cm/default, selector: app=x}, wait: true, timeout: 5m}]")
+		Eventually(left).WithArguments(t).Should(Equal("a c"))
+		Expect(t.Events(trace.StepEnd)).To(BeEmpty())
+		Expect(t.Kubectl("patch", "configmap/a", "--namespace=default", "--type=merge", `--patch={"metadata": {"finalizers": null}}`)).Error().NotTo(HaveOccurred())
+		Eventually(t.Events).WithArguments(trace.StepEnd).Should(ConsistOf(HaveField("Failed", false)))
+	})
+
+	It("takes the objects of a file from the last to the first, and passes over one that is missing", func() {
+		file := filepath.Join(GinkgoT().TempDir(), "objects.yaml")
+		Expect(os.WriteFile(file, []byte("{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: a}}, {metadata: {name: b}}, {metadata: {name: none}}, {metadata: {name: c}}]}"), 0o644)).To(Succeed())
+		t := trialtest.Start(setup + "steps: [{delete: " + file + "}]")
+		Eventually(t.Events).WithArguments(trace.StepEnd).Should(ConsistOf(HaveField("Failed", false)))
+		deletions := slices.DeleteFunc(t.Events(trace.Change), func(e trace.Event) bool { return e.Verb != "delete" || e.Object.Resource != "configmaps" })
+		Expect(deletions).To(HaveExactElements(HaveField("Object.Name", "c"), HaveField("Object.Name", "b")))
+		Expect(left(t)).To(Equal("a"))
+	})
+
+	DescribeTable("says why it gives up", func(step, why string) {
+		t := trialtest.Start(setup + "steps: [{timeout: 1s, " + step + "}]")
+		Eventually(t.Events).WithArguments(trace.StepEnd).Should(ConsistOf(HaveField("Message", HaveSuffix(why))))
+	},
+		Entry(nil, "delete: cm/default/a, wait: true", "configmaps/default/a is not gone: it has the finalizers example.com/keep"),
+		Entry(nil, "delete: {objects: cm/default, selector: app=y}", "there is none of configmaps/default with app=y to delete"))
 })
 
 func TestOnlyWhatMayYetBeAcceptedIsTriedAgain(t *testing.T) {

@@ -62,6 +62,8 @@ func (a *Applier) writeAllowed(ctx context.Context, id object.ID, o *object.Obje
 	a.writing.RLock()
 	defer a.writing.RUnlock()
 	var write func(context.Context) error
-	write = func(ctx context.Context) error { return send(ctx, a.trim(id, o, write)) }
+	write = func(ctx context.Context) error {
+		return a.Observe(func() error { return send(ctx, a.trim(id, o, write)) })
+	}
 	return write(ctx)
 }

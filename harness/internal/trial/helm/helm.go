@@ -1,17 +1,15 @@
-// Package helm has Helm's own actions install a chart in a trial. It gives them what Tardy has to control: templates
+// Package helm has Helm's own actions install, upgrade and uninstall charts in a trial. It gives them what Tardy has to control: templates
 // that are rendered within limits, writes that faults can put off, and waits on the trial's clock.
 package helm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"text/template"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -40,12 +38,17 @@ type Helm struct {
 	world     *world.World
 	applier   *apply.Applier
 	workloads *workload.Tracker
-	// items are the objects that the trial expects, less those that something else takes the place of.
+	// items are the objects that the trial expects.
 	items []manifest.Item
+	// replaced holds those of the setup's charts that something else takes the place of, in later revisions too.
+	replaced map[member]bool
 
 	mutex sync.Mutex
 	early map[object.ID]*early
 }
+
+// member is an object of a release, by its manifest.Key.
+type member struct{ namespace, release, key string }
 
 // early is a chart's CRD or namespace. Tardy applies those with the setup's own, before Helm runs, since installing a
 // CRD in each trial is slow and the controller manager has to fill a namespace. Helm does not see one until it gets to it.
@@ -60,14 +63,25 @@ func IsEarly(item manifest.Item) bool {
 	return item.GetKind() == object.CRDs.Kind || item.GetKind() == object.Namespaces.Kind
 }
 
-// New takes the setup's objects. A chart's object that is missing from them is left out of its release.
-func New(w *world.World, applier *apply.Applier, workloads *workload.Tracker, releases []*manifest.Release, setup []manifest.Item) *Helm {
+// New takes the objects of the setup and of the steps. One of a setup's chart that is missing from them is left out of its release.
+func New(w *world.World, applier *apply.Applier, workloads *workload.Tracker, releases []*manifest.Release, items []manifest.Item) *Helm {
 	nameFieldManager()
-	h := &Helm{world: w, applier: applier, workloads: workloads, items: setup, early: map[object.ID]*early{}}
+	h := &Helm{world: w, applier: applier, workloads: workloads, items: items, replaced: map[member]bool{}, early: map[object.ID]*early{}}
 	for _, r := range releases {
-		for _, item := range setup {
-			if item.Chart == r.Chart.Place && IsEarly(item) {
-				h.early[manifest.Identify(w.Mirror.Catalog, item)] = &early{item, r.Forecast[manifest.Key(item.GetKind(), item.GetName())], true}
+		if !r.InSetup() {
+			continue
+		}
+		for key := range r.Forecast {
+			h.replaced[member{r.Namespace, r.Name, key}] = true
+		}
+		for _, item := range items {
+			if item.Chart != r.Chart.Place {
+				continue
+			}
+			key := manifest.Key(item.GetKind(), item.GetName())
+			delete(h.replaced, member{r.Namespace, r.Name, key})
+			if IsEarly(item) {
+				h.early[manifest.Identify(w.Mirror.Catalog, item)] = &early{item, r.Forecast[key], true}
 			}
 		}
 	}
@@ -101,6 +115,8 @@ type run struct {
 	config  *action.Configuration
 
 	hookFailed atomic.Bool
+	// lastRefusal is the server's message for the last delete or patch that failed.
+	lastRefusal atomic.Pointer[string]
 	// settling guards unsettled, which holds what has been written since the server last caught up.
 	settling  sync.Mutex
 	unsettled []manifest.Item
@@ -125,29 +141,6 @@ func (h *Helm) begin(ctx context.Context, release *manifest.Release, caller Call
 	// The templates have seen the cluster's own by the time that the action runs.
 	r.config.Capabilities = common.DefaultCapabilities
 	return r, h.world.Sync(ctx)
-}
-
-// Install is helm install. Its error is an input error, or else in Helm's own words.
-func (h *Helm) Install(ctx context.Context, release *manifest.Release, caller Caller) error {
-	r, err := h.begin(ctx, release, caller)
-	if err != nil {
-		return err
-	}
-	rendered, files, err := r.render(1)
-	if err != nil {
-		return err
-	}
-	r.config.CustomTemplateFuncs = template.FuncMap{renderedFunction: func(name string) string { return files[name] }}
-	var values map[string]any
-	err = json.Unmarshal(release.Chart.Values, &values)
-	if err != nil {
-		return fmt.Errorf("reading the values of %s: %w", release.Name, err)
-	}
-	install := action.NewInstall(r.config)
-	install.ReleaseName, install.Namespace = release.Name, release.Namespace
-	install.ServerSideApply = release.Helm != 3
-	_, err = install.Run(rendered, values)
-	return errors.Join(err, r.settle())
 }
 
 // settle lets the server and the mirror catch up with what has been written.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -20,8 +21,8 @@ import (
 const renderedFunction = "renderedByTardy"
 
 // render renders the chart for the cluster as it is now, in another process. It returns a chart whose templates only
-// stand for the results, since those of the real one could not be stopped here, and the results by their files.
-func (r *run) render(revision int) (*helmchart.Chart, map[string]string, error) {
+// stand for the results, since those of the real one could not be stopped here.
+func (r *run) render(revision int) (*helmchart.Chart, error) {
 	defer r.world.Clock.Hold()()
 	defer r.world.Meter.Stall()()
 	r.revealCRDsFolder()
@@ -30,13 +31,13 @@ func (r *run) render(revision int) (*helmchart.Chart, map[string]string, error) 
 		err = r.mapper.refresh()
 	}
 	if err != nil {
-		return nil, nil, r.abortOn(err)
+		return nil, r.abortOn(err)
 	}
 	apis := slices.Compact(slices.Sorted(slices.Values(chart.APIsOf(r.mapper.resources))))
 	target := chart.Target{Kubernetes: strings.TrimPrefix(version.GitVersion, "v"), APIs: apis, Revision: revision}
 	rendering, err := r.release.Chart.Render(r.ctx, target, r.find)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	files := map[string]string{}
 	for _, d := range r.release.Named(rendering.Documents) {
@@ -49,7 +50,8 @@ func (r *run) render(revision int) (*helmchart.Chart, map[string]string, error) 
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		rendered.Templates = append(rendered.Templates, &common.File{Name: name, Data: fmt.Appendf(nil, "{{ %s %q }}", renderedFunction, name)})
 	}
-	return rendered, files, nil
+	r.config.CustomTemplateFuncs = template.FuncMap{renderedFunction: func(name string) string { return files[name] }}
+	return rendered, nil
 }
 
 // revealCRDsFolder shows Helm the chart's crds/, which it installs before anything else.
@@ -64,16 +66,18 @@ func (r *run) revealCRDsFolder() {
 // textOf returns what Helm gets of a document. That is nothing if something else takes the object's place. Of a CRD that
 // is installed already it is the metadata, since reading and storing the rest would take most of Helm's time.
 func (r *run) textOf(d chart.Document) string {
-	isMeant := func(item manifest.Item) bool {
-		return item.Chart == r.release.Chart.Place && item.GetKind() == d.Kind && item.GetName() == d.Name
-	}
-	if r.release.Forecast[manifest.Key(d.Kind, d.Name)] != "" && !slices.ContainsFunc(r.items, isMeant) {
+	if r.replaced[member{r.release.Namespace, r.release.Name, manifest.Key(d.Kind, d.Name)}] {
 		return ""
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	installed := r.early[object.CRDs.ID("", d.Name)]
-	if d.Kind != object.CRDs.Kind || installed == nil || installed.digest != d.Digest {
+	id := object.CRDs.ID("", d.Name)
+	installed := r.early[id]
+	if d.Kind != object.CRDs.Kind || installed == nil {
+		return d.Text
+	}
+	if installed.digest != d.Digest || !r.isInstalled(id) {
+		installed.digest = "" // from now on it is as Helm writes it
 		return d.Text
 	}
 	brief := &object.Object{Object: map[string]any{"metadata": installed.item.Object.Object["metadata"]}}
@@ -104,11 +108,16 @@ func (r *run) discover() ([]object.Resource, error) {
 	resources, _, err := r.world.Client.AllVersions(r.ctx)
 	for _, item := range r.items {
 		id := object.CRDs.ID("", item.GetName())
-		if item.GetKind() == object.CRDs.Kind && (r.applier.IsPutOff(id) || r.world.Mirror.Get(id) != nil) {
+		if item.GetKind() == object.CRDs.Kind && r.isInstalled(id) {
 			resources = append(resources, chart.ServedBy(item.Object)...)
 		}
 	}
 	return slices.DeleteFunc(resources, func(served object.Resource) bool { return r.isHidden(object.CRDs.ID("", served.Key())) }), r.abortOn(err)
+}
+
+// isInstalled reports whether the object exists, or would but for a fault.
+func (h *Helm) isInstalled(id object.ID) bool {
+	return h.applier.IsPutOff(id) || h.world.Mirror.Get(id) != nil
 }
 
 func (h *Helm) isHidden(id object.ID) bool {

@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -30,13 +31,36 @@ func (r *run) handle(request *proxy.Request, server proxy.Forward) (*proxy.Respo
 	case request.MayCreate(), request.Verb == "update" && r.applier.IsPutOff(id):
 		return r.store(request)
 	// A hook that has failed stays whatever its policy, so that the judges see it.
-	case r.isHidden(id), deletes && (r.hookFailed.Load() || r.applier.Forget(id)):
+	case r.isHidden(id), deletes && r.hookFailed.Load():
+		return proxy.Reply(request, apierrors.NewNotFound(resource, id.Name).Status()), nil
+	case deletes && r.applier.Forget(id):
+		r.workloads.Forget(id)
 		return proxy.Reply(request, apierrors.NewNotFound(resource, id.Name).Status()), nil
 	}
-	defer r.world.Meter.Work()()
-	defer r.world.Clock.Hold()()
+	return r.forward(request, server)
+}
+
+// forward sends any other request to the server. The caller may have a write tried again that a webhook has failed.
+func (r *run) forward(request *proxy.Request, server proxy.Forward) (response *proxy.Response, err error) {
 	request.HTTP = request.HTTP.WithContext(r.ctx)
-	response, err := server(request)
+	send := func() error {
+		defer r.world.Meter.Work()()
+		defer r.world.Clock.Hold()()
+		response, err = server(request)
+		if err != nil || response.Code() < http.StatusBadRequest || !request.Writes() || response.Code() == http.StatusNotFound {
+			return nil //nolint:nilerr // Helm gets it
+		}
+		r.lastRefusal.Store(new(response.Message()))
+		if response.Code() < http.StatusInternalServerError {
+			return nil
+		}
+		return errors.New(response.Message())
+	}
+	if request.Writes() {
+		_ = r.caller.Try(r.ctx, func() error { return r.applier.Observe(send) }) // Helm gets the last reply
+	} else {
+		_ = send()
+	}
 	return response, r.abortOn(err)
 }
 

@@ -34,6 +34,12 @@ func (w Wait) Pending() workload.State {
 	return pending
 }
 
+// IsOver reports whether all are there, or one has failed for good.
+func (w Wait) IsOver() bool {
+	pending := w.Pending()
+	return pending.Found == "" || pending.Final
+}
+
 // client is Helm's, with waits that read the mirror. Helm's own would watch the server, and time out by the machine's
 // clock. These have no timeout, since the caller has one that allows for the faults.
 type client struct {

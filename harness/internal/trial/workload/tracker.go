@@ -57,6 +57,16 @@ func (t *Tracker) Expect(id object.ID) string {
 	return w.name
 }
 
+// Forget takes Expect back, for a workload that is deleted before a fault has let it be created.
+func (t *Tracker) Forget(id object.ID) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.tracked[id] != nil {
+		t.tracked[id].due = false
+		t.refresh(id)
+	}
+}
+
 // State returns a workload's name and how it stands. Both are zero for one that is not followed.
 func (t *Tracker) State(id object.ID) (string, State) {
 	t.mutex.Lock()
