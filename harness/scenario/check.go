@@ -16,7 +16,7 @@ type Check struct {
 	Requests *Request `yaml:"requests,omitempty,flow"`
 	// Counts only the requests that the server accepted.
 	Accepted bool `yaml:"accepted,omitempty"`
-	// A CEL expression over self (object), items (objects) or count (requests).
+	// A CEL expression over self (object), items (objects) or count (requests). In always, oldSelf is the object before each change.
 	CEL string `yaml:"cel,omitempty"`
 	// A file that exists.
 	File string `yaml:"file,omitempty"`
@@ -69,9 +69,13 @@ type Trigger struct {
 	Ended string `yaml:"ended,omitempty"`
 	// A regular expression that a line of a program's output matches.
 	Log string `yaml:"log,omitempty"`
+	// In a step's wait: the programs are at rest. With same-end, the objects must then be as they are there in the clean runs.
+	Rest bool `yaml:"rest,omitempty"`
 	// A time from when the waiting began.
 	After *Span `yaml:"after,omitempty"`
 	Check `yaml:",inline"`
+	// For request, response and log: a step that has to finish before any of those counts.
+	Since string `yaml:"since,omitempty"`
 	// A further wait.
 	Then Span `yaml:"then,omitempty"`
 	// The time after which it fires anyway. The default is 10s in an until, and no limit elsewhere.

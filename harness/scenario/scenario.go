@@ -86,7 +86,7 @@ type Scenario struct {
 	Expect []Expectation `yaml:"expect,omitempty"`
 	// What must hold after every change.
 	Always []Check `yaml:"always,omitempty"`
-	// Turns judges off by name, or same-end on.
+	// Turns judges off by name, or same-end and no-harm on.
 	Judges map[string]bool `yaml:"judges,omitempty"`
 	// What the judge same-end leaves out.
 	SameEnd SameEnd `yaml:"sameEnd,omitempty"`
@@ -178,5 +178,5 @@ func (c *Chart) IsRemote() bool { return strings.HasPrefix(c.Path, "oci://") }
 
 // Judges returns the names of the judges, in the order in which their findings are reported.
 func Judges() []string {
-	return []string{"converges", "explains", "honest-exit", "always", "restarts", "backs-off", "same-end"}
+	return []string{"converges", "explains", "honest-exit", "always", "restarts", "backs-off", "same-end", "no-harm"}
 }

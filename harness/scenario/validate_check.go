@@ -111,9 +111,11 @@ func (v *validator) cel(at, source string, variable expr.Variable) {
 		v.fail(at, "this check needs cel, an expression over %s", variable)
 		return
 	}
-	_, err := expr.Compile(source, variable)
+	expression, err := expr.Compile(source, variable)
 	if err != nil {
 		v.fail(at+".cel", "bad CEL expression %q: %v", source, err)
+	} else if expression.IsAboutChange() && !strings.HasPrefix(at, "always[") {
+		v.fail(at+".cel", "oldSelf is the object before a change, so only a check in always can use it")
 	}
 }
 
@@ -150,6 +152,7 @@ func (v *validator) trigger(at string, trigger *Trigger, isUntil bool) {
 	keys["step"] = trigger.Step != ""
 	keys["ended"] = trigger.Ended != ""
 	keys["log"] = trigger.Log != ""
+	keys["rest"] = trigger.Rest
 	if !v.exactlyOne(at, "a trigger", keys) {
 		return
 	}
@@ -157,7 +160,15 @@ func (v *validator) trigger(at string, trigger *Trigger, isUntil bool) {
 	v.request(at+".request", trigger.Request)
 	v.request(at+".response", trigger.Response)
 	v.regexp(at+".log", trigger.Log)
+	v.onlyWith(at, "request, response or log", keys["request"] || keys["response"] || keys["log"], map[string]bool{"since": trigger.Since != ""})
+	if trigger.Since != "" {
+		v.oneOf(at+".since", "step", trigger.Since, v.steps)
+	}
 	switch {
+	case keys["rest"] && !strings.HasPrefix(at, "steps["):
+		v.fail(at+".rest", "only one of the scenario's steps can wait for rest; name that step, and write {step: NAME} here")
+	case keys["rest"] && !(trigger.Then.IsZero() && trigger.AtMost.IsZero()):
+		v.fail(at+".rest", "it takes no then and no atMost; restAfter and recoverWithin say how long it waits")
 	case keys["missed"] && !isUntil:
 		v.fail(at+".missed", "it counts a fault's own misses, so it belongs in an until")
 	case keys["step"]:

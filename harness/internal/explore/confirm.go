@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tardy/tardy/harness/internal/judge"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -23,7 +24,9 @@ const confirmations = 5
 type inquiry struct {
 	*explorer
 	entry *Entry
-	ids   []string
+	// lessons are those of the entry's life.
+	lessons *lessons
+	ids     []string
 	// controls counts the runs without faults that have passed.
 	controls int
 }
@@ -47,6 +50,7 @@ func (e *explorer) followUp(ctx context.Context) error {
 		if q.entry == nil {
 			return nil
 		}
+		e.locked(func() { q.lessons = e.courseOf(q.entry.Candidate).lessons })
 		err := q.settle(ctx)
 		if err != nil {
 			return err
@@ -131,7 +135,7 @@ func (q *inquiry) control(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isDifference := func(f result.Finding) bool { return f.Judge == "same-end" }
+	isDifference := func(f result.Finding) bool { return f.Judge == plan.SameEnd || f.Judge == plan.NoHarm }
 	others := slices.DeleteFunc(slices.Clone(done.Findings), isDifference)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
@@ -141,11 +145,11 @@ func (q *inquiry) control(ctx context.Context) error {
 	case len(others) > 0 || done.Verdict == result.Inconclusive:
 		return refutation("the programs also fail without any fault now and then (see " + done.Path + ")")
 	case slices.ContainsFunc(slices.Concat(done.Findings, done.Warnings), isDifference):
-		q.clean.Baseline = q.clean.Baseline.With(done.Ending)
-		q.lessons++
+		q.lessons.clean.Baseline = q.lessons.clean.Baseline.With(done.Ending)
+		q.lessons.count++
 	}
 	q.controls++
-	if q.entry.lessons < q.lessons && slices.ContainsFunc(q.entry.Trial.Findings, isDifference) {
+	if q.entry.lessons < q.lessons.count && slices.ContainsFunc(q.entry.Trial.Findings, isDifference) {
 		return errOutdated
 	}
 	return nil
@@ -160,12 +164,12 @@ func (q *inquiry) learnNames(again *run.Done) bool {
 	}
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	madeUp := names.MadeUp(q.base.MadeUp, first.Events, again.Events)
-	if len(madeUp) > len(q.base.MadeUp) {
-		q.clean.MadeUp = madeUp
-		q.base = q.clean.Apply(q.base)
+	clean := q.lessons.clean
+	madeUp := names.MadeUp(clean.MadeUp, first.Events, again.Events)
+	if len(madeUp) > len(clean.MadeUp) {
+		clean.MadeUp = madeUp
 	}
-	return len(q.base.MadeUp) > len(first.Plan.MadeUp)
+	return len(clean.MadeUp) > len(first.Plan.MadeUp)
 }
 
 // report saves the flaw. The error, if any, is what cut its refining short.
@@ -179,7 +183,7 @@ func (q *inquiry) report(found Found, cutShort error) error {
 		q.summary.Notes = append(q.summary.Notes, fmt.Sprintf("%s may not be at its smallest, nor show in every run, as shrinking was cut short: tardy shrink %s",
 			q.entry.Candidate, shellescape.Quote(found.Smallest.Path)))
 	}
-	flaw, err := q.saveFlaw(found)
+	flaw, err := q.saveFlaw(found, q.entry.Candidate.Life)
 	q.journal.Confirmed = append(q.journal.Confirmed, Sightings(flaw.IDs, flaw.Trial.Under)...)
 	shown := flaw
 	if slices.ContainsFunc(q.memory.Flaws, flaw.IsSameAs) {

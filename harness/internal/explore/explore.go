@@ -14,9 +14,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore/learn"
-	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
-	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/known"
@@ -29,7 +27,8 @@ type explorer struct {
 	// base is the scenario's plan with its names resolved. choseClock says that the user did not ask for its skipping clock.
 	base       *plan.Plan
 	choseClock bool
-	inputs     *preflight.Inputs
+	// changed is the path that --change gives, as the plan has to write it.
+	changed string
 	// shard counts from 1 to shards.
 	shard, shards int64
 	// known holds the findings that need neither confirming nor shrinking.
@@ -42,9 +41,17 @@ type explorer struct {
 
 	mutex   sync.Mutex
 	journal Journal
-	// clean and base grow with what confirming shows, and lessons counts how often they have.
-	clean   run.Clean
-	lessons int
+	// courses holds the lives, with the install first, whose clean runs give the profile.
+	courses []*course
+	profile learn.Profile
+	// spent is the time that the lives of each name have had, with their clean runs.
+	spent map[string]time.Duration
+	// learning counts the lives whose clean runs are on, and learned is signalled when those of one have ended.
+	learning int
+	learned  *sync.Cond
+	// impossible describes the plans that the cluster cannot carry out, and cleanWarnings are about lives without faults.
+	impossible    []string
+	cleanWarnings []result.Warning
 	// lacks says why the cluster, as the clean runs found it, cannot carry out a plan.
 	lacks   func(*plan.Plan) error
 	summary result.Exploration
@@ -61,10 +68,17 @@ func (e *explorer) soFar() result.Exploration {
 	summary := e.summary
 	summary.Notes = slices.Clip(summary.Notes)
 	summary.Doubts = slices.Clip(summary.Doubts)
-	if e.clean.Baseline == nil {
+	if e.courses[0].clean == nil {
 		return summary
 	}
-	summary.LeftOut = e.clean.Baseline.LeftOut()
+	summary.LeftOut = e.courses[0].clean.Baseline.LeftOut()
+	summary.Unreached = e.unreached()
+	for _, warning := range e.cleanWarnings {
+		summary.Warn(warning.Finding, warning.Plans...)
+	}
+	if len(e.impossible) > 0 {
+		summary.Notes = append(summary.Notes, fmt.Sprintf("the %s cluster cannot carry out %s, such as %s", e.base.Cluster.Type, result.Counted(len(e.impossible), "plan"), e.impossible[0]))
+	}
 	e.journal.Summarize(&summary)
 	flaws := slices.Clone(e.memory.Flaws)
 	for i, flaw := range flaws {
@@ -111,23 +125,23 @@ var errBudget = errors.New("the budget is spent")
 
 func (e *explorer) explore(ctx context.Context) error {
 	began := time.Now()
-	profile, err := e.learn(ctx)
+	err := e.learn(ctx)
 	if err != nil && ctx.Err() == nil && e.choseClock {
 		first, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n ", ":", 1), "\n")
 		e.summary.Doubts = append(e.summary.Doubts, "it was explored on the real clock, since on the skipping one "+first+
 			". That may be a race which needs no fault; if the programs cannot run on that clock, give --clock real")
 		e.base = e.base.OnClock("")
-		profile, err = e.learn(ctx)
+		err = e.learn(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	e.recall(profile)
+	e.recall()
 	whole := cmp.Or(e.options.Budget, DefaultBudget)
 	// However long learning takes, plans get half of the budget.
 	budget, cancel := context.WithTimeoutCause(ctx, max(whole-time.Since(began), whole/2), errBudget)
 	defer cancel()
-	err = e.tryStages(budget, e.ownShare(strategy.Single(e.base, profile, e.options.Faults...)))
+	err = e.tryStages(budget)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -139,35 +153,19 @@ func (e *explorer) explore(ctx context.Context) error {
 	return err
 }
 
-func (e *explorer) tryStages(ctx context.Context, singles []strategy.Candidate) error {
-	suspects := e.memory.Combinations(singles)
-	err := e.tryAll(ctx, "plans with one fault", append(singles, suspects...))
+// learn makes the install's clean runs.
+func (e *explorer) learn(ctx context.Context) error {
+	const phase = "learning from clean runs"
+	e.Progress(phase, "")
+	install := e.courses[0]
+	clean, err := e.Queue.Learn(ctx, run.Job{Plan: e.base, Inputs: install.inputs}, e.Doings(e.base, phase, ""))
 	if err != nil {
 		return err
 	}
-	early := slices.DeleteFunc(slices.Clone(e.journal.Planned), func(c strategy.Candidate) bool { return len(c.Parts) == 0 })
-	combined := slices.DeleteFunc(strategy.Combined(e.journal.Survived(), e.base.Seed), func(c strategy.Candidate) bool {
-		return slices.ContainsFunc(early, c.HasSameParts)
-	})
-	return e.tryAll(ctx, "pairs and orders", combined)
-}
-
-func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {
-	const phase = "learning from clean runs"
-	e.phase = "confirming what an earlier run found"
-	e.Progress(phase, "")
-	clean, err := e.Queue.Learn(ctx, run.Job{Plan: e.base, Inputs: e.inputs}, e.Doings(e.base, phase, ""))
-	if err != nil {
-		return learn.Profile{}, err
-	}
-	for _, done := range clean.Runs {
-		e.behaviours.Add(done.Plan, done.Events)
-	}
-	e.base = clean.Apply(e.base)
-	profile := learn.From(e.base, e.inputs.Manifests(), clean.Traces())
-	e.clean = *clean
-	e.clean.Runs = nil // their traces are not needed again
+	profile := learn.From(clean.Apply(e.base), install.inputs.Manifests(), clean.Traces())
 	e.lacks = (&run.Done{HostUnreachable: clean.Runs[0].HostUnreachable}).Lacks
+	e.digest(clean)
+	e.profile, install.Plan, install.clean = profile, e.base, clean
 	e.summary.Dependencies = append(e.summary.Dependencies, profile.Describe()...)
 	if clean.Restless {
 		e.warn("the programs never come to rest, so whatever they change after their first pause is not compared")
@@ -175,44 +173,29 @@ func (e *explorer) learn(ctx context.Context) (learn.Profile, error) {
 	if profile.HasSample && !profile.Worked {
 		e.warn("no operator stored anything once the steps had begun, so no fault reaches any work on what those apply; check that the operator watches that namespace, and needs nothing else")
 	}
-	return profile, nil
+	return nil
+}
+
+// digest takes what the programs did in clean runs as nothing new, and drops those runs' traces.
+func (e *explorer) digest(clean *run.Clean) {
+	for _, done := range clean.Runs {
+		e.behaviours.Add(done.Plan, done.Events)
+	}
+	clean.Runs = nil
 }
 
 // warn says at once, and again in the summary, why the exploration will show less than the user may think.
 func (e *explorer) warn(note string) {
-	e.summary.Notes = append(e.summary.Notes, note)
+	e.notef("%s", note)
 	session.Tell(e.Session, e.options.OnWarning, note)
 }
 
 // recall takes over what an earlier run has confirmed, if the programs are still the same.
-func (e *explorer) recall(profile learn.Profile) {
-	if e.memory.Recognize(append(profile.Describe(), slices.Collect(maps.Values(e.inputs.Images.Digests()))...)) {
+func (e *explorer) recall() {
+	if e.memory.Recognize(append(e.profile.Describe(), slices.Collect(maps.Values(e.courses[0].inputs.Images.Digests()))...)) {
 		e.Progress("the programs behave otherwise than in the last run, so its plans are due again, after the untried ones", "")
 	}
 	for _, flaw := range e.memory.Flaws {
 		e.journal.Confirmed = append(e.journal.Confirmed, Sightings(flaw.IDs, flaw.Trial.Under)...)
 	}
-}
-
-// ownShare returns the candidates that this cluster can carry out and that are this shard's.
-func (e *explorer) ownShare(all []strategy.Candidate) []strategy.Candidate {
-	var own []strategy.Candidate
-	var impossible []string
-	for _, c := range all {
-		p := c.Plan(e.base)
-		switch {
-		case p.Validate() != nil || e.inputs.CheckGaps(p) != nil:
-			impossible = append(impossible, c.String())
-		case e.lacks(p) != nil:
-			e.summary.Notes = append(e.summary.Notes, c.String()+" is left out, since the cluster's nodes cannot reach this machine")
-		case c.Shard(e.shards) == e.shard:
-			own = append(own, c)
-		default:
-			e.summary.Elsewhere = append(e.summary.Elsewhere, c.String())
-		}
-	}
-	if len(impossible) > 0 {
-		e.summary.Notes = append(e.summary.Notes, fmt.Sprintf("the %s cluster cannot carry out %s, such as %s", e.base.Cluster.Type, result.Counted(len(impossible), "plan"), impossible[0]))
-	}
-	return own
 }

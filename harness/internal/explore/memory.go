@@ -104,6 +104,11 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 // IsUntried reports whether the plan has never begun, whatever the inputs.
 func (m *Memory) IsUntried(c strategy.Candidate) bool { return m.Tried[c.String()].IsZero() }
 
+// HasSuspectIn reports whether a plan of the life with that label has shown a finding.
+func (m *Memory) HasSuspectIn(label string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(m.Showing)), func(s Suspect) bool { return strings.HasPrefix(s.Plan, label+": ") })
+}
+
 // Begin sends a plan to the back of the queue even if it never ends, so that one which outlasts the budget does not
 // keep every later run from the others.
 func (m *Memory) Begin(plan string, now time.Time) {

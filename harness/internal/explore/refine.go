@@ -57,7 +57,7 @@ func (q *inquiry) jobOf(p *plan.Plan, purpose string) run.Job {
 	job := q.job(q.entry.Candidate, purpose)
 	job.Plan = p
 	job.FollowFor = 0
-	if !p.Judges["same-end"] {
+	if !p.NeedsCleanRuns() {
 		job.Baseline = nil
 	}
 	return job

@@ -33,7 +33,8 @@ func (o Options) recall(ctx context.Context, loaded load.Loaded, clock string) (
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := loaded.Digest(ctx, o.Context, o.KindImage, clock)
+	changed, _ := os.ReadFile(o.Change) // a folder is known by the repository's state, like any other file
+	inputs, err := loaded.Digest(ctx, o.Context, o.KindImage, clock, string(changed))
 	if err != nil {
 		return nil, err
 	}

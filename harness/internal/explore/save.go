@@ -67,8 +67,12 @@ func (e *explorer) saveVerdicts(trials []result.Trial) error {
 }
 
 // saveFlaw writes a scenario that passes for as long as the flaw is there, unless the repository has one already.
-func (e *explorer) saveFlaw(found Found) (flaw result.Flaw, err error) {
+func (e *explorer) saveFlaw(found Found, life string) (flaw result.Flaw, err error) {
 	flaw = describeFlaw(found.Smallest, found.IDs)
+	if life != "" {
+		flaw.Trial.Faults = life + ": " + flaw.Trial.Faults
+		flaw.Summary = fmt.Sprintf("In the life %q, %s", life, flaw.Summary)
+	}
 	flaw.ConfirmedOn, flaw.Runs, flaw.Showed = found.ConfirmedOn, found.Runs, found.Showed
 	file := checkedIn(found.Smallest, found.IDs)
 	if file == "" {

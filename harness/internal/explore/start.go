@@ -3,17 +3,24 @@ package explore
 import (
 	"cmp"
 	"context"
+	"os"
 	"runtime"
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
 	"github.com/tardy/tardy/harness/internal/run/known"
 	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/session"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // DefaultBudget is how long Explore goes on when it is not told.
@@ -36,6 +43,10 @@ type Options struct {
 	Budget time.Duration
 	// Faults holds the keys of the faults to try, such as "late". The default is all that explore has but rotateCA.
 	Faults []string
+	// Lives names those to explore, such as "delete". The default is all, or on the real clock install and restart.
+	Lives []string
+	// Change is the path of the sample as the life change is to change it.
+	Change string
 	// Known holds files and folders of scenarios with a knownFailure, and of earlier results. Their findings are listed
 	// as known, and do not make the result fail.
 	Known []string
@@ -85,10 +96,10 @@ func Run(ctx context.Context, options Options) (*result.Result, error) {
 func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loaded, err error) {
 	options.Debug = ""
 	options.OnPause = nil
-	e = &explorer{options: options, behaviours: learn.Behaviours{}, saved: map[string]string{}}
+	e = &explorer{options: options, behaviours: learn.Behaviours{}, saved: map[string]string{}, spent: map[string]time.Duration{}}
 	e.summary = result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}}
 	e.shard, e.shards, err = session.ParseShard(options.Shard)
-	err = cmp.Or(err, strategy.Kinds(options.Faults).Check())
+	err = cmp.Or(err, strategy.Kinds(options.Faults).Check(), life.Check(options.Lives))
 	if err == nil {
 		e.known, err = known.Read(options.Known, cmp.Or(options.Out, result.DefaultOut))
 	}
@@ -104,10 +115,32 @@ func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loa
 	if err != nil {
 		return nil, loaded, err
 	}
-	e.inputs = loaded.Inputs
+	e.learned = sync.NewCond(&e.mutex)
+	e.courses = []*course{{Life: life.Life{Name: life.Install}, lessons: &lessons{inputs: loaded.Inputs}, isTaken: true, isLearned: true}}
+	err = e.checkChange()
+	if err != nil {
+		return nil, loaded, err
+	}
 	e.base, e.choseClock = e.base.SkippingIfPossible()
 	e.memoryFile = memoryFile(loaded, options.Shard)
 	e.memory, err = options.recall(ctx, loaded, e.base.Clock)
 	loaded.Sample = e.base
 	return e, loaded, err
+}
+
+// checkChange reads the changed sample, so that a mistake in it shows before anything starts.
+func (e *explorer) checkChange() error {
+	if e.options.Change == "" {
+		return nil
+	}
+	if len(e.options.Lives) > 0 && !slices.Contains(e.options.Lives, life.Change) {
+		return input.Errorf("--change has no meaning without the life change; add that to --lives")
+	}
+	_, err := os.Stat(e.options.Change)
+	if err != nil {
+		return input.Errorf("--change: cannot read %s: %s", e.options.Change, input.Reason(err))
+	}
+	e.changed = e.base.Relative(e.options.Change)
+	_, err = preflight.Prepare(e.base.WithSteps(scenario.Step{Name: "change", Apply: &scenario.Manifest{Path: e.changed}}))
+	return err
 }

@@ -59,11 +59,15 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 	summary.Coverage = []result.Coverage{}
 	summary.Untried = []string{}
 	for _, c := range j.Planned {
-		line := coverageOf(summary, c.Kind)
+		kind := c.Kind
+		if c.Life != "" {
+			kind = "life: " + strings.Fields(c.Life)[0]
+		}
+		line := coverageOf(summary, kind)
 		line.Planned++
 		t := trials[c.String()]
 		if len(c.Faults) == 1 && c.Dependency() != "" {
-			summary.Plans = append(summary.Plans, result.PlanOutcome{Faults: c.String(), Kind: c.Kind, Dependency: c.Dependency(), Outcome: outcomeOf(t)})
+			summary.Plans = append(summary.Plans, result.PlanOutcome{Faults: c.String(), Kind: kind, Dependency: c.Dependency(), Outcome: outcomeOf(t)})
 		}
 		switch t.Verdict {
 		case result.Pass:

@@ -4,17 +4,63 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
-// tryAll tries the candidates side by side, and then one by one those for which the machine was too busy.
-func (e *explorer) tryAll(ctx context.Context, what string, candidates []strategy.Candidate) error {
+// tryStages tries the plans with one fault of every life, and then the install's pairs and orders.
+func (e *explorer) tryStages(ctx context.Context) error {
+	install := e.courses[0]
+	if e.wants(life.Install) {
+		singles := e.ownShare(install, strategy.Single(install.clean.Apply(e.base), e.profile, e.options.Faults...))
+		e.schedule(install, append(singles, e.memory.Combinations(singles)...))
+	}
+	e.addLives(install)
+	err := e.tryAll(ctx, "plans with one fault")
+	if err != nil {
+		return err
+	}
+	early := slices.DeleteFunc(slices.Clone(e.journal.Planned), func(c strategy.Candidate) bool { return len(c.Parts) == 0 })
+	e.schedule(install, slices.DeleteFunc(strategy.Combined(e.journal.Survived(), e.base.Seed), func(c strategy.Candidate) bool {
+		return slices.ContainsFunc(early, c.HasSameParts)
+	}))
+	return e.tryAll(ctx, "pairs and orders")
+}
+
+// plan gives a life other than the install its plans, and returns them. It needs the mutex.
+func (e *explorer) plan(l *course, candidates []strategy.Candidate) []strategy.Candidate {
+	for i := range candidates {
+		candidates[i].Life = l.Label
+	}
+	e.schedule(l, e.ownShare(l, candidates))
+	return candidates
+}
+
+// ownShare returns the candidates that this cluster can carry out and that are this shard's.
+func (e *explorer) ownShare(l *course, all []strategy.Candidate) []strategy.Candidate {
+	var own []strategy.Candidate
+	for _, c := range all {
+		p := c.Plan(l.Plan)
+		switch {
+		case p.Validate() != nil || l.inputs.CheckGaps(p) != nil:
+			e.impossible = append(e.impossible, c.String())
+		case e.lacks(p) != nil:
+			e.notef("%s is left out, since the cluster's nodes cannot reach this machine", c)
+		case c.Shard(e.shards) == e.shard:
+			own = append(own, c)
+		default:
+			e.summary.Elsewhere = append(e.summary.Elsewhere, c.String())
+		}
+	}
+	return own
+}
+
+// schedule makes the candidates a life's agenda, but for those that an earlier run has tried, which count as they came out.
+func (e *explorer) schedule(l *course, candidates []strategy.Candidate) {
 	e.journal.Planned = append(e.journal.Planned, candidates...)
 	tried, left := e.memory.Split(candidates)
 	e.summary.Resumed += len(tried)
@@ -22,95 +68,42 @@ func (e *explorer) tryAll(ctx context.Context, what string, candidates []strateg
 		entry.Path = e.Queue.Out.Path(entry.Trial.Dir)
 		e.file(entry)
 	}
-	err := e.followUp(ctx)
+	l.agenda = e.newAgenda(left)
+}
+
+// tryAll works through the agendas side by side, and then tries one by one the plans for which the machine was too busy.
+func (e *explorer) tryAll(ctx context.Context, what string) error {
+	left := 0
+	for _, l := range e.courses {
+		left += l.agenda.left()
+	}
+	phase := fmt.Sprintf("trying %d %s", left, what)
+	if len(e.unreached()) > 0 {
+		phase += fmt.Sprintf(", and those of %d more lives", len(e.unreached()))
+	}
+	if e.summary.Resumed > 0 {
+		phase += fmt.Sprintf(", after the %d that an earlier run tried", e.summary.Resumed)
+	}
+	from := len(e.journal.Planned) - left
+	err := e.takeTurns(ctx, e.Queue.Size(), phase)
 	if err != nil {
 		return err
 	}
-	phase := fmt.Sprintf("trying %d %s", len(left), what)
-	if len(tried) > 0 {
-		phase += fmt.Sprintf(", after the %d that an earlier run tried", len(tried))
+	postponed := e.journal.Postponed(e.journal.Planned[from:])
+	for _, l := range e.courses {
+		l.agenda = e.newAgenda(slices.DeleteFunc(slices.Clone(postponed), func(c strategy.Candidate) bool { return c.Life != l.Label }))
 	}
-	err = e.tryOn(ctx, e.Queue.Size(), phase, left)
-	if err != nil {
-		return err
-	}
-	postponed := e.journal.Postponed(candidates)
-	return e.tryOn(ctx, 1, fmt.Sprintf("trying %d of them again alone, as the machine was busy", len(postponed)), postponed)
-}
-
-// agenda holds the plans of one stage. Those that have never run are in the queue, and the others keep their order.
-type agenda struct {
-	first, last []strategy.Candidate
-	queue       *strategy.Queue
-}
-
-func (e *explorer) newAgenda(candidates []strategy.Candidate) *agenda {
-	isFresh := func(c strategy.Candidate) bool { return len(c.Parts) == 0 && e.memory.IsUntried(c) }
-	from := slices.IndexFunc(candidates, isFresh)
-	if from < 0 {
-		from = len(candidates)
-	}
-	fresh := slices.DeleteFunc(slices.Clone(candidates[from:]), func(c strategy.Candidate) bool { return !isFresh(c) })
-	isNew := func(pair strategy.Candidate) bool {
-		return e.memory.IsUntried(pair) && !slices.ContainsFunc(e.journal.Planned, pair.HasSameParts)
-	}
-	return &agenda{first: candidates[:from], queue: strategy.NewQueue(fresh, isNew), last: slices.DeleteFunc(slices.Clone(candidates[from:]), isFresh)}
-}
-
-// next returns the plan to try and how many are left after it, or nil.
-func (e *explorer) next(a *agenda) (*strategy.Candidate, int) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	var c strategy.Candidate
-	switch {
-	case len(a.first) > 0:
-		c = a.first[0]
-		a.first = a.first[1:]
-	case a.queue.Len() > 0:
-		c, _ = a.queue.Next()
-		if len(c.Parts) > 0 {
-			e.journal.Planned = append(e.journal.Planned, c)
-		}
-	case len(a.last) > 0:
-		c = a.last[0]
-		a.last = a.last[1:]
-	default:
-		return nil, 0
-	}
-	e.memory.Begin(c.String(), time.Now().UTC())
-	return &c, len(a.first) + a.queue.Len() + len(a.last)
-}
-
-func (e *explorer) tryOn(ctx context.Context, atOnce int, phase string, candidates []strategy.Candidate) error {
-	e.phase = phase
-	a := e.newAgenda(candidates)
-	group, ctx := errgroup.WithContext(ctx)
-	for range atOnce {
-		group.Go(func() error {
-			for ctx.Err() == nil {
-				c, left := e.next(a)
-				if c == nil {
-					return nil
-				}
-				e.Progress(phase, fmt.Sprintf("%d left; %s", left, c))
-				err := e.try(ctx, a, *c)
-				if err != nil {
-					return err
-				}
-			}
-			return context.Cause(ctx)
-		})
-	}
-	return group.Wait()
+	return e.takeTurns(ctx, 1, fmt.Sprintf("trying %s again alone, as the machine was busy", result.Counted(len(postponed), "plan")))
 }
 
 // job returns a trial of the candidate, which is followed for as long as it takes to tell slow from broken.
 func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	job := run.Job{Plan: c.Plan(e.base), Inputs: e.inputs, Purpose: purpose, Explored: true, Strict: e.options.Strict, Usual: e.clean.Usual}
-	if job.Plan.Judges["same-end"] {
-		job.Baseline = e.clean.Baseline
+	l := e.courseOf(c)
+	job := run.Job{Plan: c.Plan(l.clean.Apply(l.Plan)), Inputs: l.inputs, Purpose: purpose, Explored: true, Strict: e.options.Strict, Usual: l.clean.Usual}
+	if job.Plan.NeedsCleanRuns() {
+		job.Baseline = l.clean.Baseline
 	}
 	if job.Plan.RecoverWithin == 0 {
 		job.FollowFor = plan.OnlySlow
@@ -118,19 +111,18 @@ func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
 	return job
 }
 
-func (e *explorer) try(ctx context.Context, a *agenda, c strategy.Candidate) error {
+func (e *explorer) try(ctx context.Context, l *course, c strategy.Candidate) error {
 	done, entry, err := e.runPlan(ctx, c)
-	if err != nil {
-		return err
+	if err == nil {
+		e.locked(func() { l.agenda.queue.Ended(c, e.behaviours.Add(done.Plan, done.Events), entry.survived()) })
 	}
-	e.locked(func() { a.queue.Ended(c, e.behaviours.Add(done.Plan, done.Events), entry.survived()) })
-	return e.followUp(ctx)
+	return err
 }
 
 // runPlan files the trial, in place of any earlier one of the candidate.
 func (e *explorer) runPlan(ctx context.Context, c strategy.Candidate) (*run.Done, *Entry, error) {
 	entry := &Entry{Candidate: c}
-	e.locked(func() { entry.lessons = e.lessons })
+	e.locked(func() { entry.lessons = e.courseOf(c).count })
 	done, err := e.Queue.Run(ctx, e.job(c, "plans"))
 	if err != nil {
 		return nil, nil, err

@@ -15,6 +15,7 @@ const (
 	restarts   = "restarts"
 	backsOff   = "backs-off"
 	sameEnd    = "same-end"
+	noHarm     = "no-harm"
 )
 
 // rule is one way in which programs can be wrong. Its name is part of its findings' ids, so it must never change.
@@ -46,6 +47,11 @@ var rules = []rule{
 	{restarts, "unexpected-exit", unexpectedExits, "PROGRAM exits"},
 	{backsOff, "hot-loop", hotLoops, "PROGRAM retries without a pause"},
 	{sameEnd, "differs", differences, "OBJECT ends up otherwise than in a clean run"},
+	{noHarm, string(trace.Deletes), harmsOf(trace.Deletes), "PROGRAM deletes OBJECT"},
+	{noHarm, string(trace.Replaces), harmsOf(trace.Replaces), "PROGRAM replaces a value in OBJECT"},
+	{noHarm, string(trace.TakesBack), harmsOf(trace.TakesBack), "PROGRAM takes back for a while what it had written to OBJECT"},
+	{noHarm, string(trace.Duplicates), harmsOf(trace.Duplicates), "PROGRAM makes OBJECT twice"},
+	{noHarm, string(trace.Orphans), harmsOf(trace.Orphans), "PROGRAM makes OBJECT for an owner that is gone"},
 }
 
 // suspicion is a finding before the doubts have been heard.
@@ -74,4 +80,5 @@ var Purposes = map[string]string{
 	restarts:   "An operator exits only for a reason that the plan explains.",
 	backsOff:   "A program pauses before it repeats a request that failed.",
 	sameEnd:    "The objects end up as they do in a run without faults.",
+	noHarm:     "On the way there, no program destroys or duplicates anything that it leaves alone in a run without faults.",
 }

@@ -90,6 +90,12 @@ func watchesItems(count int) *story {
 	return s
 }
 
+// harmed is a trial that ends with one harm, after its fault, if it has one, has fired.
+func harmed(deed trace.Deed, isMinor bool) *story {
+	harm := trace.Harm{Place: trace.Place{Object: ca, Minor: isMinor}, Deed: deed, Program: "op", Text: "op did harm"}
+	return written().begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1}).ended(1).add(trace.Event{Type: trace.End, Harms: []trace.Harm{harm}})
+}
+
 var otherExamples = []example{
 	{"a gate that had to fail succeeds", gateWith("outcome: fails"), written().start("gate").exit("gate", 0).done().end(), "fail must-fail", "must be failure"},
 	{"a gate that had to fail does", gateWith("outcome: fails"), written().start("gate").exit("gate", 1).done().end(), "pass", "^$"},
@@ -108,6 +114,13 @@ var otherExamples = []example{
 	{"twelve items back off from one missing thing", anOperator, hotLoop(watchesItems(12), 96, time.Millisecond), "pass", "^$"},
 	{"twelve items do not", anOperator, hotLoop(watchesItems(12), 200, time.Millisecond), "fail hot-loop", "more than 108 times"},
 	{"the end differs", "", written().end().with(func(e *trace.Event) { e.Differences = []string{"configmaps/default/x exists"} }), "fail differs", "x exists"},
+	{"a program deletes what is in use", anOperator, harmed(trace.Deletes, false), "fail deletes", "op did harm"},
+	{"it deletes what may be only a request", anOperator, harmed(trace.Deletes, true), "pass ? deletes", "op did harm"},
+	{"it replaces a value", anOperator, harmed(trace.Replaces, false), "fail replaces", "op did harm"},
+	{"it replaces one after a rotation", anOperator + "faults: [{rotate: default/tls}]", harmed(trace.Replaces, false), "pass", "^$"},
+	{"it takes a value back", anOperator, harmed(trace.TakesBack, false), "fail takes-back", "op did harm"},
+	{"it makes a second", anOperator, harmed(trace.Duplicates, false), "fail duplicates", "op did harm"},
+	{"it makes an orphan", anOperator, harmed(trace.Orphans, false), "fail orphans", "op did harm"},
 	{"the end differed for a while", "", written().check(trace.SameEnd, "x exists").check(trace.SameEnd, "").end(), "pass", "^$"},
 	{"a pass under a lasting fault says why", aGate + lasting, written().gateMisses().say("gate", named).exit("gate", 1, named).done().end(), "pass", `never ends, so it is enough that gate said "configmaps`},
 	{"a gate does without what never comes", aGate + lasting, written().gateMisses().say("gate", named).exit("gate", 0, named).done().end(), "pass", "never ends, and no step"},

@@ -25,7 +25,7 @@ func (p *Plan) defaultTimeout() time.Duration {
 	if len(p.Images) > 0 {
 		timeout = 5 * time.Minute // real operators' leases last a minute or two
 	}
-	timeout += RestLimit(p.RestAfter) - RestLimit(0)
+	timeout += RestLimit(p.RestAfter) - RestLimit(0) + time.Duration(len(p.Rests()))*RestLimit(p.RestAfter)
 	if slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return faultkind.Of(f.Kind()).Ends == faultkind.AfterOverlap }) {
 		timeout += 3 * faultkind.Overlap // the fault itself, and the default time to recover from it
 	}
@@ -35,6 +35,13 @@ func (p *Plan) defaultTimeout() time.Duration {
 	}
 	return timeout + toNotice
 }
+
+const (
+	// PatientRest is how long the first clean runs follow programs that keep running, to learn their longest pause.
+	PatientRest = 2 * time.Minute
+	// LeastRest is the time after which any other clean run is at rest, and so is a step that waits for that.
+	LeastRest = 1500 * time.Millisecond
+)
 
 // RestLimit returns how long a trial waits for programs that never stay quiet for the time in restAfter.
 func RestLimit(restAfter time.Duration) time.Duration {

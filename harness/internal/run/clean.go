@@ -24,13 +24,6 @@ const (
 	mostRuns   = 5
 )
 
-const (
-	// patientRest is how long the first clean runs follow programs that keep running, to learn their longest pause.
-	patientRest = 2 * time.Minute
-	// leastRest is the time after which any other clean run is at rest.
-	leastRest = 1500 * time.Millisecond
-)
-
 // Clean is what runs without faults have shown.
 type Clean struct {
 	Runs     []*Done
@@ -53,20 +46,29 @@ func (c *Clean) Apply(p *plan.Plan) *plan.Plan {
 // Learn runs the job's plan without its faults a few times, which must pass. Runs on one control plane and on two vary in
 // different ways, so it makes both where it can.
 func (q *Queue) Learn(ctx context.Context, job Job, watcher Watcher) (*Clean, error) {
+	return q.learn(ctx, job, watcher, &Clean{RestAfter: job.Plan.RestAfter, MadeUp: job.Plan.MadeUp}, fewestRuns)
+}
+
+// LearnMore is Learn for a plan that goes on from one whose clean runs have been made. Two runs that agree are enough
+// then, since the earlier ones have shown how these programs' names and pauses vary.
+func (q *Queue) LearnMore(ctx context.Context, job Job, earlier *Clean) (*Clean, error) {
+	return q.learn(ctx, job, Watcher{}, &Clean{RestAfter: earlier.RestAfter, MadeUp: earlier.MadeUp, Restless: earlier.Restless}, fewestRuns-1)
+}
+
+func (q *Queue) learn(ctx context.Context, job Job, watcher Watcher, c *Clean, fewest int) (*Clean, error) {
 	job.Purpose = "clean"
 	job.Strict = false
 	job.Plan = job.Plan.Derive(func(p *plan.Plan) {
 		p.WithoutFaults()
-		delete(p.Judges, "same-end")
+		p.WithoutComparing()
 	})
-	c := &Clean{RestAfter: job.Plan.RestAfter, MadeUp: job.Plan.MadeUp}
-	for restarts := 0; len(c.Runs) < fewestRuns || len(c.Runs) < mostRuns && !c.Baseline.ChecksOut(); {
-		count := min(q.size, fewestRuns-1, max(1, fewestRuns-len(c.Runs)))
+	for restarts := 0; len(c.Runs) < fewest || len(c.Runs) < mostRuns && !c.Baseline.ChecksOut(); {
+		count := min(q.size, fewest-1, max(1, fewest-len(c.Runs)))
 		runs, err := q.runSideBySide(ctx, c.next(job), watcher, count)
 		if err != nil {
 			return nil, err
 		}
-		if len(c.Runs) == 0 && job.Plan.RestAfter == 0 {
+		if len(c.Runs) == 0 && job.Plan.RestAfter == 0 && !c.Restless {
 			c.learnRest(runs)
 		}
 		c.add(runs)
@@ -84,15 +86,15 @@ func (q *Queue) Learn(ctx context.Context, job Job, watcher Watcher) (*Clean, er
 func (c *Clean) next(job Job) Job {
 	given := job.Plan.RestAfter
 	job.Plan = c.Apply(job.Plan)
-	job.RestAfter = max(leastRest, c.RestAfter)
+	job.RestAfter = max(plan.LeastRest, c.RestAfter)
 	switch {
 	case len(c.Runs) > 0 || !keepsRunning(job.Plan):
-	case given > 0:
+	case given > 0 || c.Restless:
 		job.RestAfter *= 2
 	default:
-		job.RestAfter = patientRest
+		job.RestAfter = plan.PatientRest
 	}
-	job.Plan.Timeout += plan.RestLimit(job.RestAfter) - plan.RestLimit(c.RestAfter)
+	job.Plan.Timeout += time.Duration(1+len(job.Plan.Rests())) * (plan.RestLimit(job.RestAfter) - plan.RestLimit(c.RestAfter))
 	return job
 }
 
@@ -105,7 +107,7 @@ func (q *Queue) runSideBySide(ctx context.Context, job Job, watcher Watcher, cou
 		group.Go(func() (err error) {
 			runs[i], err = q.Watch(ctx, job, watcher)
 			if err == nil && runs[i].Verdict != result.Pass {
-				return unclean(runs[i])
+				return &UncleanError{runs[i], unclean(runs[i])}
 			}
 			return err
 		})
@@ -121,13 +123,13 @@ func (c *Clean) learnRest(patient []*Done) {
 	var pause time.Duration
 	for _, run := range patient {
 		h := history.Of(run.Plan, run.Events)
-		c.Restless = c.Restless || run.Events[len(run.Events)-1].At-h.Activity() < patientRest
+		c.Restless = c.Restless || run.Events[len(run.Events)-1].At-h.Activity() < plan.PatientRest
 		pause = max(pause, h.LongestPause())
 	}
 	if c.Restless {
 		pause = 0
 	}
-	c.RestAfter = (pause*12/10 + time.Second).Round(time.Second)
+	c.RestAfter = max(c.RestAfter, (pause*12/10 + time.Second).Round(time.Second))
 }
 
 func (c *Clean) add(runs []*Done) {
@@ -161,10 +163,19 @@ func (c *Clean) Traces() [][]trace.Event {
 // Control returns the job without its faults, as one more run that the baseline can be learned from.
 func Control(job Job) Job {
 	job.Plan = job.Plan.Derive((*plan.Plan).WithoutFaults)
-	job.RestAfter = max(leastRest, job.Plan.RestAfter)
+	job.RestAfter = max(plan.LeastRest, job.Plan.RestAfter)
 	job.FollowFor = 0
 	return job
 }
+
+// UncleanError says that a run without faults did not pass.
+type UncleanError struct {
+	Run *Done
+	error
+}
+
+// Unwrap returns the mistake in the user's input that this is, unless the machine was too busy.
+func (e *UncleanError) Unwrap() error { return e.error }
 
 const shownLines = 10
 

@@ -38,6 +38,8 @@ type Job struct {
 	Purpose string
 	// RestAfter, unless 0, makes this a run that a baseline can be learned from, which waits for that much rest.
 	RestAfter time.Duration
+	// KnownSteps counts the first steps, at whose points of rest the plan's own restAfter is known to be enough.
+	KnownSteps int
 	// WithoutFaults is what the judges found in a run without faults, for a scenario with a knownFailure.
 	WithoutFaults []result.Finding
 	// Explored says that explore chose the faults, and Last that no trial will follow on this worker.

@@ -60,7 +60,7 @@ func (s *Subject) runWithoutFaults(ctx context.Context, q *Queue, p *plan.Plan, 
 	switch {
 	case s.clean != nil || s.control != nil:
 		return nil
-	case p.Judges["same-end"]:
+	case p.NeedsCleanRuns():
 		learned, err := q.Learn(ctx, clean, watcher)
 		s.clean = learned
 		return err

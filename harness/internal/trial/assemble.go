@@ -27,7 +27,7 @@ func newTrial(w *world.World, options Options, manifests manifest.Set, scratch s
 	t.progress = newProgress(w, options.header(), options.Explored && slices.ContainsFunc(w.Plan.Steps, scenario.Step.IsGate))
 	t.names = t.progress.history.Names
 	// These listen to the mirror first, so that a change is in the trace before anything that follows from it.
-	t.watchEnding()
+	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, func(id object.ID) bool { return t.applier.IsPutOff(id) })
 	t.learnSecrets()
 	t.observeCluster()
 	t.router = route.New(w)

@@ -15,8 +15,20 @@ func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, 
 	if err != nil {
 		return trace.Event{}, err
 	}
-	steps.Ended = t.Clock.Now()
-	t.steps = steps
+	t.steps = t.stepsOver(steps)
+	end, err := t.awaitEnd(ctx, t.steps)
+	if err != nil {
+		return trace.Event{}, err
+	}
+	if t.options.OnEnding != nil {
+		t.router.RecordTrust(ctx)
+		t.options.OnEnding(t.comparison.ending())
+	}
+	return t.endEvent(end, t.snapshot(t.steps)), nil
+}
+
+// awaitEnd waits until the programs are at rest, or have had their time.
+func (t *trial) awaitEnd(ctx context.Context, steps finish.Steps) (*finish.End, error) {
 	for hurried := false; ; hurried = true {
 		snapshot := t.snapshot(steps)
 		end, wakeAt := finish.Decide(snapshot, t.Clock.Now())
@@ -24,20 +36,20 @@ func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, 
 			// A sync costs a real cluster a request, so it only confirms an end that is in sight.
 			err := t.refreshChecks(ctx)
 			if err != nil {
-				return trace.Event{}, err
+				return nil, err
 			}
-			t.compareEnding()
+			t.comparison.compare()
 			end, wakeAt = finish.Decide(t.snapshot(steps), t.Clock.Now())
 		}
 		if end != nil {
-			return t.endEvent(end, t.snapshot(steps)), nil
+			return end, nil
 		}
-		if !hurried && snapshot.HasGates && !snapshot.HasOperators {
+		if !hurried && snapshot.HasGates && !snapshot.HasOperators && steps.Rest == nil {
 			t.faults.Hurry()
 		}
 		err := t.awaitChange(ctx, wakeAt)
 		if err != nil {
-			return trace.Event{}, err
+			return nil, err
 		}
 	}
 }
@@ -60,12 +72,15 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 		Plan: t.Plan, Faults: t.faults.Status(), Steps: steps, Losses: t.Meter.Losses(),
 		HasOperators: len(roles.With(plan.Operator)) > 0 || t.Plan.RunsPods(), HasGates: len(roles.With(plan.Gate)) > 0,
 		// After a failed step the end cannot be the clean runs'.
-		Compares:  t.options.Baseline != nil && steps.AllSucceeded,
+		Compares:  t.comparison.isOn() && steps.AllSucceeded,
 		RestAfter: max(t.Plan.RestAfter, t.options.RestAfter),
 	}
 	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
-	s.Lingering = t.isLingering() || s.Compares && !s.Faults.Lasting && len(t.currentDifferences()) > 0
+	if steps.Rest != nil {
+		t.atRest(&s)
+	}
+	s.Lingering = t.isLingering() || s.Compares && !s.Faults.Lasting && len(t.comparison.current()) > 0
 	s.Unavoidable += t.kubelet.Unavoidable() + s.Faults.ToNotice
 	return s
 }
@@ -82,11 +97,8 @@ func (t *trial) endEvent(end *finish.End, s finish.Snapshot) trace.Event {
 	if end.Allowed > 0 {
 		event.Message = end.Allowed.Round(100 * time.Millisecond).String()
 	}
-	if s.Compares && !s.Faults.Lasting {
-		for _, difference := range t.currentDifferences() {
-			event.Differences = append(event.Differences, difference.Text)
-			event.Differing = append(event.Differing, difference.Place)
-		}
+	if s.Steps.AllSucceeded && !s.Faults.Lasting {
+		t.comparison.conclude(&event)
 	}
 	return event
 }

@@ -99,6 +99,7 @@ func (t *trial) followChecks(ctx context.Context) error {
 		t.judged[path] = followed
 		err = errors.Join(err, problem)
 	})
+	t.comparison.follow()
 	return err
 }
 

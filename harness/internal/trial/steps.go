@@ -46,7 +46,9 @@ func (t *trial) runSteps(ctx context.Context) (finish.Steps, error) {
 func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (ok bool, err error) {
 	end := trace.Event{Type: trace.StepEnd, Step: step.Name, Check: path}
 	t.Record(trace.Event{Type: trace.StepBegin, Step: step.Name, Check: path, Message: t.describe(path, step)})
-	if step.IsGate() {
+	if plan.IsRest(step) {
+		err = t.awaitRest(ctx, step.Name, &end)
+	} else if step.IsGate() {
 		err = t.runGate(ctx, step, &end)
 		if err == nil && end.Failed && t.progress.keeps {
 			err = t.rerunIfExcused(ctx, step, &end)
@@ -82,6 +84,8 @@ func (t *trial) describe(path string, step scenario.Step) string {
 		return "patch " + step.Patch.Object + step.Patch.Objects
 	case step.Delete != "":
 		return "delete " + step.Delete
+	case plan.IsRest(step):
+		return "waiting for the programs to come to rest"
 	case step.Wait != nil:
 		return "wait"
 	}

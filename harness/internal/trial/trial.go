@@ -7,7 +7,6 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/clock"
@@ -54,6 +53,8 @@ type Options struct {
 	OnEnding func(endstate.State)
 	// RestAfter is how long nothing new must happen before the trial ends, if that is longer than the plan says.
 	RestAfter time.Duration
+	// KnownSteps counts the first steps, at whose points of rest the plan's own restAfter is enough.
+	KnownSteps int
 	// Judges says what the trial has to know of its verdict before it can end.
 	Judges Judges
 	// FollowFor is how long a trial on the skipping clock that has given up is watched, to say whether it would recover.
@@ -115,9 +116,9 @@ type trial struct {
 	leftUndone bool
 	names      *names.Table
 
-	ending      *endstate.Watch
-	comparing   sync.Mutex
-	differences atomic.Pointer[[]endstate.Difference]
+	comparison *comparison
+	// lastRest is set if the steps have ended at a point of rest.
+	lastRest *finish.Steps
 }
 
 var errTimeout = errors.New("the trial's timeout has passed")
@@ -182,7 +183,7 @@ func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	for _, phase := range []func(context.Context) error{
 		t.assemble, t.applySetup,
 		// What is measured and judged begins with the setup in place.
-		t.startMeter, t.followChecks, t.followEnding,
+		t.startMeter, t.followChecks,
 		// The faults are on before anything starts that is to run into them.
 		t.startFaults, t.startSkipping, t.startPods, t.startOperators,
 	} {
@@ -198,7 +199,6 @@ func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 	if err != nil {
 		return end, err
 	}
-	t.reportEnding()
 	return end, t.reportImages()
 }
 

@@ -50,6 +50,8 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
 	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")
 	flags.StringSliceVar(&options.Faults, "faults", nil, "try only these `KINDS` of fault, such as late,reject (default all but rotateCA)")
+	flags.StringSliceVar(&options.Lives, "lives", nil, "explore only the lives with these `NAMES`: install, restart, change, delete, recreate, damage, upgrade, uninstall")
+	flags.StringVar(&options.Change, "change", "", "the `PATH` of the sample as the life change is to change it")
 	flags.BoolVar(&options.Resume, "resume", false, "go on from what an earlier exploration left in --out")
 	knownFlag(command, &options.Known)
 	command.RunE = s.action(func(ctx context.Context, _ []string) error {

@@ -128,6 +128,7 @@ func explored(text io.Writer, e *harness.Exploration) {
 	}
 	list(text, "notes:", e.Notes)
 	list(text, "the budget left untried:", e.Untried)
+	list(text, "and did not get to the lives:", e.Unreached)
 	fmt.Fprintln(text, untriedShare(e))
 	list(text, "not settled:", e.Doubts)
 }
@@ -168,6 +169,8 @@ func untriedShare(e *harness.Exploration) string {
 	case untried > 0:
 		share := math.Ceil(100 * float64(untried) / float64(len(e.Plans)))
 		return fmt.Sprintf("%.0f%% of the plans with one fault were left untried (%d of %d), and so were most pairs%s", share, untried, len(e.Plans), more)
+	case len(e.Unreached) > 0:
+		return "Every plan with one fault was tried in the other lives" + more
 	case len(e.Untried) > 0:
 		return fmt.Sprintf("Every plan with one fault was tried, and %d of %d pairs and orders were left untried%s", len(e.Untried), planned-len(e.Plans), more)
 	}

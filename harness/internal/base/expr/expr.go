@@ -23,16 +23,24 @@ const (
 	Count Variable = "count"
 )
 
+// oldSelf is the object before its last change, which an expression over Self may use too.
+const oldSelf = "oldSelf"
+
+// Change is the value for such an expression.
+type Change struct{ Old, New map[string]any }
+
+var objectType = cel.MapType(cel.StringType, cel.DynType)
+
 var environments = map[Variable]func() (*cel.Env, error){
-	Self:  environment(Self, cel.MapType(cel.StringType, cel.DynType)),
+	Self:  environment(Self, objectType, cel.Variable(oldSelf, objectType)),
 	Items: environment(Items, cel.ListType(cel.DynType)),
 	Count: environment(Count, cel.IntType),
 }
 
-func environment(variable Variable, of *cel.Type) func() (*cel.Env, error) {
+func environment(variable Variable, of *cel.Type, more ...cel.EnvOption) func() (*cel.Env, error) {
 	return sync.OnceValues(func() (*cel.Env, error) {
-		return cel.NewEnv(cel.Variable(string(variable), of), cel.OptionalTypes(), cel.EnableMacroCallTracking(),
-			cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Encoders(), ext.Lists(), ext.Sets())
+		return cel.NewEnv(append(more, cel.Variable(string(variable), of), cel.OptionalTypes(), cel.EnableMacroCallTracking(),
+			cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Encoders(), ext.Lists(), ext.Sets())...)
 	})
 }
 
@@ -76,6 +84,16 @@ func compile(source string, variable Variable) (*Expression, error) {
 	return &Expression{source: source, variable: variable, ast: ast, program: program}, err
 }
 
+// IsAboutChange reports whether the expression uses oldSelf.
+func (e *Expression) IsAboutChange() bool {
+	for _, reference := range e.ast.NativeRep().ReferenceMap() {
+		if reference.Name == oldSelf {
+			return true
+		}
+	}
+	return false
+}
+
 // Holds reports whether the expression is true of the value. One that reads a missing field is not.
 func (e *Expression) Holds(value any) bool {
 	out, err := e.evaluate(value)
@@ -86,6 +104,11 @@ func (e *Expression) evaluate(value any) (ref.Val, error) {
 	if e == nil {
 		return nil, errors.New("it cannot be evaluated")
 	}
-	out, _, err := e.program.Eval(map[string]any{string(e.variable): value})
+	variables := map[string]any{string(e.variable): value}
+	change, isChange := value.(Change)
+	if isChange {
+		variables = map[string]any{string(Self): change.New, oldSelf: change.Old}
+	}
+	out, _, err := e.program.Eval(variables)
 	return out, err
 }

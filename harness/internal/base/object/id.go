@@ -29,6 +29,9 @@ func (id ID) Spelled() string {
 	return strings.Join(parts, "/")
 }
 
+// Compare orders IDs by their names in full.
+func (id ID) Compare(other ID) int { return strings.Compare(id.Spelled(), other.Spelled()) }
+
 // Covers reports whether other is this object, or is in this collection. The namespace and the name may hold *.
 func (id ID) Covers(other ID) bool {
 	return id.Resource == other.Resource && Matches(id.Namespace, other.Namespace) && Matches(id.Name, other.Name)

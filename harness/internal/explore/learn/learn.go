@@ -86,6 +86,7 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		// The other faults need the object's very name.
 		maps.DeleteFunc(made, func(id object.ID, _ creation) bool { return id.IsPattern() })
 		l.studyFields(events, made)
+		l.studyChildren(events, made)
 		l.studyPrograms(events)
 		l.studyRuns(events, made)
 		l.studyInputs(events, made)

@@ -84,6 +84,8 @@ type Profile struct {
 	Workloads            []Workload
 	// Inputs are the objects of the setup that an operator reads, perhaps long before the steps give it a use for them.
 	Inputs []object.ID
+	// Children has one of each resource.
+	Children []Child
 	// Lively are the watches that got an event.
 	Lively           []scenario.Watches
 	Omissions        []Omission

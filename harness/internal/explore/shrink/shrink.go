@@ -8,6 +8,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/scenario"
@@ -42,6 +43,10 @@ func (s *shrinker) shrink(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	err = s.dropSteps(ctx)
+	if err != nil {
+		return err
+	}
 	for i := range s.best.Plan.Faults {
 		err = s.dropObjects(ctx, i)
 		if err != nil {
@@ -55,9 +60,14 @@ func (s *shrinker) shrink(ctx context.Context) error {
 	if s.job.Baseline == nil {
 		return nil
 	}
-	// Without same-end the scenario needs no clean runs.
+	if slices.ContainsFunc(s.best.Findings, func(f result.Finding) bool {
+		return slices.Contains(s.ids, f.ID) && (f.Judge == plan.SameEnd || f.Judge == plan.NoHarm)
+	}) {
+		return nil
+	}
+	// Without those judges the scenario needs no clean runs.
 	s.job.Baseline = nil
-	_, err = s.adopt(ctx, func(p *plan.Plan) { delete(p.Judges, "same-end") })
+	_, err = s.adopt(ctx, (*plan.Plan).WithoutComparing)
 	return err
 }
 
@@ -119,6 +129,20 @@ func (s *shrinker) dropFaults(ctx context.Context) error {
 			}
 		})
 	})
+}
+
+// dropSteps ends the plan at the earliest point of rest at which the findings show. The clean runs have a state there too.
+func (s *shrinker) dropSteps(ctx context.Context) error {
+	for _, rest := range slices.Backward(s.best.Plan.Rests()) {
+		if rest == len(s.best.Plan.Steps)-1 {
+			continue
+		}
+		dropped, err := s.adopt(ctx, func(p *plan.Plan) { p.Steps, p.Expect = p.Steps[:rest+1], nil })
+		if !dropped {
+			return err
+		}
+	}
+	return nil
 }
 
 // dropObjects shrinks a reorder, down to a plain late fault.

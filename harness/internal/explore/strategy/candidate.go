@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -30,7 +31,9 @@ const (
 // Candidate is a plan to try, as its difference from the scenario.
 type Candidate struct {
 	// Kind is its line in the coverage.
-	Kind   string
+	Kind string
+	// Life is the label of its life, or "" for the install.
+	Life   string
 	Wave   Wave
 	Faults []scenario.Fault
 	// Expect holds more expectations.
@@ -62,18 +65,20 @@ type Candidate struct {
 // String describes its faults, and is different for each candidate of an exploration.
 func (c Candidate) String() string {
 	if c.Ambiguous {
-		return describeInFull(c.Faults)
+		return c.inLife(describeInFull(c.Faults))
 	}
 	if c.brief != "" {
-		return c.brief
+		return c.inLife(c.brief)
 	}
-	return Describe(c.Faults)
+	return c.inLife(Describe(c.Faults))
 }
+
+func (c Candidate) inLife(faults string) string { return strings.TrimPrefix(c.Life+": "+faults, ": ") }
 
 // Shard returns which of that many shards, counting from 1, runs the candidate. It depends on nothing that was measured,
 // nor on the other candidates, so shards agree although each learns by itself.
 func (c Candidate) Shard(shards int64) int64 {
-	digest := sha256.Sum256([]byte(describeInFull(c.Faults)))
+	digest := sha256.Sum256([]byte(c.inLife(describeInFull(c.Faults))))
 	return int64(binary.BigEndian.Uint32(digest[:]))%shards + 1
 }
 
@@ -85,9 +90,11 @@ func (c Candidate) Plan(base *plan.Plan) *plan.Plan {
 		if p.Judges == nil {
 			p.Judges = map[string]bool{}
 		}
-		_, decided := p.Judges["same-end"]
-		if !decided || c.EndsOtherwise {
-			p.Judges["same-end"] = !c.EndsOtherwise
+		for _, judge := range []string{plan.SameEnd, plan.NoHarm} {
+			_, decided := p.Judges[judge]
+			if !decided || c.EndsOtherwise {
+				p.Judges[judge] = !c.EndsOtherwise
+			}
 		}
 		if c.DefaultRecovery {
 			p.RecoverWithin = 0

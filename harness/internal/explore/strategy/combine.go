@@ -33,7 +33,7 @@ func Combined(survived []Candidate, seed int64) []Candidate {
 
 // combines reports whether it is one brief fault, which is quick enough to be tried with others.
 func (c Candidate) combines() bool {
-	return len(c.Parts) == 0 && c.Wave < waveLong && !c.Faults[0].Lasting() && c.MustFail == ""
+	return len(c.Parts) == 0 && c.Life == "" && c.Wave < waveLong && !c.Faults[0].Lasting() && c.MustFail == ""
 }
 
 func pairs(survived []Candidate, random *rand.Rand) []Candidate {

@@ -37,11 +37,15 @@ func describeOne(f scenario.Fault) string {
 		f.Replica = ""
 		return describeOne(f) + " (replica " + replica + ")"
 	case f.To != nil && f.To.Request != nil:
-		return fmt.Sprintf("%s to before %s", f, f.To.Request)
+		return strings.TrimSuffix(fmt.Sprintf("%s to before %s, since %s", f, f.To.Request, f.To.Since), ", since ")
 	case f.To != nil && f.To.Step != "":
 		return fmt.Sprintf("%s to after %s", f, f.To.Step)
 	case f.Hangs:
 		return f.String() + " without an answer"
+	case from.Since != "":
+		first := *from
+		first.Since, f.From = "", &first
+		return fmt.Sprintf("%s%s, since %s", describeOne(f), ordinal(cmp.Or(from.Request, from.Response)), from.Since)
 	case restarts && from.Response != nil && from.Response.Program == program:
 		return f.Kind() + " after " + from.Response.String()
 	case restarts && from.Request != nil && *from.Request == scenario.Request{Program: program}:
@@ -50,6 +54,8 @@ func describeOne(f scenario.Fault) string {
 		return fmt.Sprintf("%s at %s", f, cmp.Or(from.Request, from.Response))
 	case len(f.Fields) > 0:
 		return fmt.Sprintf("%s without %s", f, f.Fields[0])
+	case from.Step != "" && f.Until != nil && f.Until.Step != "":
+		return fmt.Sprintf("%s from %s until after %s", f, from.Step, f.Until.Step)
 	case from.Step != "":
 		f.From = nil
 		return describeOne(f) + " after " + from.Step
@@ -65,6 +71,13 @@ func describeOne(f scenario.Fault) string {
 		return fmt.Sprintf("%s with %d", f, f.Code)
 	}
 	return f.String()
+}
+
+func ordinal(request *scenario.Request) string {
+	if request == nil || request.Nth.Min < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" (number %d)", request.Nth.Min)
 }
 
 // Dependency names what the candidate's first fault is in. It is empty for several things.

@@ -55,6 +55,11 @@ func Single(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate
 	for _, choose := range strategies {
 		all = append(all, choose(c)...)
 	}
+	return ordered(all, kinds)
+}
+
+// ordered returns those of the candidates whose faults are wanted, the likeliest first.
+func ordered(all []Candidate, kinds Kinds) []Candidate {
 	all = slices.DeleteFunc(all, func(c Candidate) bool { return len(kinds) > 0 && !slices.Contains(kinds, c.Faults[0].Kind()) })
 	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(a.Wave, b.Wave) })
 	markAmbiguous(all)
@@ -174,16 +179,20 @@ func unreadyPods(c chooser) []Candidate {
 	return all
 }
 
+// refusalOf returns the commonest way for the write to fail.
+func refusalOf(write scenario.Request) int {
+	if write.Verb == "update" {
+		return http.StatusConflict
+	}
+	return http.StatusInternalServerError
+}
+
 func failedWrites(c chooser) []Candidate {
 	var all []Candidate
 	for _, write := range c.Writes {
-		code := http.StatusInternalServerError
-		if write.Verb == "update" {
-			code = http.StatusConflict
-		}
 		kill := scenario.Fault{Kill: write.Program, From: &scenario.Trigger{Response: &write}}
 		all = append(all,
-			Candidate{Kind: "rejected write", Wave: waveWrites, Faults: []scenario.Fault{{Reject: &write, Code: code}}},
+			Candidate{Kind: "rejected write", Wave: waveWrites, Faults: []scenario.Fault{{Reject: &write, Code: refusalOf(write)}}},
 			// The default allows for a killed leader's lease.
 			Candidate{Kind: "kill after a write", Wave: waveWrites, Faults: []scenario.Fault{kill}, DefaultRecovery: true},
 			Candidate{Kind: "lost reply", Wave: waveRare, Faults: []scenario.Fault{{Lose: &write}}})

@@ -18,6 +18,8 @@ type Baseline struct {
 	// written holds what programs wrote in any of them, and churn the most creates and deletes.
 	written map[object.ID]bool
 	churn   map[string]int
+	// points holds the baseline at each point of rest, by its step.
+	points map[string]*Baseline
 }
 
 // agreement is what the clean runs have in common at one field.
@@ -32,7 +34,7 @@ type agreement struct {
 	others   *agreement
 }
 
-// NewBaseline learns from the ends of clean runs.
+// NewBaseline learns from the ends of clean runs, of which there must be one at least.
 func NewBaseline(states ...State) *Baseline {
 	b := &Baseline{states: states, collections: map[object.ID]*agreement{}, written: map[object.ID]bool{}, churn: map[string]int{}}
 	for _, state := range states {
@@ -46,8 +48,19 @@ func NewBaseline(states ...State) *Baseline {
 			}
 		}
 	}
+	b.points = map[string]*Baseline{}
+	for step := range states[0].Points {
+		var there []State
+		for _, state := range states {
+			there = append(there, state.Points[step])
+		}
+		b.points[step] = NewBaseline(there...)
+	}
 	return b
 }
+
+// At returns the baseline at a step that waits for rest. For a step that the clean runs lacked, it is that of their end.
+func (b *Baseline) At(step string) *Baseline { return cmp.Or(b.points[step], b) }
 
 // States returns the ends that it was learned from. A nil baseline has none.
 func (b *Baseline) States() []State {
@@ -122,6 +135,11 @@ func (b *Baseline) ChecksOut() bool {
 		others := NewBaseline(slices.Delete(slices.Clone(b.states), i, i+1)...)
 		if len(others.Differences(state, nil)) > 0 {
 			return false
+		}
+		for step, point := range state.Points {
+			if len(others.At(step).Differences(point, nil)) > 0 {
+				return false
+			}
 		}
 	}
 	return true

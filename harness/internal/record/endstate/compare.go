@@ -35,7 +35,21 @@ func (b *Baseline) Differences(state State, skip func(trace.Place) bool) []Diffe
 		want := b.collections[in]
 		c.compareObject(object.ID{Resource: in.Resource, Namespace: in.Namespace, Name: "*"}, want.others, want.othersOf(cmp.Or(state.Collections[in], &field{})))
 	}
-	found := slices.DeleteFunc(c.found, func(d Difference) bool { return skip != nil && skip(d.Place) })
+	return graveFirst(slices.DeleteFunc(c.found, func(d Difference) bool { return skip != nil && skip(d.Place) }))
+}
+
+// MinorIfUnchanged is for programs that never saw a state which the clean runs passed through. It makes minor each
+// difference in something that is still as it was before that state, given what differs from then.
+func MinorIfUnchanged(differences, fromBefore []Difference) []Difference {
+	for i, d := range differences {
+		differences[i].Minor = d.Minor || !slices.ContainsFunc(fromBefore, func(other Difference) bool {
+			return other.Object == d.Object && (other.Field == d.Field || other.Field == "" || d.Field == "")
+		})
+	}
+	return graveFirst(differences)
+}
+
+func graveFirst(found []Difference) []Difference {
 	slices.SortFunc(found, func(a, b Difference) int {
 		return cmp.Or(cmp.Compare(strconv.FormatBool(a.Minor), strconv.FormatBool(b.Minor)), cmp.Compare(a.Text, b.Text))
 	})

@@ -20,6 +20,11 @@ type State struct {
 	Written map[object.ID]bool
 	// Churn counts the creates and deletes, such as "create pods".
 	Churn map[string]int
+	// Acts counts what happened on the way here, and Firsts holds a digest of the first value of each field that Acts follows.
+	Acts   map[Act]int
+	Firsts map[Act]string
+	// Points holds the states at the run's points of rest, by their steps.
+	Points map[string]State
 }
 
 func collectionOf(id object.ID) object.ID {
@@ -34,6 +39,10 @@ type Watch struct {
 	written map[object.ID]bool
 	churn   map[string]int
 	system  map[string]bool
+	deeds   *deeds
+	// ownCertificates holds the Secrets that had a certificate before the steps began.
+	ownCertificates map[object.ID]bool
+	hasBegun        bool
 
 	reading sync.Mutex
 	// known holds the fields of the latest version of each object that has been read, since most stay as they are.
@@ -47,7 +56,10 @@ type version struct {
 
 // NewWatch returns a watch that has seen nothing.
 func NewWatch(table *names.Table) *Watch {
-	return &Watch{names: table, written: map[object.ID]bool{}, churn: map[string]int{}, system: map[string]bool{}, known: map[object.ID]version{}}
+	return &Watch{
+		names: table, written: map[object.ID]bool{}, churn: map[string]int{}, system: map[string]bool{}, known: map[object.ID]version{},
+		deeds: newDeeds(), ownCertificates: map[object.ID]bool{},
+	}
 }
 
 // Observe takes the next event.
@@ -57,8 +69,13 @@ func (w *Watch) Observe(e trace.Event) {
 	switch {
 	case e.Type == trace.Join:
 		w.system[e.Program] = e.Role == plan.System
+	case e.Type == trace.StepsBegin:
+		w.hasBegun = true
+	case e.Type == trace.Change && e.Certificate && !w.hasBegun:
+		w.ownCertificates[e.Object] = true
 	case e.Type == trace.Commit && e.Object.Name != "" && !object.IsRoutine(e.Object.Resource) && !w.system[e.Program]:
 		w.written[e.Object] = true
+		w.deeds.takeCommit(e)
 		if e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") && !isRelease(e.Object) {
 			w.churn[e.Verb+" "+object.ID{Resource: e.Object.Resource}.String()]++
 		}
@@ -78,6 +95,9 @@ func (w *Watch) Clean(mirror *object.Mirror) State {
 	}
 	state := w.begin()
 	w.fill(state, mirror, resources, nil)
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	state.Acts, state.Firsts = w.deeds.stabilized(w.stable)
 	return state
 }
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -26,6 +27,8 @@ func (h *History) observeRest(e *trace.Event) {
 	r := &h.rest
 	isStep := h.Roles[e.Program] == plan.Gate && !h.IsLongRunning(e.Program)
 	switch {
+	case e.Type == trace.StepEnd && slices.Contains(h.Plan.Rests(), h.Plan.StepIndex(e.Step)):
+		return // the programs are still at rest
 	case e.Type == trace.Ready, e.Type == trace.StepBegin, e.Type == trace.StepEnd, isStep && e.Type == trace.Request && !e.Reads():
 		// A trial waits for its steps anyway, so the time that those take is no pause.
 		r.quiet = 0

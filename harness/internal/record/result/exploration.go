@@ -15,6 +15,8 @@ type Exploration struct {
 	// Untried describes the plans that the budget had no time for, and Elsewhere those that are other shards'.
 	Untried   []string `json:"untried"`
 	Elsewhere []string `json:"elsewhere,omitempty"`
+	// Unreached names the lives that the budget had no time to learn, whose plans are therefore not counted anywhere.
+	Unreached []string `json:"unreached,omitempty"`
 	// Unconfirmed describes the plans whose failure could not be settled: it did not come back, or the time ran out.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
 	// Doubts say why an exploration without a finding is inconclusive.

@@ -132,6 +132,8 @@ type Event struct {
 	Differences []string `json:"differences,omitempty"`
 	// Differing says what each of those is about.
 	Differing []Place `json:"differing,omitempty"`
+	// Harms are what programs did on the way, and in no clean run.
+	Harms []Harm `json:"harms,omitempty"`
 
 	// Subjects are the ways to name what a fault concerns. Of a miss, the first is the faulted thing itself.
 	Subjects []mention.Subject `json:"subjects,omitempty"`

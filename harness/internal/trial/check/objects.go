@@ -21,6 +21,9 @@ func objectCheck(mirror *object.Mirror, spec scenario.Check) (object.ID, func() 
 	if err == nil && spec.CEL != "" {
 		expression, err = expr.Compile(spec.CEL, expr.Self)
 	}
+	if err == nil && expression != nil && expression.IsAboutChange() {
+		return id, changeCheck(mirror, id, expression), nil
+	}
 	return id, func() string {
 		o := mirror.Get(id)
 		switch {
@@ -40,6 +43,19 @@ func objectCheck(mirror *object.Mirror, spec scenario.Check) (object.ID, func() 
 		}
 		return ""
 	}, err
+}
+
+// changeCheck is asked after each change of the object. As in a CRD's rules, making and deleting it are no changes.
+func changeCheck(mirror *object.Mirror, id object.ID, expression *expr.Expression) func() string {
+	var last *object.Object
+	return func() string {
+		before, now := last, mirror.Get(id)
+		last = now
+		if before == nil || now == nil || before == now || expression.Holds(expr.Change{Old: before.Object, New: now.Object}) {
+			return ""
+		}
+		return id.String() + ": " + describe(expression, id, expr.Change{Old: before.Object, New: now.Object})
+	}
 }
 
 func whyNotDeleted(o *object.Object) string {
@@ -101,7 +117,7 @@ func collectionCheck(mirror *object.Mirror, spec scenario.Check) (object.ID, fun
 	}, err
 }
 
-func describe[T map[string]any | []map[string]any](expression *expr.Expression, about object.ID, value T) string {
+func describe[T map[string]any | []map[string]any | expr.Change](expression *expr.Expression, about object.ID, value T) string {
 	if about.Resource == object.Secrets.Key() {
 		return expression.DescribeSecret(value)
 	}

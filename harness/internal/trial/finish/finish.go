@@ -92,6 +92,8 @@ type Faults struct {
 type Steps struct {
 	AllRan, AllSucceeded bool
 	Ended                time.Duration
+	// Rest is the index of a step that waits for rest, if the steps have got no further. Nothing is expected yet then.
+	Rest *int
 }
 
 // Check is the state of a check.
@@ -165,6 +167,9 @@ type decision struct {
 func (d *decision) readChecks() {
 	d.holding = d.quiet
 	for i, expectation := range d.Plan.Expect {
+		if d.Steps.Rest != nil {
+			break
+		}
 		required := expectation.DespiteFaults || !d.Faults.Lasting && d.Steps.AllRan
 		check := d.Checks[plan.Index("expect", i)]
 		if d.isUnmet(check, required) {

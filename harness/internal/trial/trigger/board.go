@@ -80,7 +80,7 @@ func (b *Board) observe(r *proxy.Request, patternOf func(scenario.Trigger) *scen
 	var matched []*Trigger
 	for _, t := range b.all() {
 		pattern := patternOf(t.spec)
-		if pattern != nil && t.armed.Load() && check.Matches(b.checks.World.Roles(), pattern, r) {
+		if pattern != nil && t.counts() && check.Matches(b.checks.World.Roles(), pattern, r) {
 			matched = append(matched, t)
 		}
 	}
@@ -93,13 +93,18 @@ func (b *Board) observe(r *proxy.Request, patternOf func(scenario.Trigger) *scen
 func (b *Board) Log(program, line string) {
 	if b.checks.World.Roles().Counts(program, "") {
 		b.fireWhere(func(t *Trigger) bool {
-			return t.log != nil && t.armed.Load() && (t.Program == "" || t.Program == program) && !t.Fired() && t.log.MatchString(line)
+			return t.log != nil && t.counts() && (t.Program == "" || t.Program == program) && !t.Fired() && t.log.MatchString(line)
 		})
 	}
 }
 
 // StepFinished is called when a step has finished, well or not, and returns when the next may begin.
 func (b *Board) StepFinished(ctx context.Context, name string) {
+	for _, t := range b.all() {
+		if t.spec.Since == name {
+			t.isDue.Store(true)
+		}
+	}
 	for _, t := range b.all() {
 		if t.spec.Step == name && t.armed.Load() {
 			t.occurred(ctx, scenario.Count{})

@@ -29,7 +29,9 @@ type Trigger struct {
 	// holds says that the request that fires it waits for Release.
 	holds bool
 
-	armed    atomic.Bool
+	armed atomic.Bool
+	// isDue says that the step in its since has finished.
+	isDue    atomic.Bool
 	checking atomic.Bool
 	count    atomic.Int64
 	found    atomic.Pointer[string]
@@ -48,6 +50,9 @@ func once() (chan struct{}, func()) {
 
 // Arm makes requests, misses and lines of output count from now on.
 func (t *Trigger) Arm() { t.armed.Store(true) }
+
+// counts reports whether requests and lines of output count by now.
+func (t *Trigger) counts() bool { return t.armed.Load() && (t.spec.Since == "" || t.isDue.Load()) }
 
 // Fire makes the trigger fire, whatever it waits for.
 func (t *Trigger) Fire() { t.fire() }

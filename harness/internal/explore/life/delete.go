@@ -1,0 +1,104 @@
+package life
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// sampleIDs returns the sample's objects, the last first, since the later ones tend to need the earlier.
+func (d deriver) sampleIDs() []object.ID {
+	var ids []object.ID
+	for _, item := range slices.Backward(d.sample) {
+		if !slices.Contains(ids, d.identify(item)) {
+			ids = append(ids, d.identify(item))
+		}
+	}
+	return ids
+}
+
+func deleteAll(ids ...object.ID) (steps []scenario.Step) {
+	for _, id := range ids {
+		steps = append(steps, scenario.Step{Name: "delete", Delete: id.Spelled()})
+	}
+	return steps
+}
+
+// awaitGone comes after all the deletes, since one object's finalizer may wait for another to go.
+func awaitGone(ids ...object.ID) (steps []scenario.Step) {
+	for _, id := range ids {
+		gone := &scenario.Trigger{Check: scenario.Check{Object: id.Spelled(), Absent: true}}
+		steps = append(steps, scenario.Step{Name: "gone", Wait: gone, Timeout: plan.PatientRest})
+	}
+	return steps
+}
+
+func (d deriver) deletions() []Life {
+	ids := d.sampleIDs()
+	if len(ids) == 0 {
+		return nil
+	}
+	lives := []Life{d.life(Delete, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"))}
+	i := slices.IndexFunc(ids, func(id object.ID) bool { return d.mayDelete(id.Namespace) })
+	if i >= 0 {
+		namespace := object.Namespaces.ID("", ids[i].Namespace)
+		lives = append(lives, d.life(Delete, "the namespace", deleteAll(namespace), awaitGone(namespace), rest("deleted")))
+	}
+	return lives
+}
+
+// mayDelete reports whether a namespace is one that the server lets go, and that no operator runs in.
+func (d deriver) mayDelete(namespace string) bool {
+	hasOperator := slices.ContainsFunc(d.Profile.Workloads, func(w learn.Workload) bool { return w.ID.Namespace == namespace })
+	return namespace != "" && namespace != metav1.NamespaceDefault && !strings.HasPrefix(namespace, "kube-") && !hasOperator
+}
+
+func (d deriver) recreations() []Life {
+	ids := d.sampleIDs()
+	if len(ids) == 0 {
+		return nil
+	}
+	return []Life{
+		d.life(Recreate, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), d.applies, rest("recreated")),
+		d.life(Recreate, "at once", deleteAll(ids...), awaitGone(ids...), d.applies, rest("recreated")),
+	}
+}
+
+// damages have somebody else delete a child of each kind, and change those whose fields are known to matter.
+func (d deriver) damages() []Life {
+	var deleted, changed []Life
+	for _, child := range d.Profile.Children {
+		deleted = append(deleted, d.life(Damage, "by deleting "+child.ID.String(), deleteAll(child.ID), rest("damaged")))
+		var merge map[string]any
+		switch {
+		case child.ID.Resource == object.ConfigMaps.Key() && child.Key != "":
+			merge = map[string]any{"data": map[string]any{child.Key: "overwritten"}}
+		case child.ID.Resource == "deployments.apps", child.ID.Resource == "statefulsets.apps":
+			merge = map[string]any{"spec": map[string]any{"replicas": int64(0)}}
+		default:
+			continue
+		}
+		changed = append(changed, d.life(Damage, "by changing "+child.ID.String(), patch("overwrite", child.ID, merge), rest("damaged")))
+	}
+	return byTurns(deleted, changed)
+}
+
+// byTurns takes one of each list, then a second of each, and so on.
+func byTurns(lists ...[]Life) []Life {
+	var all []Life
+	for i, before := 0, -1; len(all) > before; i++ {
+		before = len(all)
+		for _, list := range lists {
+			if i < len(list) {
+				all = append(all, list[i])
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,115 @@
+// Package life derives, from a scenario's sample, what else can happen to an operator after its first install. A life is
+// the scenario with more steps. What the operator does about those is its own design, which the life's clean runs show.
+package life
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// The names of the lives. Install is the scenario as it is written.
+const (
+	Install   = "install"
+	Restart   = "restart"
+	Change    = "change"
+	Delete    = "delete"
+	Recreate  = "recreate"
+	Damage    = "damage"
+	Upgrade   = "upgrade"
+	Uninstall = "uninstall"
+)
+
+// Names lists them.
+var Names = []string{Install, Restart, Change, Delete, Recreate, Damage, Upgrade, Uninstall}
+
+// Needs says what each is made of.
+var Needs = map[string]string{
+	Restart:   "an operator",
+	Change:    "an operator, and a step that applies a sample with a count, a flag or a ConfigMap that it reads; or give --change",
+	Delete:    "an operator, and a step that applies a sample",
+	Recreate:  "an operator, and a step that applies a sample",
+	Damage:    "an operator that makes something for a sample",
+	Upgrade:   "an operator that runs in pods",
+	Uninstall: "an operator from a chart",
+}
+
+// Check refuses a name that is not one of those.
+func Check(names []string) error {
+	for _, name := range names {
+		if !slices.Contains(Names, name) {
+			return input.Errorf("--lives: there is no life %q%s", name, input.Suggest(name, Names))
+		}
+	}
+	return nil
+}
+
+// Life is one way for a scenario to go on. Several may have one name, such as a change of each of two fields.
+type Life struct {
+	Name string
+	// Label tells it from the others, such as "change spec.replicas".
+	Label string
+	Plan  *plan.Plan
+	// First is the index of the step that waits for rest after the scenario's own. The faults come after that.
+	First int
+}
+
+// Source is what lives are derived from.
+type Source struct {
+	// Plan has its names resolved, and Manifests and Profile are its own.
+	Plan      *plan.Plan
+	Manifests manifest.Set
+	Profile   learn.Profile
+	// Changed, if set, is the path of the sample as it is to be changed.
+	Changed string
+}
+
+type deriver struct {
+	Source
+	catalog *object.Catalog
+	// sample holds what the scenario's steps apply, and applies holds those steps.
+	sample  []manifest.Item
+	applies []scenario.Step
+}
+
+// Derive returns the lives other than install, with the likeliest first among those of one name. Without an operator there are none.
+func Derive(source Source) []Life {
+	if len(source.Profile.Callers) == 0 {
+		return nil
+	}
+	d := deriver{Source: source, catalog: manifest.Catalog(object.Builtin(), source.Manifests)}
+	for i, step := range d.Plan.Steps {
+		if step.Apply != nil {
+			d.applies = append(d.applies, scenario.Step{Name: "apply-again", Apply: step.Apply})
+			d.sample = append(d.sample, d.Manifests[plan.Index("steps", i)]...)
+		}
+	}
+	d.sample = slices.DeleteFunc(d.sample, func(item manifest.Item) bool {
+		return item.GetKind() == object.Namespaces.Kind || item.GetKind() == object.CRDs.Kind
+	})
+	restart := Life{Name: Restart, Label: Restart, Plan: d.Plan.WithSteps(rest("installed")...), First: len(d.Plan.Steps)}
+	return slices.Concat([]Life{restart}, d.changes(), d.deletions(), d.recreations(), d.damages(), d.upgrades(), d.uninstalls())
+}
+
+func rest(name string) []scenario.Step {
+	return []scenario.Step{{Name: name, Wait: &scenario.Trigger{Rest: true}}}
+}
+
+// life returns the plan with the steps after a point of rest. What the scenario expects is about its own end.
+func (d deriver) life(name, what string, steps ...[]scenario.Step) Life {
+	p := d.Plan.WithSteps(append(rest("installed"), slices.Concat(steps...)...)...)
+	p.Expect = nil
+	return Life{Name: name, Label: strings.TrimSpace(name + " " + what), Plan: p, First: len(d.Plan.Steps)}
+}
+
+func (d deriver) identify(item manifest.Item) object.ID { return manifest.Identify(d.catalog, item) }
+
+func patch(name string, id object.ID, merge map[string]any) []scenario.Step {
+	return []scenario.Step{{Name: name, Patch: &scenario.Patch{Object: id.Spelled(), Merge: merge}}}
+}

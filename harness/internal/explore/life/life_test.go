@@ -1,0 +1,137 @@
+package life_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/life"
+	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
+)
+
+const crd = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: shops.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: shops, kind: Shop}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {properties: {spec: {properties: {
+        replicas: {type: integer, default: 2}, port: {type: integer}, open: {type: boolean}, motto: {type: string}}}}}}
+`
+
+// derive returns the lives of an operator whose sample is a Shop in the namespace, with the spec.
+func derive(t *testing.T, namespace, spec string, profile learn.Profile) []life.Life {
+	t.Helper()
+	p := plantest.Draw(t, `
+setup: [crd.yaml, {apiVersion: v1, kind: ConfigMap, metadata: {name: prices}, data: {list: "a long list of prices", tax: "7"}}]
+operators: [{name: op, run: "true"}]
+steps: [{name: installed, apply: {apiVersion: example.com/v1, kind: Shop, metadata: {namespace: `+namespace+`, name: s}, spec: `+spec+`}}]
+expect: [{object: shops/`+namespace+`/s}]`, map[string]string{"crd.yaml": crd})
+	inputs, err := preflight.Prepare(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	lives := life.Derive(life.Source{Plan: p, Manifests: inputs.Manifests(), Profile: profile})
+	for _, l := range lives {
+		_, err := preflight.Prepare(l.Plan)
+		if err != nil || l.Plan.Validate() != nil || !slices.Contains(l.Plan.Rests(), l.First) || !slices.Contains(l.Plan.Rests(), len(l.Plan.Steps)-1) {
+			t.Errorf("%s cannot run, or does not go from rest to rest: %v, %v", l.Label, err, l.Plan.Validate())
+		}
+		if len(l.Plan.Expect) > 0 != (l.Name == life.Restart) {
+			t.Errorf("%s expects %v", l.Label, l.Plan.Expect)
+		}
+	}
+	return lives
+}
+
+var operator = learn.Profile{Callers: []string{"op"}}
+
+// patches returns those of each life with the name, as JSON.
+func patches(lives []life.Life, name string) []string {
+	var all []string
+	for _, l := range lives {
+		var own []string
+		for _, step := range l.Plan.Steps {
+			if step.Patch != nil && l.Name == name {
+				text, _ := json.Marshal(step.Patch.Merge)
+				own = append(own, strings.ReplaceAll(string(text), `"`, ""))
+			}
+		}
+		if own != nil {
+			all = append(all, strings.Join(own, " "))
+		}
+	}
+	return all
+}
+
+func labels(lives []life.Life, name string) (all []string) {
+	for _, l := range lives {
+		if l.Name == name {
+			all = append(all, l.Label)
+		}
+	}
+	return all
+}
+
+func TestWhatIsChanged(t *testing.T) {
+	reader := operator
+	reader.Inputs = []object.ID{object.ConfigMaps.ID("default", "prices")}
+	for _, c := range []struct {
+		spec    string
+		profile learn.Profile
+		want    []string
+	}{
+		{"{replicas: 1, port: 80, open: true}", operator, []string{"{spec:{replicas:3}} {spec:{replicas:2}}", "{spec:{open:false}} {spec:{open:true}}"}},
+		{"{}", reader, []string{"{spec:{replicas:4}} {spec:{replicas:3}}", "{spec:{open:true}} {spec:{open:false}}", "{data:{tax:8}} {data:{tax:7}}"}},
+		{"{open: false, tills: [{name: a, count: 1}, {name: b}]}", operator, []string{
+			"{spec:{tills:[{count:3,name:a},{name:b}]}} {spec:{tills:[{count:2,name:a},{name:b}]}}", "{spec:{open:true}} {spec:{open:false}}", "{spec:{replicas:4}} {spec:{replicas:3}}",
+		}},
+	} {
+		got := patches(derive(t, "default", c.spec, c.profile), life.Change)
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", c.spec, got, c.want)
+		}
+	}
+}
+
+func TestOnlyANamespaceOfTheSamplesOwnIsDeleted(t *testing.T) {
+	inShop := operator
+	inShop.Workloads = []learn.Workload{{ID: object.ID{Resource: "deployments.apps", Namespace: "shop", Name: "op"}, Name: "op"}}
+	for _, c := range []struct {
+		namespace string
+		profile   learn.Profile
+		want      int
+	}{{"shop", operator, 2}, {"default", operator, 1}, {"shop", inShop, 1}} {
+		got := labels(derive(t, c.namespace, "{}", c.profile), life.Delete)
+		if len(got) != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestEachChildIsDeletedAndSomeAreOverwritten(t *testing.T) {
+	parent := operator
+	parent.Children = []learn.Child{{ID: object.Secrets.ID("default", "key"), Key: "k"}, {ID: object.ConfigMaps.ID("default", "menu"), Key: "today"}}
+	lives := derive(t, "default", "{}", parent)
+	want := []string{"damage by deleting secrets/default/key", "damage by changing configmaps/default/menu", "damage by deleting configmaps/default/menu"}
+	if !slices.Equal(labels(lives, life.Damage), want) || !slices.Equal(patches(lives, life.Damage), []string{"{data:{today:overwritten}}"}) {
+		t.Errorf("got %q with %q", labels(lives, life.Damage), patches(lives, life.Damage))
+	}
+}
+
+func TestAGateHasNoLives(t *testing.T) {
+	lives := derive(t, "default", "{replicas: 1}", learn.Profile{})
+	if len(lives) > 0 {
+		t.Errorf("got %+v", lives)
+	}
+}

@@ -1,0 +1,153 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/life"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan/preflight"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
+)
+
+// course is one life, and how far its exploration has come. The explorer's mutex guards it.
+type course struct {
+	life.Life
+	// lessons is nil until its clean runs have been made.
+	*lessons
+	agenda *agenda
+	// isTaken says that its clean runs have begun, and isLearned that they have ended.
+	isTaken, isLearned bool
+	// spent is the time that its plans have had.
+	spent time.Duration
+}
+
+// lessons is what is known of a life without faults. It grows with what confirming shows, and count says how often it has.
+type lessons struct {
+	inputs *preflight.Inputs
+	clean  *run.Clean
+	count  int
+}
+
+// courseOf returns that of a candidate. It needs the mutex.
+func (e *explorer) courseOf(c strategy.Candidate) *course {
+	return e.courses[slices.IndexFunc(e.courses, func(l *course) bool { return l.Label == c.Life })]
+}
+
+func (e *explorer) wants(name string) bool {
+	if len(e.options.Lives) > 0 {
+		return slices.Contains(e.options.Lives, name)
+	}
+	return name == life.Install || name == life.Restart || name == life.Change && e.changed != "" || e.base.Affords(livesNeed)
+}
+
+// livesNeed is about how much idle time the clean runs of the lives wait through.
+const livesNeed = 30 * time.Minute
+
+// headStart gives the install the first turns, and the plans of each life that much time before the next of its name is learned.
+const headStart = 5 * time.Second
+
+// addLives lists the lives that are wanted. That of restart has the steps of the install, and so its clean runs.
+func (e *explorer) addLives(install *course) {
+	var skipped []string
+	source := life.Source{Plan: e.base, Manifests: install.inputs.Manifests(), Profile: e.profile, Changed: e.changed}
+	derived := life.Derive(source)
+	for i, l := range derived {
+		if !e.wants(l.Name) {
+			skipped = append(skipped, l.Name)
+			continue
+		}
+		rank := i - slices.IndexFunc(derived, func(other life.Life) bool { return other.Name == l.Name })
+		added := &course{Life: l, spent: time.Duration(rank) * headStart}
+		if rank == 0 {
+			e.spent[l.Name] = headStart
+		}
+		// What showed a finding in an earlier run comes first.
+		if e.memory.HasSuspectIn(l.Label) {
+			added.spent, e.spent[l.Name] = -headStart, 0
+		}
+		e.courses = append(e.courses, added)
+		if l.Name == life.Restart {
+			added.lessons, added.isTaken, added.isLearned = install.lessons, true, true
+			e.plan(added, strategy.AtRest(l.Plan, e.profile, e.options.Faults...))
+		}
+	}
+	if len(skipped) > 0 && len(e.options.Lives) == 0 {
+		e.notef("on the real clock the other lives take minutes each to learn, so they are tried only if you ask: --lives %s", strings.Join(slices.Compact(skipped), ","))
+	}
+	for _, name := range e.options.Lives {
+		if name != life.Install && !slices.ContainsFunc(derived, func(l life.Life) bool { return l.Name == name }) {
+			e.notef("there is nothing to make the life %s of; it needs %s", name, life.Needs[name])
+		}
+	}
+}
+
+// learnLife makes a life's clean runs and its plans, or says why it is left out.
+func (e *explorer) learnLife(ctx context.Context, l *course) error {
+	var install run.Clean
+	e.locked(func() { install = *e.courses[0].clean })
+	inputs, err := preflight.Prepare(l.Plan)
+	var clean *run.Clean
+	if err == nil {
+		inputs.Learn(e.courses[0].inputs.Learned())
+		clean, err = e.Queue.LearnMore(ctx, run.Job{Plan: l.Plan, Inputs: inputs, KnownSteps: l.First + 1}, &install)
+	}
+	unclean, isUnclean := errors.AsType[*run.UncleanError](err)
+	isLeftOut := isUnclean || input.IsError(err)
+	if err != nil && (ctx.Err() != nil || !isLeftOut) {
+		return err
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	switch {
+	case isUnclean:
+		e.leaveOut(l, unclean.Run)
+	case err != nil:
+		e.notef("the life %q is left out: %s", l.Label, strings.ReplaceAll(l.Plan.Secrets().Redact(err.Error()), "\n", "; "))
+	case !clean.Baseline.ChecksOut() && install.Baseline.ChecksOut():
+		e.notef("the life %q is left out, since its runs without faults do not end alike (see %s)", l.Label, clean.Runs[0].Path)
+	default:
+		phases := learn.Phases(clean.Apply(l.Plan), l.First, clean.Traces())
+		e.digest(clean)
+		l.lessons = &lessons{inputs: inputs, clean: clean}
+		if len(e.plan(l, strategy.InPhases(l.Plan, e.profile, phases, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
+			e.notef("the life %q has no plans, since no operator writes anything in it", l.Label)
+		}
+	}
+	return nil
+}
+
+// leaveOut warns of what a user would want to know even without a race: a crash, or a deletion that never ends.
+func (e *explorer) leaveOut(l *course, clean *run.Done) {
+	why := slices.Clone(clean.Reasons)
+	for _, f := range clean.Findings {
+		why = append(why, f.Message)
+		isStuck := f.Rule == "step-fails" && l.Plan.StepIndex(f.Object) > l.First && l.Plan.Steps[l.Plan.StepIndex(f.Object)].Wait != nil
+		if isStuck || f.Judge == "restarts" || f.Judge == "honest-exit" {
+			e.cleanWarnings = append(e.cleanWarnings, result.Warning{Finding: f, Plans: []string{l.Label + ": no fault"}})
+		}
+	}
+	e.notef("the life %q is left out, since it does not pass without faults: %s (see %s)", l.Label, why[0], clean.Path)
+}
+
+// unreached returns the labels of the lives that the budget had no time to learn.
+func (e *explorer) unreached() []string {
+	var labels []string
+	for _, l := range e.courses {
+		if !l.isLearned {
+			labels = append(labels, l.Label)
+		}
+	}
+	return labels
+}
+
+func (e *explorer) notef(format string, args ...any) {
+	e.summary.Notes = append(e.summary.Notes, fmt.Sprintf(format, args...))
+}
