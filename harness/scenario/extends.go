@@ -108,6 +108,9 @@ func (s *Scenario) rebase() {
 	for i := range s.Setup {
 		s.rebaseManifest(index("setup", i), &s.Setup[i])
 	}
+	if s.From != nil {
+		s.rebaseManifest("from", s.From)
+	}
 	for key, image := range s.Images {
 		s.rebasePath("images."+key, &image.Archive)
 		s.rebasePath("images."+key, &image.Go)

@@ -72,6 +72,8 @@ type Scenario struct {
 	MadeUp []string `yaml:"madeUp,omitempty"`
 	// What is there before any program starts.
 	Setup []Manifest `yaml:"setup,omitempty"`
+	// For explore: an earlier chart, or its path, that the life upgrade installs in the place of the setup's last one.
+	From *Manifest `yaml:"from,omitempty"`
 	// What runs in the containers of pods, by the names of their images. A name may leave out the tag, and may hold *.
 	Images map[string]Image `yaml:"images,omitempty"`
 	// The digests of the images that a plan ran with, by their names. A pull fetches that very image again.

@@ -36,6 +36,11 @@ func (s *Scenario) Validate() error {
 	v.cluster()
 	v.names()
 	v.images()
+	if s.From != nil && s.From.Object != nil {
+		v.fail("from", "want a chart's path, or the keys of a chart")
+	} else if s.From != nil {
+		v.manifest("from", *s.From)
+	}
 	for i, manifest := range s.Setup {
 		v.manifest(index("setup", i), manifest)
 	}

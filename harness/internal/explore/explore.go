@@ -19,6 +19,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/run/known"
 	"github.com/tardy/tardy/harness/internal/session"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 type explorer struct {
@@ -29,6 +30,8 @@ type explorer struct {
 	choseClock bool
 	// changed is the path that --change gives, as the plan has to write it.
 	changed string
+	// from is the chart that the life upgrade starts from, or nil.
+	from *scenario.Chart
 	// shard counts from 1 to shards.
 	shard, shards int64
 	// known holds the findings that need neither confirming nor shrinking.

@@ -45,7 +45,8 @@ func (e *explorer) wants(name string) bool {
 	if len(e.options.Lives) > 0 {
 		return slices.Contains(e.options.Lives, name)
 	}
-	return name == life.Install || name == life.Restart || name == life.Change && e.changed != "" || e.base.Affords(livesNeed)
+	isAskedFor := name == life.Change && e.changed != "" || name == life.Upgrade && e.from != nil
+	return name == life.Install || name == life.Restart || isAskedFor || e.base.Affords(livesNeed)
 }
 
 // livesNeed is about how much idle time the clean runs of the lives wait through.
@@ -57,7 +58,7 @@ const headStart = 5 * time.Second
 // addLives lists the lives that are wanted. That of restart has the steps of the install, and so its clean runs.
 func (e *explorer) addLives(install *course) {
 	var skipped []string
-	source := life.Source{Plan: e.base, Manifests: install.inputs.Manifests(), Profile: e.profile, Changed: e.changed}
+	source := life.Source{Plan: e.base, Manifests: install.inputs.Manifests(), Profile: e.profile, Changed: e.changed, From: e.from, Release: install.inputs.ReleaseOf(e.base)}
 	derived := life.Derive(source)
 	for i, l := range derived {
 		if !e.wants(l.Name) {
@@ -97,7 +98,11 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 	var clean *run.Clean
 	if err == nil {
 		inputs.Learn(e.courses[0].inputs.Learned())
-		clean, err = e.Queue.LearnMore(ctx, run.Job{Plan: l.Plan, Inputs: inputs, KnownSteps: l.First + 1}, &install)
+		job := run.Job{Plan: l.Plan, Inputs: inputs}
+		if !l.HasOtherSetup {
+			job.KnownSteps = l.First + 1
+		}
+		clean, err = e.Queue.LearnMore(ctx, job, &install)
 	}
 	unclean, isUnclean := errors.AsType[*run.UncleanError](err)
 	isLeftOut := isUnclean || input.IsError(err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func (o Options) recall(ctx context.Context, loaded load.Loaded, clock string) (
 		return nil, err
 	}
 	changed, _ := os.ReadFile(o.Change) // a folder is known by the repository's state, like any other file
-	inputs, err := loaded.Digest(ctx, o.Context, o.KindImage, clock, string(changed))
+	inputs, err := loaded.Digest(ctx, o.Context, o.KindImage, clock, string(changed), fmt.Sprint(loaded.UpgradesFrom))
 	if err != nil {
 		return nil, err
 	}

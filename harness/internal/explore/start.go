@@ -45,8 +45,8 @@ type Options struct {
 	Faults []string
 	// Lives names those to explore, such as "delete". The default is all, or on the real clock install and restart.
 	Lives []string
-	// Change is the path of the sample as the life change is to change it.
-	Change string
+	// Change is the path of the sample as the life change is to change it, and From the chart that the life upgrade starts from.
+	Change, From string
 	// Known holds files and folders of scenarios with a knownFailure, and of earlier results. Their findings are listed
 	// as known, and do not make the result fail.
 	Known []string
@@ -117,7 +117,8 @@ func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loa
 	}
 	e.learned = sync.NewCond(&e.mutex)
 	e.courses = []*course{{Life: life.Life{Name: life.Install}, lessons: &lessons{inputs: loaded.Inputs}, isTaken: true, isLearned: true}}
-	err = e.checkChange()
+	e.from = loaded.UpgradesFrom
+	err = cmp.Or(options.checkLives(), e.checkChange())
 	if err != nil {
 		return nil, loaded, err
 	}
@@ -133,9 +134,6 @@ func (e *explorer) checkChange() error {
 	if e.options.Change == "" {
 		return nil
 	}
-	if len(e.options.Lives) > 0 && !slices.Contains(e.options.Lives, life.Change) {
-		return input.Errorf("--change has no meaning without the life change; add that to --lives")
-	}
 	_, err := os.Stat(e.options.Change)
 	if err != nil {
 		return input.Errorf("--change: cannot read %s: %s", e.options.Change, input.Reason(err))
@@ -143,4 +141,15 @@ func (e *explorer) checkChange() error {
 	e.changed = e.base.Relative(e.options.Change)
 	_, err = preflight.Prepare(e.base.WithSteps(scenario.Step{Name: "change", Apply: &scenario.Manifest{Path: e.changed}}))
 	return err
+}
+
+func (o Options) checkLives() error {
+	switch {
+	case len(o.Lives) == 0:
+	case o.Change != "" && !slices.Contains(o.Lives, life.Change):
+		return input.Errorf("--change has no meaning without the life change; add that to --lives")
+	case o.From != "" && !slices.Contains(o.Lives, life.Upgrade):
+		return input.Errorf("--from has no meaning without the life upgrade; add that to --lives")
+	}
+	return nil
 }

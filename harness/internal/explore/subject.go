@@ -35,7 +35,9 @@ func (o Options) load() (load.Loaded, error) {
 	case len(o.Paths) == 0:
 		return o.loadWithoutScenario()
 	}
-	all, err := load.All(session.Loading(o.Options))
+	loading := session.Loading(o.Options)
+	loading.IsPartial = true
+	all, err := load.All(loading)
 	switch {
 	case err != nil && isProgram(o.Paths[0]):
 		return load.Loaded{}, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
@@ -87,14 +89,22 @@ func (o Options) addManifests(s *scenario.Scenario, folder string) {
 	for _, path := range o.Setup {
 		s.Setup = append(s.Setup, from(path))
 	}
-	if o.Chart != "" {
-		added := &scenario.Chart{Path: o.Chart, Namespace: o.Namespace}
-		if added.IsRemote() {
-			added.Path = images.Name(o.Chart)
-			added.Version = strings.TrimPrefix(o.Chart[len(added.Path):], ":")
+	chartAt := func(path string) *scenario.Chart {
+		c := &scenario.Chart{Path: path}
+		if c.IsRemote() {
+			c.Path = images.Name(path)
+			c.Version = strings.TrimPrefix(path[len(c.Path):], ":")
 		} else {
-			added.Path = from(o.Chart).Path
+			c.Path = from(path).Path
 		}
+		return c
+	}
+	if o.From != "" {
+		s.From = &scenario.Manifest{Chart: chartAt(o.From)}
+	}
+	if o.Chart != "" {
+		added := chartAt(o.Chart)
+		added.Namespace = o.Namespace
 		for _, path := range o.Values {
 			added.Values = append(added.Values, from(path).Path)
 		}

@@ -54,7 +54,7 @@ func (p *Plan) with(s scenario.Scenario) *Plan {
 // Draw makes the plan. The same scenario and seed always give the same one.
 func Draw(s *scenario.Scenario, seed int64) (*Plan, error) {
 	p := &Plan{Scenario: clone(*s), Seed: seed, Values: s.Vars}
-	p.Vars = nil
+	p.Vars, p.From = nil, nil
 	err := p.locate()
 	if err == nil {
 		err = p.followReferences()

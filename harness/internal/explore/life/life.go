@@ -58,6 +58,8 @@ type Life struct {
 	Plan  *plan.Plan
 	// First is the index of the step that waits for rest after the scenario's own. The faults come after that.
 	First int
+	// HasOtherSetup says that even the scenario's own steps meet other programs than in the install.
+	HasOtherSetup bool
 }
 
 // Source is what lives are derived from.
@@ -68,6 +70,9 @@ type Source struct {
 	Profile   learn.Profile
 	// Changed, if set, is the path of the sample as it is to be changed.
 	Changed string
+	// Release is that of the setup's last chart, if it has one, and From the chart that it is to be upgraded from, if any.
+	Release *manifest.Release
+	From    *scenario.Chart
 }
 
 type deriver struct {

@@ -1,6 +1,7 @@
 package life
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -21,11 +22,32 @@ func (d deriver) newPods() []scenario.Step {
 	return steps
 }
 
+// upgrades go from an earlier chart if there is one, and otherwise only give the operators new pods.
 func (d deriver) upgrades() []Life {
-	if len(d.newPods()) == 0 {
+	var upgrade []scenario.Step
+	if d.Release != nil {
+		earlier, step := d.Plan.StartingFrom(*cmp.Or(d.From, d.Plan.Setup[d.Plan.LastChart()].Chart), d.Release.Name)
+		upgrade, d.Plan = []scenario.Step{step}, earlier
+	}
+	if d.From == nil {
+		upgrade = append(upgrade, d.newPods()...)
+	}
+	if d.From == nil && len(d.newPods()) == 0 {
 		return nil
 	}
-	return []Life{d.life(Upgrade, "", d.newPods(), rest("upgraded"))}
+	l := d.life(Upgrade, "", upgrade, rest("upgraded"))
+	l.HasOtherSetup = d.From != nil
+	return []Life{l}
 }
 
-func (d deriver) uninstalls() []Life { return nil }
+// uninstalls let the operators come to rest first, since one that is removed in the middle of its work is not to blame for that.
+func (d deriver) uninstalls() []Life {
+	if d.Release == nil || len(d.newPods()) == 0 {
+		return nil
+	}
+	_, install := d.Plan.StartingFrom(scenario.Chart{}, d.Release.Name)
+	install.Name = "install"
+	uninstall := scenario.Step{Name: "uninstall", Uninstall: d.Release.Namespace + "/" + d.Release.Name, WaitUntilGone: true, Timeout: plan.PatientRest}
+	ids := d.sampleIDs()
+	return []Life{d.life(Uninstall, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), []scenario.Step{uninstall, install}, d.applies, rest("installed-again"))}
+}

@@ -23,6 +23,10 @@ func AtRest(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate
 			all = append(all, c.away(name, nil, worked))
 		}
 	}
+	for _, handover := range slices.Concat(evictions(c), failovers(c)) {
+		handover.Faults[0].From = rested
+		all = append(all, handover)
+	}
 	restart := interruption("server restart", waveLong, scenario.Fault{Kill: faultkind.APIServer, From: rested, Until: after(brief / 10)})
 	restart.Stretch = faultkind.ToReconnect
 	return ordered(append(all, restart), kinds)

@@ -150,3 +150,13 @@ func (in *Inputs) teachSecrets(p *plan.Plan) {
 	}
 	p.LearnSecrets(objects, in.imageNames, &in.sightings)
 }
+
+// ReleaseOf returns that of the plan's LastChart, or nil.
+func (in *Inputs) ReleaseOf(p *plan.Plan) *manifest.Release {
+	for _, release := range in.Releases() {
+		if release.Chart.Place == plan.Index("setup", p.LastChart()) {
+			return release
+		}
+	}
+	return nil
+}

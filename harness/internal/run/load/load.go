@@ -32,6 +32,8 @@ type Options struct {
 	Images map[string]string
 	// PassEnv adds to that of each local program.
 	PassEnv []string
+	// IsPartial says that the caller will add to the scenarios and load them again, so their files are not read yet.
+	IsPartial bool
 }
 
 // Loaded is a scenario that is known to be runnable.
@@ -40,6 +42,8 @@ type Loaded struct {
 	Inputs *preflight.Inputs
 	// Sample is one of its plans, for what they all have in common.
 	Sample *plan.Plan
+	// UpgradesFrom is the chart in its from, which its plans do not have.
+	UpgradesFrom *scenario.Chart
 	// Shared says that its file has other scenarios too.
 	Shared bool
 	// Warnings are about what is allowed in it, and probably not meant.
@@ -126,7 +130,13 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 	}
 	loaded.Sample = p
 	loaded.Warnings = preflight.Warnings(p, slices.Sorted(maps.Keys(s.Vars)))
-	loaded.Inputs, err = preflight.Prepare(p)
+	switch {
+	case options.IsPartial:
+	case s.From != nil:
+		err = loaded.prepareWithUpgrade()
+	default:
+		loaded.Inputs, err = preflight.Prepare(p)
+	}
 	if p.NodeConfig() != "" {
 		_, configErr := kind.ReadConfig(p.NodeConfig())
 		err = errors.Join(err, configErr)
