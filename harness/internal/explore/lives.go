@@ -25,6 +25,8 @@ type course struct {
 	agenda *agenda
 	// isTaken says that its clean runs have begun, and isLearned that they have ended.
 	isTaken, isLearned bool
+	// rank counts the lives of its name that come before it.
+	rank int
 	// spent is the time that its plans have had.
 	spent time.Duration
 }
@@ -66,7 +68,7 @@ func (e *explorer) addLives(install *course) {
 			continue
 		}
 		rank := i - slices.IndexFunc(derived, func(other life.Life) bool { return other.Name == l.Name })
-		added := &course{Life: l, spent: time.Duration(rank) * headStart}
+		added := &course{Life: l, rank: rank, spent: time.Duration(rank) * headStart}
 		if rank == 0 {
 			e.spent[l.Name] = headStart
 		}
@@ -122,7 +124,7 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 		phases := learn.Phases(clean.Apply(l.Plan), l.First, clean.Traces())
 		e.digest(clean)
 		l.lessons = &lessons{inputs: inputs, clean: clean}
-		if len(e.plan(l, strategy.InPhases(l.Plan, e.profile, phases, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
+		if len(e.plan(l, strategy.InPhases(l.Plan, e.profile, phases, l.Repeated, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
 			e.notef("the life %q has no plans, since no operator writes anything in it", l.Label)
 		}
 	}

@@ -63,7 +63,8 @@ func (e *explorer) nextCourse() *course {
 	spent[life.Install] /= installShare
 	var best *course
 	for _, l := range e.courses {
-		hasWork := !l.isTaken || l.agenda.left() > 0
+		isLearning := func(other *course) bool { return other.Name == l.Name && other.isTaken && !other.isLearned }
+		hasWork := l.agenda.left() > 0 || !l.isTaken && !slices.ContainsFunc(e.courses, isLearning)
 		if hasWork && (best == nil || spent[l.Name] < spent[best.Name] || l.Name == best.Name && l.spent < best.spent) {
 			best = l
 		}
@@ -107,12 +108,15 @@ func (e *explorer) nextTurn() (*course, func(context.Context) error) {
 	return l, func(ctx context.Context) error { return e.try(ctx, l, c) }
 }
 
+// charge leaves out the clean runs of the first life of each name, so that one which is slow to learn still gets to its plans.
 func (e *explorer) charge(l *course, took time.Duration, isPlan bool) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.spent[l.Name] += took
 	if isPlan {
+		e.spent[l.Name] += took
 		l.spent += took
+	} else if l.rank > 0 {
+		e.spent[l.Name] += took
 	}
 }
 

@@ -27,12 +27,12 @@ func newTrial(w *world.World, options Options, manifests manifest.Set, scratch s
 	t.progress = newProgress(w, options.header(), options.Explored && slices.ContainsFunc(w.Plan.Steps, scenario.Step.IsGate))
 	t.names = t.progress.history.Names
 	// These listen to the mirror first, so that a change is in the trace before anything that follows from it.
-	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, func(id object.ID) bool { return t.applier.IsPutOff(id) })
 	t.learnSecrets()
 	t.observeCluster()
 	t.router = route.New(w)
 	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile}
 	t.checks = &check.Set{World: w, Router: t.router}
+	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, t.applier.IsPutOff)
 	t.board = trigger.NewBoard(t.checks)
 	t.workloads = workload.New(w)
 	t.programs = program.NewRegistry(w, program.Options{

@@ -3,6 +3,7 @@ package learn
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -17,14 +18,21 @@ type Phase struct {
 	After, Last, Rest string
 	// Writes are those that changed their object. The second and the third of the same have an Nth.
 	Writes []scenario.Request
+	// Reads are gets of a few objects that the operator does not write.
+	Reads []scenario.Request
 	// Watches are those that got an event.
 	Watches []scenario.Watches
 	// Deleted holds one object of each resource that went away.
 	Deleted []object.ID
+	// Took is the longest time until the last change.
+	Took time.Duration
 }
 
 // mostRepeats is how many of the same write in one phase can each be aimed at.
 const mostRepeats = 3
+
+// mostReads is how many of its gets stand for all.
+const mostReads = 3
 
 // Phases returns those of a plan from the step at the index on, which waits for rest.
 func Phases(p *plan.Plan, first int, runs [][]trace.Event) []Phase {
@@ -39,12 +47,14 @@ func Phases(p *plan.Plan, first int, runs [][]trace.Event) []Phase {
 		}
 		phase := Phase{After: p.Steps[first].Name, Last: p.Steps[end-1].Name, Rest: p.Steps[end].Name}
 		for i, events := range runs {
-			seen := Phase{After: phase.After, Rest: phase.Rest}
+			seen := Phase{After: phase.After, Last: phase.Last, Rest: phase.Rest}
 			seen.study(trace.Roles(p, events), events)
 			if i == 0 {
-				phase.Writes, phase.Watches, phase.Deleted = seen.Writes, seen.Watches, seen.Deleted
+				phase = seen
 			}
-			phase.Writes, phase.Watches, phase.Deleted = common(phase.Writes, seen.Writes), common(phase.Watches, seen.Watches), common(phase.Deleted, seen.Deleted)
+			phase.Writes, phase.Reads = common(phase.Writes, seen.Writes), common(phase.Reads, seen.Reads)
+			phase.Watches, phase.Deleted = common(phase.Watches, seen.Watches), common(phase.Deleted, seen.Deleted)
+			phase.Took = max(phase.Took, seen.Took)
 		}
 		phases = append(phases, phase)
 		first = end
@@ -67,6 +77,7 @@ func (p *Phase) study(roles plan.Roles, events []trace.Event) {
 			continue
 		}
 		changed[e.Object] = true
+		p.Took = e.At - during[0].At
 		if e.Verb == "delete" && !e.Object.IsPattern() {
 			addUpTo(&p.Deleted, e.Object, 1, func(other object.ID) bool { return other.Resource == e.Object.Resource })
 		}
@@ -76,12 +87,29 @@ func (p *Phase) study(roles plan.Roles, events []trace.Event) {
 			add(&p.Watches, scenario.Watches{Program: e.Program, Resource: e.Object.Resource})
 		}
 	}
+	p.studyWrites(roles, during, changed)
+	for _, e := range during {
+		isGet := e.Succeeded() && e.Verb == "get" && e.Object.IsOne() && !object.IsRoutine(e.Object.Resource) && roles.IsOperator(e.Program)
+		writesIt := func(other trace.Event) bool {
+			return other.Type == trace.Commit && other.Object == e.Object && other.Program == e.Program
+		}
+		if isGet && !slices.ContainsFunc(events, writesIt) {
+			addUpTo(&p.Reads, requestOf(e), mostReads, func(scenario.Request) bool { return true })
+		}
+	}
+}
+
+func requestOf(e trace.Event) scenario.Request {
+	return scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace, Name: e.Object.Name}
+}
+
+func (p *Phase) studyWrites(roles plan.Roles, during []trace.Event, changed map[object.ID]bool) {
 	times := map[scenario.Request]int{}
 	for _, e := range during {
 		if e.Type != trace.Commit || !roles.IsOperator(e.Program) || !changed[e.Object] {
 			continue
 		}
-		write := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace, Name: e.Object.Name}
+		write := requestOf(e)
 		times[write]++
 		if times[write] > 1 {
 			write.Nth = scenario.Count{Min: times[write], Max: times[write]}

@@ -64,10 +64,9 @@ func (d deriver) recreations() []Life {
 	if len(ids) == 0 {
 		return nil
 	}
-	return []Life{
-		d.life(Recreate, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), d.applies, rest("recreated")),
-		d.life(Recreate, "at once", deleteAll(ids...), awaitGone(ids...), d.applies, rest("recreated")),
-	}
+	rested := d.life(Recreate, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), d.applies, rest("recreated"))
+	rested.Repeated = 1
+	return []Life{d.life(Recreate, "at once", deleteAll(ids...), awaitGone(ids...), d.applies, rest("recreated")), rested}
 }
 
 // damages have somebody else delete a child of each kind, and change those whose fields are known to matter.

@@ -58,6 +58,8 @@ type Life struct {
 	Plan  *plan.Plan
 	// First is the index of the step that waits for rest after the scenario's own. The faults come after that.
 	First int
+	// Repeated counts its first phases, from one point of rest to the next, that another life has too.
+	Repeated int
 	// HasOtherSetup says that even the scenario's own steps meet other programs than in the install.
 	HasOtherSetup bool
 }

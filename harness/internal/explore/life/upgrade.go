@@ -49,5 +49,7 @@ func (d deriver) uninstalls() []Life {
 	install.Name = "install"
 	uninstall := scenario.Step{Name: "uninstall", Uninstall: d.Release.Namespace + "/" + d.Release.Name, WaitUntilGone: true, Timeout: plan.PatientRest}
 	ids := d.sampleIDs()
-	return []Life{d.life(Uninstall, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), []scenario.Step{uninstall, install}, d.applies, rest("installed-again"))}
+	l := d.life(Uninstall, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), []scenario.Step{uninstall, install}, d.applies, rest("installed-again"))
+	l.Repeated = 1
+	return []Life{l}
 }

@@ -40,6 +40,8 @@ func describeOne(f scenario.Fault) string {
 		return strings.TrimSuffix(fmt.Sprintf("%s to before %s, since %s", f, f.To.Request, f.To.Since), ", since ")
 	case f.To != nil && f.To.Step != "":
 		return fmt.Sprintf("%s to after %s", f, f.To.Step)
+	case f.To != nil && f.To.After != nil:
+		return fmt.Sprintf("%s to %s after the start", f, f.To.After)
 	case f.Hangs:
 		return f.String() + " without an answer"
 	case from.Since != "":

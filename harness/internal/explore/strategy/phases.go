@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
@@ -23,6 +24,9 @@ func AtRest(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate
 			all = append(all, c.away(name, nil, worked))
 		}
 	}
+	for _, program := range c.Callers {
+		all = append(all, c.rewindIfItCan(program, after(0), rested.Step)...)
+	}
 	for _, handover := range slices.Concat(evictions(c), failovers(c)) {
 		handover.Faults[0].From = rested
 		all = append(all, handover)
@@ -33,39 +37,64 @@ func AtRest(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate
 }
 
 // InPhases returns the plans whose fault comes while the operators deal with a life's steps. A phase in which they do
-// nothing has none: a restart would only make them notice what they do not watch, which is their design.
-func InPhases(base *plan.Plan, profile learn.Profile, phases []learn.Phase, kinds ...string) []Candidate {
+// nothing has none: a restart would only make them notice what they do not watch, which is their design. Of the first
+// phases, which are repeated from another life, it has only the plans that reach into the next.
+func InPhases(base *plan.Plan, profile learn.Profile, phases []learn.Phase, repeated int, kinds ...string) []Candidate {
 	c := chooser{Profile: profile, plan: base}
 	var all []Candidate
 	for i, phase := range phases {
 		if len(phase.Writes) == 0 {
 			continue
 		}
-		from := &scenario.Trigger{Step: phase.After}
-		var writers []string
-		for _, write := range phase.Writes {
-			writers = append(writers, write.Program)
-			all = append(all, c.aroundWrite(write, phase)...)
+		c.Took = phase.Took
+		if i >= repeated {
+			all = append(all, c.within(phase)...)
 		}
-		for _, watch := range phase.Watches {
-			all = append(all, c.ending("stale watch", waveWrites, scenario.Fault{Stale: &watch, From: from}, 2*brief))
+		next := phases[min(i+1, len(phases)-1)]
+		first := phase.Writes[0]
+		// Such as to an object that was being deleted, and has since been made again.
+		all = append(all, c.rewindIfItCan(first.Program, &scenario.Trigger{Request: &first, Since: phase.After}, next.Rest)...)
+		if i+1 == len(phases) {
+			continue
 		}
-		for _, id := range phase.Deleted {
-			if slices.ContainsFunc(phase.Watches, func(w scenario.Watches) bool { return w.Resource == id.Resource }) {
-				all = append(all, c.slowDeletion(id, from))
-			}
-		}
-		all = append(all, c.rewindsInto(phase, phases[min(i+1, len(phases)-1)])...)
-		for _, name := range restartable(writers) {
-			all = append(all, c.away(name, from, phase.Last))
-			if i+1 < len(phases) {
-				across := c.away(name, from, phases[i+1].Last)
-				across.Kind = "away for two changes"
-				all = append(all, across)
-			}
+		for _, name := range writersOf(phase) {
+			across := c.away(name, &scenario.Trigger{Step: phase.After}, next.Last)
+			across.Kind = "away for two changes"
+			all = append(all, across)
 		}
 	}
 	return ordered(all, kinds)
+}
+
+func (c chooser) within(phase learn.Phase) []Candidate {
+	from := &scenario.Trigger{Step: phase.After}
+	all := c.rewindIfItCan(phase.Writes[0].Program, from, phase.Rest)
+	for _, write := range phase.Writes {
+		all = append(all, c.aroundWrite(write, phase)...)
+	}
+	for _, read := range phase.Reads {
+		all = append(all, interruption("rejected read", waveWrites, scenario.Fault{Reject: &read, Code: http.StatusInternalServerError, From: from}))
+	}
+	for _, watch := range phase.Watches {
+		all = append(all, c.ending("stale watch", waveWrites, scenario.Fault{Stale: &watch, From: from}, 2*brief))
+	}
+	for _, id := range phase.Deleted {
+		if slices.ContainsFunc(phase.Watches, func(w scenario.Watches) bool { return w.Resource == id.Resource }) {
+			all = append(all, c.slowDeletion(id, from))
+		}
+	}
+	for _, name := range writersOf(phase) {
+		all = append(all, c.away(name, from, phase.Last))
+	}
+	return all
+}
+
+func writersOf(phase learn.Phase) []string {
+	var writers []string
+	for _, write := range phase.Writes {
+		writers = append(writers, write.Program)
+	}
+	return restartable(writers)
 }
 
 func (c chooser) aroundWrite(write scenario.Request, phase learn.Phase) []Candidate {
@@ -88,17 +117,12 @@ func (c chooser) aroundWrite(write scenario.Request, phase learn.Phase) []Candid
 	return all
 }
 
-// rewindsInto show an operator the cluster as it was before a phase, once that is over. They also show it the middle of the
-// phase once the next is over, such as an object that was being deleted and has since been made again.
-func (c chooser) rewindsInto(phase, next learn.Phase) []Candidate {
-	first := phase.Writes[0]
-	if !slices.ContainsFunc(c.Rewinds, func(r learn.Rewind) bool { return r.Program == first.Program }) {
-		return nil // it never takes old data
+// rewindIfItCan restarts an operator after a step with the view of an earlier moment, unless it never takes old data.
+func (c chooser) rewindIfItCan(program string, to *scenario.Trigger, step string) []Candidate {
+	if !slices.ContainsFunc(c.Rewinds, func(r learn.Rewind) bool { return r.Program == program }) {
+		return nil
 	}
-	return []Candidate{
-		c.rewind(first.Program, &scenario.Trigger{Request: &first, Since: phase.After}, &scenario.Trigger{Step: next.Rest}),
-		c.rewind(first.Program, &scenario.Trigger{Step: phase.After}, &scenario.Trigger{Step: phase.Rest}),
-	}
+	return []Candidate{c.rewind(program, to, &scenario.Trigger{Step: step})}
 }
 
 // interruption leaves the time to recover to the default, which allows for a leader's Lease.

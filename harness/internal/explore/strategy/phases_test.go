@@ -35,7 +35,7 @@ steps:
 			commit("out"), change("out"), commit("out"), commit("same"), commit(once), change(once), ended("raised"), ended("lowered"),
 		}
 	}
-	candidates := strategy.InPhases(p, learn.Profile{}, learn.Phases(p, 0, [][]trace.Event{clean("a"), clean("b")}), "kill", "reject", "stale")
+	candidates := strategy.InPhases(p, learn.Profile{}, learn.Phases(p, 0, [][]trace.Event{clean("a"), clean("b")}), 0, "kill", "reject", "stale")
 	want := []string{
 		"kill after patch secrets/shop/out by op, since installed",
 		"kill op from installed until after up",

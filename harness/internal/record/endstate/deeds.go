@@ -85,8 +85,11 @@ func (d *deeds) takeCommit(e trace.Event) {
 	}
 }
 
-// ObserveChange takes the next change of the cluster, and the time on the trial's clock.
+// ObserveChange takes the next change of the cluster, once the table of names has had it, and the time on the trial's clock.
 func (w *Watch) ObserveChange(update object.Update, now time.Duration) {
+	w.reading.Lock()
+	delete(w.known, update.ID) // it may have been read in the moment before its name, UID and address were known
+	w.reading.Unlock()
 	if object.IsRoutine(update.ID.Resource) || object.IsRelease(update.ID) {
 		return
 	}

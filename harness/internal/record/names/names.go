@@ -109,7 +109,10 @@ func (t *Table) Assigned(id object.ID, o *object.Object) {
 	t.Add(string(o.GetUID()), "the uid of "+of)
 	switch id.Resource {
 	case object.Pods.Key():
-		t.addAddress(object.Text(o, "status", "podIP"), of)
+		// A pod that shares its node's address has not been given one.
+		if object.Text(o, "status", "podIP") != object.Text(o, "status", "hostIP") {
+			t.addAddress(object.Text(o, "status", "podIP"), of)
+		}
 	case object.Services.Key():
 		service := object.As[corev1.Service](o)
 		t.addAddress(service.Spec.ClusterIP, of)

@@ -17,7 +17,7 @@ func Matches(roles plan.Roles, pattern *scenario.Request, r *proxy.Request) bool
 	hasVerb := is(pattern.Verb, r.Verb) || pattern.Verb == "list" && r.StreamsList()
 	return roles.Counts(r.Program, pattern.Program) && hasVerb &&
 		is(pattern.Resource, r.Object.Resource) && is(pattern.Subresource, r.Subresource) &&
-		object.Matches(pattern.Namespace, r.Object.Namespace) && object.Matches(pattern.Name, r.Object.Name)
+		object.Matches(pattern.Namespace, r.Object.Namespace) && object.Matches(pattern.Name, r.Meant().Name)
 }
 
 // CountSent shows a request to the checks that count them all.
