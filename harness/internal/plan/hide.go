@@ -18,9 +18,9 @@ const StandIn = "left-out-by-tardy"
 
 var (
 	// freeText matches the paths of what a plan gives to its programs or compares with. The rest of it is names.
-	freeText     = regexp.MustCompile(`\.(run|env|cel|log|merge|message)\b|^(setup\[\d+\]|.*\.apply)\.|^description`)
+	freeText     = regexp.MustCompile(`\.(run|env|cel|log|merge|message)\b|^(setup\[\d+\]|.*\.apply)\.|\]\.set\.|^description`)
 	nameInObject = regexp.MustCompile(`\.(apiVersion|kind|image|metadata\.(name|namespace))$|^setup\[\d+\]\.(chart|version|release|namespace|values)\b`)
-	inChartSet   = regexp.MustCompile(`^setup\[\d+\]\.set\.`)
+	inChartSet   = regexp.MustCompile(`^(setup|steps|faults\[\d+\]\.do)\[\d+\]\.set\.`)
 )
 
 func isFreeText(path string) bool {

@@ -182,3 +182,14 @@ func TestWhatAProgramInherits(t *testing.T) {
 		g.Expect(err).To(MatchError(ContainSubstring(want)))
 	}
 }
+
+func TestASecretInTheValuesOfAChartStepIsNotSaved(t *testing.T) {
+	project(t, "steps: [{chart: c, set: {password: MARKER-in-a-step, colour: red}}]", values{
+		"c/Chart.yaml":       "{apiVersion: v2, name: c, version: 1.0.0}",
+		"c/templates/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {p: '{{ .Values.password }}'}}",
+	})
+	saved := save(t, open(t, "s.yaml", nil).Sample)
+	g := NewWithT(t)
+	g.Expect(saved).To(And(Not(ContainSubstring("MARKER")), ContainSubstring("colour: red")))
+	g.Expect(open(t, plan.FileName, nil).Sample.Steps[0].Chart.Set).To(HaveKeyWithValue("password", "MARKER-in-a-step"))
+}
