@@ -136,7 +136,7 @@ func (q *inquiry) control(ctx context.Context) error {
 		return err
 	}
 	isDifference := func(f result.Finding) bool { return f.Judge == plan.SameEnd || f.Judge == plan.NoHarm }
-	others := slices.DeleteFunc(slices.Clone(done.Findings), isDifference)
+	others := slices.DeleteFunc(slices.Clone(done.Findings), func(f result.Finding) bool { return isDifference(f) || judge.MayNeedNoFault(f) })
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	switch {

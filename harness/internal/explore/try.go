@@ -84,12 +84,11 @@ func (e *explorer) tryAll(ctx context.Context, what string) error {
 	if e.summary.Resumed > 0 {
 		phase += fmt.Sprintf(", after the %d that an earlier run tried", e.summary.Resumed)
 	}
-	from := len(e.journal.Planned) - left
 	err := e.takeTurns(ctx, e.Queue.Size(), phase)
 	if err != nil {
 		return err
 	}
-	postponed := e.journal.Postponed(e.journal.Planned[from:])
+	postponed := e.journal.Postponed(e.journal.Planned)
 	for _, l := range e.courses {
 		l.agenda = e.newAgenda(slices.DeleteFunc(slices.Clone(postponed), func(c strategy.Candidate) bool { return c.Life != l.Label }))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/history"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -180,3 +181,7 @@ func (h *evidence) isInWorkload(miss *trace.Event) bool {
 	}
 	return false
 }
+
+// MayNeedNoFault reports whether a finding is of a race that a pod can lose by itself, and that Tardy's own steps get over
+// by trying again. A run with only that can still be learned from.
+func MayNeedNoFault(f result.Finding) bool { return f.Rule == "ready-too-soon" }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/history"
@@ -106,13 +107,18 @@ func (q *Queue) runSideBySide(ctx context.Context, job Job, watcher Watcher, cou
 	for i := range runs {
 		group.Go(func() (err error) {
 			runs[i], err = q.Watch(ctx, job, watcher)
-			if err == nil && runs[i].Verdict != result.Pass {
+			if err == nil && !runs[i].isClean() {
 				return &UncleanError{runs[i], unclean(runs[i])}
 			}
 			return err
 		})
 	}
 	return runs, group.Wait()
+}
+
+func (d *Done) isClean() bool {
+	others := slices.DeleteFunc(slices.Clone(d.Findings), judge.MayNeedNoFault)
+	return d.Verdict == result.Pass || d.Verdict == result.Fail && len(others) == 0
 }
 
 // learnRest makes trials wait a little longer than the longest pause. Programs that never rest have none to go by.

@@ -39,8 +39,10 @@ func (t *trial) atRest(s *finish.Snapshot) {
 		s.RestAfter = t.Plan.RestAfter
 	}
 	s.RestAfter = max(s.RestAfter, plan.LeastRest)
-	if t.isHidden(s.Steps) {
-		s.Faults.Busy, s.Steps.AllRan, s.Compares, s.Pending = false, false, false, false
+	// A fault that will still be on afterwards is not waited for, and nothing but quiet can be asked for under it.
+	if t.isHidden(s.Steps) || s.Faults.Lasting {
+		s.Faults.Busy = s.Faults.Busy && !t.isHidden(s.Steps)
+		s.Faults.Lasting, s.Steps.AllRan, s.Compares, s.Pending = false, false, false, false
 	}
 }
 

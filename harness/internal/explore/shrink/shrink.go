@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -119,7 +120,7 @@ func minimise(length func() int, without func(from, to int) (bool, error)) error
 
 func (s *shrinker) dropFaults(ctx context.Context) error {
 	return minimise(func() int { return len(s.best.Plan.Faults) }, func(from, to int) (bool, error) {
-		if to-from == len(s.best.Plan.Faults) && s.job.Explored {
+		if to-from == len(s.best.Plan.Faults) && s.job.Explored && !slices.ContainsFunc(s.best.Findings, judge.MayNeedNoFault) {
 			return false, nil // the clean runs have shown that already
 		}
 		return s.adopt(ctx, func(p *plan.Plan) {
