@@ -19,7 +19,7 @@ export BUDGET ?= 10m
 export ONLY ?= nightly || upstream
 export FUZZTIME ?= 2m
 
-.PHONY: build setup demo test test-quick test-race test-kind lint schema upstream campaign nightly fuzz bench shard merge snapshot release
+.PHONY: build setup demo test test-quick test-race test-kind lint schema upstream campaign nightly races no-races fuzz bench shard merge snapshot release
 
 build: ## the command and the fixtures, into bin/
 	go build -o bin/ ./cmd/tardy ./fixtures/...
@@ -68,6 +68,12 @@ campaign: setup ## every incident over SEEDS seeds, flawed and fixed, with all c
 nightly: setup ## explore on the incidents and real programs, every upstream race 20 times, and the installs; ONLY picks labels
 	scenarios/upstream/install.sh all
 	$(LONG) -ginkgo.label-filter "$$ONLY" -nightly -budget "$$BUDGET"
+
+races: setup ## explore finds each race of the benchmark operator
+	$(LONG) -ginkgo.label-filter 'benchmark && !correct' -nightly
+
+no-races: setup ## and nothing in its correct build, with 20 seeds
+	$(LONG) -ginkgo.label-filter 'benchmark && correct' -nightly -seeds 20 -budget 5m
 
 fuzz: ## each parser, for FUZZTIME
 	$(FUZZ) ./harness/internal/base/object -fuzz Names

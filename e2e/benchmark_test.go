@@ -11,13 +11,13 @@ import (
 )
 
 // The correct build gives no finding, so any finding in a flawed one is owed to its race.
-var _ = Describe("exploring the benchmark operator from its one sample", Label("nightly", "benchmark"), func() {
+var _ = Describe("exploring the benchmark operator from its one sample", Label("benchmark"), func() {
 	BeforeEach(onlyNightly)
 
 	for _, r := range ledger.All {
 		It("finds "+r.Name, Label(r.Life), func() {
 			AddReportEntry("the race", fmt.Sprintf("%s In the life %s, %q shows it to %s.", r.Flaw, r.Life, r.Fault, r.Judge), ReportEntryVisibilityFailureOrVerbose)
-			rediscover("benchmark/ledger", "", "--set", "race="+r.Name)
+			rediscover("benchmark/ledger", "", "--set", "race="+r.Name, "--budget", "9m")
 		})
 	}
 

@@ -65,7 +65,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [campaign, nightly, test-kind, test-race, fuzz]
+        target: [campaign, nightly, races, no-races, test-kind, test-race, fuzz]
     steps:
       - uses: actions/checkout@v5
         with:

@@ -34,12 +34,13 @@ func TestWhatIsADependency(t *testing.T) {
 	}
 	profile := learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, [][]trace.Event{clean("a"), clean("b")})
 	want := learn.Profile{
-		Objects: []*learn.Use{{ID: asked, ByName: true}, {ID: listed}, {ID: work, Work: true}},
-		Writes:  []scenario.Request{{Program: "op", Verb: "create", Resource: "configmaps", Namespace: "shop", Name: "own"}},
-		Watches: []scenario.Watches{{Program: "op", Resource: "services"}},
-		Inputs:  []object.ID{asked, listed},
-		Callers: []string{"op"},
-		Reads:   []scenario.Request{{Program: "op", Verb: "get", Resource: "configmaps"}},
+		Objects:  []*learn.Use{{ID: asked, ByName: true}, {ID: listed}, {ID: work, Work: true}},
+		Writes:   []scenario.Request{{Program: "op", Verb: "create", Resource: "configmaps", Namespace: "shop", Name: "own"}},
+		Watches:  []scenario.Watches{{Program: "op", Resource: "services"}},
+		Inputs:   []object.ID{asked, listed},
+		Children: []learn.Child{{ID: own}},
+		Callers:  []string{"op"},
+		Reads:    []scenario.Request{{Program: "op", Verb: "get", Resource: "configmaps"}},
 	}
 	if !reflect.DeepEqual(profile, want) {
 		t.Errorf("got %+v, which is %q", profile, profile.Describe())

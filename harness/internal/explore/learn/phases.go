@@ -73,7 +73,7 @@ func (p *Phase) study(roles plan.Roles, events []trace.Event) {
 	during := events[max(0, endOf(p.After)):max(0, endOf(p.Rest))]
 	changed := map[object.ID]bool{}
 	for _, e := range during {
-		if e.Type != trace.Change || e.Heartbeat || object.IsRoutine(e.Object.Resource) {
+		if e.Type != trace.Change || e.Heartbeat || object.IsRoutine(e.Object.Resource) || object.IsRelease(e.Object) {
 			continue
 		}
 		changed[e.Object] = true

@@ -80,6 +80,9 @@ func (s setting) merge(value any) map[string]any {
 // countName matches the names of the numbers that say how many there are of something, unlike a port or a timeout.
 var countName = regexp.MustCompile(`(?i)(replicas?|count|^size|shards|instances|members|nodes|parallelism)$`)
 
+// largestCount tells a count from the size of a key or a buffer, and keeps the pods few.
+const largestCount = 32
+
 // settingsOf returns the counts and the flags of an object's spec: those that it sets, the least deeply nested first, and
 // then those that only its CRD knows of.
 func (d deriver) settingsOf(item manifest.Item) []setting {
@@ -100,7 +103,7 @@ func (d deriver) settingsOf(item manifest.Item) []setting {
 			case bool:
 				found = append(found, inner)
 			case int64:
-				if countName.MatchString(key) {
+				if countName.MatchString(key) && value <= largestCount {
 					found = append(found, inner)
 				}
 			}

@@ -91,7 +91,7 @@ func TestWhatIsChanged(t *testing.T) {
 		profile learn.Profile
 		want    []string
 	}{
-		{"{replicas: 1, port: 80, open: true}", operator, []string{"{spec:{replicas:3}} {spec:{replicas:2}}", "{spec:{open:false}} {spec:{open:true}}"}},
+		{"{replicas: 1, port: 8, key: {size: 256}, open: true}", operator, []string{"{spec:{replicas:3}} {spec:{replicas:2}}", "{spec:{open:false}} {spec:{open:true}}"}},
 		{"{}", reader, []string{"{spec:{replicas:4}} {spec:{replicas:3}}", "{spec:{open:true}} {spec:{open:false}}", "{data:{tax:8}} {data:{tax:7}}"}},
 		{"{open: false, tills: [{name: a, count: 1}, {name: b}]}", operator, []string{
 			"{spec:{tills:[{count:3,name:a},{name:b}]}} {spec:{tills:[{count:2,name:a},{name:b}]}}", "{spec:{open:true}} {spec:{open:false}}", "{spec:{replicas:4}} {spec:{replicas:3}}",

@@ -101,13 +101,15 @@ func Recombined(singles []Candidate, kind string, parts []string) (Candidate, bo
 		}
 		found = append(found, singles[i])
 	}
+	var c Candidate
 	switch {
 	case kind == pair && len(found) == 2:
-		return pairOf(found[0], found[1]), true
+		c = pairOf(found[0], found[1])
 	case kind == order && len(found) > 0:
-		return orderOf(found), true
+		c = orderOf(found)
 	}
-	return Candidate{}, false
+	c.brief = Describe(c.Faults)
+	return c, len(c.Faults) > 0
 }
 
 // HasSameParts reports whether both are the same pair, or the same order.

@@ -32,12 +32,14 @@ steps:
 			{Type: trace.Response, Code: 200, Program: "op", Verb: "watch", Object: secret("")},
 			{Type: trace.Response, Code: 200, Program: "op", Verb: "watch", Object: object.Services.ID("shop", "")},
 			commit("early"), change("early"), ended("installed"),
-			commit("out"), change("out"), commit("out"), commit("same"), commit(once), change(once), ended("raised"), ended("lowered"),
+			commit("out"), change("out"), commit("out"), commit("same"), commit(once), change(once),
+			{Type: trace.Change, Verb: "delete", Object: secret("sh.helm.release.v1.op.v1")}, {Type: trace.Change, Verb: "delete", Object: secret("old")}, ended("raised"), ended("lowered"),
 		}
 	}
-	candidates := strategy.InPhases(p, learn.Profile{}, learn.Phases(p, 0, [][]trace.Event{clean("a"), clean("b")}), 0, "kill", "reject", "stale")
+	candidates := strategy.InPhases(p, learn.Profile{}, learn.Phases(p, 0, [][]trace.Event{clean("a"), clean("b")}), 0, "kill", "reject", "stale", "lingers")
 	want := []string{
 		"kill after patch secrets/shop/out by op, since installed",
+		"lingers secrets/shop/old for 8s after installed",
 		"kill op from installed until after up",
 		"kill op from installed until after down",
 		"reject patch secrets/shop/out by op with 500 after installed",
@@ -49,7 +51,7 @@ steps:
 	}
 	for i, c := range candidates {
 		planned := c.Plan(p)
-		if planned.Validate() != nil || planned.HidesStep(2) != (i == 2) {
+		if planned.Validate() != nil || planned.HidesStep(2) != (i == 3) {
 			t.Errorf("%s: %v, and hides the point between: %v", c, planned.Validate(), planned.HidesStep(2))
 		}
 	}

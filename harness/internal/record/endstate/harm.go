@@ -17,7 +17,7 @@ func (w *Watch) Harms(b *Baseline, edits int) []trace.Harm {
 	var harms []trace.Harm
 	counts, _ := w.deeds.stabilized(w.stable)
 	for act, count := range counts {
-		if !b.isExcess(act, count, edits) {
+		if !b.isExcess(act, count, edits) || b.isDoneToASibling(act, counts) {
 			continue
 		}
 		program, id := w.deeds.doer(act, w.stable)
@@ -59,6 +59,20 @@ func (b *Baseline) isExcess(act Act, count, edits int) bool {
 		return count > max(usual, edits-1)
 	}
 	return false
+}
+
+// isDoneToASibling reports whether a clean run does the same as often, counting all objects of the resource. Which of them
+// it falls to may be chance, as with the Service that had an address which is then withdrawn.
+func (b *Baseline) isDoneToASibling(act Act, counts map[Act]int) bool {
+	total := func(counts map[Act]int) (sum int) {
+		for other, count := range counts {
+			if other.Deed == act.Deed && other.Field == act.Field && other.Object.Resource == act.Object.Resource {
+				sum += count
+			}
+		}
+		return sum
+	}
+	return slices.ContainsFunc(b.states, func(s State) bool { return total(s.Acts) >= total(counts) })
 }
 
 // isInUse reports whether every clean run ends with the object, which is therefore no scaffolding.

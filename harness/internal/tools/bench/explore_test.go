@@ -10,14 +10,15 @@ import (
 	"github.com/tardy/tardy/harness"
 )
 
-// BenchmarkExplore counts the plans a minute for the example chart, as explore runs by default and one by one on the real clock.
+// BenchmarkExplore counts the plans a minute for the example chart, over its install: as explore runs by default, with one worker,
+// and with one on the real clock.
 func BenchmarkExplore(b *testing.B) {
 	const budget = time.Minute
-	for name, flags := range map[string][]string{"default": nil, "real-clock-alone": {"--clock", "real", "--parallel", "1"}} {
+	for name, flags := range map[string][]string{"default": nil, "alone": {"--parallel", "1"}, "real-clock-alone": {"--clock", "real", "--parallel", "1"}} {
 		cmd := exec.Command(command, append([]string{
 			"explore", "--chart", "../../../../scenarios/pods/chart", "--image", "example.com/greeter=../../../../bin/greeter", "--image", "busybox=host",
 			"--apply", "../../../../scenarios/pods/manifests/guest.yaml", "--set", "build=fixed",
-			"--seed", "1", "--budget", budget.String(), "--json", "--out", b.TempDir(),
+			"--lives", "install", "--seed", "1", "--budget", budget.String(), "--json", "--out", b.TempDir(),
 		}, flags...)...)
 		output, err := cmd.Output()
 		if err != nil {

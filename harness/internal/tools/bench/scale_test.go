@@ -4,27 +4,36 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 )
 
-// peakOf runs the command, and returns the most memory that Tardy's own process had, in MB. It needs Linux's /proc.
+// peakOf runs the command, and returns the sum of the most memory that it and each of its workers had, in MB. It needs Linux's /proc.
 func peakOf(b *testing.B, cmd *exec.Cmd) float64 {
-	peak := 0.0
+	peaks := map[string]float64{}
 	check(b, cmd.Start())
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
+	own := strconv.Itoa(cmd.Process.Pid)
 	for {
 		select {
 		case err := <-done:
 			check(b, err)
-			return peak / 1024
-		case <-time.After(10 * time.Millisecond):
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-			_, after, found := strings.Cut(string(status), "VmHWM:")
-			if found {
+			sum := 0.0
+			for _, peak := range peaks {
+				sum += peak
+			}
+			return sum / 1024
+		case <-time.After(50 * time.Millisecond):
+			workers, _ := exec.Command("pgrep", "-P", own, "-xf", "tardy-worker").Output() // there are none at first
+			for _, pid := range append(strings.Fields(string(workers)), own) {
+				status, _ := os.ReadFile("/proc/" + pid + "/status")
+				_, after, _ := strings.Cut(string(status), "VmHWM:")
+				peak := peaks[pid]
 				_, _ = fmt.Sscan(after, &peak)
+				peaks[pid] = peak
 			}
 		}
 	}
