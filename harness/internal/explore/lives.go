@@ -141,7 +141,7 @@ func (e *explorer) leaveOut(l *course, clean *run.Done) {
 			e.cleanWarnings = append(e.cleanWarnings, result.Warning{Finding: f, Plans: []string{l.Label + ": no fault"}})
 		}
 	}
-	e.notef("the life %q is left out, since it does not pass without faults: %s (see %s)", l.Label, why[0], clean.Path)
+	e.notef("the life %q is left out, since it does not pass without faults: %.300s (see %s)", l.Label, strings.ReplaceAll(why[0], "\n", " "), clean.Path)
 }
 
 // unreached returns the labels of the lives that the budget had no time to learn.
