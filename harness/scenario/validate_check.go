@@ -167,7 +167,7 @@ func (v *validator) trigger(at string, trigger *Trigger, isUntil bool) {
 	switch {
 	case keys["rest"] && !strings.HasPrefix(at, "steps["):
 		v.fail(at+".rest", "only one of the scenario's steps can wait for rest; name that step, and write {step: NAME} here")
-	case keys["rest"] && !(trigger.Then.IsZero() && trigger.AtMost.IsZero()):
+	case keys["rest"] && (!trigger.Then.IsZero() || !trigger.AtMost.IsZero()):
 		v.fail(at+".rest", "it takes no then and no atMost; restAfter and recoverWithin say how long it waits")
 	case keys["missed"] && !isUntil:
 		v.fail(at+".missed", "it counts a fault's own misses, so it belongs in an until")

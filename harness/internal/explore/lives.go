@@ -121,10 +121,11 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 	case !clean.Baseline.ChecksOut() && install.Baseline.ChecksOut():
 		e.notef("the life %q is left out, since its runs without faults do not end alike (see %s)", l.Label, clean.Runs[0].Path)
 	default:
-		phases := learn.Phases(clean.Apply(l.Plan), l.First, clean.Traces())
+		learned := clean.Apply(l.Plan)
+		phases := learn.Phases(learned, l.First, clean.Traces())
 		e.digest(clean)
 		l.lessons = &lessons{inputs: inputs, clean: clean}
-		if len(e.plan(l, strategy.InPhases(l.Plan, e.profile, phases, l.Repeated, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
+		if len(e.plan(l, strategy.InPhases(learned, e.profile, phases, l.Repeated, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
 			e.notef("the life %q has no plans, since no operator writes anything in it", l.Label)
 		}
 	}

@@ -44,17 +44,17 @@ func (c *child) start() error {
 		self, err = "/proc/self/exe", nil // which stays this build even if the file is replaced
 	}
 	farRequests, requests, requestsErr := os.Pipe()
-	defer farRequests.Close()
 	messages, farMessages, messagesErr := os.Pipe()
-	defer farMessages.Close()
 	// It has the terminal, since a kubeconfig's login plugin may ask the user something.
 	command := &exec.Cmd{Path: self, Args: []string{workerName}, Stdin: os.Stdin, Stderr: os.Stderr, ExtraFiles: []*os.File{farRequests, farMessages}}
 	err = errors.Join(err, requestsErr, messagesErr)
 	if err == nil {
 		err = command.Start()
 	}
+	_, _ = farRequests.Close(), farMessages.Close() // the process has its own
 	if err != nil {
-		return errors.Join(fmt.Errorf("starting a worker: %w", err), requests.Close(), messages.Close())
+		_, _ = requests.Close(), messages.Close()
+		return fmt.Errorf("starting a worker: %w", err)
 	}
 	*c = child{
 		onProgress: c.onProgress, command: command, requests: requests, messages: messages,

@@ -46,14 +46,15 @@ func (t *trial) runSteps(ctx context.Context) (finish.Steps, error) {
 func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (ok bool, err error) {
 	end := trace.Event{Type: trace.StepEnd, Step: step.Name, Check: path}
 	t.Record(trace.Event{Type: trace.StepBegin, Step: step.Name, Check: path, Message: t.describe(path, step)})
-	if plan.IsRest(step) {
+	switch {
+	case plan.IsRest(step):
 		err = t.awaitRest(ctx, step.Name, &end)
-	} else if step.IsGate() {
+	case step.IsGate():
 		err = t.runGate(ctx, step, &end)
 		if err == nil && end.Failed && t.progress.keeps {
 			err = t.rerunIfExcused(ctx, step, &end)
 		}
-	} else {
+	default:
 		err = t.runOwnStep(ctx, path, step, &end)
 	}
 	if err != nil {

@@ -60,6 +60,7 @@ func InPhases(base *plan.Plan, profile learn.Profile, phases []learn.Phase, repe
 		for _, name := range writersOf(phase) {
 			across := c.away(name, &scenario.Trigger{Step: phase.After}, next.Last)
 			across.Kind = "away for two changes"
+			across.Faults[0].Until.AtMost = exactly(2*c.patience() + base.RestAfter) // the point of rest between takes its time
 			all = append(all, across)
 		}
 	}

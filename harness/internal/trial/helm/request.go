@@ -48,7 +48,7 @@ func (r *run) forward(request *proxy.Request, server proxy.Forward) (response *p
 		defer r.world.Clock.Hold()()
 		response, err = server(request)
 		if err != nil || response.Code() < http.StatusBadRequest || !request.Writes() || response.Code() == http.StatusNotFound {
-			return nil //nolint:nilerr // Helm gets it
+			return nil // Helm gets it
 		}
 		r.lastRefusal.Store(new(response.Message()))
 		if response.Code() < http.StatusInternalServerError {

@@ -29,7 +29,7 @@ func (RealNodes) Run(ctx context.Context, p *Pod) error {
 		err = p.followRuns(ctx, p.Initial.Spec.Containers[0].Name)
 	}
 	if p.Life.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // a pod that is deleted ends whatever waited for it
 	}
 	return err
 }
