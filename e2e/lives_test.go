@@ -1,12 +1,22 @@
 package e2e_test
 
-import "fmt"
+import (
+	"fmt"
+	"path/filepath"
 
-// copiesOnChange has an operator that copies a ConfigMap's value at each event, by a command that the format is given.
-// The steps change the value twice, with rest between, and the first write after the first change is rejected.
-func copiesOnChange(format string) string {
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// copier is an operator that copies a ConfigMap's value at each event, by a command that the format is given.
+func copier(format string) string {
 	return operator(`kubectl create cm out; kubectl get cm in --watch -o 'jsonpath={.data.k}{"\n"}' | while read -r k; do `+
-		fmt.Sprintf(format, `kubectl patch cm out -p "{\"data\": {\"k\": \"$k\"}}"`)+"; done", "ready: {log: patched}") + `
+		fmt.Sprintf(format, `kubectl patch cm out -p "{\"data\": {\"k\": \"$k\"}}"`)+"; done", "ready: {log: patched}")
+}
+
+// copiesOnChange has steps that change the value twice, with rest between, and rejects the first write after the first change.
+func copiesOnChange(format string) string {
+	return copier(format) + `
 setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: in}, data: {k: a}}]
 clock: skip
 restAfter: 2s
@@ -51,3 +61,32 @@ var _ = describeVerdicts("the way to the end",
 	verdictCase{"breaks an invariant about each change", countsDown("1"), "fail broken", `int\(self.data.v\) is 1, want at least 2`},
 	verdictCase{"keeps it through the making and the deleting of the object", countsDown("3"), "pass", "^$"},
 )
+
+var _ = Describe("exploring an operator's lives", Label("explore"), func() {
+	BeforeEach(func(ctx SpecContext) { needsSkipping(ctx) })
+
+	It("changes an input by itself, and writes the steps that the flaw needs", func() {
+		dir := folder(map[string]string{"s.yaml": header("s") + copier("%s") + "setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: in}, data: {k: a}}]\nrecoverWithin: 2s"})
+		o := do(dir, "explore", "s.yaml", "--lives", "change,delete", "--faults", "reject", "--budget", "1h", "--parallel", "1")
+		Expect(o.status).To(Equal(1), o.said)
+		Expect(o.Exploration.Notes).To(ContainElement(HavePrefix("there is nothing to make the life delete of")))
+		Expect(o.Exploration.Flaws).To(HaveLen(1), o.said)
+		flaw := o.Exploration.Flaws[0]
+		Expect(flaw.Summary).To(HavePrefix(`In the life "change data.k of configmaps/default/in", op cannot cope when a request for configmaps/default/out fails`))
+		Expect(read(filepath.Join(o.out, flaw.Scenario))).To(And(ContainSubstring("k: a2"), ContainSubstring("rest: true"), Not(ContainSubstring("changed-back"))))
+	})
+
+	It("upgrades from an earlier chart, whose image runs another build", func() {
+		needsContainers()
+		benchmark := filepath.Join(root, "scenarios", "benchmark")
+		dir := folder(map[string]string{"s.yaml": header("s") + fmt.Sprintf(`
+setup: [{chart: %[1]s/chart, namespace: ledger-system}]
+from: {chart: %[1]s/chart, set: {image: example.com/earlier}}
+images: {example.com/ledger-operator: %[2]s, example.com/earlier: [env, BUILD=earlier, %[2]s]}
+steps: [{apply: %[1]s/manifests/sample.yaml}]`, benchmark, filepath.Join(root, "bin", "ledger"))})
+		o := do(dir, "explore", "s.yaml", "--lives", "upgrade", "--faults", "lose", "--budget", "1h", "--parallel", "1")
+		Expect(o.status).To(Equal(0), o.said)
+		Expect(o.Trials).To(And(Not(BeEmpty()), HaveEach(HaveField("Faults", HavePrefix("upgrade: lose ")))), o.said)
+		Expect(read(filepath.Join(o.out, o.Trials[0].Dir, "plan.yaml"))).To(MatchRegexp(`(?s)setup:.*image: example.com/earlier.*name: upgrade`))
+	})
+})

@@ -49,6 +49,22 @@ func TestBadOptionsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 	}
 }
 
+func TestWhatExploreRefusesOfItsLives(t *testing.T) {
+	for says, options := range map[string]harness.ExploreOptions{
+		`no life "delte"; did you mean "delete"?`: {Lives: []string{"delte"}},
+		"--change: cannot read missing.yaml":      {Change: "missing.yaml"},
+		"s.yaml:1: the object needs":              {Change: "s.yaml"},
+		"--change has no meaning":                 {Change: "s.yaml", Lives: []string{"delete"}},
+		"the setup has no chart to upgrade to":    {From: "old"},
+	} {
+		options.Options = inFolderWith(t, "steps: [{run: 'true'}]")
+		_, err := harness.Explore(t.Context(), options)
+		if !harness.IsBadInput(err) || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want bad input that says %q", err, says)
+		}
+	}
+}
+
 // TestARunWithServers also shows that a test binary can be its own worker process.
 func TestARunWithServers(t *testing.T) {
 	options := inFolderWith(t, `

@@ -15,8 +15,7 @@ func harmsOf(deed trace.Deed) func(*judging) []suspicion {
 		for _, harm := range h.end().Harms {
 			if harm.Deed == deed && !h.hasWorkUndone() && !h.faultGivesCause(deed) {
 				found = append(found, suspicion{
-					program: harm.Program, object: generated.ReplaceAllString(harm.Object.String(), "-*"), field: harm.Field, message: harm.Text,
-					isMinor: harm.Minor || h.followsOldView(deed),
+					program: harm.Program, object: generated.ReplaceAllString(harm.Object.String(), "-*"), field: harm.Field, message: harm.Text, isMinor: harm.Minor,
 				})
 			}
 		}
@@ -30,11 +29,4 @@ func (h *evidence) faultGivesCause(deed trace.Deed) bool {
 		family := faultkind.Of(f.Kind()).Family
 		return family == faultkind.Change || family == faultkind.Rotation && deed != trace.Orphans
 	})
-}
-
-// followsOldView reports whether a program did what any controller does that is shown the past, and that mends itself:
-// it writes what was wanted then, and makes the children of an owner that existed then.
-func (h *evidence) followsOldView(deed trace.Deed) bool {
-	isRewound := slices.ContainsFunc(h.Plan.Faults, func(f scenario.Fault) bool { return f.Kind() == "rewind" })
-	return isRewound && (deed == trace.TakesBack || deed == trace.Orphans)
 }

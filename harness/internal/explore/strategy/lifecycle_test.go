@@ -58,7 +58,7 @@ func TestAPlanIsMadeOnlyWhereItsFaultCanFire(t *testing.T) {
 		"a read":                            {[]string{"reject"}, [][]trace.Event{ask("get", ca, false)}, []string{"reject get configmaps by op with 500"}},
 		"a mount that changes":              {[]string{"stale"}, [][]trace.Event{change("create", ca), start, mounted}, []string{"stale mount configmaps/shop/ca by op for 30s"}},
 		"one that changes before the start": {[]string{"stale"}, [][]trace.Event{change("create", ca), mounted, start}, nil},
-		"two replicas":                      {[]string{"pause"}, [][]trace.Event{startIn("a"), startIn("b"), leads}, []string{"pause web at update leases by web", "pause web after first (replica leader)"}},
+		"two replicas":                      {[]string{"pause"}, [][]trace.Event{startIn("a"), startIn("b"), leads}, []string{"pause web at update leases by web", "pause web after first (replica leader)", "pause web after step-2 (replica leader)"}},
 		"one replica":                       {[]string{"pause"}, [][]trace.Event{startIn("a"), leads}, []string{"pause web at update leases by web"}},
 		"a write":                           {[]string{"hold"}, [][]trace.Event{write}, []string{"hold update configmaps by op for 2s"}},
 	} {
@@ -70,7 +70,11 @@ func TestAPlanIsMadeOnlyWhereItsFaultCanFire(t *testing.T) {
 				events[i].Request = events[i-2].Seq
 			}
 		}
-		candidates := strategy.Single(p, learn.From(p, nil, [][]trace.Event{events}), c.kinds...)
+		profile := learn.From(p, nil, [][]trace.Event{events})
+		candidates := strategy.Single(p, profile, c.kinds...)
+		if slices.Contains(c.kinds, "pause") {
+			candidates = append(candidates, strategy.AtRest(p, profile, c.kinds...)...)
+		}
 		if !slices.Equal(describe(candidates), c.want) {
 			t.Errorf("%s gives %q", name, describe(candidates))
 		}

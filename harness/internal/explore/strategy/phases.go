@@ -16,7 +16,10 @@ import (
 func AtRest(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate {
 	c := chooser{Profile: profile, plan: base}
 	rested := &scenario.Trigger{Step: base.Steps[len(base.Steps)-1].Name}
-	var all []Candidate
+	all := failovers(c)
+	for i := range all {
+		all[i].Kind, all[i].Wave = "work during a failover", waveWhole
+	}
 	for _, name := range restartable(c.Callers) {
 		all = append(all, interruption("kill at rest", waveWhole, scenario.Fault{Kill: name, From: rested}))
 		worked := c.lastOfFirstChanges()

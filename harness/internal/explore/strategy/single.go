@@ -42,7 +42,7 @@ type chooser struct {
 var strategies = []func(chooser) []Candidate{
 	lateObjects, lateWorkloads, killedWorkloads, unservedAPIs, webhooksDown, unreadyPods, rotations, failedWrites, staleWatches, brokenKubeconfigs,
 	lateInputs, refusedWrites, incompleteObjects, readCertificates, lateOperators, leaders, outages, serverRestarts, silences, newTokens, newCA,
-	unreachableServices, dnsFailures, hangingWebhooks, failedReads, heldWrites, slowDeletions, rewinds, failovers, evictions, staleMounts,
+	unreachableServices, dnsFailures, hangingWebhooks, failedReads, heldWrites, slowDeletions, rewinds, evictions, staleMounts,
 }
 
 // Single returns every plan with one fault that could matter, the likeliest first.
