@@ -29,7 +29,7 @@ func (t *trial) converge(ctx context.Context, steps finish.Steps) (trace.Event, 
 
 // awaitEnd waits until the programs are at rest, or have had their time.
 func (t *trial) awaitEnd(ctx context.Context, steps finish.Steps) (*finish.End, error) {
-	for hurried := false; ; hurried = true {
+	for isLater := false; ; isLater = true {
 		snapshot := t.snapshot(steps)
 		end, wakeAt := finish.Decide(snapshot, t.Clock.Now())
 		if end != nil {
@@ -44,8 +44,8 @@ func (t *trial) awaitEnd(ctx context.Context, steps finish.Steps) (*finish.End, 
 		if end != nil {
 			return end, nil
 		}
-		if !hurried && snapshot.HasGates && !snapshot.HasOperators && steps.Rest == nil {
-			t.faults.Hurry()
+		if !isLater && snapshot.HasGates && !snapshot.HasOperators && steps.Rest == nil {
+			t.faults.EndWaiting()
 		}
 		err := t.awaitChange(ctx, wakeAt)
 		if err != nil {

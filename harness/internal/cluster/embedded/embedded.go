@@ -190,9 +190,7 @@ func (c *Cluster) Stop() error {
 	c.Fail(errors.New("the control plane was stopped"))
 	c.spare.discard()
 	c.server.Load().stop()
-	if c.keeper != nil {
-		c.keeper.Stop()
-	}
+	c.stopTracer()
 	if c.API != nil {
 		c.API.HTTP.CloseIdleConnections()
 	}

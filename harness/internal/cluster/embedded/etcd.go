@@ -43,9 +43,7 @@ func startEtcd(ctx context.Context, folder string, keeper *skip.Keeper, fail con
 	config.SnapshotCatchUpEntries = 100
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.New(zapcore.NewNopCore(),
 		zap.WithFatalHook(stall{fail}), zap.WithPanicHook(stall{fail})))
-	if keeper != nil {
-		adaptToSkipping(config, keeper)
-	}
+	adaptToSkipping(config, keeper)
 	server, err := startServerOrGiveUp(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start etcd in %s: %w", folder, err)

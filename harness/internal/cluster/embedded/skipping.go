@@ -15,6 +15,9 @@ const catchUp = 120 * time.Millisecond
 
 // adaptToSkipping is needed because etcd runs in Tardy's process, and so on the machine's clock.
 func adaptToSkipping(config *embed.Config, keeper *skip.Keeper) {
+	if keeper == nil {
+		return
+	}
 	config.GRPCKeepAliveMinTime = time.Nanosecond // or the API server would be cut off for pinging too often
 	intercept := func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 		return handle(server, watchStream{stream, keeper})
@@ -35,6 +38,12 @@ func (s watchStream) RecvMsg(message any) error {
 		time.AfterFunc(catchUp, s.keeper.Hold())
 	}
 	return err
+}
+
+func (c *Cluster) stopTracer() {
+	if c.keeper != nil {
+		c.keeper.Stop()
+	}
 }
 
 // tracerFailure returns the tracer's end if that is what has just killed the server. Linux reports the two in any order.

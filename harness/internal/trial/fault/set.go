@@ -176,8 +176,8 @@ func (f *fault) addTo(status *finish.Faults) {
 	status.LastChange = max(status.LastChange, f.firstMiss, f.endedAt)
 }
 
-// Hurry is called when no operator or gate is left. It ends the faults that wait for one of them to do something.
-func (s *Set) Hurry() {
+// EndWaiting is called when no operator or gate is left. It ends the faults that wait for one of them to do something.
+func (s *Set) EndWaiting() {
 	left := s.World.Roles().With(plan.System)
 	for _, f := range s.faults {
 		if f.until != nil && !slices.ContainsFunc(left, f.counts) && (!f.spec.Until.Missed.IsZero() || f.spec.Until.Log != "") {
