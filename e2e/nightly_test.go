@@ -50,7 +50,9 @@ func findOnly(file, filter string, known ...string) {
 var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 	BeforeEach(onlyNightly)
 
-	DescribeTable("finds the flaw of", Label("incidents-flawed"), func(file, fault string) { rediscover("incidents/"+file, fault, "--set", "build=flawed") },
+	DescribeTable("finds the flaw of", Label("incidents-flawed"), func(file, fault string) {
+		rediscover("incidents/"+file, fault, "--set", "build=flawed", "--lives", "install")
+	},
 		EntryDescription("flawed %s%.0s"),
 		Entry(nil, "1-late-client-ca", "late configmaps/demo/"),
 		Entry(nil, "2a-late-service-ca", "late configmaps/demo/"),
@@ -74,7 +76,7 @@ var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 		Entry(nil, "5-late-target-namespace"), Entry(nil, "5-stale-certificate"))
 
 	DescribeTable("finds", Label("races"), func(file, name, set, fault string) {
-		rediscover("upstream/"+file, fault, "--label-filter", name, "--set", set)
+		rediscover("upstream/"+file, fault, "--label-filter", name, "--set", set, "--lives", "install")
 	},
 		EntryDescription("race %s%.0s%.0s%.0s"),
 		Entry(nil, "1-pod-before-default-account", "", "kubectl=1.34.3", "late serviceaccounts/fresh/default"),
