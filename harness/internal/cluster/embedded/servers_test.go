@@ -17,7 +17,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
@@ -32,12 +31,6 @@ func TestEmbeddedWithServers(t *testing.T) {
 }
 
 var _ = BeforeSuite(trialtest.StartCluster)
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
 
 const webhook = `
 apiVersion: admissionregistration.k8s.io/v1
@@ -58,11 +51,9 @@ var _ = Describe("the embedded cluster", func() {
 	var client *cluster.Client
 	var ctx context.Context
 	BeforeEach(func() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.Background(), 5*time.Minute) // only so that no spec hangs
-		DeferCleanup(cancel)
+		ctx = trialtest.BoundedContext()
 		c, client = trialtest.Cluster, trialtest.Cluster.Client()
-		must(c.Reset(ctx, nil))
+		trialtest.Must(c.Reset(ctx, nil))
 	})
 	create := func(ctx context.Context, name string) error {
 		_, err := client.Core.ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
@@ -71,14 +62,14 @@ var _ = Describe("the embedded cluster", func() {
 
 	It("begins with what a real one has had for long, so that no program races its start", func() {
 		var names []string
-		for _, namespace := range must(client.Core.Namespaces().List(ctx, metav1.ListOptions{})).Items {
+		for _, namespace := range trialtest.Must(client.Core.Namespaces().List(ctx, metav1.ListOptions{})).Items {
 			names = append(names, namespace.Name)
 		}
 		Expect(names).To(ConsistOf("default", "kube-node-lease", "kube-public", "kube-system", cluster.SystemNamespace))
-		Expect(must(client.Core.Services("default").Get(ctx, "kubernetes", metav1.GetOptions{})).Spec.ClusterIP).To(Equal(cluster.ServiceIP))
-		Expect(must(client.Core.ConfigMaps("kube-system").Get(ctx, "extension-apiserver-authentication", metav1.GetOptions{})).Data).To(HaveKey("requestheader-client-ca-file"))
-		Expect(must(client.RBAC.ClusterRoles().Get(ctx, "admin", metav1.GetOptions{})).Rules).To(ContainElement(HaveField("Resources", ContainElement("pods/log"))))
-		Expect(must(client.Core.Nodes().List(ctx, metav1.ListOptions{})).Items).To(ConsistOf(And(
+		Expect(trialtest.Must(client.Core.Services("default").Get(ctx, "kubernetes", metav1.GetOptions{})).Spec.ClusterIP).To(Equal(cluster.ServiceIP))
+		Expect(trialtest.Must(client.Core.ConfigMaps("kube-system").Get(ctx, "extension-apiserver-authentication", metav1.GetOptions{})).Data).To(HaveKey("requestheader-client-ca-file"))
+		Expect(trialtest.Must(client.RBAC.ClusterRoles().Get(ctx, "admin", metav1.GetOptions{})).Rules).To(ContainElement(HaveField("Resources", ContainElement("pods/log"))))
+		Expect(trialtest.Must(client.Core.Nodes().List(ctx, metav1.ListOptions{})).Items).To(ConsistOf(And(
 			HaveField("Spec.Taints", BeEmpty()),
 			HaveField("Status.Conditions", ConsistOf(And(HaveField("Type", corev1.NodeReady), HaveField("Status", corev1.ConditionTrue)))))))
 	})
@@ -92,12 +83,11 @@ var _ = Describe("the embedded cluster", func() {
 		backend.TLS = &tls.Config{Certificates: []tls.Certificate{ca.Issue("hook.default.svc").TLS()}}
 		backend.StartTLS()
 		DeferCleanup(backend.Close)
-		service := must(client.Core.Services("default").Create(ctx, &corev1.Service{
+		service := trialtest.Must(client.Core.Services("default").Create(ctx, &corev1.Service{
 			ObjectMeta: metav1.ObjectMeta{Name: "hook"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 443}}},
 		}, metav1.CreateOptions{}))
-		configuration := &object.Object{}
-		Expect(yaml.Unmarshal(fmt.Appendf(nil, webhook, base64.StdEncoding.EncodeToString(ca.Cert)), configuration)).To(Succeed())
-		must(client.Apply(ctx, object.ValidatingWebhooks, configuration))
+		configuration := trialtest.Parse(fmt.Sprintf(webhook, base64.StdEncoding.EncodeToString(ca.Cert)))
+		trialtest.Must(client.Apply(ctx, object.ValidatingWebhooks, configuration))
 		// The server learns of the webhook and of the Service a moment after they are stored.
 		Eventually(create).WithArguments(ctx, "probe").Should(MatchError(ContainSubstring("502 connection refused")))
 
@@ -139,7 +129,7 @@ var _ = Describe("the embedded cluster", func() {
 			ended, end := context.WithCancel(ctx)
 			end()
 			Expect(c.RestartServer(ended)).To(MatchError(context.Canceled))
-			must(c.Reset(ctx, nil))
+			trialtest.Must(c.Reset(ctx, nil))
 			Expect(client.Ping(ctx)).To(Succeed())
 			Expect(create(ctx, "before")).To(Succeed())
 			Expect(context.Cause(c.Failure())).To(Succeed())

@@ -10,7 +10,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
@@ -33,36 +32,27 @@ var (
 )
 
 var _ = BeforeEach(func() {
-	var cancel context.CancelFunc
-	ctx, cancel = context.WithTimeout(context.Background(), 5*time.Minute) // only so that no spec hangs
-	DeferCleanup(cancel)
+	ctx = trialtest.BoundedContext()
 	owner = trialtest.Cluster.Client()
-	must(trialtest.Cluster.Reset(ctx, nil))
+	trialtest.Must(trialtest.Cluster.Reset(ctx, nil))
 	kubeconfig := filepath.Join(GinkgoT().TempDir(), "config")
 	Expect(owner.WriteKubeconfig(kubeconfig)).To(Succeed())
 	GinkgoT().Setenv("KUBECONFIG", kubeconfig)
 	// The embedded cluster's own namespace and binding would be taken for another run's.
 	Expect(owner.RBAC.ClusterRoleBindings().Delete(ctx, cluster.SystemNamespace, metav1.DeleteOptions{})).To(Succeed())
 	Expect(owner.Core.Namespaces().Delete(ctx, cluster.SystemNamespace, metav1.DeleteOptions{})).To(Succeed())
-	namespace := must(owner.Core.Namespaces().Get(ctx, cluster.SystemNamespace, metav1.GetOptions{}))
+	namespace := trialtest.Must(owner.Core.Namespaces().Get(ctx, cluster.SystemNamespace, metav1.GetOptions{}))
 	namespace.Spec = corev1.NamespaceSpec{}
-	must(owner.Core.Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{}))
+	trialtest.Must(owner.Core.Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{}))
 	Expect(owner.AwaitNamespace(ctx, cluster.SystemNamespace, false)).To(Succeed())
 })
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
 
 // create makes an object of a built-in kind, and returns its name.
 func create(client *cluster.Client, manifest string) object.ID {
 	GinkgoHelper()
-	o := &object.Object{}
-	Expect(yaml.Unmarshal([]byte(manifest), o)).To(Succeed())
+	o := trialtest.Parse(manifest)
 	id, _ := catalog.Identify(o)
-	must(client.For(catalog.Get(id.Resource), id.Namespace).Create(ctx, o, metav1.CreateOptions{}))
+	trialtest.Must(client.For(catalog.Get(id.Resource), id.Namespace).Create(ctx, o, metav1.CreateOptions{}))
 	return id
 }
 
@@ -85,8 +75,8 @@ func remove(client *cluster.Client, id object.ID) {
 
 func follow(c *Cluster) *object.Mirror {
 	GinkgoHelper()
-	mirror := object.NewMirror(object.NewCatalog(must(c.Reset(ctx, nil))))
-	DeferCleanup(must(c.Follow(ctx, mirror.Apply)))
+	mirror := object.NewMirror(object.NewCatalog(trialtest.Must(c.Reset(ctx, nil))))
+	DeferCleanup(trialtest.Must(c.Follow(ctx, mirror.Apply)))
 	return mirror
 }
 
@@ -97,8 +87,8 @@ var (
 
 var _ = Describe("a run", func() {
 	It("has the cluster to itself from its start to its end", func() {
-		first := must(Connect(ctx, options))
-		must(first.Reset(ctx, nil))
+		first := trialtest.Must(Connect(ctx, options))
+		trialtest.Must(first.Reset(ctx, nil))
 		Expect(Connect(ctx, options)).Error().To(MatchError(ContainSubstring("Another run is using this cluster")))
 		Expect([]*object.Object{find(systemNamespace), find(systemBinding)}).NotTo(ContainElement(BeNil()))
 
@@ -115,18 +105,18 @@ var _ = Describe("a run", func() {
 	})
 
 	It("knows a cluster with controllers by its default ServiceAccount", func() {
-		without := must(Connect(ctx, options))
+		without := trialtest.Must(Connect(ctx, options))
 		Expect(without.HasControllers()).To(BeFalse())
 		Expect(without.Stop()).To(Succeed())
 		create(owner, "{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: default}}")
 		Expect(owner.AwaitNamespace(ctx, cluster.SystemNamespace, false)).To(Succeed())
-		Expect(must(Connect(ctx, options)).HasControllers()).To(BeTrue())
+		Expect(trialtest.Must(Connect(ctx, options)).HasControllers()).To(BeTrue())
 	})
 })
 
 var _ = Describe("a trial", func() {
 	var c *Cluster
-	BeforeEach(func() { c = must(Connect(ctx, options)) })
+	BeforeEach(func() { c = trialtest.Must(Connect(ctx, options)) })
 
 	It("loses what it and its programs created, and nothing else", func() {
 		changed, replaced := create(owner, configMap("changed")), create(owner, configMap("replaced"))

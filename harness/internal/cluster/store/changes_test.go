@@ -10,13 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
 
 var _ = Describe("following", func() {
 	var changes chan object.Change
 	follow := func(ctx context.Context) (stop func()) {
 		changes = make(chan object.Change, 10_000)
-		stop = must(subject.Follow(ctx, func(change object.Change) { changes <- change }))
+		stop = trialtest.Must(subject.Follow(ctx, func(change object.Change) { changes <- change }))
 		DeferCleanup(stop)
 		return stop
 	}
@@ -34,7 +35,7 @@ var _ = Describe("following", func() {
 
 	It("begins with each object as the server gives it, whether that is as at the checkpoint, changed or put back", func() {
 		asServed := func() []*object.Object {
-			return []*object.Object{must(subject.Client.For(object.ConfigMaps, "default").Get(ctx, "settings", metav1.GetOptions{}))}
+			return []*object.Object{trialtest.Must(subject.Client.For(object.ConfigMaps, "default").Get(ctx, "settings", metav1.GetOptions{}))}
 		}
 		putConfigMap("settings", "old")
 		Expect(subject.Begin(ctx)).To(Succeed())
@@ -53,10 +54,10 @@ var _ = Describe("following", func() {
 		cancel()
 		putConfigMap("mine", "one")
 		put("{apiVersion: v1, kind: Secret, metadata: {name: mine}}")
-		must(subject.Etcd.Put(ctx, "/elsewhere", `{"apiVersion": "v1", "kind": "Decoy", "metadata": {"name": "mine"}}`))
+		trialtest.Must(subject.Etcd.Put(ctx, "/elsewhere", `{"apiVersion": "v1", "kind": "Decoy", "metadata": {"name": "mine"}}`))
 		putConfigMap("mine", "two")
 		deleteConfigMap("mine")
-		last := must(strconv.ParseInt(putConfigMap("end", "x").GetResourceVersion(), 10, 64))
+		last := trialtest.Must(strconv.ParseInt(putConfigMap("end", "x").GetResourceVersion(), 10, 64))
 
 		var seen []string
 		var change object.Change

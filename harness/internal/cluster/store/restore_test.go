@@ -28,12 +28,12 @@ var _ = Describe("a reset", func() {
 		putConfigMap("replaced", "old")
 		putConfigMap("older", "new")
 		newest := put("{apiVersion: v1, kind: ConfigMap, metadata: {name: newer, finalizers: [example.com/never]}}")
-		watch := must(subject.Client.For(object.ConfigMaps, "default").Watch(ctx, metav1.ListOptions{ResourceVersion: newest.GetResourceVersion()}))
+		watch := trialtest.Must(subject.Client.For(object.ConfigMaps, "default").Watch(ctx, metav1.ListOptions{ResourceVersion: newest.GetResourceVersion()}))
 		defer watch.Stop()
 
 		reset()
 		Expect(configMaps()).To(Equal(map[string]string{"untouched": "old", "changed": "old", "deleted": "old", "replaced": "old"}))
-		Expect(must(subject.Client.For(object.ConfigMaps, "default").Get(ctx, "replaced", metav1.GetOptions{})).GetUID()).To(Equal(last.GetUID()))
+		Expect(trialtest.Must(subject.Client.For(object.ConfigMaps, "default").Get(ctx, "replaced", metav1.GetOptions{})).GetUID()).To(Equal(last.GetUID()))
 		putConfigMap("end", "new")
 		var seen []string
 		for event := range watch.ResultChan() {
@@ -142,20 +142,20 @@ var _ = Describe("a reset", func() {
 	Describe("with CRDs", func() {
 		hasWidgets := ContainElement(HaveField("Kind", "Widget"))
 		installed := func() *object.Object {
-			return must(subject.Client.For(object.CRDs, "").Get(ctx, "widgets.example.com", metav1.GetOptions{}))
+			return trialtest.Must(subject.Client.For(object.CRDs, "").Get(ctx, "widgets.example.com", metav1.GetOptions{}))
 		}
 
 		It("keeps them while they are the same, and never their objects", func() {
-			Expect(reset(parse(trialtest.WidgetCRD))).To(hasWidgets)
+			Expect(reset(trialtest.Parse(trialtest.WidgetCRD))).To(hasWidgets)
 			first := installed()
 			widgets := subject.Client.For(object.DefinedBy(first), "default")
-			must(widgets.Create(ctx, parse("{apiVersion: example.com/v1, kind: Widget, metadata: {name: left}}"), metav1.CreateOptions{}))
+			trialtest.Must(widgets.Create(ctx, trialtest.Parse("{apiVersion: example.com/v1, kind: Widget, metadata: {name: left}}"), metav1.CreateOptions{}))
 
-			Expect(reset(parse(trialtest.WidgetCRD))).To(hasWidgets)
+			Expect(reset(trialtest.Parse(trialtest.WidgetCRD))).To(hasWidgets)
 			Expect(installed().GetUID()).To(Equal(first.GetUID()))
-			Expect(must(widgets.List(ctx, metav1.ListOptions{ResourceVersion: "0"})).Items).To(BeEmpty())
+			Expect(trialtest.Must(widgets.List(ctx, metav1.ListOptions{ResourceVersion: "0"})).Items).To(BeEmpty())
 
-			Expect(reset(parse(strings.Replace(trialtest.WidgetCRD, "[wd]", "[wdg]", 1)))).To(ContainElement(HaveField("Aliases", ConsistOf("wdg"))))
+			Expect(reset(trialtest.Parse(strings.Replace(trialtest.WidgetCRD, "[wd]", "[wdg]", 1)))).To(ContainElement(HaveField("Aliases", ConsistOf("wdg"))))
 			Expect(installed().GetUID()).NotTo(Equal(first.GetUID()))
 
 			Expect(reset()).NotTo(hasWidgets)
@@ -164,15 +164,15 @@ var _ = Describe("a reset", func() {
 		})
 
 		It("says which one the server refuses, each time, and leaves none of them to the next trial", func() {
-			bad := parse(strings.Replace(trialtest.WidgetCRD, "widgets.example.com", "misnamed.example.com", 1))
+			bad := trialtest.Parse(strings.Replace(trialtest.WidgetCRD, "widgets.example.com", "misnamed.example.com", 1))
 			for range 2 {
-				_, err := subject.Reset(ctx, []*object.Object{parse(trialtest.WidgetCRD), bad})
+				_, err := subject.Reset(ctx, []*object.Object{trialtest.Parse(trialtest.WidgetCRD), bad})
 				var refused *cluster.RefusedError
 				Expect(errors.As(err, &refused)).To(BeTrue(), "got %v", err)
 				Expect(refused.Object).To(BeIdenticalTo(bad))
 			}
 			reset()
-			Expect(must(subject.Client.For(object.CRDs, "").List(ctx, metav1.ListOptions{})).Items).To(BeEmpty())
+			Expect(trialtest.Must(subject.Client.For(object.CRDs, "").List(ctx, metav1.ListOptions{})).Items).To(BeEmpty())
 		})
 	})
 })

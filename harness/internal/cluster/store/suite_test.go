@@ -4,14 +4,12 @@ import (
 	"context"
 	"path/filepath"
 	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/store"
@@ -34,10 +32,8 @@ var (
 )
 
 var _ = BeforeEach(func() {
-	var cancel context.CancelFunc
-	ctx, cancel = context.WithTimeout(context.Background(), 5*time.Minute) // only so that no spec hangs
-	DeferCleanup(cancel)
-	etcd := must(clientv3.New(clientv3.Config{Endpoints: []string{"unix://" + filepath.Join(trialtest.Cluster.Folder(), "etcd.sock")}, Logger: zap.NewNop()}))
+	ctx = trialtest.BoundedContext()
+	etcd := trialtest.Must(clientv3.New(clientv3.Config{Endpoints: []string{"unix://" + filepath.Join(trialtest.Cluster.Folder(), "etcd.sock")}, Logger: zap.NewNop()}))
 	DeferCleanup(func() { _ = etcd.Close() }) // a spec may have closed it
 	forgotten = 0
 	subject = &store.Store{Etcd: etcd, Client: trialtest.Cluster.Client(), Forget: func(context.Context) error { forgotten++; return nil }}
@@ -45,32 +41,19 @@ var _ = BeforeEach(func() {
 		defer GinkgoRecover()
 		Fail(err.Error())
 	}
-	must(trialtest.Cluster.Reset(ctx, nil))
+	trialtest.Must(trialtest.Cluster.Reset(ctx, nil))
 	Expect(subject.Begin(ctx)).To(Succeed())
 })
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
-
-func parse(text string) *object.Object {
-	GinkgoHelper()
-	o := &object.Object{}
-	Expect(yaml.Unmarshal([]byte(text), o)).To(Succeed())
-	return o
-}
 
 // put applies a manifest of a built-in kind, by default in the namespace default.
 func put(manifest string) *object.Object {
 	GinkgoHelper()
-	o := parse(manifest)
+	o := trialtest.Parse(manifest)
 	r, _ := object.NewCatalog(object.Builtin()).ByKind(o.GroupVersionKind().GroupKind())
 	if r.Namespaced && o.GetNamespace() == "" {
 		o.SetNamespace("default")
 	}
-	return must(subject.Client.Apply(ctx, r, o))
+	return trialtest.Must(subject.Client.Apply(ctx, r, o))
 }
 
 func putConfigMap(name, value string) *object.Object {
@@ -87,7 +70,7 @@ func deleteConfigMap(name string) {
 func configMaps() map[string]string {
 	GinkgoHelper()
 	values := map[string]string{}
-	for _, item := range must(subject.Client.Core.ConfigMaps("default").List(ctx, metav1.ListOptions{ResourceVersion: "0"})).Items {
+	for _, item := range trialtest.Must(subject.Client.Core.ConfigMaps("default").List(ctx, metav1.ListOptions{ResourceVersion: "0"})).Items {
 		values[item.Name] = item.Data["value"]
 	}
 	return values
@@ -95,5 +78,5 @@ func configMaps() map[string]string {
 
 func reset(crds ...*object.Object) []object.Resource {
 	GinkgoHelper()
-	return must(subject.Reset(ctx, crds))
+	return trialtest.Must(subject.Reset(ctx, crds))
 }
