@@ -17,6 +17,8 @@ type (
 	Finding = result.Finding
 	// Moment is a line of a trial's timeline.
 	Moment = result.Moment
+	// Departure is how a program behaved otherwise in a failing Trial than in a clean run.
+	Departure = result.Departure
 	// Exploration is what Explore learned, tried and found.
 	Exploration = result.Exploration
 	// Flaw is one cause of findings: its smallest Trial, and the Scenario file that shows it.

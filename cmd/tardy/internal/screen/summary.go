@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -110,17 +109,7 @@ func explored(text io.Writer, e *harness.Exploration) {
 		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%d\n", line.Kind, line.Passed-line.Excused, line.Excused, line.Failed, line.Inconclusive, line.Planned-line.Passed-line.Failed-line.Inconclusive)
 	}
 	_ = table.Flush() // into memory
-	flaws := e.NewFlaws()
-	for i, flaw := range flaws {
-		fmt.Fprintln(text, strings.TrimSuffix(fmt.Sprintf("finding %d: %s", i+1, flaw.Summary), ": "))
-		alike := slices.IndexFunc(flaws[:i], func(earlier harness.Flaw) bool { return slices.Equal(earlier.IDs, flaw.IDs) })
-		if alike >= 0 {
-			fmt.Fprintf(text, "It ends as finding %d does, so one fix may mend both.\n", alike+1)
-		}
-		for _, way := range append([]harness.Flaw{flaw}, flaw.Also...) {
-			list(text, cmp.Or(way.CheckedIn, way.Scenario)+" showed with:", way.Plans)
-		}
-	}
+	listFlaws(text, e.NewFlaws())
 	list(text, "warnings, which --strict makes findings:", Warnings(e))
 	list(text, "not compared, since it differs between clean runs:", e.LeftOut)
 	if e.Resumed > 0 {

@@ -111,6 +111,8 @@ type Trial struct {
 	// Notes are things worth knowing that are no finding, such as an expected restart.
 	Notes    []string `json:"notes,omitempty"`
 	Timeline []Moment `json:"timeline,omitempty"`
+	// Departure is set for a failure, if a clean run shows where a program behaved otherwise.
+	Departure *Departure `json:"departure,omitempty"`
 	// Explained holds what programs said of the faults, and Restarts each exit of an operator.
 	Explained []Explanation `json:"explained,omitempty"`
 	Restarts  []Restart     `json:"restarts,omitempty"`

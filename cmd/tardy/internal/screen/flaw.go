@@ -1,0 +1,25 @@
+package screen
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness"
+)
+
+// listFlaws is the summary's part on flaws, each of which was printed in full when it was confirmed.
+func listFlaws(text io.Writer, flaws []harness.Flaw) {
+	for i, flaw := range flaws {
+		fmt.Fprintln(text, strings.TrimSuffix(fmt.Sprintf("finding %d: %s", i+1, flaw.Summary), ": "))
+		alike := slices.IndexFunc(flaws[:i], func(earlier harness.Flaw) bool { return slices.Equal(earlier.IDs, flaw.IDs) })
+		if alike >= 0 {
+			fmt.Fprintf(text, "It ends as finding %d does, so one fix may mend both.\n", alike+1)
+		}
+		for _, way := range append([]harness.Flaw{flaw}, flaw.Also...) {
+			list(text, cmp.Or(way.CheckedIn, way.Scenario)+" showed with:", way.Plans)
+		}
+	}
+}
