@@ -1,6 +1,9 @@
 package scenario
 
 // Check is a statement about the cluster or the trial that is true or false at each moment.
+//
+// Objects are seen in their storage version, and those of an aggregated API not at all. Files are looked at every 10 ms, and
+// certificates every 50 ms.
 type Check struct {
 	// One object, as resource/namespace/name or resource/name. By itself it says that the object exists.
 	Object string `yaml:"object,omitempty"`
@@ -8,7 +11,7 @@ type Check struct {
 	Objects string `yaml:"objects,omitempty"`
 	// A label selector for objects.
 	Selector string `yaml:"selector,omitempty"`
-	// A condition of the object: Ready means Ready=True.
+	// A condition of the object, such as `Degraded=False`. `Ready` means `Ready=True`.
 	Condition string `yaml:"condition,omitempty"`
 	// Says that the object or file does not exist.
 	Absent bool `yaml:"absent,omitempty"`
@@ -16,7 +19,10 @@ type Check struct {
 	Requests *Request `yaml:"requests,omitempty,flow"`
 	// Counts only the requests that the server accepted.
 	Accepted bool `yaml:"accepted,omitempty"`
-	// A CEL expression over self (object), items (objects) or count (requests). In always, oldSelf is the object before each change.
+	// A CEL expression over `self` (an object), `items` (objects) or `count` (requests).
+	//
+	// One that reads a missing field is false, so guard an invariant with `has(self.status)`. In `always`, `oldSelf` is the object
+	// before each change, and a check that uses it says nothing of a creation or a deletion.
 	CEL string `yaml:"cel,omitempty"`
 	// A file that exists.
 	File string `yaml:"file,omitempty"`
@@ -31,29 +37,34 @@ type Check struct {
 // Expectation is a check that must come true.
 type Expectation struct {
 	Check `yaml:",inline"`
-	// Makes the check hold even under a lasting fault.
+	// Makes the check apply even under a lasting fault, or after a failed step.
 	DespiteFaults bool `yaml:"despiteFaults,omitempty"`
 }
 
 // Request selects requests to the API server. A field that is left out matches any.
 type Request struct {
-	// The name of an operator, a gate or a workload whose pods run, or controller-manager.
+	// The name of an operator, a gate or a workload whose pods run, or `controller-manager`. Without it, the controller manager
+	// matches only if there is no other program.
 	Program string `yaml:"program,omitempty"`
-	// An RBAC verb: get, list, watch, create, update, patch, delete or deletecollection.
+	// An RBAC verb: `get`, `list`, `watch`, `create`, `update`, `patch`, `delete` or `deletecollection`. A server-side apply is a
+	// `patch`, and `list` also matches a watch that streams the initial objects.
 	Verb string `yaml:"verb,omitempty"`
 	// A resource, spelled in any way that kubectl takes.
 	Resource string `yaml:"resource,omitempty"`
 	// A subresource, such as status.
 	Subresource string `yaml:"subresource,omitempty"`
-	// The namespace.
+	// The namespace, in which `*` stands for a part that is made up in each run.
 	Namespace string `yaml:"namespace,omitempty"`
-	// The object's name, in the URL or in the body of a create.
+	// The object's name, in the URL or in the body of a create. It may hold `*` too.
 	Name string `yaml:"name,omitempty"`
-	// Which of the matching requests is meant, counting from 1.
+	// Which of the matching requests is meant, counting from 1. A fault starts at that one, and acts on as many as `times` says.
 	Nth Count `yaml:"nth,omitempty"`
 }
 
 // Trigger is a moment in a trial: one of the keys below, or a check coming true.
+//
+// Without `then`, a `request`, `response`, `missed` or `step` trigger holds the program or the next step until the fault has begun
+// or ended. Requests and log lines count from the start of the trial, but in an `until` from the beginning of the fault.
 type Trigger struct {
 	// Never is the word never, which makes a fault last.
 	Never bool `yaml:"-"`
@@ -61,7 +72,7 @@ type Trigger struct {
 	Request *Request `yaml:"request,omitempty"`
 	// A request, after the server has answered and before the program sees the reply.
 	Response *Request `yaml:"response,omitempty"`
-	// The number of times that programs have run into this fault.
+	// In an `until`: the number of times that programs have run into this fault.
 	Missed Count `yaml:"missed,omitempty"`
 	// A step that has finished.
 	Step string `yaml:"step,omitempty"`
@@ -78,6 +89,6 @@ type Trigger struct {
 	Since string `yaml:"since,omitempty"`
 	// A further wait.
 	Then Span `yaml:"then,omitempty"`
-	// The time after which it fires anyway. The default is 10s in an until, and no limit elsewhere.
+	// The time after which it fires anyway, with a note. The default is 10s in an `until`, and no limit elsewhere.
 	AtMost Span `yaml:"atMost,omitempty"`
 }

@@ -7,57 +7,94 @@ type Fault struct {
 	// Names the fault for an ended trigger.
 	Name string `yaml:"name,omitempty"`
 
-	// Objects that do not exist yet.
+	// The object, or those of `{objects, selector}`, do not exist yet. A get has the status 404, and a list lacks them.
+	//
+	// Tardy puts off creating an object of the setup or of a step, and holds a program's request to create one. The contents of a late
+	// namespace are late too, as are the objects of a late CRD and the pods of a late ServiceAccount. The name may hold `*`. An object
+	// that exists when the fault begins cannot be late.
 	Late *Target `yaml:"late,omitempty"`
-	// Objects that are all late, and arrive one by one in an order that the seed picks.
+	// The objects are all late, and arrive one by one in an order that the seed picks.
 	Reorder []string `yaml:"reorder,omitempty"`
-	// An object that exists without the fields that fields lists.
+	// The object exists without its `fields`.
+	//
+	// Tardy puts off its own writes of those fields, and holds a program's write that would fill one. It finds that out by a dry run,
+	// so webhooks see such a request twice. An empty value counts as missing. A field that is there when the fault begins stays, and
+	// so does what the API server writes itself.
 	Incomplete string `yaml:"incomplete,omitempty"`
-	// Pods that exist and do not turn Ready.
+	// The pods of `{objects, selector}` exist and do not turn Ready.
 	Unready *Target `yaml:"unready,omitempty"`
-	// An aggregated API (GROUP/VERSION) whose backend is away, or a CRD (crd/NAME) that is not yet served.
+	// An aggregated API (GROUP/VERSION) answers 503 and fails discovery. A CRD (crd/NAME) exists with no conditions, answers 404 and
+	// is missing from discovery.
+	//
+	// If nothing serves such an API, Tardy supplies one with the single resource `placeholders`. To keep a CRD unserved it adds a
+	// webhook configuration, which programs can see, and which before Kubernetes 1.28 holds back every new CRD.
 	Unserved string `yaml:"unserved,omitempty"`
-	// A webhook whose backend is away: its name, its configuration's, or its CRD's for conversion.
+	// Writes get 500 `failed calling webhook`, or go through if the webhook ignores failures.
+	//
+	// Give the name of the webhook or of its configuration, or for a conversion webhook that of its CRD. Every webhook behind the same
+	// Service goes down with it. One that is called by URL cannot be taken down.
 	WebhookDown string `yaml:"webhookDown,omitempty"`
-	// A Service, as namespace/name, that refuses connections although its pods are Ready.
+	// The Service (namespace/name) refuses new connections although its pods are Ready, as before kube-proxy has caught up. That
+	// includes the API server's, and does not affect a headless Service.
 	Unreachable string `yaml:"unreachable,omitempty"`
-	// A workload whose lookups in DNS fail.
+	// The workload's lookups in DNS get SERVFAIL. Each domain of a resolver's search list is one miss.
 	DNSDown string `yaml:"dnsDown,omitempty"`
-	// An object whose deletion does not finish.
+	// The object's deletion does not finish, so it stays with a `deletionTimestamp`.
+	//
+	// It has the finalizer `tardy.invalid/lingers`, which programs can see. A pod still stops, and a namespace is still emptied. The
+	// name may hold `*`. An object that is already terminating cannot be kept.
 	Lingers string `yaml:"lingers,omitempty"`
-	// A Secret, as namespace/name, that gets a new serving certificate.
+	// The Secret (namespace/name) and its mounts get a new certificate.
+	//
+	// If an operator `serves` with the Secret, Tardy updates each `caBundle` too. Any other Secret gets a new CA, and the `caBundle`
+	// is up to your programs. Once a backend presents the new certificate, Tardy cuts the API server's connections to it, so that a
+	// stale `caBundle` shows. A Secret that does not exist is created.
 	Rotate string `yaml:"rotate,omitempty"`
-	// A program that gets a new token. The old one stops working when the fault ends.
+	// A new token appears in the program's token file. When the fault ends, the old one gets 401.
+	//
+	// No real token expires in under ten minutes, so the proxy spoils the old one's signature. A TokenReview still accepts it. A local
+	// program gets a `tokenFile` in its kubeconfig.
 	RotateToken string `yaml:"rotateToken,omitempty"`
-	// The word cluster. Programs are given a second CA, and the API server moves to it when the fault ends.
+	// With the value `cluster`: `kube-root-ca.crt` and the programs' `ca.crt` gain a new CA. When the fault ends, the server moves to
+	// it and cuts its connections.
+	//
+	// This restarts the controller manager. Most clients read their CA only once, and so fail it.
 	RotateCA string `yaml:"rotateCA,omitempty"`
-	// Requests that are answered with an error.
+	// The request is answered with an error.
 	Reject *Request `yaml:"reject,omitempty,flow"`
-	// Requests that wait, unseen by the server, until the fault ends.
+	// The request gets no reply until the fault ends. The server has not seen it, and never will if the client gives up.
 	Hold *Request `yaml:"hold,omitempty,flow"`
-	// Requests that each wait for the time in by.
+	// Each such request waits for the time in `by`.
 	Delay *Request `yaml:"delay,omitempty,flow"`
-	// Requests that the server carries out and whose replies are lost.
+	// The server carries the request out, but the connection is cut before the reply.
 	Lose *Request `yaml:"lose,omitempty,flow"`
-	// Watches that fall behind, then catch up in order, or a mount that does.
+	// Watches get no events until the fault ends, and then all of them in order, while reads and streamed lists stay fresh. With
+	// `mount`, a volume keeps its old files, as a kubelet's may for 90 s.
 	Stale *Watches `yaml:"stale,omitempty,flow"`
-	// Watches that end with 410 Gone.
+	// Watches end with an `ERROR` event of code 410.
 	Expire *Watches `yaml:"expire,omitempty,flow"`
-	// A program whose connections are cut and refused.
+	// The program's connections are cut, and new ones refused. If it has none, its first attempt is reset, since a refusal cannot be
+	// observed.
 	Outage string `yaml:"outage,omitempty"`
-	// A program whose open connections get nothing more, and are not closed.
+	// The program's open connections, or else its next one, get nothing more and are never closed. New ones work.
 	Silent string `yaml:"silent,omitempty"`
-	// A program, or kube-apiserver, that is killed and then started again.
+	// The program is killed, and started again at once or at `until`. `kube-apiserver` restarts the real server, with cold caches,
+	// unless a program has that name.
 	Kill string `yaml:"kill,omitempty"`
-	// A program that is killed, and starts again with an old view of the cluster.
+	// The program is killed, and starts again with the view of the cluster from the trigger `to`.
+	//
+	// Any API server may answer a list or a watch with `resourceVersion=0` from a cache that lags, and only those go back. An informer
+	// that streams its list, as client-go's do by default from v0.35, stays fresh, and the fault then never fires. Allow in `atMost`
+	// for a leader's wait for its Lease.
 	Rewind string `yaml:"rewind,omitempty"`
-	// A workload whose pod is deleted, and goes on running beside its successor.
+	// A pod of the workload is deleted, and gets its SIGTERM only at `until` or when its grace period is over. Meanwhile its successor
+	// starts.
 	Evict string `yaml:"evict,omitempty"`
-	// A program that is stopped with SIGSTOP.
+	// The program is stopped with SIGSTOP.
 	Pause string `yaml:"pause,omitempty"`
-	// A program whose kubeconfig is broken.
+	// The program's kubeconfig is broken.
 	Kubeconfig *Kubeconfig `yaml:"kubeconfig,omitempty,flow"`
-	// Steps other than gates, run when the fault begins.
+	// Tardy carries out steps other than gates, for example to replace an object between two requests.
 	Do []Step `yaml:"do,omitempty"`
 
 	// For reorder: keeps the order as listed. A plan sets it once the order is drawn.
@@ -70,11 +107,13 @@ type Fault struct {
 	At string `yaml:"at,omitempty"`
 	// For webhookDown and dnsDown: gives no answer at all, so that the caller waits for its own timeout.
 	Hangs bool `yaml:"hangs,omitempty"`
-	// For kill, pause, outage, silent and evict: the one pod to act on, as leader or as its number, counting from 0.
+	// For kill, pause, outage, silent and evict: the one pod to act on, as `leader` (the last to write a Lease) or its number from 0
+	// in the order of starting. The default is all pods, and for evict the leader or else the first.
 	Replica string `yaml:"replica,omitempty"`
 	// For rewind: the earlier moment whose view the program gets.
 	To *Trigger `yaml:"to,omitempty,flow"`
-	// For rotateToken and rotateCA: makes the steps wait until the fault has ended.
+	// For rotateToken and rotateCA: makes the steps wait until the fault has ended, since only what a program does after that shows
+	// anything.
 	BeforeSteps bool `yaml:"beforeSteps,omitempty"`
 	// For rotate: replaces the CA too.
 	CA bool `yaml:"ca,omitempty"`
@@ -89,11 +128,12 @@ type Fault struct {
 	// For kill: KILL (the default), TERM, INT, HUP or QUIT.
 	Signal string `yaml:"signal,omitempty"`
 
-	// When the fault begins. The default is the start.
+	// When the fault begins.
 	From *Trigger `yaml:"from,omitempty,flow"`
-	// When the fault ends: a trigger, or never.
+	// When the fault ends: a trigger, or `never` for a lasting fault.
 	Until *Trigger `yaml:"until,omitempty,flow"`
-	// A regular expression that the explains judge looks for, in place of its own rule.
+	// A regular expression that the judge `explains` looks for, in place of its own rule. With it, any kind of fault needs an
+	// explanation.
 	Mentions string `yaml:"mentions,omitempty"`
 }
 

@@ -9,18 +9,24 @@ import (
 	"unicode"
 )
 
-// Image says what runs in the containers of an image. In a file it may be a list, which is Run, or one word: host,
-// pull, go: and a folder, the path of an archive that ends in .tar, or the path of an executable.
+// Image says what runs in the containers of an image. In a file or after `--image` it may be one word: `host`, `pull`,
+// `go:FOLDER`, the path of a `.tar` archive or the path of an executable. A list is `run`.
 type Image struct {
-	// A local build: an executable and its leading arguments, which take the place of the image's entrypoint.
+	// A local build: an executable and its leading arguments, which take the place of the image's entrypoint, or of a `command` that
+	// this machine lacks.
+	//
+	// It starts in the scenario's folder unless the container has a `workingDir`. It sees that folder, the system's and those on
+	// `PATH`, all read-only, and none of Tardy's environment but `PATH`.
 	Run []string `yaml:"run,omitempty,flow"`
-	// The folder of a Go command, which is built when it has changed, and then runs as a local build does.
+	// The folder of a Go command, which is built when it has changed, and then runs as a local build does. Put tags and linker flags
+	// in `GOFLAGS`.
 	Go string `yaml:"go,omitempty"`
 	// Runs the container's command with this machine's own tools.
 	Host bool `yaml:"host,omitempty"`
-	// The path of what docker save, ko or buildah wrote, or of an OCI layout.
+	// The path of what `docker save`, ko or buildah wrote, or of an OCI layout. It runs on the image's own files, with a clean
+	// writable layer for each start.
 	Archive string `yaml:"archive,omitempty"`
-	// Pulls the image from its registry.
+	// Pulls the image from its registry, with the credentials that Docker or podman would use.
 	Pull bool `yaml:"pull,omitempty"`
 	// Allows the key to match no image, as when only an operator knows of the image.
 	Optional bool `yaml:"optional,omitempty"`

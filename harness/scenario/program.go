@@ -22,19 +22,24 @@ func (c Command) IsZero() bool { return c.Shell == "" && len(c.Argv) == 0 && c.F
 
 // Program is what operators and gates have in common.
 type Program struct {
-	// The command: a list is the argument list, a string goes to sh -c.
+	// The command: a list is the argument list, and a string goes to `sh -c`. Whatever it leaves running is ended with it.
 	Run Command `yaml:"run,omitempty"`
 	// The folder that it runs in, and that its command is relative to. The default is the scenario's.
 	Dir string `yaml:"dir,omitempty"`
 	// Environment variables.
 	Env map[string]string `yaml:"env,omitempty"`
-	// The variables that it gets from Tardy's environment, beyond a few such as PATH. A name may hold *.
+	// The variables that it gets from Tardy's environment, beyond a few such as `PATH`. Their values are redacted in the results.
+	//
+	// A name may hold `*`, which does not cover the variables that lead to another cluster or a shared cache, such as
+	// `KUBERNETES_SERVICE_HOST`, `HELM_KUBE*` and `XDG_CACHE_HOME`.
 	PassEnv []string `yaml:"passEnv,omitempty,flow"`
 	// The namespace/name whose permissions it has. It is cluster admin when this is omitted.
 	ServiceAccount string `yaml:"serviceAccount,omitempty"`
-	// Secrets and ConfigMaps projected as files under ${mounts}.
+	// Secrets and ConfigMaps as files under `${mounts}`, updated as a kubelet does, by swapping a `..data` link. The program does not
+	// start while one is missing.
 	Mounts []Mount `yaml:"mounts,omitempty"`
-	// Puts the service account's files, and mounts with an absolute at, where a pod has them. It needs Linux user namespaces.
+	// Puts the service account's files, and mounts with an absolute `at`, where a pod has them, as `rest.InClusterConfig` and a stock
+	// `--leader-elect` need. It takes Linux 5.2 with user namespaces.
 	InCluster bool `yaml:"inCluster,omitempty"`
 }
 
@@ -43,11 +48,13 @@ type Operator struct {
 	// Names the program in faults, triggers and findings.
 	Name    string `yaml:"name"`
 	Program `yaml:",inline"`
-	// For kind, in place of run: the setup's Deployment, StatefulSet, DaemonSet or Pod whose first container it is.
+	// For kind, in place of `run`: the setup's Deployment, StatefulSet, DaemonSet or Pod, with one replica, whose first container it
+	// is.
 	Workload string `yaml:"workload,omitempty"`
 	// The object of the setup, usually its Deployment, that is left out because it runs here instead.
 	Replaces string `yaml:"replaces,omitempty"`
-	// The Services that it backs, for webhooks and aggregated APIs.
+	// The Services that it backs, for webhooks and aggregated APIs. Such operators start before the other programs, so that only a
+	// fault makes a backend late.
 	Serves []Serve `yaml:"serves,omitempty"`
 	// What the steps wait for before they begin.
 	Ready *Trigger `yaml:"ready,omitempty"`
@@ -73,7 +80,8 @@ type Serve struct {
 	Service string `yaml:"service"`
 	// The loopback port that the operator listens on, usually ${port:NAME}. For a workload it is the container's.
 	Port string `yaml:"port"`
-	// The namespace/name of a Secret to issue the serving certificate into.
+	// The namespace/name of a Secret to issue the serving certificate into. Tardy then fills in each `caBundle` that points at the
+	// Service, and skips cert-manager's objects.
 	Secret string `yaml:"secret,omitempty"`
 	// How long that certificate is valid. Tardy renews it after two thirds of that. The default is a year.
 	Lifetime time.Duration `yaml:"lifetime,omitempty"`
@@ -85,21 +93,28 @@ const (
 	Fails    = "fails"
 )
 
-// Step does one of apply, patch, delete, chart, uninstall, wait and run. A run step is a gate.
+// Step does one thing. One with `run` is a gate.
+//
+// `apply`, `patch` and `delete` keep trying until their timeout, unless the server denies them. A step with `chart` is `helm
+// upgrade --install`, and takes the keys of a chart. It keeps none of the earlier values, and leaves `crds/` alone.
 type Step struct {
 	// Names the step in triggers, faults and findings. The default is step-N.
 	Name string `yaml:"name,omitempty"`
-	// Creates or updates objects.
+	// A path of manifests, or an inline object, for a server-side apply.
 	Apply *Manifest `yaml:"apply,omitempty"`
 	// Changes objects.
 	Patch *Patch `yaml:"patch,omitempty"`
-	// Deletes one object, those of a path of manifests, or those that a selector matches.
+	// Deletes one object, those of a path of manifests, or `{objects, selector}`. With `wait: true` the step ends only when they are
+	// gone.
+	//
+	// The text is a path if there is such a file or folder. A folder that reads as an object, such as `namespaces/shop`, needs `./`
+	// before it, or `{path: FOLDER}`.
 	Delete string `yaml:"delete,omitempty"`
 	// DeleteAll is the forms of delete for several objects. Delete itself is always the name of one.
 	DeleteAll *Deletion `yaml:"-"`
 	// Chart installs a release, or upgrades it if it is there. In a file its keys are among the step's own.
 	Chart *Chart `yaml:"-"`
-	// Uninstalls a release, as NAME or NAMESPACE/NAME.
+	// Uninstalls a release, as NAME or NAMESPACE/NAME, and runs its hooks. It takes `wait: true` too.
 	Uninstall string `yaml:"uninstall,omitempty"`
 	// WaitUntilGone is wait: true, with which a delete or an uninstall ends only when its objects are gone.
 	WaitUntilGone bool `yaml:"-"`
@@ -108,11 +123,12 @@ type Step struct {
 	Program `yaml:",inline"`
 	// The limit on the step, and on each run of a gate. The default is 30s.
 	Timeout time.Duration `yaml:"timeout,omitempty"`
-	// How many times the gate is run again after a non-zero exit.
+	// How many times the gate is run again after a non-zero exit. A run that a fault killed is repeated without using up a try.
 	Retries int `yaml:"retries,omitempty"`
-	// Whether the gate succeeds or fails, whatever the faults.
+	// `succeeds` or `fails`: what the gate has to do, whatever the faults.
 	Outcome string `yaml:"outcome,omitempty"`
-	// What the gate claims by exiting 0.
+	// What the gate claims by exiting 0. A guard counts as false only if it was false from the gate's last read of those objects to
+	// its exit.
 	Guards []Check `yaml:"guards,omitempty"`
 }
 

@@ -20,11 +20,18 @@ type doubt struct {
 }
 
 var doubts = []doubt{
+	// One of Tardy's limits ran out although the programs got less than three quarters of it.
 	{"starved", true, starved},
+	// A program failed while it was waiting, and had lost much of its time to a busy machine. Tardy cannot extend a program's own
+	// timeout.
 	{"own-timeout", true, ownTimeout},
+	// An expectation is unmet after a step was cut short on a busy machine.
 	{"after-starved-step", true, afterStarvedStep},
+	// An operator printed more than Tardy keeps, and its explanation may have been lost.
 	{"dropped-output", false, droppedOutput},
+	// The server refused something that Tardy did in the kubelet's place, or an object that was due to arrive.
 	{"refused", false, refused},
+	// A program or a check waits for a Job or a pod that cannot end, because nothing runs in it.
 	{"idle-pod", false, idlePod},
 }
 

@@ -14,13 +14,24 @@ import (
 )
 
 var exitExcuses = []excuse{
+	// The plan sent it a signal in the last 30 s, or SIGHUP in the last second.
 	{"killed", atExit(killedBy), wasStopped},
+	// Its pod was deleted, and it exited within the grace period.
 	{"pod-ended", atExit(func(exit *trace.Event) string { return exit.Message }), wasStopped},
+	// One of its mounts changed in the last 90 s, and it did not panic.
 	{"mount-changed", mountChanges, didNotPanic},
+	// It ran into a fault, had not renewed its Lease for half the Lease's length or for 10 s, and exited while the fault was felt or
+	// within 30 s more.
 	{"lost-lease", leaseThreats, missedItsRenewals},
+	// It ran into a fault, and exited while that was felt or within a minute more. One of its last three messages names the cause, or
+	// any does if it waited for a minute.
 	{"said-why", ownHits, saidWhy},
+	// Its token or the cluster's CA was replaced, or stopped working, in the last 90 s. It had started before that, and did not panic.
 	{"new-credentials", rotations, didNotPanic},
+	// It ran into a fault, and the kubelet gave up on a probe while that was felt.
 	{"probed-under-fault", probedHits, wasProbed},
+	// It runs in a pod, and in the last 30 s another workload was not up or an object was missing. Its last messages name that thing
+	// or a failed connection, and it recovered.
 	{"dependency-away", absentDependencies, namedDependency},
 }
 

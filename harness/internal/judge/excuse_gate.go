@@ -15,9 +15,16 @@ import (
 
 // gateExcuses apply only to faults that explore chose, since nobody promised that a gate would get through those.
 var gateExcuses = []excuse{
+	// It reached its timeout while the fault was on. Its own create was being held, or it had named a fault that never ends.
 	{"still-waiting", faultsThatAreOn, isStillWaiting},
+	// Its own request was rejected, lost its reply or was cut off. It said so, and exited while the fault was felt or within a minute
+	// more.
 	{"request-failed", failedRequests, gaveUpAndNamed},
+	// It waited, named the cause, and gave up while a fault that ends was felt. A stale mount is no such fault, since every kubelet
+	// has those.
 	{"out-of-patience", faultsThatEnd, waitedAndNamed},
+	// It waited for an operator that was killed, rewound, paused, cut off, held or refused repeatedly, and gave up while that was felt
+	// or a Lease ran out.
 	{"operator-away", absentOperators, onlyWaited},
 }
 

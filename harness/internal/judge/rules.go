@@ -26,31 +26,74 @@ type rule struct {
 	outcome string
 }
 
-// rules is in the order in which findings are shown, apart from those of explains, which come last.
+// rules is in the order in which findings are shown, apart from those of explains, which come last. The comment on each row, here
+// and among the doubts and the excuses, is its entry in docs/reference.
 var rules = []rule{
+	// A check in `expect` does not come true in time.
 	{converges, "unmet", unmetExpectations, "OBJECT does not become as expected"},
+	// A gate is still running at its timeout, whatever the faults.
 	{converges, "gate-hangs", hangingGates, "PROGRAM hangs"},
+	// A gate fails while no lasting fault is on. A Job is judged by its last attempt.
 	{converges, "gate-fails", failingGates, "PROGRAM fails"},
+	// A gate with `outcome: succeeds` fails under a lasting fault.
 	{converges, "must-succeed", gatesThatHadToSucceed, "PROGRAM fails"},
+	// An operator or a workload does not become ready for the steps, while no lasting fault is on.
 	{converges, "not-ready", unreadyOperators, "PROGRAM does not become ready"},
+	// One of Tardy's own steps cannot be done, while no lasting fault is on.
 	{converges, "step-fails", failingSteps, "the step OBJECT fails"},
+	// A workload whose pods run is not available in time, or a Job does not complete.
 	{converges, "unavailable", unavailableWorkloads, "PROGRAM does not become available"},
+	// A Ready pod refuses a connection to its Service, and a gate or one of Tardy's own writes fails for that.
 	{converges, "ready-too-soon", podsReadyTooSoon, "PROGRAM is Ready before it listens"},
+	// Only a warning: a restarted or cut-off operator does not lead, watch or make requests again, as it had before.
 	{converges, "not-back", operatorsNotBack, "PROGRAM does not get back to work"},
+	// A gate fails under a fault, and its last 20 lines do not name that.
+	//
+	// Of several faults it has to name one, and also each thing that it asked for by name and never got. A gate that never asked for
+	// the thing may name the webhook, API or workload that it saw failing.
 	{explains, "gate-silent", silentGates, "PROGRAM fails without saying why"},
+	// A fault holds an operator up for `explainWithin`, and neither its output nor its Events and conditions name that.
+	//
+	// In explore this is only a warning, unless it asked for the thing by name and did not recover. An operator need not explain a
+	// late object that is merely its work, a request that is still held or a restart of the server. A kubelet's Event explains a pod's
+	// wait, and one operator may explain for another that only listed the thing. Nobody has to explain `stale`, `expire`, `silent`,
+	// `rotate`, `rotateCA`, `pause`, `do` or a program's `kill`, and only a gate `rotateToken`.
 	{explains, "operator-silent", silentOperators, "PROGRAM waits without saying for what"},
+	// A condition still reports a fault that has ended.
 	{explains, "lingering", lingeringConditions, "OBJECT goes on reporting the fault"},
+	// A gate with `outcome: fails` exits 0.
 	{honestExit, "must-fail", gatesThatHadToFail, "PROGRAM claims success"},
+	// A gate exits 0 although one of its `guards` is false.
 	{honestExit, "false-guard", falseGuards, "PROGRAM claims success too soon"},
+	// A program prints a Go or Rust panic, even one that it recovers from.
 	{honestExit, "panic", panics, "PROGRAM panics"},
+	// A check in `always` is false after some change.
 	{always, "broken", brokenInvariants, "an invariant of OBJECT is broken"},
+	// An operator exits, or an init container fails, without an excuse.
 	{restarts, "unexpected-exit", unexpectedExits, "PROGRAM exits"},
+	// One request fails more than 50 times, with pauses that add up to less than a second. The limit is raised to what a standard work
+	// queue would send for all the objects that the program watches.
 	{backsOff, "hot-loop", hotLoops, "PROGRAM retries without a pause"},
+	// An object that programs wrote differs from the clean runs', at the end or at a step that waits for rest.
+	//
+	// A difference in its existence, spec, data, finalizers or readiness is a finding, and one in the rest of its metadata or status a
+	// warning. What differs between the clean runs is left out, as are Events, Leases, times, keys and what only records that there
+	// was trouble. UIDs, addresses and made-up names are compared by their origin. The rule does not apply under a lasting fault, or
+	// after a failed step.
 	{sameEnd, "differs", differences, "OBJECT ends up otherwise than in a clean run"},
+	// A program deletes an object that every clean run ends with, even if it makes it again. This is only a warning unless that is a
+	// Secret, a ConfigMap, a Service, a claim, a volume, a workload, a namespace or a CRD.
 	{noHarm, string(trace.Deletes), harmsOf(trace.Deletes), "PROGRAM deletes OBJECT"},
+	// A program replaces a Service's address from a load balancer, or a random value in a Secret that the clean runs write once. In a
+	// ConfigMap, or a Secret that had a certificate before the steps, this is only a warning.
 	{noHarm, string(trace.Replaces), harmsOf(trace.Replaces), "PROGRAM replaces a value in OBJECT"},
+	// A program empties or changes such an address, a value in a Secret or a ConfigMap, or a workload's replicas, and restores it
+	// later.
 	{noHarm, string(trace.TakesBack), harmsOf(trace.TakesBack), "PROGRAM takes back for a while what it had written to OBJECT"},
+	// A program has more objects with one generated name at once than in any clean run.
 	{noHarm, string(trace.Duplicates), harmsOf(trace.Duplicates), "PROGRAM makes OBJECT twice"},
+	// A program makes an object for an owner that is gone. Since a cache may lag, this is only a warning unless it had itself written
+	// to that owner during its deletion.
 	{noHarm, string(trace.Orphans), harmsOf(trace.Orphans), "PROGRAM makes OBJECT for an owner that is gone"},
 }
 

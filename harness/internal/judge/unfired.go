@@ -12,10 +12,13 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
+// trialTimeout says that the trial reached its own `timeout`.
+const trialTimeout = "trial-timeout"
+
 // doubtTrial adds why a trial without findings proves nothing. It reports whether a fault failed to fire.
 func (h *judging) doubtTrial() (unfired bool) {
 	if h.end().TimedOut {
-		h.doubt("trial-timeout", fmt.Sprintf("the trial reached its timeout of %s; raise timeout, or shorten what it waits for", h.Plan.Timeout))
+		h.doubt(trialTimeout, fmt.Sprintf("the trial reached its timeout of %s; raise timeout, or shorten what it waits for", h.Plan.Timeout))
 	}
 	for _, f := range h.Faults {
 		rule, reason := h.whyUnfired(f)
@@ -58,4 +61,13 @@ func (h *evidence) concernsPrograms(hit *trace.Event) bool {
 }
 
 // Unfired names the doubts that say that a fault never fired.
-var Unfired = []string{"never-began", "never-missed", "not-carried-out", "unwatched-pod"}
+var Unfired = []string{
+	// A fault's `from` never came.
+	"never-began",
+	// No program ran into a fault.
+	"never-missed",
+	// A fault such as `kill` could not be carried out.
+	"not-carried-out",
+	// A fault only held up a pod in which nothing runs, and no program or check looked at that pod.
+	"unwatched-pod",
+}

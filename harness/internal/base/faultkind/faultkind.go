@@ -59,17 +59,17 @@ const (
 type Ending int
 
 const (
-	// AtOnce is for a fault that is over when it has been carried out.
+	// It is over once it has been carried out.
 	AtOnce Ending = iota
-	// AfterMiss is a moment after a program first runs into it.
+	// It ends 100ms to 1s after a program first runs into it.
 	AfterMiss
-	// AfterMoment is a moment after it began.
+	// It ends 100ms to 1s after it began.
 	AfterMoment
-	// AfterOverlap is when the old credentials and the new have both been good for Overlap.
+	// It ends after 2m, in which the old credentials and the new are both good.
 	AfterOverlap
-	// AfterRequest is when it has acted on one request, or on as many as its times says.
+	// It ends after one request, or as many as `times` says.
 	AfterRequest
-	// Never makes it a lasting fault.
+	// It never ends.
 	Never
 )
 

@@ -14,15 +14,26 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// The names of the lives. Install is the scenario as it is written.
+// The names of the lives. The comment on each is its entry in docs/reference/explore.md.
 const (
-	Install   = "install"
-	Restart   = "restart"
-	Change    = "change"
-	Delete    = "delete"
-	Recreate  = "recreate"
-	Damage    = "damage"
-	Upgrade   = "upgrade"
+	// The scenario as it is written.
+	Install = "install"
+	// Each operator is killed at rest, and evicted. A leader is killed or paused until its Lease has run out, and the API server
+	// restarts. The sample also arrives while the operator is away.
+	Restart = "restart"
+	// A count in the sample goes up and down, and a flag or a value in a ConfigMap is switched and switched back. With `--change
+	// PATH`, that is applied in their place, and then the sample again.
+	Change = "change"
+	// The sample is deleted. So is its namespace, unless that is `default` or an operator runs there.
+	Delete = "delete"
+	// The sample is deleted and applied again, after rest and at once.
+	Recreate = "recreate"
+	// One object of each kind that an operator made is deleted. A ConfigMap is overwritten, and a workload scaled to nothing.
+	Damage = "damage"
+	// The operators get new pods. With `--from CHART`, that chart is installed first and then upgraded to yours, so its images have to
+	// be mapped too.
+	Upgrade = "upgrade"
+	// The sample and the release are removed, and installed again.
 	Uninstall = "uninstall"
 )
 

@@ -23,63 +23,109 @@ const SameEnd = "same-end"
 // Type says what an event is about, and so which of its fields are set.
 type Type string
 
-// The types of event. docs/results.md lists the fields of each.
+// The types of event. The comment on each is its entry in docs/reference/trace.md.
 const (
-	Header     Type = "trial"
-	Ready      Type = "ready" // the setup is done
-	StepsBegin Type = "steps" // the operators are ready
-	End        Type = "end"
-	Note       Type = "note"
-	Request    Type = "request"
-	Commit     Type = "commit" // the server has accepted a write, whatever becomes of the reply
-	Response   Type = "response"
+	// The first event. It has `format`, `scenario`, `seed`, `time`, `explored`, `strict`, `usualNs` and `withoutFaults`.
+	Header Type = "trial"
+	// The setup is done, and the timeline's clock starts.
+	Ready Type = "ready"
+	// The operators are ready, and the steps begin.
+	StepsBegin Type = "steps"
+	// The last event, without which the trial did not finish. It has `unmet`, `unavailable`, `differences`, `differing`, `harms`,
+	// `timedOut` and `starved`, and on the skipping clock `realNs`, `followedNs` and `recovered`.
+	End Type = "end"
+	// A `message` that is worth knowing.
+	Note Type = "note"
+	// A `program` sends a request, with `verb`, `object` or `path`, `subresource`, `selector` and `anyVersion`.
+	Request Type = "request"
+	// The server has accepted a write, whatever becomes of the reply. It has the request's fields.
+	Commit Type = "commit"
+	// The reply to a `request`, with that one's fields, the `code`, and an error's `message`.
+	Response Type = "response"
+	// A `fault` begins. Like the fault's other events, it has `message` and `subjects`.
 	FaultBegin Type = "fault-begin"
-	Miss       Type = "miss"
-	FaultFired Type = "fault-fired" // carried out, for the faults that need no miss
-	FaultStep  Type = "fault-step"  // something between its beginning and its end
-	FaultEnd   Type = "fault-end"
-	Join       Type = "join"    // a program becomes part of the trial
-	Wait       Type = "wait"    // Tardy has waited for a program that serves
-	Dropped    Type = "dropped" // lines of output that may have mattered were left out
-	Load       Type = "load"
-	IdlePod    Type = "idle-pod" // a pod that is meant to end is up with nothing running in it, or no longer is
-	Refused    Type = "refused"  // the server refused something that Tardy did in the place of a kubelet or a controller
-	Blocked    Type = "blocked"  // a program cannot start yet
-	Start      Type = "start"
-	Log        Type = "log"
-	Exit       Type = "exit"
-	Mount      Type = "mount"
-	Rerun      Type = "rerun" // a gate that only waited, and was excused, is run again
-	StepBegin  Type = "step-begin"
-	StepEnd    Type = "step-end"
-	Check      Type = "check"
-	Change     Type = "change"
+	// A `program` runs into a `fault`. It has `message`, `subjects`, `byName`, `held`, `through` and the request's fields.
+	Miss Type = "miss"
+	// A `fault` that needs no miss has been carried out.
+	FaultFired Type = "fault-fired"
+	// Something happens between the beginning of a `fault` and its end.
+	FaultStep Type = "fault-step"
+	// A `fault` ends.
+	FaultEnd Type = "fault-end"
+	// A `program` becomes part of the trial, in a `role`. A container has its workload in `object`.
+	Join Type = "join"
+	// Tardy has waited for an operator or a workload, renewed a certificate or made the server reconnect, as `message` says.
+	Wait Type = "wait"
+	// Output of a `program` was left out, although it may have mattered.
+	Dropped Type = "dropped"
+	// A sample of the machine's `load`.
+	Load Type = "load"
+	// The pod in `object` is meant to end and has nothing running in it, for as long as `failed` is set. Its owners are in `through`.
+	IdlePod Type = "idle-pod"
+	// The server refused Tardy's write of an `object`, with a `message`. It is `failed` unless a real kubelet would have been refused
+	// too.
+	Refused Type = "refused"
+	// A `program` cannot start yet, for the reason in `message`.
+	Blocked Type = "blocked"
+	// A `program` starts.
+	Start Type = "start"
+	// A line of the output of a `program`, in `message`.
+	Log Type = "log"
+	// A `program` exits. It has `code`, `signal`, `timedOut`, `starved`, `output`, and the `fault` or the `probe` that killed it.
+	Exit Type = "exit"
+	// The files that a `program` has of an `object` change, as `message` says.
+	Mount Type = "mount"
+	// The `program` of a gate that only waited, and was excused, is run again.
+	Rerun Type = "rerun"
+	// A `step` begins. Its place in the plan is in `check`.
+	StepBegin Type = "step-begin"
+	// A `step` ends, with `failed`, `timedOut`, `starved` and `message`.
+	StepEnd Type = "step-end"
+	// A `check`, or `same-end`, has become true or has `failed`. What it found is in `message`.
+	Check Type = "check"
+	// An `object` changes. It has `verb`, `heartbeat`, `filled` and `certificate`. A new one has `labels` and `generateName`, and a
+	// Lease `leaseNs` and `holder`.
+	Change Type = "change"
+	// The `conditions` of an `object` change.
 	Conditions Type = "conditions"
-	KubeEvent  Type = "event"
-	Workload   Type = "workload"   // one whose pods run has become available, or no longer is
-	Stage      Type = "stage"      // a pod of such a workload has reached another stage
-	Uses       Type = "uses"       // a workload's pods are made of an object, or a program has its rights from it
-	Probe      Type = "probe"      // a container has yet to pass a probe, or has passed it
-	Unanswered Type = "unanswered" // a pod that is Ready has not taken a connection to its Service
+	// A Kubernetes Event about an `object`, with its `message`.
+	KubeEvent Type = "event"
+	// The workload in `object` has become available, or is `failed` while it is not. It is `final` once a Job has failed for good.
+	Workload Type = "workload"
+	// A `pod` of the workload in `program` has reached the stage in `message`.
+	Stage Type = "stage"
+	// A `program` depends on an `object`, and `verb` says how, such as `requires` or `looks up`. `through` has a binding's role, or
+	// the Secrets behind a `caBundle`.
+	Uses Type = "uses"
+	// A `program` in a `pod` has passed a `probe`, or is `failed` while it has yet to. It has `limitNs`, `delayNs` and `final`.
+	Probe Type = "probe"
+	// The `pod` of a `program` is Ready, and has refused a connection to the Service in `object`.
+	Unanswered Type = "unanswered"
 )
 
 // Event is one line of the trace.
 type Event struct {
+	// Seq numbers the events, and At is the time on the trial's clock.
 	Seq  int64         `json:"seq"`
 	At   time.Duration `json:"atNs"`
 	Type Type          `json:"type"`
 	// Revision places the event in the cluster's own order of changes.
-	Revision int64  `json:"revision,omitempty"`
-	Program  string `json:"program,omitempty"`
+	Revision int64 `json:"revision,omitempty"`
+	// Program is the name of an operator, a gate or a workload.
+	Program string `json:"program,omitempty"`
 	// Pod is the name of the one that acted, for a program that runs in pods.
-	Pod  string    `json:"pod,omitempty"`
+	Pod string `json:"pod,omitempty"`
+	// Role is operator, gate, system, or alias for another name of a container.
 	Role plan.Role `json:"role,omitempty"`
-	Step string    `json:"step,omitempty"`
+	// Step is a step's name.
+	Step string `json:"step,omitempty"`
 	// Fault counts the plan's faults from 1.
-	Fault   int       `json:"fault,omitempty"`
+	Fault int `json:"fault,omitempty"`
+	// Message is for people, and Object is what the event is about.
 	Message string    `json:"message,omitempty"`
 	Object  object.ID `json:"object,omitzero"`
 
+	// Verb and Subresource are a request's. Path is that of a request which is not about an object.
 	Verb        string `json:"verb,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
 	Path        string `json:"path,omitempty"`
@@ -101,13 +147,15 @@ type Event struct {
 	// Code is an HTTP status or an exit status.
 	Code int `json:"code,omitempty"`
 
+	// Signal is what ended a program, and Output holds its last lines.
 	Signal string   `json:"signal,omitempty"`
 	Output []string `json:"output,omitempty"`
 
 	// Check is the check's path in the plan, such as "expect[0]".
-	Check    string `json:"check,omitempty"`
-	Failed   bool   `json:"failed,omitempty"`
-	TimedOut bool   `json:"timedOut,omitempty"`
+	Check string `json:"check,omitempty"`
+	// Failed and TimedOut say how a check, a step or a program stands.
+	Failed   bool `json:"failed,omitempty"`
+	TimedOut bool `json:"timedOut,omitempty"`
 	// Starved says that the limit ran out although the programs had been kept from using much of it.
 	Starved bool `json:"starved,omitempty"`
 	// Real is how long a trial on the skipping clock really took.
@@ -144,12 +192,15 @@ type Event struct {
 	// Held says that the fault kept the request waiting, so that the program got no answer.
 	Held bool `json:"held,omitempty"`
 
+	// Conditions are the object's, each with its type, status, reason and message.
 	Conditions []object.Condition `json:"conditions,omitempty"`
 	// Lease is how long a Lease that was changed lasts, and Holder who has it.
 	Lease  time.Duration `json:"leaseNs,omitempty"`
 	Holder string        `json:"holder,omitempty"`
-	Load   *Sample       `json:"load,omitempty"`
+	// Load is how much the machine held the trial up since the last sample.
+	Load *Sample `json:"load,omitempty"`
 
+	// Format is the version of this format. Scenario, Seed and Time say which trial this is, and when it began.
 	Format   int       `json:"format,omitempty"`
 	Scenario string    `json:"scenario,omitempty"`
 	Seed     int64     `json:"seed,omitempty"`
@@ -166,6 +217,7 @@ type Event struct {
 
 // Place is an object, and a field of it or all of it.
 type Place struct {
+	// Object and Field are as a finding names them.
 	Object object.ID `json:"object"`
 	Field  string    `json:"field,omitempty"`
 	// Minor says that a difference there is only a warning.

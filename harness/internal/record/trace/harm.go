@@ -15,6 +15,7 @@ const (
 // Harm is something that a program did on the way to the trial's end, and in no clean run.
 type Harm struct {
 	Place
+	// Deed is the name of a rule of no-harm, Program is who did it, and Text says it in words.
 	Deed    Deed   `json:"deed"`
 	Program string `json:"program"`
 	Text    string `json:"text"`

@@ -7,6 +7,7 @@ import (
 
 // Sample is how much the machine held a trial up, in the time that ends with its event.
 type Sample struct {
+	// Span is the length of the sample.
 	Span time.Duration `json:"spanNs"`
 	// Lost is the part of the span that the programs did not get: they waited for a CPU, or for a server that did.
 	Lost time.Duration `json:"lostNs,omitempty"`
