@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/tardy/tardy/harness/provider"
 	"github.com/tardy/tardy/harness/scenario"
@@ -16,10 +16,10 @@ import (
 
 // kubeletSpecs holds a real kubelet to what Tardy's stand-in is held to. The node pulls their image.
 func kubeletSpecs() {
-	kubelettest.Specs(func() kubernetes.Interface {
+	kubelettest.Specs(func() *rest.Config {
 		tardy := provider.New(scenario.Scenario{Name: "kubelet", Cluster: scenario.Cluster{Type: scenario.KindCluster}})
 		Expect(tardy.Create(context.Background())).Error().To(Succeed())
 		DeferCleanup(func() error { return tardy.Destroy(context.Background()) })
-		return kubernetes.NewForConfigOrDie(tardy.KubernetesRestConfig())
+		return tardy.KubernetesRestConfig()
 	})
 }

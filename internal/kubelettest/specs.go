@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 )
 
@@ -24,10 +25,15 @@ const Image = "busybox:1.37"
 const namespace = metav1.NamespaceDefault
 
 // Specs must be called in an ordered container, which shares one cluster among them.
-func Specs(connect func() kubernetes.Interface) {
+func Specs(connect func() *rest.Config) {
 	var client kubernetes.Interface
+	streams := &streamer{}
 	ctx := context.Background()
-	BeforeAll(func() { client = connect() })
+	BeforeAll(func() {
+		streams.config = connect()
+		client = kubernetes.NewForConfigOrDie(streams.config)
+		streams.client = client
+	})
 
 	// create makes a pod whose containers each have a script as their only argument.
 	create := func(name, spec string, finalizers ...string) (get func() (*corev1.Pod, error)) {
@@ -140,6 +146,22 @@ func Specs(connect func() kubernetes.Interface) {
 		Expect(client.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{})).To(
 			HaveField("Status.User.Extra", HaveKeyWithValue("authentication.kubernetes.io/pod-uid", ConsistOf(string(found.UID)))))
 	})
+
+	It("shows the end of a log, and no more bytes than are asked for", func() {
+		create("tail", `{containers: [{name: c, args: ['echo one; echo two; echo three; exec sleep 9999']}]}`)
+		Eventually(logOf("tail", corev1.PodLogOptions{TailLines: new(int64(2))})).Should(Equal("two\nthree\n"))
+		Expect(logOf("tail", corev1.PodLogOptions{LimitBytes: new(int64(6))})()).To(Equal("one\ntw"))
+		Expect(logOf("tail", corev1.PodLogOptions{LimitBytes: new(int64(99))})()).To(Equal("one\ntwo\nthree\n"))
+	})
+
+	for _, p := range protocols {
+		Context("over "+p.name, func() {
+			streams.specs(p, func(name, spec string) {
+				GinkgoHelper()
+				Eventually(create(name, spec)).Should(HaveField("Status.ContainerStatuses", ContainElement(HaveField("State.Running", Not(BeNil())))))
+			})
+		})
+	}
 }
 
 // Has matches a pod whose condition is there, and is true or false.

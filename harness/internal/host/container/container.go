@@ -11,11 +11,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/host/process"
@@ -49,6 +51,9 @@ type Spec struct {
 	Groups []int
 	// Stopped leaves its main process stopped before the first instruction.
 	Stopped bool
+	// Stdin gives its main process an input for those who attach, which with StdinOnce ends when the first one's does.
+	// Terminal gives it a terminal.
+	Stdin, StdinOnce, Terminal bool
 	// IsLocal is set by StartLocal.
 	IsLocal bool
 }
@@ -74,6 +79,11 @@ type Container struct {
 	exit process.Exit
 
 	sharesProcesses bool
+	// console has no files unless the spec asks for an input or a terminal.
+	console   console
+	stdinOnce bool
+	// viewers holds each *viewer that is attached.
+	viewers sync.Map
 }
 
 // Start starts a container in the pod. Each line of its output goes to onLine.
@@ -90,6 +100,7 @@ func (p *Pod) Start(spec Spec, onLine func(string)) (*Container, error) {
 		defer close(c.done)
 		defer c.control.Close()
 		c.exit = started.wait()
+		c.console.close()
 		_ = scratch.RemoveAll(stage) // what is left goes with the node's folder
 	}()
 	return c, nil
@@ -100,13 +111,13 @@ func (p *Pod) startOn(stage string, spec Spec, onLine func(string)) (*Container,
 	if err != nil {
 		return nil, nil, fmt.Errorf("making a container's namespaces: %w", err)
 	}
-	c := &Container{control: control, pid: pid, done: make(chan struct{}), sharesProcesses: p.sharesProcesses}
+	c := &Container{control: control, pid: pid, done: make(chan struct{}), sharesProcesses: p.sharesProcesses, stdinOnce: spec.StdinOnce}
 	descriptors := filepath.Join(stage, "fd")
 	if !p.sharesProcesses {
 		spec.Mounts = append(slices.Clip(spec.Mounts), Mount{Source: descriptors, Target: "/proc/1/fd", ReadOnly: true})
 	}
 	pipe := func() (*os.File, *os.File, error) { return namedOutput(descriptors) }
-	started, err := c.launch(request{Spec: &spec, Stage: stage}, pipe, onLine)
+	started, err := c.launchMain(request{Spec: &spec, Stage: stage, HasTerminal: spec.Terminal}, pipe, onLine)
 	if err != nil {
 		_ = control.Close()
 		return nil, nil, err
@@ -119,35 +130,73 @@ func (p *Pod) startOn(stage string, spec Spec, onLine func(string)) (*Container,
 type launched struct {
 	call *call
 	// pid is its id, as its helper numbers it.
-	pid    int
-	output process.Output
+	pid     int
+	outputs []process.Output
 }
 
-func (c *Container) launch(r request, pipe func() (reader, writer *os.File, err error), onLine func(string)) (*launched, error) {
+// pipeMaker is os.Pipe, or its like.
+type pipeMaker func() (reader, writer *os.File, err error)
+
+// launchMain starts a pod's main process. Its two outputs share a pipe, which keeps their lines in order, unless it has
+// an input: then a client will attach, and tell them apart.
+func (c *Container) launchMain(r request, pipe pipeMaker, onLine func(string)) (started *launched, err error) {
+	if !r.Spec.Stdin && !r.Spec.Terminal {
+		return c.launch(r, pipe, onLine)
+	}
+	var standard []*os.File
+	c.console, standard, err = openConsole(r.Spec.Terminal)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll(standard...)
+	var turns sync.Mutex
+	inTurn := func(line string) {
+		turns.Lock()
+		defer turns.Unlock()
+		onLine(line)
+	}
+	started, err = c.launch(r, pipe, inTurn, standard...)
+	if err != nil {
+		c.console.close()
+		return nil, err
+	}
+	for i, output := range c.console.outputs {
+		started.outputs = append(started.outputs, process.Follow(output, inTurn, audience{c, i}))
+	}
+	return started, nil
+}
+
+func (c *Container) launch(r request, pipe pipeMaker, onLine func(string), standard ...*os.File) (*launched, error) {
 	output, writer, err := pipe()
 	if err != nil {
 		return nil, fmt.Errorf("making a pipe for a container's output: %w", err)
 	}
-	started, first, err := ask(c.control, r, writer)
+	started, first, err := ask(c.control, r, append([]*os.File{writer}, standard...)...)
 	_ = writer.Close()
 	if err != nil {
 		_ = output.Close()
 		return nil, err
 	}
-	return &launched{call: started, pid: first.PID, output: process.Follow(output, onLine)}, nil
+	var copies []io.Writer
+	if r.Spec != nil {
+		copies = append(copies, audience{container: c})
+	}
+	return &launched{call: started, pid: first.PID, outputs: []process.Output{process.Follow(output, onLine, copies...)}}, nil
 }
 
 func (l *launched) wait() process.Exit {
 	defer l.call.Close()
 	ended, err := l.call.receive()
-	<-l.output.Drained
+	for _, output := range l.outputs {
+		<-output.Drained
+	}
 	if err != nil {
 		return process.ExitOf(syscall.WaitStatus(syscall.SIGKILL)) // the whole container is gone
 	}
 	return process.ExitOf(ended.Status)
 }
 
-// Exec runs a command in the container, as its user, until that ends or ctx does.
+// Exec runs a command in the container, as its user, until that ends or ctx does. What it has started ends with it.
 func (c *Container) Exec(ctx context.Context, args []string, onLine func(string)) (process.Exit, error) {
 	started, err := c.launch(request{Args: args}, os.Pipe, onLine)
 	if err != nil {

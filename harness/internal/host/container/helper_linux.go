@@ -67,8 +67,8 @@ func startLocalHelper(control *os.File, hasMounts bool, starter process.Starter)
 	return startHelper(containerName, control, attributes, starter)
 }
 
-// serve passes each call to handle, which closes it, until the control socket is closed. The file may be nil.
-func serve(control *net.UnixConn, handle func(c *call, r request, file *os.File)) {
+// serve passes each call to handle, which closes it, until the control socket is closed. It gets the files that came with the call.
+func serve(control *net.UnixConn, handle func(c *call, r request, files []*os.File)) {
 	defer control.Close()
 	for {
 		files, err := receiveFiles(control)
@@ -85,7 +85,7 @@ func serve(control *net.UnixConn, handle func(c *call, r request, file *os.File)
 		if err != nil {
 			return
 		}
-		handle(c, r, append(files, nil)[1])
+		handle(c, r, files[1:])
 	}
 }
 

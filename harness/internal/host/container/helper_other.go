@@ -16,4 +16,6 @@ func startNodeHelper(*os.File, int, process.Starter) (*exec.Cmd, error) { return
 
 func startLocalHelper(*os.File, bool, process.Starter) (*exec.Cmd, error) { return nil, errNotLinux }
 
+func openTerminal() (near, far *os.File, err error) { return nil, nil, errNotLinux }
+
 func replaceSocket(int, *os.File) error { return errNotLinux }

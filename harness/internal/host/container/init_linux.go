@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,20 +24,26 @@ type supervisor struct {
 	spec *Spec
 	main int
 	// log is kept open, so that /proc/1/fd/1 still has a reader after the program has closed its own output.
-	log *os.File
+	log []*os.File
 	// isFirst says that it is process 1, as it is unless the pod shares its processes.
 	isFirst bool
 
 	mutex sync.Mutex
 	// waiting holds the call that started each process, by its id.
-	waiting map[int]*call
+	waiting map[int]waiter
+}
+
+// waiter is a call that waits for a process to end.
+type waiter struct {
+	*call
+	leavesChildren bool
 }
 
 // passedOn holds the signals that a container sends to its process 1 in order to reach its program.
 var passedOn = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH}
 
 func runContainer(control *net.UnixConn) {
-	s := &supervisor{waiting: map[int]*call{}, isFirst: os.Getpid() == 1}
+	s := &supervisor{waiting: map[int]waiter{}, isFirst: os.Getpid() == 1}
 	received := make(chan os.Signal, len(passedOn))
 	signal.Notify(received, passedOn...)
 	if s.isFirst {
@@ -74,7 +81,7 @@ func (s *supervisor) exit() {
 	syscall.Exit(0)
 }
 
-func (s *supervisor) handle(c *call, r request, output *os.File) {
+func (s *supervisor) handle(c *call, r request, files []*os.File) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if r.Signal != 0 {
@@ -85,18 +92,20 @@ func (s *supervisor) handle(c *call, r request, output *os.File) {
 	start := s.startAnother
 	if r.Spec != nil {
 		start = s.startMain
-		s.log = output
+		s.log = files
 	} else {
-		defer output.Close()
+		defer closeAll(files...)
 	}
-	pid, err := start(r, output)
+	pid, err := start(r, files)
 	c.answer(reply{PID: pid}, err)
 	if err != nil {
 		_ = c.Close()
 		return
 	}
-	s.waiting[pid] = c
-	go s.killWhenAbandoned(c, pid)
+	s.waiting[pid] = waiter{c, r.LeavesChildren}
+	if !r.LeavesChildren {
+		go s.killWhenAbandoned(c, pid)
+	}
 }
 
 func (s *supervisor) signal(sent syscall.Signal) error {
@@ -113,13 +122,14 @@ func (s *supervisor) signal(sent syscall.Signal) error {
 	return nil
 }
 
-func (s *supervisor) startMain(r request, output *os.File) (int, error) {
+func (s *supervisor) startMain(r request, files []*os.File) (int, error) {
 	s.spec = r.Spec
 	err := enterRoot(s.spec, r.Stage)
 	if err != nil {
 		return 0, fmt.Errorf("making a container's file system: %w", err)
 	}
-	start := func() (int, error) { return s.startAnother(request{Args: s.spec.Args, Spec: s.spec}, output) }
+	r.Args = s.spec.Args
+	start := func() (int, error) { return s.startAnother(r, files) }
 	if s.spec.Stopped {
 		s.main, err = process.StartStopped(start)
 	} else {
@@ -134,8 +144,8 @@ func (s *supervisor) startMain(r request, output *os.File) (int, error) {
 }
 
 // startAnother gives a pod's process a user namespace of its own, in which it is the container's user. That also leaves
-// it without any right to change the mounts.
-func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
+// it without any right to change the mounts. The files are one for all its output, or else end with its three standard ones.
+func (s *supervisor) startAnother(r request, files []*os.File) (int, error) {
 	path, err := s.find(r.Args[0])
 	if err != nil {
 		return 0, &UnrunnableError{Cause: err.Error()}
@@ -151,7 +161,16 @@ func (s *supervisor) startAnother(r request, output *os.File) (int, error) {
 	}
 	attributes.Setsid = true
 	attributes.Ptrace = r.Spec != nil && r.Spec.Stopped
-	pid, err := syscall.ForkExec(path, r.Args, &syscall.ProcAttr{Env: s.spec.Env, Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()}, Sys: attributes})
+	attributes.Setctty = r.HasTerminal
+	env := s.spec.Env
+	if r.HasTerminal && !slices.ContainsFunc(env, func(variable string) bool { return strings.HasPrefix(variable, "TERM=") }) {
+		env = append(slices.Clip(env), "TERM=xterm") // as containerd does
+	}
+	if len(files) == 1 {
+		files = []*os.File{nothing, files[0], files[0]}
+	}
+	standard := files[len(files)-3:]
+	pid, err := syscall.ForkExec(path, r.Args, &syscall.ProcAttr{Env: env, Files: []uintptr{standard[0].Fd(), standard[1].Fd(), standard[2].Fd()}, Sys: attributes})
 	switch {
 	case s.spec.IsLocal && process.IsUnrunnable(err):
 		return 0, &UnrunnableError{Cause: fmt.Sprintf("fork/exec %s: %v", path, err)}
@@ -207,11 +226,15 @@ func (s *supervisor) reap() {
 		var status syscall.WaitStatus
 		pid, _ := syscall.Wait4(-1, &status, 0, nil)
 		s.mutex.Lock()
-		c := s.waiting[pid]
+		w, isAwaited := s.waiting[pid]
 		delete(s.waiting, pid)
-		if c != nil {
-			c.answer(reply{Status: status}, nil)
-			_ = syscall.Kill(-pid, syscall.SIGKILL)
+		if isAwaited {
+			w.answer(reply{Status: status}, nil)
+			if w.leavesChildren {
+				_ = w.Close()
+			} else {
+				_ = syscall.Kill(-pid, syscall.SIGKILL)
+			}
 		}
 		if pid == s.main {
 			s.exit()

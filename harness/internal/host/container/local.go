@@ -48,7 +48,7 @@ func StartLocal(spec Spec, stage string, starter process.Starter, onLine func(st
 			_ = syscall.Kill(-c.main, syscall.SIGKILL)
 		}
 		forget()
-		started.output.Drain()
+		started.outputs[0].Drain()
 		c.exit = started.wait()
 	}()
 	return c, nil

@@ -31,7 +31,7 @@ func runNode(control *net.UnixConn) {
 	n := &network{}
 	setupErr := n.setUp()
 	defer showSockets()()
-	serve(control, func(c *call, r request, podControl *os.File) {
+	serve(control, func(c *call, r request, files []*os.File) {
 		switch {
 		case setupErr != nil:
 			c.answer(reply{}, setupErr)
@@ -39,7 +39,7 @@ func runNode(control *net.UnixConn) {
 		case r.Socket != 0:
 			sendSocket(c, r.Socket)
 		default:
-			go n.runPod(c, r, podControl)
+			go n.runPod(c, r, files[0])
 		}
 	})
 }
@@ -139,7 +139,13 @@ func (n *network) runPod(c *call, r request, file *os.File) {
 	c.answer(reply{}, err)
 	_ = c.Close()
 	if err == nil {
-		serve(control, func(c *call, _ request, control *os.File) { startContainerHelper(c, control, own) })
+		serve(control, func(c *call, r request, files []*os.File) {
+			if r.Socket != 0 {
+				sendSocket(c, r.Socket)
+				return
+			}
+			startContainerHelper(c, files[0], own)
+		})
 	}
 }
 

@@ -92,9 +92,15 @@ func (n *Node) AddPod(hostname string, sharesProcesses bool) (*Pod, error) {
 // Close removes the pod's network, once its containers have ended.
 func (p *Pod) Close() { _ = p.control.Close() }
 
-// socket returns one that belongs to the node's network, wherever it is used.
-func (n *Node) socket(kind int) (*os.File, error) {
-	asked, err := send(n.control, request{Socket: kind})
+// DialLoopback connects to a port of the pod from inside it, and so also to one that only its containers can reach.
+func (p *Pod) DialLoopback(ctx context.Context, port uint16) (net.Conn, error) {
+	dialer := net.Dialer{Control: adopt(p.control, syscall.SOCK_STREAM)}
+	return dialer.DialContext(ctx, "tcp4", fmt.Sprintf("127.0.0.1:%d", port))
+}
+
+// socketOf returns one that belongs to the network of a node or a pod, wherever it is used.
+func socketOf(control *net.UnixConn, kind int) (*os.File, error) {
+	asked, err := send(control, request{Socket: kind})
 	if err != nil {
 		return nil, fmt.Errorf("asking for a socket in the pods' network: %w", err)
 	}
@@ -107,10 +113,10 @@ func (n *Node) socket(kind int) (*os.File, error) {
 	return files[0], nil
 }
 
-// adopt returns a hook for package net, which swaps the socket that it has just made for one of the node's.
-func (n *Node) adopt(kind int) func(string, string, syscall.RawConn) error {
+// adopt returns a hook for package net, which swaps the socket that it has just made for one of a node's or a pod's.
+func adopt(control *net.UnixConn, kind int) func(string, string, syscall.RawConn) error {
 	return func(_, _ string, raw syscall.RawConn) error {
-		socket, err := n.socket(kind)
+		socket, err := socketOf(control, kind)
 		if err != nil {
 			return err
 		}
@@ -122,20 +128,20 @@ func (n *Node) adopt(kind int) func(string, string, syscall.RawConn) error {
 
 // Dial connects to a pod, from the node's address.
 func (n *Node) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-	dialer := net.Dialer{Control: n.adopt(syscall.SOCK_STREAM)}
+	dialer := net.Dialer{Control: adopt(n.control, syscall.SOCK_STREAM)}
 	return dialer.DialContext(ctx, "tcp4", address.String())
 }
 
 // Listen takes the pods' connections to an address that is not a pod's. Without a listener they are refused.
 func (n *Node) Listen(ctx context.Context, address netip.AddrPort) (net.Listener, error) {
-	config := net.ListenConfig{Control: n.adopt(syscall.SOCK_STREAM)}
+	config := net.ListenConfig{Control: adopt(n.control, syscall.SOCK_STREAM)}
 	config.SetMultipathTCP(false)
 	return config.Listen(ctx, "tcp4", address.String())
 }
 
 // ListenPacket is Listen for UDP.
 func (n *Node) ListenPacket(ctx context.Context, address netip.AddrPort) (net.PacketConn, error) {
-	config := net.ListenConfig{Control: n.adopt(syscall.SOCK_DGRAM)}
+	config := net.ListenConfig{Control: adopt(n.control, syscall.SOCK_DGRAM)}
 	return config.ListenPacket(ctx, "udp4", address.String())
 }
 

@@ -44,7 +44,7 @@ func (n *Node) Refuse(listener net.Listener, before func(from netip.Addr)) (stop
 }
 
 func (n *Node) rawSocket(host netip.Addr) (net.PacketConn, error) {
-	socket, err := n.socket(unix.SOCK_RAW)
+	socket, err := socketOf(n.control, unix.SOCK_RAW)
 	if err != nil {
 		return nil, err
 	}

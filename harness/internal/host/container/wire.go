@@ -19,7 +19,7 @@ import (
 
 // request is a call to a helper. What is set says which.
 type request struct {
-	// A node makes a socket of this kind, or else a pod. A pod takes any request as one for a new container.
+	// A node makes a socket of this kind, or else a pod. A pod makes a socket too, or else a container.
 	Socket   int
 	Address  netip.Addr
 	Hostname string
@@ -31,6 +31,10 @@ type request struct {
 	Stage  string
 	Args   []string
 	Signal syscall.Signal
+	// HasTerminal says that the process's standard input is a terminal, which it is to control.
+	HasTerminal bool
+	// LeavesChildren lets what the process has started go on after its end, and after the call's.
+	LeavesChildren bool
 }
 
 type reply struct {
@@ -89,8 +93,8 @@ func sendFiles(socket *net.UnixConn, files ...*os.File) error {
 
 // receiveFiles returns at least one.
 func receiveFiles(socket *net.UnixConn) ([]*os.File, error) {
-	const roomForTwo = 64
-	rights := make([]byte, roomForTwo)
+	const roomForSeveral = 64
+	rights := make([]byte, roomForSeveral)
 	_, length, _, _, err := socket.ReadMsgUnix(make([]byte, 1), rights)
 	if err != nil {
 		return nil, err

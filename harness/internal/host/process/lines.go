@@ -33,13 +33,13 @@ type Output struct {
 	Drained chan struct{}
 }
 
-// Follow passes each line in the pipe to onLine, and then closes it.
-func Follow(pipe *os.File, onLine func(string)) Output {
+// Follow passes each line in the pipe to onLine, and then closes it. The copies get its bytes as they come.
+func Follow(pipe *os.File, onLine func(string), copies ...io.Writer) Output {
 	o := Output{pipe: pipe, Drained: make(chan struct{})}
 	go func() {
 		defer close(o.Drained)
 		defer pipe.Close()
-		ReadLines(pipe, onLine)
+		ReadLines(io.TeeReader(pipe, io.MultiWriter(copies...)), onLine)
 	}()
 	return o
 }

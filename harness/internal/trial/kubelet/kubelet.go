@@ -70,7 +70,7 @@ func New(w *world.World, pods *pod.Observer, store *images.Store, scratch string
 		return k, err
 	}
 	w.Go(k.bindClaims)
-	return k, k.serveLogs()
+	return k, k.serve()
 }
 
 // Network returns the pods', or nil if nothing runs in any.

@@ -63,7 +63,6 @@ func (l *lacks) addContainer(c corev1.Container) {
 	security := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
 	l.add(ptr.Deref(security.Privileged, false) || security.Capabilities != nil && len(security.Capabilities.Add) > 0, "privileges")
 	l.add(c.Lifecycle != nil && c.Lifecycle.StopSignal != nil, "the stopSignal of "+c.Name)
-	l.add(c.Stdin || c.TTY, "a terminal or standard input")
 	for name := range c.Resources.Limits {
 		l.add(strings.Contains(string(name), "/"), "the device "+string(name))
 	}

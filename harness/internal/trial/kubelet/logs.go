@@ -1,20 +1,16 @@
 package kubelet
 
 import (
-	"context"
-	"crypto/tls"
+	"bytes"
 	"fmt"
 	"io"
-	"log"
+	"math"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/object"
-	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -69,34 +65,9 @@ func (l *runLog) from(number int) (lines []logLine, next int, more <-chan struct
 	return l.lines[max(0, number-l.dropped):], l.dropped + len(l.lines), more
 }
 
-// kubeletAddress is where the API server calls the node.
-var kubeletAddress = netip.AddrPortFrom(container.NodeAddress, 10250)
-
-// serveLogs answers the API server's calls of the kubelet.
-func (k *Kubelet) serveLogs() error {
-	ctx := k.world.Context()
-	listener, err := k.network.Listen(ctx, kubeletAddress)
-	if err != nil {
-		return fmt.Errorf("listening for requests of logs: %w", err)
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("/containerLogs/{namespace}/{pod}/{container}", k.writeLog)
-	routes.HandleFunc("/", func(response http.ResponseWriter, _ *http.Request) {
-		http.Error(response, "this cluster's kubelet only serves logs; exec, attach and port-forward need --cluster kind", http.StatusNotImplemented)
-	})
-	_, certificate := k.world.Cluster.Certificates()
-	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
-	}
-	go func() { _ = server.ServeTLS(listener, "", "") }()
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	return nil
-}
-
 func (k *Kubelet) writeLog(response http.ResponseWriter, request *http.Request) {
 	query := request.URL.Query() // which the API server has validated
-	kept, err := k.logOf(object.Pods.ID(request.PathValue("namespace"), request.PathValue("pod")), request.PathValue("container"), query.Has("previous"))
+	kept, err := k.logOf(request, query.Has("previous"))
 	if err != nil {
 		http.Error(response, err.Error(), http.StatusBadRequest)
 		return
@@ -107,9 +78,14 @@ func (k *Kubelet) writeLog(response http.ResponseWriter, request *http.Request) 
 	if err == nil {
 		lines = lines[max(0, len(lines)-count):]
 	}
+	limit, err := strconv.ParseInt(query.Get("limitBytes"), 10, 64)
+	if err != nil {
+		limit = math.MaxInt64
+	}
 	for {
-		writeLines(response, lines, query, k.world.Clock.Wall())
-		if !query.Has("follow") || more == nil || http.NewResponseController(response).Flush() != nil {
+		written, _ := io.CopyN(response, render(lines, query, k.world.Clock.Wall()), limit) // the reader may have gone
+		limit -= written
+		if limit == 0 || !query.Has("follow") || more == nil || http.NewResponseController(response).Flush() != nil {
 			return
 		}
 		select {
@@ -121,7 +97,8 @@ func (k *Kubelet) writeLog(response http.ResponseWriter, request *http.Request) 
 	}
 }
 
-func writeLines(to io.Writer, lines []logLine, query url.Values, now time.Time) {
+func render(lines []logLine, query url.Values, now time.Time) io.Reader {
+	var text bytes.Buffer
 	since, _ := time.Parse(time.RFC3339, query.Get("sinceTime"))
 	age, err := time.ParseDuration(query.Get("sinceSeconds") + "s")
 	if err == nil {
@@ -132,30 +109,29 @@ func writeLines(to io.Writer, lines []logLine, query url.Values, now time.Time) 
 			line.text = line.at.UTC().Format(time.RFC3339Nano) + " " + line.text
 		}
 		if !line.at.Before(since) {
-			_, _ = io.WriteString(to, line.text+"\n") // the reader may have gone
+			text.WriteString(line.text + "\n")
 		}
 	}
+	return &text
 }
 
-func (k *Kubelet) logOf(pod object.ID, name string, previous bool) (*runLog, error) {
-	w := k.workerOf(pod)
-	if w == nil {
-		return nil, fmt.Errorf("nothing runs in %s, since the scenario's images has none of its own", pod)
+func (k *Kubelet) logOf(request *http.Request, previous bool) (*runLog, error) {
+	m, err := k.memberOf(request)
+	if err != nil {
+		return nil, err
 	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	for _, m := range w.members {
-		kept := m.log
-		// While a container waits for its restart, its last run counts as the previous one too.
-		if previous && m.status.State.Waiting == nil {
-			kept = m.previousLog
-		}
-		if m.spec.Name == name && kept != nil {
-			return kept, nil
-		}
+	m.worker.mutex.Lock()
+	defer m.worker.mutex.Unlock()
+	kept := m.log
+	// While a container waits for its restart, its last run counts as the previous one too.
+	if previous && m.status.State.Waiting == nil {
+		kept = m.previousLog
 	}
-	if previous {
-		return nil, fmt.Errorf("previous terminated container %q in pod %q not found", name, pod.Name)
+	switch {
+	case kept != nil:
+		return kept, nil
+	case previous:
+		return nil, fmt.Errorf("previous terminated container %q in pod %q not found", m.spec.Name, m.worker.id.Name)
 	}
-	return nil, fmt.Errorf("container %q in pod %q is waiting to start", name, pod.Name)
+	return nil, fmt.Errorf("container %q in pod %q is waiting to start", m.spec.Name, m.worker.id.Name)
 }

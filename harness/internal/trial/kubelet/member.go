@@ -42,11 +42,15 @@ type member struct {
 	// tried is closed after its first attempt to start, and started once it has first passed its startup probe.
 	tried, started       chan struct{}
 	setTried, setStarted func()
+	// terminalNoted is for the note that a terminal has kept the clock from skipping.
+	terminalNoted sync.Once
 
 	// The worker's mutex guards these.
 	status           corev1.ContainerStatus
 	log, previousLog *runLog
 	isUp             bool
+	// current is nil unless it runs.
+	current *running
 }
 
 func (w *worker) addMembers() {
@@ -196,7 +200,7 @@ func (m *member) runOnce(life context.Context, restarts int) (run program.Run, l
 	if message == "" && run.Code != 0 && m.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
 		message = strings.Join(run.Output, "\n")
 	}
-	m.worker.change(func() { m.isUp = false })
+	m.worker.change(func() { m.isUp, m.current = false, nil })
 	m.setEnded(run, message)
 	return run, m.worker.world.Clock.Now() - started.began, nil
 }

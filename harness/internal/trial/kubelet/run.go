@@ -104,6 +104,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 		return nil, fmt.Errorf("starting the container %s of %s: %w", m.spec.Name, w.id, err)
 	}
 	r.began = w.world.Clock.Now()
+	w.change(func() { m.current = r })
 	w.noteProbes(m.program.Name, m.spec.StartupProbe, m.spec.ReadinessProbe)
 	go func() {
 		<-r.Done()

@@ -23,7 +23,7 @@ func (m *member) describe(ctx context.Context) (container.Spec, error) {
 	if err != nil {
 		return container.Spec{}, fmt.Errorf("preparing the mounts of %s: %w", m.worker.id, err)
 	}
-	spec := container.Spec{Mounts: mounts, Dir: m.spec.WorkingDir}
+	spec := container.Spec{Mounts: mounts, Dir: m.spec.WorkingDir, Stdin: m.spec.Stdin, StdinOnce: m.spec.StdinOnce, Terminal: m.spec.TTY}
 	spec.ReadOnly = m.spec.SecurityContext != nil && ptr.Deref(m.spec.SecurityContext.ReadOnlyRootFilesystem, false)
 	wanted := m.user()
 	if wanted.notRoot && wanted.id != nil && *wanted.id == 0 {

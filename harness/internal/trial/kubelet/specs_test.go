@@ -2,7 +2,7 @@ package kubelet_test
 
 import (
 	. "github.com/onsi/ginkgo/v2"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/trial/trialtest"
@@ -10,10 +10,10 @@ import (
 )
 
 var _ = Describe("the stand-in, like a real kubelet,", Ordered, ContinueOnFailure, func() {
-	kubelettest.Specs(func() kubernetes.Interface {
+	kubelettest.Specs(func() *rest.Config {
 		if container.Available() != nil {
 			Skip(container.Available().Error())
 		}
-		return trialtest.Start("images: {busybox: host}\nsteps: [{wait: {file: never}, timeout: 5m}]").Typed
+		return trialtest.Start("images: {busybox: host}\nsteps: [{wait: {file: never}, timeout: 5m}]").Config
 	})
 })

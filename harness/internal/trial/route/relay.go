@@ -49,7 +49,7 @@ func Relay(listener net.Listener, connect func(from netip.Addr) (net.Conn, error
 		go func() {
 			backend, err := connect(netip.MustParseAddrPort(accepted.RemoteAddr().String()).Addr())
 			if err == nil {
-				join(accepted, backend)
+				Join(accepted, backend)
 				return
 			}
 			_ = accepted.(*net.TCPConn).SetLinger(0)
@@ -58,9 +58,9 @@ func Relay(listener net.Listener, connect func(from netip.Addr) (net.Conn, error
 	}
 }
 
-// join copies both ways until the backend ends or the client fails, and closes both. A client that has only finished
+// Join copies both ways until the backend ends or the client fails, and closes both. A client that has only finished
 // sending still gets its reply, where the backend can be told of that.
-func join(client, backend io.ReadWriteCloser) {
+func Join(client, backend io.ReadWriteCloser) {
 	defer client.Close()
 	defer backend.Close()
 	go func() {
@@ -69,6 +69,7 @@ func join(client, backend io.ReadWriteCloser) {
 		if err != nil || !canHalfClose || half.CloseWrite() != nil {
 			_ = backend.Close()
 		}
+		_, _ = io.Copy(io.Discard, client) // a stream that nobody reads blocks the others of its connection
 	}()
 	_, _ = io.Copy(client, backend)
 }
@@ -102,7 +103,7 @@ func (r *Router) forward(workload object.ID, port string) (net.Conn, error) {
 	}
 	near, far := net.Pipe()
 	go func() {
-		join(stream, far)
+		Join(stream, far)
 		_ = tunnel.Close()
 	}()
 	return near, nil

@@ -1,0 +1,64 @@
+package kubelet_test
+
+import (
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"github.com/tardy/tardy/harness/internal/host/container"
+	"github.com/tardy/tardy/harness/internal/trial/trialtest"
+)
+
+var _ = Describe("the stand-in's server", Ordered, ContinueOnFailure, func() {
+	var t *trialtest.Trial
+	BeforeAll(func() {
+		if container.Available() != nil {
+			Skip(container.Available().Error())
+		}
+		t = trialtest.Start(`images: {busybox: host}
+steps: [{wait: {file: never}, timeout: 5m}]
+setup:
+  - {apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default}, spec: {containers: [{name: c, image: busybox, command: [sleep, "9999"]}, {name: other, image: unmapped}]}}
+  - {apiVersion: v1, kind: Pod, metadata: {name: idle, namespace: default}, spec: {containers: [{name: c, image: unmapped}]}}`)
+		Expect(t.Kubectl("wait", "-n", "default", "--for=condition=Ready", "--timeout=2m", "pod/web", "pod/idle")).Error().To(Succeed())
+	})
+	inPod := func(command ...string) (string, error) {
+		return t.Kubectl(append([]string{"exec", "-n", "default", "web", "-c", "c", "--"}, command...)...)
+	}
+
+	It("lets kubectl copy a folder in and out", func() {
+		from, back := GinkgoT().TempDir(), filepath.Join(GinkgoT().TempDir(), "back")
+		Expect(os.WriteFile(filepath.Join(from, "file"), []byte("a\x00b"), 0o644)).To(Succeed())
+		Expect(t.Kubectl("cp", "-c", "c", from, "default/web:/tmp/folder")).Error().To(Succeed())
+		Expect(t.Kubectl("cp", "-c", "c", "default/web:/tmp/folder", back)).Error().To(Succeed())
+		Expect(os.ReadFile(filepath.Join(back, "file"))).To(BeEquivalentTo("a\x00b"))
+	})
+
+	It("says why nothing runs where a command is sent", func() {
+		Expect(t.KubectlError("exec", "-n", "default", "idle", "--", "true")).To(ContainSubstring("nothing runs in pod"))
+		Expect(t.KubectlError("exec", "-n", "default", "web", "-c", "other", "--", "true")).To(ContainSubstring("images does not map unmapped"))
+	})
+
+	It("runs a command only for a client whom the API server has authorized", func() {
+		Expect(inPod("echo", "allowed")).To(Equal("allowed\n"))
+		anonymous := trialtest.Must(rest.HTTPClientFor(rest.AnonymousClientConfig(t.Config)))
+		response := trialtest.Must(anonymous.Post(t.Config.Host+"/api/v1/namespaces/default/pods/web/exec?container=c&command=true&stdout=true", "", nil))
+		defer response.Body.Close()
+		Expect(response).To(HaveHTTPStatus(403))
+	})
+
+	It("refuses a pod that calls it directly", func() {
+		said, _ := inPod(trialtest.Cluster.Kubectl(), "--server=https://"+container.NodeAddress.String()+":10250", "--insecure-skip-tls-verify", "--token=none",
+			"get", "--raw", "/containerLogs/default/web/c")
+		Expect(said).To(ContainSubstring("You must be logged in"))
+	})
+
+	It("listens in the pods' network and not in the machine's, where the way to it is on loopback", func() {
+		const ownAddress = "010200C0:280A" // 192.0.2.1:10250, as Linux lists it
+		Expect(os.ReadFile("/proc/self/net/tcp")).NotTo(ContainSubstring(ownAddress))
+		Expect(t.Config.Host).To(HavePrefix("https://127.0.0.1:"))
+	})
+})
