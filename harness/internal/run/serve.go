@@ -9,6 +9,9 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -30,6 +33,7 @@ func init() {
 	// The terminal's signals reach the parent too, which decides what they mean. Unlike an ignored signal, a handled one
 	// is not passed on to the programs.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	klog.SetLogger(logr.Discard()) // the streaming library would print each error that it has already sent to its client
 	syscall.CloseOnExec(requestsDescriptor)
 	syscall.CloseOnExec(messagesDescriptor)
 	// A goroutine of its own, because this one is tied to a thread for as long as init runs.
