@@ -59,8 +59,9 @@ lint:
 	$(ACTIONLINT)
 	$(TSC) --allowJs --checkJs --strict --noEmit --target es2024 harness/internal/report/page/*.js
 
-schema: ## after a change to the scenario's Go types
+schema: ## the JSON Schema and docs/reference, after a change to a key, flag, rule or field, or to its comment
 	go generate ./harness/scenario
+	go run ./cmd/tardy/internal/refgen
 
 campaign: setup ## every incident over SEEDS seeds, flawed and fixed, with all cores kept busy
 	$(LONG) -ginkgo.label-filter incidents -seeds "$$SEEDS" -busy

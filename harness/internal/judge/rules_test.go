@@ -1,9 +1,7 @@
 package judge
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -133,7 +131,7 @@ func TestConverges(t *testing.T)   { check(t, convergesExamples) }
 func TestExplains(t *testing.T)    { check(t, explainsExamples) }
 func TestOtherJudges(t *testing.T) { check(t, otherExamples) }
 
-func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
+func TestEveryRuleHasAnExample(t *testing.T) {
 	var names, judges []string
 	for _, r := range rules {
 		names = append(names, r.name)
@@ -151,21 +149,10 @@ func TestEveryRuleHasAnExampleAndIsDocumented(t *testing.T) {
 	if !slices.Equal(judges, scenario.Judges()) {
 		t.Errorf("the rules are of the judges %v, but scenarios know %v", judges, scenario.Judges())
 	}
-	var manual []byte
-	for _, name := range []string{"judges.md", "explore.md"} {
-		page, err := os.ReadFile("../../../docs/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		manual = append(manual, page...)
-	}
 	examples := slices.Concat(convergesExamples, explainsExamples, otherExamples, excuseExamples, doubtExamples, podExamples, warningExamples)
 	for _, name := range names {
 		if !slices.ContainsFunc(examples, func(e example) bool { return slices.Contains(strings.Fields(e.want), name) }) {
 			t.Errorf("no example shows %s", name)
-		}
-		if !bytes.Contains(manual, []byte("`"+name+"`")) {
-			t.Errorf("neither docs/judges.md nor docs/explore.md has %s", name)
 		}
 	}
 }

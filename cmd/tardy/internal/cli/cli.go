@@ -15,12 +15,28 @@ import (
 
 // The exit statuses.
 const (
-	exitPass         = 0
-	exitFinding      = 1
-	exitUsage        = 2
+	// Every trial passed, or explore has no finding other than known ones.
+	exitPass = 0
+	// There is a finding. This takes precedence over 3.
+	exitFinding = 1
+	// The usage or the input is bad, which includes a manifest that the server refuses and, for explore, a run without faults that
+	// does not pass. The run stops at once.
+	exitUsage = 2
+	// A trial was inconclusive, or a shard is missing from a report.
+	//
+	// Explore exits 3 if a failure could not be settled, if it had nothing to try or no time, if no fault fired, or if over a quarter
+	// of the plans whose faults fired were inconclusive. It exits 3 at best if the runs without faults pass only on the real clock,
+	// since that may be a race that needs no fault.
 	exitInconclusive = 3
-	exitBroken       = 4
-	exitInterrupted  = 130
+	// Tardy, the cluster or the machine failed. The run stops at once, and this takes precedence over 1.
+	//
+	// If a worker process dies, its trial is run once more before that, other than on an existing cluster.
+	exitBroken = 4
+	// Tardy was interrupted.
+	//
+	// At SIGINT, SIGTERM or SIGHUP it saves its results and cleans up. Another signal, more than a second later, ends it at once. Even
+	// after SIGKILL its servers and programs end, other than a process on macOS that has left its process group.
+	exitInterrupted = 130
 )
 
 // session is one call of the command.
@@ -36,20 +52,7 @@ type session struct {
 // Main runs the command and returns its exit status.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	s := &session{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := &cobra.Command{
-		Use:   "tardy",
-		Short: "Reproduce Kubernetes start-up races on purpose",
-		Long: `Tardy starts a real control plane, makes the things that a program depends on arrive late, and checks that the
-program converges or says what it is waiting for.
-
-Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy or the cluster failed, 130 interrupted.`,
-		Example: `  tardy explore -f manifests/ -- ./bootstrap.sh   look for races in a script
-  tardy init && tardy explore                     or in the project in this folder
-  tardy run scenarios/ --seeds 20                 run the scenarios that you have written`,
-		Version: harness.Version(), SilenceErrors: true, SilenceUsage: true,
-	}
-	root.AddCommand(s.runCommand(), s.exploreCommand(), s.replayCommand(), s.shrinkCommand(), s.reportCommand(), s.initCommand(),
-		s.validateCommand(), s.setupCommand(), s.doctorCommand(), s.cleanCommand(), s.versionCommand())
+	root := s.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -70,6 +73,31 @@ Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy 
 	}
 	fmt.Fprintln(stderr, "tardy:", screen.Text(err.Error()))
 	return exitBroken
+}
+
+// Commands returns the tree of commands, for the reference to be generated from.
+func Commands() *cobra.Command {
+	root := new(session).rootCommand()
+	addCompletion(root)
+	return root
+}
+
+func (s *session) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tardy",
+		Short: "Reproduce Kubernetes start-up races on purpose",
+		Long: `Tardy starts a real control plane, makes the things that a program depends on arrive late, and checks that the
+program converges or says what it is waiting for.
+
+Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy or the cluster failed, 130 interrupted.`,
+		Example: `  tardy explore -f manifests/ -- ./bootstrap.sh   look for races in a script
+  tardy init && tardy explore                     or in the project in this folder
+  tardy run scenarios/ --seeds 20                 run the scenarios that you have written`,
+		Version: harness.Version(), SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(s.runCommand(), s.exploreCommand(), s.replayCommand(), s.shrinkCommand(), s.reportCommand(), s.initCommand(),
+		s.validateCommand(), s.setupCommand(), s.doctorCommand(), s.cleanCommand(), s.versionCommand())
+	return root
 }
 
 // action marks where usage ends and the work begins.

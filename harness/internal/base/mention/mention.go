@@ -1,5 +1,5 @@
 // Package mention decides whether a program's message names a thing and says that something is wrong with it.
-// docs/judges.md gives the rule and its limits.
+// docs/reference/judges.md gives the rule and its limits.
 package mention
 
 import (

@@ -18,7 +18,7 @@ import (
 
 var workloadResources = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", object.Pods.Key()}
 
-// CheckGaps refuses what the plan's type of cluster cannot carry out. docs/clusters.md has the table.
+// CheckGaps refuses what the plan's type of cluster cannot carry out. docs/reference/faults.md has the table.
 func (in *Inputs) CheckGaps(p *plan.Plan) error {
 	g := &gaps{Inputs: in, plan: p, can: capability.Of(p.Cluster.Type)}
 	g.checkOperators()

@@ -1,4 +1,4 @@
 package trace
 
-// WebhookRefused says that one of Tardy's own writes has failed for an Unanswered connection, and has that event's fields.
+// WebhookRefused says that one of Tardy's own writes has failed for an `unanswered` connection. It has that event's fields.
 const WebhookRefused Type = "webhook-refused"

@@ -1,9 +1,7 @@
 package fault
 
 import (
-	"bytes"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,12 +11,8 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// A fault is a field, a row, an effect and an entry in the manual.
+// A fault is a field, a row and an effect. The generator of the reference asks for its comment and its example.
 func TestEveryFaultIsComplete(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/faults.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	// The keys that every fault takes.
 	accounted := []string{"name", "from", "until", "mentions"}
 	fields := map[string]bool{}
@@ -31,9 +25,6 @@ func TestEveryFaultIsComplete(t *testing.T) {
 		accounted = append(accounted, traits.Options...)
 		if effects[traits.Name] == nil {
 			t.Errorf("%s has no effect", traits.Name)
-		}
-		if !bytes.Contains(page, []byte("| `"+traits.Name+": ")) {
-			t.Errorf("%s is not in the table of docs/faults.md", traits.Name)
 		}
 	}
 	for _, key := range accounted {

@@ -1,0 +1,32 @@
+package explore
+
+// These notes are the entries for this package in docs/reference/explore.md. Run make schema after changing one.
+
+// EXPLORE(control): A run without faults has to pass. If that only ends otherwise than the earlier ones, the difference is left
+// out from then on. A `ready-too-soon` that needs no fault is reported without one.
+
+// EXPLORE(confirm): The failure has to come back within five runs. Otherwise it is listed as not settled.
+
+// EXPLORE(shrink): Faults, and then steps, are removed for as long as the same findings show. A wait is removed if the program can
+// be held while the fault ends, and otherwise becomes twice the shortest that failed. `tardy shrink` does the same, and exits 3 if
+// the findings do not come back.
+
+// EXPLORE(repeat): Ten runs give its rate. If it does not show in all, its scenario gets the `seeds` that it needs, and up to 20
+// runs without faults have to pass.
+
+// EXPLORE(follow): On the skipping clock it is followed for an hour, and a recovery within 5 minutes makes it a warning unless the
+// scenario sets `recoverWithin`. A short one is also run on the real clock, and is not reported if it never shows there.
+
+// EXPLORE(`--known`): A known finding is neither confirmed nor shrunk. An id covers a finding only under the same family of fault
+// in the same dependency, or in one of its scenario's `alsoKnownUnder`. A judge's name covers its findings under that scenario's
+// faults.
+
+// EXPLORE(`--resume`): Explore learns afresh, and counts the plans that were settled as they came out, if the inputs are the same.
+// Otherwise every plan is due again: one for each earlier finding first, then those that never ran, and then the oldest.
+//
+// The inputs are the scenario, its manifests other than Secrets' values, the files that it names, pulled images' digests, the
+// values of `--set` and `--pass-env` other than credentials, the repository's commit and changes, Tardy's version, and every
+// executable among the repository's first 200,000 files, even if git ignores it.
+
+// EXPLORE(`--shard`): A shard tries about one Nth of the plans with one fault, chosen by a hash of the fault, and the pairs among
+// those.
