@@ -79,7 +79,7 @@ var _ = Describe("a nightly exploration", Ordered, Label("explore"), func() {
 		p := openPage(filepath.Join(first.out, "report.html"), "")
 		Expect(p.text("h2")).To(Equal("1 finding"))
 		Expect(p.text(".box")).To(And(ContainSubstring(filepath.Join(first.out, first.Exploration.Flaws[0].Scenario)), ContainSubstring("tardy replay "+first.out+"/")))
-		Expect(p.text("#map tbody tr")).To(MatchRegexp(`^configmaps/default/settings.*✗`))
+		Expect(p.text("#map .group")).To(MatchRegexp(`^late object\d+ failed`))
 		p.resize(400)
 		Expect(p.value("String(document.documentElement.scrollWidth <= 400)")).To(Equal("true"))
 	})

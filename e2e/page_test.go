@@ -84,6 +84,32 @@ func (p page) resize(width int64) {
 	Expect(chromedp.Call(p.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: 900, DeviceScaleFactor: 1})).Error().To(Succeed())
 }
 
+// follow clicks a link, and waits for the view that it leads to.
+func (p page) follow(selector string) {
+	GinkgoHelper()
+	p.navigate(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (p page) back() {
+	GinkgoHelper()
+	p.navigate(chromedp.Evaluate[chromedp.Void]("history.back()"))
+}
+
+func (p page) navigate(action chromedp.Action[chromedp.Void]) {
+	GinkgoHelper()
+	p.value(`document.querySelector("main").ariaBusy = "true"`)
+	p.do(action)
+	Eventually(p.value).WithArguments(`String(document.querySelector("main").ariaBusy)`).Should(Equal("false"))
+}
+
+// fits reports whether nothing reaches past a screen of 400 px.
+func (p page) fits() bool {
+	GinkgoHelper()
+	p.resize(400)
+	defer p.resize(1280)
+	return p.value("String(document.documentElement.scrollWidth <= 400)") == "true"
+}
+
 func (p page) reload() {
 	GinkgoHelper()
 	p.do(chromedp.Reload())
@@ -141,11 +167,31 @@ var _ = Describe("report.html", Label("page"), func() {
 		shown := func() []string { return []string{p.text("#details"), p.text("#count"), p.text(".rows")} }
 		before := shown()
 		Expect(before[0]).To(MatchRegexp(`(?s)^applier, .*log line.*attempt`))
-		Eventually(p.value).WithArguments("String(pendingAddress)").Should(Equal("0"))
+		Eventually(p.value).WithArguments("pendingAddress").Should(BeEmpty())
 		p.reload()
 		Expect(shown()).To(Equal(before))
 		p.value(`history.back(); ""`)
 		Eventually(p.text).WithArguments("h1").Should(Equal("A merge of 2 runs"))
+	})
+
+	It("leads to a program's log, says which filters are on, and goes back to where it was", func() {
+		p := trial("unserved-authorization-api")
+		Expect(p.value("document.title")).To(Equal("FAIL unserved-authorization-api, seed 7 · Tardy"))
+		Expect(p.text(".filtered")).To(BeEmpty())
+		all := p.inView()
+		p.do(chromedp.Click(chromedp.CSS(".legend input")))
+		filtered := p.text(".filtered")
+		Expect(filtered).To(ContainSubstring("without error that mattered"))
+		p.follow("#logs a")
+		Expect(p.text(".filtered")).To(ContainSubstring("the log of "))
+		Expect(p.text("#details")).To(ContainSubstring("log line"))
+		p.back()
+		Expect(p.text(".filtered")).To(Equal(filtered))
+		p.do(chromedp.Click(chromedp.CSS(".filtered button")))
+		Expect(p.text(".filtered")).To(BeEmpty())
+		Expect(p.inView()).To(Equal(all))
+		p.back()
+		Expect(p.value("document.title")).To(Equal("A merge of 2 runs · Tardy"))
 	})
 
 	It("says so when a link is to a trial that it does not have", func() {

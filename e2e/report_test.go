@@ -152,7 +152,7 @@ var _ = Describe("hostile output", Ordered, ContinueOnFailure, func() {
 	It("stays text in the page", func() {
 		p := openPage(filepath.Join(out, "report.html"), "")
 		Expect(p.text("main")).To(ContainSubstring(`</script><img src=x onerror="document.title='owned'"> ]]> \x00\x1b[2J`))
-		Expect(p.value(`document.title + document.images.length`)).To(Equal("Tardy report0"))
+		Expect(p.value(`document.title + document.images.length`)).To(Equal("FAIL s, seed 7 · Tardy0"))
 	})
 })
 

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
@@ -25,6 +26,7 @@ func (d *drawing) classify(wentWrong bool) {
 		i, drawn := d.bySeq[e.Request]
 		switch {
 		case e.Type != trace.Response || e.Succeeded() || !drawn:
+		case d.isClusters(e.Program):
 		case d.sequels.Recovered(e):
 			d.Marks[i].Class = recovered
 		case missed[e.Request] && wentWrong:
@@ -33,35 +35,74 @@ func (d *drawing) classify(wentWrong bool) {
 	}
 }
 
+// isClusters reports whether the event is of one of the cluster's own controllers. Those always try again, and under a
+// generated name the trace cannot tell which request is the retry.
+func (d *drawing) isClusters(program string) bool {
+	return !d.roles.Counts(program, "") && !d.plan.Names(program)
+}
+
 const maxExitsTold = 4
 
-// tell makes the chain: each fault, who ran into it, its end, and what the program did then.
+// tell makes the chain: the steps, each fault, who ran into it, its end, and what the program did then.
 func (d *drawing) tell(t result.Trial) {
-	point := func(seq int64, text string) {
-		i, drawn := d.bySeq[seq]
-		if drawn {
-			d.Chain = append(d.Chain, link{i, text})
-		}
-	}
 	exits := 0
+	refused := map[string]bool{}
+	// troubles holds the last event of each workload that is not available, and waitedFor those that the chain has as such.
+	troubles := map[string]trace.Event{}
+	waitedFor := map[string]bool{}
 	for i, e := range d.events {
 		switch {
 		case e.Type == trace.FaultBegin:
-			point(e.Seq, e.Message)
-			d.tellMiss(e.Fault, point)
-		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd:
-			point(e.Seq, e.Message)
-			d.tellSilence(i)
+			d.point(e.Seq, e.Message)
+			d.tellMiss(e)
+		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd || e.Type == trace.End:
+			for _, name := range slices.Sorted(maps.Keys(troubles)) {
+				d.retell(troubles[name])
+				waitedFor[name] = true
+			}
+			clear(troubles)
+			if e.Type != trace.End {
+				d.point(e.Seq, e.Message)
+				d.tellSilence(i)
+			}
+		case e.Type == trace.Workload && e.Failed:
+			troubles[e.Program] = e
+		case e.Type == trace.Workload:
+			if waitedFor[e.Program] {
+				d.retell(e)
+			}
+			delete(troubles, e.Program)
+			delete(waitedFor, e.Program)
+		case e.Type == trace.Unanswered && !refused[e.Program]:
+			refused[e.Program] = true
+			d.retell(e)
+		case d.isRest(e), e.Type == trace.StepEnd && e.Failed && e.Message != "":
+			d.retell(e)
+		case e.Type == trace.StepBegin:
+			d.point(e.Seq, timeline.Describe(d.plan, e))
 		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0 && e.Pod == ""):
 			exits++
-			point(e.Seq, d.describeExit(e))
+			d.point(e.Seq, d.describeExit(e))
 		}
+	}
+	if len(t.Findings) > 0 {
+		d.point(d.events[len(d.events)-1].Seq, "the trial ends: "+mention.Shorten(result.Condensed(t.Findings)[0].Message, 300))
 	}
 	slices.SortStableFunc(d.Chain, func(a, b link) int { return cmp.Compare(d.Marks[a.Mark].From, d.Marks[b.Mark].From) })
 }
 
+func (d *drawing) point(seq int64, text string) {
+	i, drawn := d.bySeq[seq]
+	if drawn && text != "" {
+		d.Chain = append(d.Chain, link{i, text})
+	}
+}
+
+// retell adds an event to the chain in the words of its mark.
+func (d *drawing) retell(e trace.Event) { d.point(e.Seq, d.Marks[d.bySeq[e.Seq]].Text) }
+
 // tellMiss points at the last request that the fault turned away for good, or else at the first miss.
-func (d *drawing) tellMiss(fault int, point func(int64, string)) {
+func (d *drawing) tellMiss(begin trace.Event) {
 	var told *trace.Event
 	class := func(e *trace.Event) string {
 		i, drawn := d.bySeq[e.Request]
@@ -74,7 +115,10 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	counts := map[string]int{}
 	for i := range d.events {
 		e := &d.events[i]
-		if e.Type == trace.Miss && e.Fault == fault {
+		if e.Type == trace.Miss && e.Fault == begin.Fault {
+			// What is late from the start is missed during the setup, before the trace says that the fault is on.
+			fault := &d.Marks[d.bySeq[begin.Seq]]
+			fault.From = min(fault.From, d.seconds(*e))
 			counts[e.Program+e.Asked()]++
 			if told == nil || class(e) == mattered || rank[class(e)] > rank[class(told)] {
 				told = e
@@ -89,11 +133,15 @@ func (d *drawing) tellMiss(fault int, point func(int64, string)) {
 	if count > 1 {
 		text += fmt.Sprintf(" (one of %d such)", count)
 	}
+	if d.isClusters(told.Program) {
+		d.point(told.Seq, text) // its own lane is hidden
+		return
+	}
 	retry := d.sequels.Retry(*told)
 	if retry != "" {
 		text += "; " + retry
 	}
-	point(cmp.Or(told.Request, told.Seq), text)
+	d.point(cmp.Or(told.Request, told.Seq), text)
 }
 
 // tellSilence draws the time in which a program could have asked again, and did not.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/judge/timeline"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -124,6 +125,94 @@ func TestAWorkloadsLaneHasARowForEachPodThatIsThere(t *testing.T) {
 	}
 	want := []string{"waiting 0 1 3", "waiting 1 2 9", "ready 0 3 4", "ready 0 5 9", "probe 1 7 7", "restart 1 8 8"}
 	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func chainOf(drawn waterfall) string {
+	var lines []string
+	for _, l := range drawn.Chain {
+		if !drawn.Lanes[drawn.Marks[l.Mark].Lane].Quiet {
+			lines = append(lines, l.Text)
+		}
+	}
+	return strings.Join(lines, "|")
+}
+
+var web = object.ID{Resource: "deployments.apps", Namespace: "default", Name: "web"}
+
+func (s *tale) workload(state string) {
+	s.add(trace.Event{Type: trace.Workload, Program: "web", Object: web, Failed: state != "is available", Message: web.String() + " " + state})
+}
+
+func TestTheChainShowsThatAPodCouldNotBeCreated(t *testing.T) {
+	s := &tale{}
+	s.add(trace.Event{Type: trace.Join, Program: "controller-manager", Role: plan.System})
+	for range 2 {
+		e := trace.Event{Type: trace.Request, Program: "controller-manager", Verb: "create", Object: object.Pods.ID("default", "")}
+		e.Request = s.add(e)
+		e.Type, e.Fault, e.Message = trace.Miss, 1, "create pods/default -> 403"
+		s.add(e)
+		e.Type, e.Code = trace.Response, 403
+		s.add(e)
+	}
+	s.workload("is not available")
+	s.workload("is not available: its pods are forbidden")
+	s.add(trace.Event{Type: trace.FaultBegin, Fault: 1, Message: "the account is late"})
+	s.add(trace.Event{Type: trace.FaultEnd, Fault: 1, Message: "the account arrives"})
+	s.workload("is not available: its container main has not started")
+	s.workload("is available")
+	// No fault is on now, so this is no part of the story.
+	s.workload("is not available")
+	s.workload("is available")
+	want := "the account is late|controller-manager: create pods/default -> 403 (one of 2 such)|" +
+		"deployments/default/web is not available: its pods are forbidden|the account arrives|deployments/default/web is available"
+	got := chainOf(s.draw(t, rejecting))
+	if got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatIsNotReadyHasItsLatestReason(t *testing.T) {
+	s := &tale{}
+	notReady := func() {
+		s.workload("is not available: its container main runs and is not ready")
+		s.add(trace.Event{Type: trace.Stage, Program: "web", Pod: "a", Message: "Not ready"})
+	}
+	ready := func() {
+		s.add(trace.Event{Type: trace.Stage, Program: "web", Pod: "a", Message: trace.StageReady})
+		s.workload("is available")
+	}
+	s.add(trace.Event{Type: trace.Probe, Program: "web", Pod: "a", Delay: 10 * time.Second})
+	notReady()
+	ready()
+	notReady()
+	ready()
+	notReady()
+	for _, code := range []string{"500", "503"} {
+		s.add(trace.Event{Type: trace.KubeEvent, Program: "web", Object: object.Events.ID("default", "a.x"), Message: "Unhealthy: Readiness probe failed: " + code})
+	}
+	drawn := s.draw(t, rejecting)
+	var reasons []string
+	for _, m := range drawn.Marks {
+		if m.Class == "waiting" {
+			_, reason, _ := strings.Cut(m.Label, "ot ready")
+			reasons = append(reasons, reason)
+		}
+	}
+	const delayed, failed = ": its readiness probe begins after 10.0s", ": Readiness probe failed: 503"
+	if !slices.Equal(reasons, []string{delayed, delayed, "", "", failed, failed}) || !strings.HasSuffix(chainOf(drawn), "is not ready"+failed) {
+		t.Errorf("got %q, and the chain %q", reasons, chainOf(drawn))
+	}
+}
+
+func TestOnlyAWaitForRestThatEndedIsAPointOfRest(t *testing.T) {
+	s := &tale{}
+	s.add(trace.Event{Type: trace.StepEnd, Step: "installed"})
+	s.add(trace.Event{Type: trace.StepEnd, Step: "gate"})
+	s.add(trace.Event{Type: trace.StepEnd, Step: "changed", Failed: true, Message: "it timed out"})
+	got := chainOf(s.draw(t, rejecting+"steps: [{name: installed, wait: {rest: true}}, {name: gate, run: x}, {name: changed, wait: {rest: true}}]"))
+	if got != "the programs are at rest: installed|changed: it timed out" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -16,41 +17,53 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-func signature(t result.Trial) []string {
+func signature(findings []result.Finding, reasons []string) []string {
 	var lines []string
-	for _, finding := range t.Findings {
+	for _, finding := range result.Condensed(findings) {
 		lines = append(lines, finding.Judge+": "+result.Mask(finding.Message))
 	}
-	if len(t.Findings) == 0 {
-		for _, reason := range t.Reasons {
+	if len(findings) == 0 {
+		for _, reason := range reasons {
 			lines = append(lines, result.Mask(reason))
 		}
 	}
 	return slices.Compact(lines)
 }
 
-// keyOf is the same for failures that have the same findings. One that has none goes by its reasons.
-func keyOf(t result.Trial) string {
-	if len(t.Findings) == 0 {
-		return strings.Join(signature(t), "\n")
+// keysOf returns what a failure may have in common with others: each finding that makes it fail, or else its reasons.
+func keysOf(t result.Trial) []string {
+	var keys []string
+	isKnown := t.IsKnown()
+	setting := fmt.Sprintln("", isKnown, t.Variables())
+	for _, id := range result.IDs(slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool { return f.KnownFrom != "" && !isKnown })) {
+		keys = append(keys, id+setting)
 	}
-	return strings.Join(result.IDs(t.Findings), " ")
+	if len(keys) == 0 {
+		return []string{strings.Join(signature(nil, t.Reasons), "\n") + setting}
+	}
+	return keys
 }
 
-// group returns the groups of failures: the new before the known, and then the largest first.
+// group returns the groups of failures: the new before the known, and then the largest first. One flaw shows with a few
+// findings more or less from night to night, so a failure goes by the one of its findings that the most failures have.
 func group(trials []result.Trial) []result.Group {
-	failed := map[string][]result.Trial{}
-	total := 0
-	for _, t := range trials {
-		if t.Verdict == result.Fail {
-			key := keyOf(t) + "\n" + t.Variables()
-			failed[key] = append(failed[key], t)
-			total++
+	failures := slices.DeleteFunc(slices.Clone(trials), func(t result.Trial) bool { return t.Verdict != result.Fail })
+	keys := make([][]string, len(failures))
+	counts := map[string]int{}
+	for i, t := range failures {
+		keys[i] = keysOf(t)
+		for _, key := range keys[i] {
+			counts[key]++
 		}
+	}
+	failed := map[string][]result.Trial{}
+	for i, t := range failures {
+		key := slices.MaxFunc(keys[i], func(a, b string) int { return counts[a] - counts[b] })
+		failed[key] = append(failed[key], t)
 	}
 	groups := []result.Group{}
 	for _, key := range slices.Sorted(maps.Keys(failed)) {
-		groups = append(groups, summarise(failed[key], trials, total))
+		groups = append(groups, summarise(failed[key], trials, len(failures)))
 	}
 	slices.SortStableFunc(groups, func(a, b result.Group) int { return b.Failures - a.Failures })
 	isKnown := func(g result.Group) bool { return g.Known }
@@ -61,8 +74,9 @@ func group(trials []result.Trial) []result.Group {
 
 func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 	byStart := func(a, b result.Trial) int { return a.Started.Compare(b.Started) }
+	findings := distinctFindings(failures)
 	g := result.Group{
-		IDs: result.IDs(failures[0].Findings), Signature: signature(failures[0]), Failures: len(failures), Share: float64(len(failures)) / float64(totalFailures),
+		IDs: result.IDs(findings), Signature: signature(findings, failures[0].Reasons), Failures: len(failures), Share: float64(len(failures)) / float64(totalFailures),
 		FirstSeen: slices.MinFunc(failures, byStart).Started, LastSeen: slices.MaxFunc(failures, byStart).Started, Smallest: smallest(failures),
 	}
 	g.Variables = failures[0].Variables()
@@ -82,6 +96,20 @@ func summarise(failures, all []result.Trial, totalFailures int) result.Group {
 	g.Low, g.High = wilson(g.Rate, float64(g.Trials))
 	g.History = history(failures, judged, period(slices.MaxFunc(all, byStart).Started.Sub(slices.MinFunc(all, byStart).Started)))
 	return g
+}
+
+func distinctFindings(trials []result.Trial) []result.Finding {
+	var all []result.Finding
+	seen := map[string]bool{}
+	for _, t := range trials {
+		for _, finding := range t.Findings {
+			if !seen[finding.ID] {
+				all = append(all, finding)
+			}
+			seen[finding.ID] = true
+		}
+	}
+	return all
 }
 
 // wilson returns the 95% score interval, which stays honest for few trials and for rates near 0 or 1.

@@ -116,7 +116,10 @@ func replayWhereItIs(t *result.Trial) {
 }
 
 func makeRelative(r *result.Result, out string) {
-	eachTrial(r, func(t *result.Trial) { t.Dir = result.Relative(out, t.Dir) })
+	eachTrial(r, func(t *result.Trial) {
+		t.Dir = result.Relative(out, t.Dir)
+		moveClean(t, func(clean string) string { return result.Relative(out, clean) })
+	})
 	for i, g := range r.Report.Groups {
 		r.Report.Groups[i].Smallest = result.Relative(out, g.Smallest)
 	}
@@ -125,6 +128,15 @@ func makeRelative(r *result.Result, out string) {
 	}
 	for _, flaw := range r.Exploration.AllFlaws() {
 		flaw.Scenario = result.Relative(out, flaw.Scenario)
+	}
+}
+
+// moveClean changes the path of the trial's clean run, in a copy, since a flaw and its plan may share one.
+func moveClean(t *result.Trial, move func(string) string) {
+	if t.Departure != nil && t.Departure.Clean != "" {
+		moved := *t.Departure
+		moved.Clean = move(moved.Clean)
+		t.Departure = &moved
 	}
 }
 

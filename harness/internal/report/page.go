@@ -22,8 +22,8 @@ var pageFiles embed.FS
 
 // scripts are in the order in which they need each other.
 var scripts = []string{
-	"types.js", "dom.js", "words.js", "address.js", "findings.js", "axis.js", "looks.js", "paint.js", "waterfall.js", "events.js", "controls.js",
-	"trial.js", "groups.js", "exploration.js", "overview.js", "theme.js", "main.js",
+	"types.js", "dom.js", "words.js", "address.js", "place.js", "findings.js", "departure.js", "axis.js", "looks.js", "paint.js", "waterfall.js",
+	"events.js", "controls.js", "trial.js", "groups.js", "plans.js", "map.js", "exploration.js", "overview.js", "theme.js", "main.js",
 }
 
 // A page has the waterfalls of so many trials, while their packed traces stay under so many bytes.
@@ -100,7 +100,7 @@ func worthDrawing(r *result.Result) []result.Trial {
 	seen := map[string]bool{}
 	for _, t := range r.Trials {
 		rank := 1
-		key := fmt.Sprint(t.Scenario, t.Verdict, signature(t))
+		key := fmt.Sprint(t.Scenario, t.Verdict, signature(t.Findings, t.Reasons))
 		if t.Verdict == result.Pass {
 			rank++
 		}

@@ -91,6 +91,11 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 		if t.Verdict == result.Fail {
 			key += t.Started.String() // a later night that passes takes nothing back
 		}
+		results := dir
+		if alone {
+			results = filepath.Join(dir, result.Relative(t.Dir, "."))
+		}
+		moveClean(&t, func(clean string) string { return filepath.Join(results, clean) })
 		if alone {
 			t.Dir = dir
 		} else if t.Dir != "" {
@@ -106,6 +111,7 @@ func (f *foundRun) takeSummary(dir string, r *result.Result) {
 		flaw := *stored
 		flaw.Also = nil // they follow it, and are put together again once all runs are merged
 		flaw.Trial.Dir = filepath.Join(dir, flaw.Trial.Dir)
+		moveClean(&flaw.Trial, func(clean string) string { return filepath.Join(dir, clean) })
 		flaw.Scenario = filepath.Join(dir, flaw.Scenario)
 		f.flaws = append(f.flaws, flaw)
 	}

@@ -73,9 +73,10 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		if e == nil {
 			continue
 		}
-		all = cmp.Or(all, &result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}})
+		all = cmp.Or(all, &result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}, Unreached: slices.Clone(e.Unreached)})
+		all.Unreached = slices.DeleteFunc(all.Unreached, func(life string) bool { return !slices.Contains(e.Unreached, life) })
 		all.Dependencies = append(all.Dependencies, e.Dependencies...)
-		all.Notes = append(all.Notes, e.Notes...)
+		all.Notes = distinct(append(all.Notes, e.Notes...))
 		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)
 		all.Unconfirmed = append(all.Unconfirmed, e.Unconfirmed...)
 		all.Doubts = append(all.Doubts, e.Doubts...)
@@ -114,32 +115,60 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 	return all
 }
 
-// mergePlans lists each plan once, with what last came of it.
+// mergePlans lists each plan once, with what last came of it. A later night that passes takes no failure back.
 func mergePlans(all, later []result.PlanOutcome) []result.PlanOutcome {
+	places := map[string]int{}
+	for i, listed := range all {
+		places[listed.Faults] = i
+	}
 	for _, added := range later {
-		i := slices.IndexFunc(all, func(listed result.PlanOutcome) bool { return listed.Faults == added.Faults })
-		if i < 0 {
+		i, isListed := places[added.Faults]
+		if !isListed {
 			all = append(all, added)
-		} else if added.Outcome != result.Untried {
+		} else if added.Outcome != result.Untried && (all[i].Outcome != "failed" || added.Outcome == "failed") {
 			all[i] = added
 		}
 	}
 	return all
 }
 
-// mergeFlaws keeps, of the nights that found the same flaw, the last.
+// mergeFlaws adds a run's flaws. Of the nights that found the same one, it keeps that with the most findings, and then the last.
 func mergeFlaws(all, more []result.Flaw) []result.Flaw {
+	earlier := len(all)
 	for _, added := range more {
 		i := slices.IndexFunc(all, func(listed result.Flaw) bool {
-			return listed.Trial.Dir == added.Trial.Dir || len(added.IDs) > 0 && slices.Equal(listed.IDs, added.IDs) && sameFamilies(listed.Trial, added.Trial)
+			return listed.Trial.Dir == added.Trial.Dir || covers(listed, added) && covers(added, listed)
 		})
 		if i < 0 {
+			i = slices.IndexFunc(all[:earlier], func(listed result.Flaw) bool { return covers(listed, added) || covers(added, listed) })
+		}
+		if i < 0 {
 			all = append(all, added)
-		} else if added.Trial.Started.After(all[i].Trial.Started) {
+			continue
+		}
+		plans := distinct(slices.Concat(all[i].Plans, added.Plans))
+		if cmp.Or(len(added.IDs)-len(all[i].IDs), added.Trial.Started.Compare(all[i].Trial.Started)) > 0 {
 			all[i] = added
 		}
+		all[i].Plans = plans
 	}
 	return all
+}
+
+// covers reports whether a flaw has all the findings of another, under the same families of fault.
+func covers(wide, narrow result.Flaw) bool {
+	isOwn := func(id string) bool { return !slices.Contains(wide.IDs, id) }
+	return len(narrow.IDs) > 0 && !slices.ContainsFunc(narrow.IDs, isOwn) && sameFamilies(wide.Trial, narrow.Trial)
+}
+
+// distinct keeps the first of each text, in order.
+func distinct(texts []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(texts, func(text string) bool {
+		wasSeen := seen[text]
+		seen[text] = true
+		return wasSeen
+	})
 }
 
 // sameFamilies is true of a trial that was saved without its weaknesses.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -72,5 +73,59 @@ func TestALaterNightTakesNoFailureBack(t *testing.T) {
 	merged, err := Merge(Options{Dirs: dirs, Out: t.TempDir()})
 	if err != nil || merged.Verdict() != result.Fail || len(merged.Exploration.Flaws) != 1 || len(merged.Trials) != 2 {
 		t.Errorf("got %+v, %v", merged, err)
+	}
+}
+
+// failing takes the ids of the findings. One that ends in ? is known.
+func failing(ids string) result.Trial {
+	t := result.Trial{Scenario: "s", Verdict: result.Fail}
+	for id := range strings.FieldsSeq(ids) {
+		t.Findings = append(t.Findings, result.Finding{ID: id, KnownFrom: map[bool]string{true: "file"}[strings.HasSuffix(id, "?")]})
+	}
+	return t
+}
+
+func TestFailuresGoByTheirCommonestFinding(t *testing.T) {
+	for failures, want := range map[string]string{
+		"a b, a, a c":        "3[a b c]",
+		"a, b":               "1[a]1[b]",
+		"a, a, a, b, b, a b": "4[a b]2[b]",
+		"k?, k?, k? a, k? b": "1[a k?]1[b k?]2[k?]",
+	} {
+		var trials []result.Trial
+		for ids := range strings.SplitSeq(failures, ",") {
+			trials = append(trials, failing(ids))
+		}
+		got := ""
+		for _, g := range group(trials) {
+			got += fmt.Sprintf("%d%v", g.Failures, g.IDs)
+		}
+		if got != want {
+			t.Errorf("%s: got %s; want %s", failures, got, want)
+		}
+	}
+}
+
+func TestNightsThatFindOneFlawGiveOne(t *testing.T) {
+	flaw := func(ids, under, plan string) result.Flaw {
+		return result.Flaw{IDs: strings.Fields(ids), Plans: []string{plan}, Trial: result.Trial{Dir: plan, Under: []string{under}}}
+	}
+	first := flaw("a b", "absence x", "1")
+	for want, second := range map[string]result.Flaw{
+		"[a b][1 2]":       flaw("a", "absence y", "2"),
+		"[a b c][1 2]":     flaw("a b c", "absence x", "2"),
+		"[a b][1][b c][2]": flaw("b c", "absence x", "2"),
+		"[a b][1][a][2]":   flaw("a", "failure x", "2"),
+	} {
+		got := ""
+		for _, merged := range mergeFlaws(mergeFlaws(nil, []result.Flaw{first}), []result.Flaw{second}) {
+			got += fmt.Sprintf("%v%v", merged.IDs, merged.Plans)
+		}
+		if got != want {
+			t.Errorf("got %s; want %s", got, want)
+		}
+	}
+	if len(mergeFlaws(nil, []result.Flaw{first, flaw("a", "absence y", "2")})) != 2 {
+		t.Error("what one night told apart is merged")
 	}
 }

@@ -39,7 +39,9 @@ type mark struct {
 	Class string  `json:"class"`
 	Text  string  `json:"text"`
 	Seq   int64   `json:"seq"`
-	// Row is that of its pod in a workload's lane, and Label is written on it there.
+	// Reply is the Seq of a request's response.
+	Reply int64 `json:"reply,omitempty"`
+	// Row is that of its pod in a workload's lane, and Label is written on the mark.
 	Row   int    `json:"row,omitempty"`
 	Label string `json:"label,omitempty"`
 }
@@ -57,6 +59,9 @@ const (
 	unrelated = "unrelated"
 	mattered  = "mattered"
 )
+
+// rest is the class of a point of rest.
+const rest = "rest"
 
 type drawing struct {
 	waterfall
@@ -112,7 +117,7 @@ func (d *drawing) lane(name string) int {
 	_, known := d.lanes[name]
 	if !known {
 		d.lanes[name] = len(d.Lanes)
-		d.Lanes = append(d.Lanes, lane{Name: name, Quiet: name == changesLane || !d.roles.Counts(name, "") && !d.plan.Names(name)})
+		d.Lanes = append(d.Lanes, lane{Name: name, Quiet: name == changesLane || d.isClusters(name)})
 	}
 	return d.lanes[name]
 }
@@ -142,6 +147,12 @@ func (d *drawing) close(e trace.Event, lane string) {
 	}
 }
 
+// isRest reports whether the event is the end of a step that waited for the programs to be at rest, and saw that.
+func (d *drawing) isRest(e trace.Event) bool {
+	step := d.plan.StepIndex(e.Step)
+	return e.Type == trace.StepEnd && !e.Failed && !e.TimedOut && step >= 0 && plan.IsRest(d.plan.Steps[step])
+}
+
 func (d *drawing) take(e trace.Event) {
 	switch e.Type {
 	case trace.Request:
@@ -151,6 +162,7 @@ func (d *drawing) take(e trace.Event) {
 		if asked {
 			m := &d.Marks[i]
 			m.To = d.seconds(e)
+			m.Reply = e.Seq
 			m.Text = strings.TrimSpace(fmt.Sprintf("%s -> %d %s", e.Asked(), e.Code, e.Message))
 			if e.Succeeded() {
 				m.Class = map[bool]string{true: watch, false: ok}[e.Verb == "watch"]
@@ -172,14 +184,20 @@ func (d *drawing) take(e trace.Event) {
 	case trace.Exit:
 		d.close(e, e.Program)
 		d.add(e, e.Program, "exit", timeline.Describe(d.plan, e))
-	case trace.Workload:
-		d.add(e, objectsLane, "condition", e.Message)
 	case trace.Blocked, trace.Mount, trace.Wait, trace.Unanswered:
 		d.add(e, e.Program, "turn", timeline.Describe(d.plan, e))
 	case trace.Log:
 		d.add(e, e.Program, "log", e.Message)
 	case trace.StepBegin:
 		d.add(e, stepsLane, "step", strings.TrimPrefix(e.Step+": "+e.Message, ": "))
+	case trace.StepEnd:
+		if e.Failed && e.Message != "" {
+			d.add(e, stepsLane, "step", strings.TrimPrefix(e.Step+": "+e.Message, ": "))
+		} else if d.isRest(e) {
+			d.add(e, stepsLane, rest, "the programs are at rest: "+e.Step).Label = e.Step
+		}
+	case trace.End:
+		d.add(e, stepsLane, "step", "the trial ends")
 	case trace.Check:
 		d.add(e, stepsLane, "check", e.Check+": "+cmp.Or(e.Message, "holds"))
 	case trace.Conditions:

@@ -12,9 +12,9 @@ type Report struct {
 	Missing []string `json:"missing"`
 }
 
-// Group is the failures that have the same findings.
+// Group is failures that have a finding in common.
 type Group struct {
-	// IDs are those of the findings, and Signature their messages without names, times and numbers.
+	// IDs are those of all their findings, and Signature their messages without names, times and numbers.
 	IDs       []string `json:"ids,omitempty"`
 	Signature []string `json:"signature"`
 	Scenarios []string `json:"scenarios"`

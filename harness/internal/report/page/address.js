@@ -5,29 +5,41 @@
 /** @type {() => URLSearchParams} */
 const address = () => new URLSearchParams(location.hash.slice(1));
 
-/** @type {(trial: Trial) => string} */
+/** @typedef {Pick<Trial, "dir" | "scenario" | "seed" | "faults">} Named */
+
+/** @type {(trial: Named) => string} */
 const keyOf = (trial) => trial.dir || titleOf(trial);
 
-/** @type {(trial: Trial) => string} */
-const linkTo = (trial) => "#trial=" + encodeURIComponent(keyOf(trial));
+/** @type {(trial: Named, view?: Record<string, string>) => string} */
+const linkTo = (trial, view = {}) => "#" + new URLSearchParams({ trial: keyOf(trial), ...view });
 
 /** Browsers limit how often the address may change, and a drag changes it with each pixel. */
-let pendingAddress = 0;
+let pendingAddress = "";
+let addressTimer = 0;
 
 /**
- * Puts a trial's view into the address, without a new step in the history. An empty value is left out.
+ * Puts the present view into the address, without a new step in the history. An empty value is left out.
  * @param {Record<string, string>} view
  */
 function remember(view) {
-  const trial = address().get("trial");
-  clearTimeout(pendingAddress);
-  pendingAddress = setTimeout(() => {
-    pendingAddress = 0;
-    if (!trial || address().get("trial") !== trial) return;
-    const values = Object.entries({ trial, ...view }).filter(([, value]) => value);
-    history.replaceState("seen", "", "#" + new URLSearchParams(values));
-  }, 150);
+  const values = Object.entries({ trial: address().get("trial") ?? "", at: address().get("at") ?? "", ...view }).filter(([, value]) => value);
+  forgetAddress();
+  pendingAddress = "#" + (String(new URLSearchParams(values)) || "run");
+  addressTimer = setTimeout(writeAddress, 150);
 }
+
+function writeAddress() {
+  if (pendingAddress && history.state === entry) history.replaceState(entry, "", pendingAddress);
+  forgetAddress();
+}
+
+function forgetAddress() {
+  clearTimeout(addressTimer);
+  pendingAddress = "";
+}
+
+// A click may follow a link, and Back has to find the view as it was left.
+addEventListener("click", (event) => event.target instanceof Element && event.target.closest("a") && writeAddress(), { capture: true });
 
 /**
  * Returns the path of a file beside the page, wherever that has been unpacked. A page from a server knows no path.

@@ -8,8 +8,9 @@ class Controls {
    */
   constructor(waterfall, wish) {
     this.waterfall = waterfall;
-    this.search = make("input", { type: "search", placeholder: "Filter by text", "aria-label": "Filter by text" });
-    this.search.value = wish.get("filter") ?? "";
+    this.search = searchBox("Filter by text", wish.get("filter"));
+    this.notice = make("div");
+    this.noticed = "";
     this.only = laneChoice(waterfall.drawing, wish.get("only") ?? "");
     this.quiet = checkbox(wish.has("cluster"));
     this.folded = checkbox(!wish.has("unfolded"));
@@ -24,7 +25,7 @@ class Controls {
 
   layOut() {
     const waterfall = this.waterfall;
-    const folding = waterfall.drawing.folds.length > 0 ? [make("label", {}, this.folded, " fold long silences")] : [];
+    const folding = waterfall.drawing.folds.length > 0 ? [make("label", {}, this.folded, " fold idle time")] : [];
     const legend = this.legend.map(({ names, box }) => make("label", {}, box, swatch(names[0]), looks[names[0]].label));
     return make("div", { class: "controls" }, this.search, this.only,
       button(() => waterfall.zoom(0.5), "Zoom in"), button(() => waterfall.zoom(2), "Zoom out"), button(() => waterfall.showAll(), "Show all"),
@@ -41,6 +42,29 @@ class Controls {
     this.waterfall.filter(
       (mark) => !hidden.has(mark.class) && (!isLog || mark.class === "log") && (!wanted || mark.text.toLowerCase().includes(wanted)),
       (lane) => (name ? lane.name === name : this.quiet.checked || !lane.quiet));
+  }
+
+  /** Says what keeps events from being seen. */
+  showFilters() {
+    const { waterfall, only, search } = this;
+    const hidden = this.legend.flatMap(({ names, box }) => (box.checked ? [] : [looks[names[0]].label]));
+    const filters = [
+      only.value && only.selectedOptions[0].text.replace(/^./, (first) => first.toLowerCase()),
+      search.value && `with "${search.value}"`,
+      hidden.length > 0 && "without " + hidden.join("; "),
+      waterfall.isZoomed && `from ${duration(waterfall.times.from, 2)} to ${duration(waterfall.times.to, 2)}`,
+    ];
+    if (this.noticed === filters.join()) return;
+    this.noticed = filters.join();
+    only.classList.toggle("on", only.value !== "");
+    this.notice.replaceChildren(...filterNotice("a part", filters, () => this.clear()));
+  }
+
+  clear() {
+    this.search.value = this.only.value = "";
+    for (const { box } of this.legend) box.checked = true;
+    this.apply();
+    this.waterfall.showAll();
   }
 
   /** Keeps a match selected, so that it is in view and a zoom goes towards it. */

@@ -46,6 +46,32 @@ const collapsed = (heading, lines) =>
   lines.length ? [make("details", {}, make("summary", {}, `${heading} (${lines.length})`), make("pre", {}, lines.join("\n")))] : [];
 
 /**
+ * Returns the first elements, and the others behind a line that opens them.
+ * @param {HTMLElement[]} elements
+ * @param {number} count
+ * @returns {HTMLElement[]}
+ */
+function firstFew(elements, count) {
+  if (elements.length <= count + 1) return elements;
+  return [...elements.slice(0, count), make("details", {}, make("summary", { class: "faint" }, `${elements.length - count} more`), ...elements.slice(count))];
+}
+
+/** @type {(label: string, text: string | null) => HTMLInputElement} */
+const searchBox = (label, text) => make("input", { type: "search", placeholder: label, "aria-label": label, value: text ?? "" });
+
+/**
+ * Says which filters are on, if any is, with a button that turns them off.
+ * @param {string} shown
+ * @param {(string | false)[]} filters
+ * @param {() => void} clear
+ * @returns {HTMLElement[]}
+ */
+function filterNotice(shown, filters, clear) {
+  const on = filters.filter(Boolean);
+  return on.length ? [make("p", { class: "filtered", role: "status" }, make("span", {}, make("b", {}, `Showing ${shown}: `), on.join(" · ")), button(clear, "Clear"))] : [];
+}
+
+/**
  * Makes a table. On a narrow screen each row becomes a block, whose cells carry their headings.
  * @param {string[]} headings
  * @param {(Node | string)[][]} rows

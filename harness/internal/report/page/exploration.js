@@ -1,24 +1,16 @@
 // @ts-check
 
-/**
- * How each outcome of a plan is shown in the map.
- * @type {Record<string, {sign: string, look: string}>}
- */
-const outcomes = {
-  failed: { sign: "✗", look: "fail" },
-  "failed, known": { sign: "≈", look: "known" },
-  passed: { sign: "✓", look: "pass" },
-  excused: { sign: "~", look: "pass" },
-  "never fired": { sign: "∅", look: "unfired" },
-  inconclusive: { sign: "?", look: "inconclusive" },
-  untried: { sign: "·", look: "untried" },
-};
-
 /** @type {(flaw: Flaw) => boolean} */
 const isNewFlaw = (flaw) => waysOf(flaw).some((way) => way.trial.findings.some((finding) => !finding.knownFrom && (way.ids ?? [finding.id]).includes(finding.id)));
 
 /** @type {(flaw: Flaw) => Flaw[]} */
 const waysOf = (flaw) => [flaw, ...(flaw.also ?? [])];
+
+/**
+ * All the fields in which one object differs are one matter.
+ * @type {(finding: Finding) => string}
+ */
+const subjectOf = (finding) => (finding.rule === "differs" ? `${finding.object}` : finding.id);
 
 /** @type {() => Flaw[]} */
 const allFlaws = () => (run.exploration?.flaws ?? []).flatMap(waysOf);
@@ -30,18 +22,32 @@ const allFlaws = () => (run.exploration?.flaws ?? []).flatMap(waysOf);
 function newFindings(explored) {
   const flaws = explored.flaws.filter(isNewFlaw);
   // A run that was cut short can have failures that were not shrunk, or not confirmed.
-  const told = new Set(flaws.flatMap(waysOf).flatMap((flaw) => flaw.trial.findings.map((finding) => finding.id)));
-  const isUntold = (/** @type {Finding} */ finding) => !finding.knownFrom && !told.has(finding.id);
+  const told = new Set(flaws.flatMap(waysOf).flatMap((flaw) => flaw.trial.findings.map(subjectOf)));
+  const isUntold = (/** @type {Finding} */ finding) => !finding.knownFrom && !told.has(subjectOf(finding));
   const unshrunk = troubleBoxes(run.trials.filter((trial) => trial.faults && trial.verdict === "fail" && trial.findings.some(isUntold)));
   const unconfirmed = run.trials.filter((trial) => explored.unconfirmed?.includes(trial.faults ?? "")).flatMap((trial) => troubleBoxes([trial]));
   const count = flaws.length + unshrunk.length;
   const nothing = explored.doubts?.length || unconfirmed.length ? "Nothing was confirmed" : run.known ? "Nothing new was found" : "Nothing was found";
   const heading = count ? counted(count, run.known ? "new finding" : "finding") : nothing;
   const warnings = condensed(explored.warnings ?? []).map((warning) => make("div", { class: "box inconclusive" },
-    ...warningLines([warning]), ...collapsed("Plans in which it showed", warning.plans)));
-  const left = explored.untried.length ? [make("p", {}, `The budget left ${counted(explored.untried.length, "plan")} untried.`)] : [];
-  return [make("h2", {}, heading), ...flaws.map((flaw) => flawBox(flaw, "fail")), ...unshrunk, ...remarks("not settled", explored.doubts), ...unconfirmed, ...left,
-    ...(warnings.length ? [make("h2", {}, counted(warnings.length, "warning")), ...warnings] : [])];
+    ...warningLines([warning]), ...planLinks(warning.plans)));
+  const warningsHeading = make("h2", {}, counted(warnings.length, "warning"));
+  const whatWarningsAre = make("p", { class: "faint" }, "These are true and probably harmless, and change no verdict. With --strict they are findings.");
+  return [make("h2", {}, heading), ...flaws.map((flaw) => flawBox(flaw, "fail")), ...unshrunk, ...remarks("not settled", explored.doubts), ...unconfirmed,
+    ...(warnings.length ? [warningsHeading, whatWarningsAre, ...firstFew(warnings, 3)] : [])];
+}
+
+/**
+ * @param {string[]} plans
+ * @returns {HTMLElement[]}
+ */
+function planLinks(plans) {
+  const lines = plans.map((faults) => {
+    const trial = run.trials.findLast((each) => each.faults === faults && each.findings.length + (each.warnings?.length ?? 0) > 0);
+    return make("div", {}, trial ? make("a", { class: "quiet", href: linkTo(trial) }, faults) : faults);
+  });
+  const list = lines.length > 1 ? [make("details", {}, make("summary", {}, counted(lines.length, "plan")), ...lines)] : lines;
+  return lines.length ? [labelled("showed with", ...list)] : [];
 }
 
 /**
@@ -49,11 +55,45 @@ function newFindings(explored) {
  * @param {string} look
  */
 function flawBox(flaw, look) {
-  return make("div", { class: "box " + look }, ...waysOf(flaw).flatMap((way) => [
-    make("h3", {}, make("a", { href: linkTo(way.trial) }, titleOf(way.trial))),
-    ...(way.summary ? [make("p", {}, way.summary, way.runs ? ` It showed in ${way.showed} of ${way.runs} runs.` : "")] : []),
-    ...findingLines(way.trial.findings), scenarioLine(way), ...againLine(way.trial),
-    ...collapsed("Plans in which it showed", way.plans ?? [])]));
+  const [first, ...others] = waysOf(flaw).map((way) => [
+    make("h3", {}, make("a", { href: linkTo(way.trial) }, headingOf(way))),
+    ...faultLines(way.trial), ...findingLines(way.trial.findings), ...causeLines(way.trial), ...certaintyLines(way),
+    ...planLinks(way.plans?.join() === way.trial.faults ? [] : (way.plans ?? [])), scenarioLine(way), ...againLine(way.trial)]);
+  const also = others.map((lines) => make("details", {}, make("summary", {}, "It also shows in another way"), ...lines));
+  return make("div", { class: "box " + look }, ...first, ...also);
+}
+
+/**
+ * Leaves the life out of a flaw's summary, since that has a line of its own.
+ * @type {(flaw: Flaw) => string}
+ */
+const headingOf = (flaw) => flaw.summary?.replace(/^In the life ".*?", /, "") ?? titleOf(flaw.trial);
+
+/**
+ * Says which faults explore chose for the trial, and in which life.
+ * @param {Trial} trial
+ * @returns {HTMLElement[]}
+ */
+function faultLines(trial) {
+  const { life, label, fault } = lifeOf(trial.faults ?? "");
+  return [...(label ? [labelled("life", label, make("span", { class: "faint" }, ` (${lives[life]})`))] : []), labelled("fault", fault)];
+}
+
+/**
+ * Says how surely a flaw comes back, and in a merge in how many of the runs it was seen.
+ * @param {Flaw} flaw
+ * @returns {HTMLElement[]}
+ */
+function certaintyLines(flaw) {
+  const seen = run.trials.filter((trial) => trial.findings.some((finding) => flaw.ids?.includes(finding.id)));
+  const runs = run.report?.runs ?? 0;
+  const facts = [
+    flaw.runs && `It came back in ${flaw.showed} of ${flaw.runs} trials.`,
+    flaw.confirmedOn?.includes("real") && "It shows on the real clock too.",
+    flaw.confirmedOn?.join() === "skip" && skipped(flaw.trial) && "It was confirmed on the skipping clock only.",
+    runs > 1 && seen.length > 0 && `It was seen in ${new Set(seen.map((trial) => trial.run)).size} of the ${runs} merged runs.`,
+  ].filter(Boolean);
+  return facts.length ? [labelled("how sure", facts.join(" "))] : [];
 }
 
 /**
@@ -79,51 +119,21 @@ function knownFindings() {
 }
 
 /**
- * Returns the map of dependencies by kinds of fault, with one cell for each plan, and the failures at the top.
- * @param {Plan[]} plans
- * @returns {HTMLElement[]}
- */
-function coverageMap(plans) {
-  const trials = new Map(run.trials.map((trial) => [trial.faults, trial]));
-  const kindOf = (/** @type {Plan} */ plan) => plan.kind.split(",")[0];
-  const outcomeOf = (/** @type {Plan} */ plan) => {
-    const trial = trials.get(plan.faults);
-    return trial && isKnown(trial) ? "failed, known" : plan.outcome;
-  };
-  const planCell = (/** @type {Plan} */ plan) => {
-    const { sign, look } = outcomes[outcomeOf(plan)] ?? outcomes.inconclusive;
-    const label = `${plan.faults}: ${outcomeOf(plan)}`;
-    const attributes = { class: "cell " + look, title: label, "aria-label": label };
-    const trial = trials.get(plan.faults);
-    return trial ? make("a", { ...attributes, href: linkTo(trial) }, sign) : make("span", { ...attributes, role: "img" }, sign);
-  };
-  const rank = (/** @type {Plan[]} */ own) => Math.min(2, ...own.map((plan) => Object.keys(outcomes).indexOf(outcomeOf(plan))));
-  const kinds = [...new Set(plans.map(kindOf))];
-  const byDependency = [...Map.groupBy(plans, (plan) => plan.dependency)].sort(([a, ownA], [b, ownB]) => rank(ownA) - rank(ownB) || a.localeCompare(b));
-  const rows = byDependency.map(([dependency, own]) => [dependency, ...kinds.map((kind) => {
-    const cells = own.filter((plan) => kindOf(plan) === kind).map(planCell);
-    return cells.length ? make("span", {}, ...cells) : "";
-  })]);
-  const legend = Object.entries(outcomes).map(([name, { sign, look }]) => make("span", {}, make("span", { class: "cell " + look }, sign), name));
-  return [make("h2", {}, "What was tried"), make("div", { class: "controls" }, ...legend), make("div", { id: "map" }, table(["dependency", ...kinds], rows))];
-}
-
-/**
  * @param {Exploration} explored
  * @returns {HTMLElement[]}
  */
 function coverage(explored) {
-  const counts = (/** @type {Coverage} */ line) => [line.passed - (line.excused ?? 0), line.excused ?? 0, line.failed, line.inconclusive, line.planned - line.passed - line.failed - line.inconclusive];
-  const rows = explored.coverage.map((line) => [line.kind, ...counts(line).map((count) => (count ? String(count) : ""))]);
-  const mapped = new Set(explored.plans?.map((plan) => plan.faults));
-  const others = run.trials.filter((trial) => trial.faults && !mapped.has(trial.faults)).sort((a, b) => gravityOf(a) - gravityOf(b));
-  const list = make("details", {}, make("summary", {}, `${mapped.size ? "Pairs and orders" : "Plans"} (${others.length})`));
-  for (const trial of others) list.append(make("p", {}, cell(trial, standings[standingOf(trial)].sign), " " + trial.faults));
+  const plans = plansOf(explored);
+  const untried = plans.filter((plan) => plan.outcome === "untried").length;
+  const lacks = [
+    untried && `The exploration left ${untried} of ${counted(plans.length, "plan")} untried.`,
+    explored.unreached?.length && `It had no time to learn ${explored.unreached.length} of the lives, whose plans are not counted.`,
+  ].filter(Boolean);
   return [
-    ...(explored.plans?.length ? coverageMap(explored.plans) : []),
-    make("h2", {}, "Plans by kind"), table(["kind of plan", "passed", "excused", "failed", "inconclusive", "untried"], rows),
-    ...(others.length ? [list] : []),
-    ...collapsed("What the programs depend on", explored.dependencies), ...collapsed("Untried", explored.untried),
+    make("h2", {}, "What was tried"),
+    ...(lacks.length ? [make("p", {}, lacks.join(" "), " Raise --budget, or go on with --resume.")] : []),
+    ...(plans.length ? [new PlanMap(plans).element] : []),
+    ...collapsed("Lives that were not reached", explored.unreached ?? []), ...collapsed("What the programs depend on", explored.dependencies),
     ...collapsed("Not compared, since it differs between clean runs", explored.leftOut ?? []), ...collapsed("Notes", explored.notes ?? []),
   ];
 }

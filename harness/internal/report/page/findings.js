@@ -6,15 +6,15 @@
  * @returns {HTMLElement[]}
  */
 function findingLines(findings) {
-  return condensed(findings).map((finding, i, shown) => {
+  return firstFew(condensed(findings).map((finding, i, shown) => {
     const id = finding.knownFrom ? `${finding.id}, known from ${finding.knownFrom}` : finding.id;
     const line = labelled(finding.judge, finding.message + " ", make("span", { class: "faint id" }, `[${id}]`));
-    const isLastOfJudge = shown[i + 1]?.judge !== finding.judge;
-    if (isLastOfJudge && run.judges[finding.judge]) {
+    const isFirstOfJudge = shown[i - 1]?.judge !== finding.judge;
+    if (isFirstOfJudge && run.judges[finding.judge]) {
       line.lastElementChild?.append(make("div", { class: "faint purpose" }, "This judge asks: " + run.judges[finding.judge]));
     }
     return line;
-  });
+  }), 3);
 }
 
 /**
@@ -29,7 +29,7 @@ function condensed(findings) {
 }
 
 /** @type {(warnings: Finding[] | undefined) => HTMLElement[]} */
-const warningLines = (warnings) => condensed(warnings ?? []).map((warning) => labelled("warning", `${warning.message} [${warning.id}]`));
+const warningLines = (warnings) => condensed(warnings ?? []).map((warning) => labelled("warning", warning.message + " ", make("span", { class: "faint id" }, `[${warning.id}]`)));
 
 /** @type {(label: string, texts: string[] | undefined) => HTMLElement[]} */
 const remarks = (label, texts) => (texts ?? []).map((text) => labelled(label, text));
@@ -53,4 +53,4 @@ const cell = (trial, text) => {
 };
 
 /** @type {(trial: Trial) => HTMLElement} */
-const verdictLabel = (trial) => make("span", { class: "verdict " + standingOf(trial) }, isKnown(trial) ? "known failure" : trial.verdict);
+const verdictLabel = (trial) => make("span", { class: "verdict " + standingOf(trial) }, isKnown(trial) ? "known failure" : trial.excused && trial.verdict === "pass" ? "excused" : trial.verdict);

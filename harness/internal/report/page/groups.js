@@ -6,12 +6,15 @@
  * @returns {HTMLElement[]}
  */
 function groupBoxes(groups) {
+  const findings = new Map(run.trials.flatMap((trial) => trial.findings).map((finding) => [finding.id, finding]));
   return groups.map((group, i) => {
     const smallest = run.trials.find((trial) => trial.dir === group.smallest);
-    const said = smallest?.findings.length ? findingLines(smallest.findings) : [make("pre", {}, group.signature.join("\n"))];
+    const own = smallest?.findings ?? [];
+    const others = (group.ids ?? []).filter((id) => !own.some((finding) => finding.id === id)).flatMap((id) => findings.get(id) ?? []);
+    const said = own.length ? findingLines([...own, ...others.map((other) => ({ ...other, message: "in some of them, " + other.message }))]) : [make("pre", {}, group.signature.join("\n"))];
     return make("div", { class: "box " + (group.known ? "known" : "fail") },
       make("h3", {}, (group.known ? "Known: " : "") + run.frequencies?.[i]),
-      ...said,
+      ...said, ...(smallest ? causeLines(smallest) : []),
       ...(group.history.length > 1 ? plot(group.history) : []),
       labelled("seen", `first on ${moment(group.firstSeen)}, last on ${moment(group.lastSeen)}`),
       ...(smallest ? [labelled("smallest", make("a", { href: linkTo(smallest) }, titleOf(smallest)))] : []),
@@ -32,7 +35,7 @@ function troubleBoxes(trials) {
     const others = alike.length > 1 ? `, and ${counted(alike.length - 1, "other trial")}` : "";
     return make("div", { class: "box " + standingOf(first) },
       make("h3", {}, verdictLabel(first), " ", make("a", { href: linkTo(first) }, titleOf(first)), others, " ", make("span", { class: "faint" }, variablesOf(first))),
-      ...findingLines(first.findings), ...remarks("why", first.reasons), ...againLine(first));
+      ...findingLines(first.findings), ...causeLines(first), ...remarks("why", first.reasons), ...againLine(first));
   });
 }
 

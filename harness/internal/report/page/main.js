@@ -3,21 +3,24 @@
 /** Shows what the address asks for. */
 async function route() {
   const wanted = address().get("trial");
-  const trial = [...allFlaws().map((flaw) => flaw.trial), ...run.trials].find((each) => keyOf(each) === wanted);
+  const trial = wanted === null ? undefined : trialAt(wanted);
   const view = byID("view");
-  clearTimeout(pendingAddress);
-  history.replaceState("seen", "");
+  const place = changePlace();
   view.replaceChildren();
   view.setAttribute("aria-busy", "true");
   if (wanted !== null && !trial) {
     view.append(make("div", { class: "box inconclusive", role: "alert" }, make("p", {}, `This report has no trial ${wanted}. The link may be for another run.`)));
   }
+  document.title = printable(trial ? `${standingOf(trial).toUpperCase()} ${titleOf(trial)}` : overviewTitle()) + " · Tardy";
   if (trial) await showTrial(view, trial);
   else showOverview(view);
-  view.setAttribute("aria-busy", "false");
   view.querySelector("h1")?.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  restore(place);
+  view.setAttribute("aria-busy", "false");
 }
+
+/** @type {(key: string) => Trial | undefined} */
+const trialAt = (key) => [...allFlaws().map((flaw) => flaw.trial), ...run.trials].find((each) => keyOf(each) === key) ?? poolTrial(key);
 
 /** A page with one trial or one failure opens on that. The overview goes before a trial in the history, so that Back leads to it. */
 function openFirstView() {
@@ -26,8 +29,8 @@ function openFirstView() {
   const only = run.trials.length === 1 ? run.trials[0] : failed.length === 1 && !run.report ? failed[0] : undefined;
   const wanted = location.hash || (isPlain && only ? linkTo(only) : "");
   if (history.state === null && wanted.startsWith("#trial=")) {
-    history.replaceState("seen", "", "#run");
-    history.pushState("seen", "", wanted);
+    history.replaceState(newEntry(), "", "#run");
+    history.pushState(null, "", wanted);
   }
   return route();
 }

@@ -19,8 +19,9 @@ function showOverview(view) {
 }
 
 function overviewTitle() {
-  if (run.report) return "A merge of " + counted(run.report.runs, "run");
-  if (run.exploration) return "Exploration" + (run.trials.length ? " of " + run.trials[0].scenario : "");
+  const scenarios = [...new Set(run.trials.map((trial) => trial.scenario))].join(", ");
+  if (run.report && (run.report.runs > 1 || !run.exploration)) return "A merge of " + counted(run.report.runs, "run");
+  if (run.exploration) return "Exploration" + (scenarios && " of " + scenarios);
   return "A run of " + counted(run.trials.length, "trial");
 }
 

@@ -30,21 +30,25 @@ class Painter {
 
   paint() {
     const { pen, waterfall } = this;
-    waterfall.canvas.style.height = waterfall.height + 2 + "px";
+    const height = waterfall.height + Math.min(2, waterfall.axis.folds.length) * foldRowHeight;
+    waterfall.canvas.style.height = height + 2 + "px";
     waterfall.canvas.width = this.width * devicePixelRatio;
-    waterfall.canvas.height = waterfall.height * devicePixelRatio;
+    waterfall.canvas.height = height * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "12px system-ui, sans-serif";
     pen.textBaseline = "middle";
-    this.paintLanes();
+    pen.save();
     pen.beginPath();
-    pen.rect(waterfall.labelWidth, 0, this.width, waterfall.height);
+    pen.rect(waterfall.labelWidth, 0, this.width, height);
     pen.clip();
     this.paintTicks();
-    this.paintMarks();
     this.paintFolds();
+    this.paintRests();
+    this.paintMarks();
     this.paintSelection();
     this.paintChain();
+    pen.restore();
+    this.paintLanes();
   }
 
   /**
@@ -66,48 +70,68 @@ class Painter {
     for (const [index, band] of waterfall.bands) {
       const lane = waterfall.drawing.lanes[index];
       const parts = lane.name.match(/^(fault \d+: \S+) (.*)$/s);
-      const lines = parts ? parts.slice(1) : [lane.name];
+      const top = band.top - (waterfall.isNarrow ? nameHeight : 0);
       pen.fillStyle = this.colour("rule");
-      pen.fillRect(0, band.top, this.width, 1);
+      pen.fillRect(0, top, this.width, 1);
       pen.fillStyle = this.colour(parts ? "fault" : "ink");
-      pen.font = `${lane.pods ? "bold" : ""} 12px system-ui, sans-serif`;
-      lines.forEach((line, i) => pen.fillText(this.fit(line, waterfall.labelWidth - 12), 8, band.top + (band.height * (i + 1)) / (lines.length + 1)));
+      if (waterfall.isNarrow) {
+        pen.fillText(this.fit(lane.name, this.width - 8), 4, top + nameHeight / 2 + 2);
+        continue;
+      }
+      const lines = parts ? parts.slice(1) : [lane.name];
+      lines.forEach((line, i) => pen.fillText(this.fit(line, waterfall.labelWidth - 12), 8, top + (band.height * (i + 1)) / (lines.length + 1)));
     }
-    pen.font = "12px system-ui, sans-serif";
   }
 
   paintTicks() {
     const { pen, waterfall } = this;
-    for (const tick of waterfall.axis.ticks(waterfall.from, waterfall.to, Math.max(3, this.width / 110))) {
+    let free = -Infinity;
+    for (const tick of waterfall.axis.ticks(waterfall.from, waterfall.to, Math.max(4, this.width / 110))) {
       const x = waterfall.x(tick.time);
+      if (x < free) continue;
+      free = x + 10 + pen.measureText(tick.label).width;
       pen.fillStyle = this.colour("rule");
       pen.fillRect(x, 0, 1, waterfall.height);
       pen.fillStyle = this.colour("faint");
-      const right = x + 8 + pen.measureText(tick.label).width;
-      const isCovered = waterfall.axis.folds.some((fold) => fold.from >= tick.time && waterfall.x(fold.from) < right);
-      if (!isCovered && right < this.width) pen.fillText(tick.label, x + 4, axisHeight / 2);
+      if (free < this.width) pen.fillText(tick.label, x + 4, axisHeight / 2);
     }
   }
 
+  /** A fold is often narrower than its label, so the labels hang below the lanes in two rows. The longest folds get theirs first. */
   paintFolds() {
     const { pen, waterfall } = this;
-    for (const fold of waterfall.axis.folds) {
+    /** @type {{row: number, left: number, right: number}[]} */
+    const labels = [];
+    for (const fold of waterfall.axis.folds.toSorted((a, b) => b.to - b.from - (a.to - a.from))) {
       const left = Math.max(waterfall.labelWidth, waterfall.x(fold.from));
       const width = Math.min(this.width, waterfall.x(fold.to)) - left;
       if (width <= 0) continue;
-      pen.fillStyle = this.colour("panel");
-      pen.globalAlpha = 0.5;
-      pen.fillRect(left, 0, width, waterfall.height);
-      pen.globalAlpha = 1;
-      pen.fillRect(left, 0, width, axisHeight);
-      pen.strokeStyle = this.colour("faint");
-      pen.setLineDash([2, 4]);
-      pen.strokeRect(left, -1, width, waterfall.height + 2);
-      pen.setLineDash([]);
-      const long = duration(fold.to - fold.from, 0);
-      const label = [`${long} with nothing new`, `${long} folded`].find((text) => pen.measureText(text).width < width - 6) ?? long;
+      const text = duration(fold.to - fold.from, 0) + " idle";
+      const room = pen.measureText(text).width + 10;
+      const start = Math.max(waterfall.labelWidth, Math.min(left + (width - room) / 2, this.width - room));
+      const row = [0, 1].find((each) => !labels.some((other) => other.row === each && other.left < start + room + 2 && start < other.right + 2));
+      pen.fillStyle = this.colour("fold");
+      pen.fillRect(left, axisHeight, width, waterfall.height - axisHeight);
+      if (row === undefined) continue;
+      labels.push({ row, left: start, right: start + room });
+      const top = waterfall.height + row * foldRowHeight;
+      pen.fillRect(start, top, room, foldRowHeight - 2);
       pen.fillStyle = this.colour("ink");
-      pen.fillText(label, left + (width - pen.measureText(label).width) / 2, axisHeight / 2);
+      pen.fillText(text, start + 5, top + foldRowHeight / 2);
+    }
+  }
+
+  /** A point of rest divides all the lanes, and is named to its left, where the wait for it is. */
+  paintRests() {
+    const { pen, waterfall } = this;
+    let free = waterfall.labelWidth;
+    pen.fillStyle = this.colour("rest");
+    for (const mark of waterfall.inView.filter((each) => each.class === "rest")) {
+      const x = waterfall.x(mark.from);
+      for (let y = axisHeight; y < waterfall.height; y += 8) pen.fillRect(x, y, 1.5, 4);
+      const label = [`at rest: ${mark.label}`, mark.label ?? ""].find((text) => x - 26 - pen.measureText(text).width > free);
+      if (label) pen.fillText(printable(label), x - 6 - pen.measureText(label).width, waterfall.top(mark) + laneHeight / 2);
+      free = x;
     }
   }
 
@@ -140,10 +164,12 @@ class Painter {
    * @param {number} y
    */
   paintLabel(label, left, right, y) {
-    const room = label ? right - left - this.pen.measureText(label).width : 0;
-    if (!label || room < 6) return;
+    const room = right - left - 8;
+    if (!label || room < 40) return;
+    let fitted = printable(label).slice(0, 200);
+    while (this.pen.measureText(fitted).width > room) fitted = fitted.slice(0, -2) + "…";
     this.pen.fillStyle = this.colour("ink");
-    this.pen.fillText(printable(label), left + room / 2, y);
+    this.pen.fillText(fitted, left + 4 + (room - this.pen.measureText(fitted).width) / 2, y);
   }
 
   paintSelection() {
@@ -163,18 +189,12 @@ class Painter {
     const points = [];
     waterfall.drawing.chain.forEach((link, i) => {
       const mark = waterfall.drawing.marks[link.mark];
-      const point = { number: i + 1, x: waterfall.x(mark.from) + 14, y: waterfall.top(mark) + laneHeight / 2 };
+      const point = { number: i + 1, x: waterfall.x(mark.from) + 14, y: waterfall.top(mark) + (waterfall.drawing.lanes[mark.lane].pods ? podHeight : laneHeight) / 2 };
       while (points.some((other) => other.y === point.y && Math.abs(other.x - point.x) < 18)) point.x += 6;
       if (waterfall.bands.has(mark.lane)) points.push(point);
     });
-    pen.strokeStyle = this.colour("faint");
-    pen.lineWidth = 1;
     pen.textAlign = "center";
     pen.font = "bold 11px system-ui, sans-serif";
-    pen.setLineDash([3, 3]);
-    pen.beginPath();
-    for (const point of points) pen.lineTo(point.x, point.y);
-    pen.stroke();
     for (const point of points) {
       pen.fillStyle = this.colour("ink");
       pen.beginPath();

@@ -18,15 +18,19 @@ async function showTrial(view, trial) {
   const standing = standingOf(trial);
   const flaw = [...allFlaws(), run.shrunk].find((each) => each?.trial.dir === trial.dir);
   const facts = [took(trial), variablesOf(trial), clusterOf(trial), trial.started && moment(trial.started), run.origins[trial.run ?? run.run?.id ?? ""]];
+  const pooled = plansInPool(trial.dir).map((plan) => make("div", {}, plan.faults));
   view.append(
-    make("h1", { tabindex: "-1" }, verdictLabel(trial), " ", titleOf(trial)),
+    make("h1", { tabindex: "-1" }, verdictLabel(trial), " ", flaw ? headingOf(flaw) : titleOf(trial)),
     make("p", { class: "faint facts" }, facts.filter(Boolean).join(" · ")),
-    make("div", { class: "box " + standing }, ...findingLines(trial.findings), ...warningLines(trial.warnings),
+    make("div", { class: "box " + standing }, ...(flaw?.summary && trial.faults ? faultLines(trial) : []),
+      ...(pooled.length ? [labelled("screened", ...firstFew(pooled, 8))] : []), ...findingLines(trial.findings), ...firstFew(warningLines(trial.warnings), 3),
       ...remarks("why", trial.reasons), ...remarks("besides", trial.doubts), ...remarks("note", trial.notes),
-      ...(flaw ? [scenarioLine(flaw)] : []), ...againLine(trial)));
+      ...(flaw ? [...certaintyLines(flaw), scenarioLine(flaw)] : []), ...againLine(trial)),
+    ...departureSections(trial));
   if (run.waterfalls[trial.dir]) {
     const section = view.appendChild(make("section"));
-    showWaterfall(section, await unpack(run.waterfalls[trial.dir]), wish);
+    const drawing = await unpack(run.waterfalls[trial.dir]);
+    if (section.isConnected) showWaterfall(section, trial, drawing, wish);
     return;
   }
   const moments = (trial.timeline ?? []).map((each) => make("p", {}, clock(each.atMs / 1000), " " + each.text));
@@ -38,34 +42,59 @@ async function showTrial(view, trial) {
 
 /**
  * @param {HTMLElement} section
+ * @param {Trial} trial
  * @param {Drawing} drawing
  * @param {URLSearchParams} wish what the address asks for
  */
-function showWaterfall(section, drawing, wish) {
+function showWaterfall(section, trial, drawing, wish) {
+  const seq = Number(wish.get("event"));
+  const asked = seq ? (drawing.marks.find((mark) => mark.seq === seq || mark.reply === seq) ?? drawing.marks.findLast((mark) => mark.seq < seq)) : undefined;
+  if (asked && wish.has("log")) wish.set("only", "log:" + drawing.lanes[asked.lane].name);
   const details = make("pre", { id: "details", "aria-live": "polite" });
   const count = make("p", { id: "count", class: "faint" });
   const waterfall = new Waterfall(drawing, () => {
     const mark = waterfall.selected;
     details.textContent = printable(mark ? describe(drawing, mark) : "Click a mark, or use the arrow keys, for its details. Drag to pan; + and - or Ctrl and the wheel zoom.");
     count.textContent = `${counted(waterfall.inView.length, "event")} in view, of ${waterfall.shown.length}`;
+    list.element.classList.toggle("logged", controls.only.value.startsWith("log:"));
     list.update();
+    controls.showFilters();
     const zoom = waterfall.isZoomed ? `${waterfall.times.from.toFixed(6)},${waterfall.times.to.toFixed(6)}` : "";
     remember({ ...controls.view, zoom, selected: mark ? String(drawing.marks.indexOf(mark)) : "" });
   });
   const list = new EventList(waterfall);
   const controls = new Controls(waterfall, wish);
-  const chain = drawing.chain.map((link, i) => make("li", {}, button(() => waterfall.select(drawing.marks[link.mark]),
-    make("span", { class: "badge" }, String(i + 1)), clock(Math.max(0, drawing.marks[link.mark].from)), link.text)));
+  const chain = drawing.chain.map((link, i) => make("li", {}, button(() => {
+    waterfall.select(drawing.marks[link.mark]);
+    details.scrollIntoView({ block: "nearest" });
+  }, make("span", { class: "badge" }, String(i + 1)), clock(Math.max(0, drawing.marks[link.mark].from)), make("span", {}, link.text))));
   if (chain.length > 0) section.append(make("h2", {}, "What happened"), make("ol", { class: "chain" }, ...chain));
-  section.append(make("h2", {}, "Waterfall"), controls.element, waterfall.canvas, details, make("h2", {}, "Events"), count, list.element);
+  section.append(...logLinks(trial, drawing), make("h2", { id: "waterfall" }, "Waterfall"), controls.element, waterfall.canvas, controls.notice, details, count, list.element);
   section.addEventListener("repaint", () => waterfall.paint());
 
-  const mattered = drawing.chain.map((link) => drawing.marks[link.mark]).find((mark) => mark.class === "mattered");
-  waterfall.selected = drawing.marks[parseInt(wish.get("selected") ?? "")] ?? mattered;
+  const told = drawing.chain.map((link) => drawing.marks[link.mark]);
+  const mattered = told.find((mark) => mark.class === "mattered") ?? told.find((mark) => ["miss", "recovered", "fault"].includes(mark.class));
+  waterfall.selected = drawing.marks[parseInt(wish.get("selected") ?? "")] ?? asked ?? mattered;
   controls.apply();
   waterfall.fold(controls.folded.checked);
   const [from, to] = (wish.get("zoom") ?? "").split(",").map(parseFloat);
   if (from < to && Number.isFinite(to - from)) waterfall.view(waterfall.axis.place(from), waterfall.axis.place(to));
+}
+
+/**
+ * Links to each program's log, at its first line after a program has run into a fault.
+ * @param {Trial} trial
+ * @param {Drawing} drawing
+ * @returns {HTMLElement[]}
+ */
+function logLinks(trial, drawing) {
+  const since = (drawing.marks.find((mark) => mark.class === "miss") ?? drawing.marks.find((mark) => mark.class === "fault"))?.seq ?? 0;
+  const logs = Map.groupBy(drawing.marks.filter((mark) => mark.class === "log" && !drawing.lanes[mark.lane].quiet), (mark) => mark.lane);
+  const links = [...logs].map(([lane, lines]) => {
+    const line = lines.find((mark) => mark.seq > since) ?? lines[lines.length - 1];
+    return make("a", { href: linkTo(trial, { log: "1", event: String(line.seq), at: "waterfall" }) }, "The log of " + drawing.lanes[lane].name);
+  });
+  return links.length ? [make("p", { id: "logs" }, ...links)] : [];
 }
 
 /**

@@ -2,7 +2,9 @@
 
 const laneHeight = 42;
 const podHeight = 26;
+const nameHeight = 17;
 const axisHeight = 22;
+const foldRowHeight = 20;
 
 /** A trial's marks in lanes on one time axis: which are shown, which stretch is in view, and which is selected. */
 class Waterfall {
@@ -26,6 +28,8 @@ class Waterfall {
      * @type {Map<number, {top: number, height: number}>}
      */
     this.bands = new Map();
+    /** @type {number[]} */
+    this.lanes = [];
     this.height = 0;
     this.width = 0;
     /** @type {Mark | undefined} */
@@ -35,7 +39,12 @@ class Waterfall {
   }
 
   get labelWidth() {
-    return Math.min(230, this.width / 4);
+    return this.isNarrow ? 0 : Math.min(230, this.width / 4);
+  }
+
+  /** On a narrow screen a lane's name is above it, which leaves the whole width for the marks. */
+  get isNarrow() {
+    return this.width < 600;
   }
 
   /** @param {number} time */
@@ -60,7 +69,7 @@ class Waterfall {
 
   /** @returns {Stretch} */
   get whole() {
-    return { from: -0.03 * this.axis.end, to: 1.05 * this.axis.end };
+    return { from: -0.03 * this.axis.end, to: 1.1 * this.axis.end };
   }
 
   get isZoomed() {
@@ -73,15 +82,20 @@ class Waterfall {
    * @param {(lane: Lane, index: number) => boolean} showsLane
    */
   filter(keep, showsLane) {
+    this.lanes = this.drawing.lanes.flatMap((lane, i) => (showsLane(lane, i) ? [i] : []));
+    this.layOut();
+    this.shown = this.sorted.filter((mark) => this.bands.has(mark.lane) && keep(mark));
+  }
+
+  layOut() {
     this.bands.clear();
     this.height = axisHeight;
-    this.drawing.lanes.forEach((lane, i) => {
-      if (!showsLane(lane, i)) return;
-      const height = lane.pods ? lane.pods * podHeight : laneHeight;
-      this.bands.set(i, { top: this.height, height });
-      this.height += height;
-    });
-    this.shown = this.sorted.filter((mark) => this.bands.has(mark.lane) && keep(mark));
+    for (const i of this.lanes) {
+      const pods = this.drawing.lanes[i].pods;
+      const band = { top: this.height + (this.isNarrow ? nameHeight : 0), height: pods ? pods * podHeight : laneHeight };
+      this.bands.set(i, band);
+      this.height = band.top + band.height;
+    }
   }
 
   /** @param {boolean} isFolded */
@@ -200,6 +214,7 @@ class Waterfall {
     const pen = this.canvas.getContext("2d");
     this.width = this.canvas.clientWidth;
     if (!pen || this.width === 0 || this.to === this.from) return;
+    this.layOut();
     new Painter(this, pen).paint();
     this.onChange();
   }

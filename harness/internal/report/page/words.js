@@ -23,10 +23,19 @@ function duration(seconds, decimals) {
 /** @type {(at: number) => HTMLElement} */
 const clock = (at) => make("span", { class: "time" }, duration(at, 2));
 
-/** @type {(trial: Trial) => string} */
-const took = (trial) => (trial.clockMs ? duration(trial.clockMs / 1000, 1) + " in " : "") + duration(trial.durationMs / 1000, 1);
+/**
+ * Reports whether the clock jumped in the trial. One on the skipping clock that never idled ran as on the real one.
+ * @type {(trial: Trial) => boolean}
+ */
+const skipped = (trial) => (trial.clockMs ?? 0) > trial.durationMs + 1000;
 
-/** @type {(trial: Trial) => string} */
+/** @param {Trial} trial */
+function took(trial) {
+  const real = trial.durationMs ? duration(trial.durationMs / 1000, 1) : "";
+  return skipped(trial) ? `${duration((trial.clockMs ?? 0) / 1000, 1)} on the skipping clock, which took ${real}` : real;
+}
+
+/** @type {(trial: Named) => string} */
 const titleOf = (trial) => (trial.faults ? `${trial.scenario}: ${trial.faults}` : `${trial.scenario}, seed ${trial.seed}`);
 
 /** @type {(trial: Trial) => string} */
