@@ -22,11 +22,17 @@ inputs:
   kubernetes:
     description: The Kubernetes version, such as "1.33"
     default: ""
+  like:
+    description: For explore, the path of a failed job's log, whose failure it is to reproduce
+    default: ""
+  test:
+    description: For explore, the command that runs your e2e tests, such as go test ./test/e2e
+    default: ""
   known:
     description: For explore, files and folders whose findings do not fail the job, one to a line
     default: ""
   resume:
-    description: For explore, whether to go on from the last run of this job, so that nights add up
+    description: For explore, whether to go on from the last run of this job, so that nights add up. With like it never does.
     default: "true"
   args:
     description: More arguments, one to a line, such as --set=build=flawed
@@ -59,7 +65,7 @@ runs:
         restore-keys: tardy-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cluster }}-${{ inputs.kubernetes }}-
     - name: Restore what explore has tried
       id: tried
-      if: ${{ inputs.command == 'explore' && inputs.resume == 'true' }}
+      if: ${{ inputs.command == 'explore' && inputs.resume == 'true' && inputs.like == '' }}
       uses: actions/cache/restore@v5
       with:
         path: tardy-out/resume
@@ -78,6 +84,8 @@ runs:
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_KUBERNETES: ${{ inputs.kubernetes }}
+        INPUT_LIKE: ${{ inputs.like }}
+        INPUT_TEST: ${{ inputs.test }}
         INPUT_KNOWN: ${{ inputs.known }}
         INPUT_RESUME: ${{ inputs.resume }}
         INPUT_ARGS: ${{ inputs.args }}

@@ -22,7 +22,7 @@ fi
 
 declare -a arguments=("${INPUT_COMMAND:-run}")
 declare flag variable line paths=${INPUT_PATHS:-}
-for flag in seed seeds shard cluster kubernetes; do
+for flag in seed seeds shard cluster kubernetes like test; do
   variable=INPUT_$(tr '[:lower:]' '[:upper:]' <<<"$flag")
   [[ -z ${!variable:-} ]] || arguments+=("--$flag=${!variable}")
 done
@@ -31,7 +31,7 @@ while IFS= read -r line; do
 done <<<"${INPUT_KNOWN:-}"
 if [[ ${arguments[0]} == run ]]; then
   paths=${paths:-scenarios}
-elif [[ ${INPUT_RESUME:-} == true ]]; then
+elif [[ ${INPUT_RESUME:-} == true && -z ${INPUT_LIKE:-} ]]; then
   arguments+=(--resume)
 fi
 while IFS= read -r line; do

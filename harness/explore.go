@@ -10,7 +10,7 @@ import (
 const DefaultBudget = explore.DefaultBudget
 
 // ExploreOptions say what to explore: the one scenario in the Paths of its Options, or else a Chart, the manifests in Setup
-// or a Command. They also have the Budget, the Faults to try, what is Known, Resume and OnFlaw.
+// or a Command. They also have the Budget, the Faults to try, what is Known, Resume, a log to be Like, and OnFlaw.
 type ExploreOptions = explore.Options
 
 // Explore learns from clean runs what the programs depend on, and tries faults in each of those things. The result has

@@ -27,6 +27,14 @@ type (
 	Warning = result.Warning
 	// Coverage counts Explore's plans of one kind.
 	Coverage = result.Coverage
+	// Likeness is an Exploration's Like: the Clues in a log, and the Matches of it.
+	Likeness = result.Likeness
+	// Clue is one of Kubernetes' errors in a log, and the plans that it put first.
+	Clue = result.Clue
+	// Match is a trial that fails with a log's own complaints, which its Lines set side by side.
+	Match = result.Match
+	// LinePair is a complaint as the log has it, and as a trial printed it.
+	LinePair = result.LinePair
 	// Group is the failures that have the same findings.
 	Group = result.Group
 	// Period is a group's failures in one stretch of time.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/like"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -24,6 +25,11 @@ import (
 
 type explorer struct {
 	*session.Session
+	// Queue stands in front of the session's, so that every trial is held against the log, which is nil without --like.
+	Queue reviewedQueue
+	log   *like.Log
+	// stop ends the trials before the budget does.
+	stop    context.CancelCauseFunc
 	options Options
 	// base is the scenario's plan with its names resolved. choseClock says that the user did not ask for its skipping clock.
 	base       *plan.Plan
@@ -88,6 +94,7 @@ func (e *explorer) soFar() result.Exploration {
 		flaws[i].Plans = plansOf(e.journal.Showing(Sightings(flaw.IDs, flaw.Trial.Under)))
 	}
 	summary.Flaws = result.Together(flaws)
+	e.addLikeness(&summary)
 	return summary
 }
 
@@ -144,13 +151,14 @@ func (e *explorer) explore(ctx context.Context) error {
 	// However long learning takes, plans get half of the budget.
 	budget, cancel := context.WithTimeoutCause(ctx, max(whole-time.Since(began), whole/2), errBudget)
 	defer cancel()
+	budget, e.stop = context.WithCancelCause(budget)
 	err = e.tryStages(budget)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case e.saveErr != nil:
 		return e.saveErr
-	case errors.Is(context.Cause(budget), errBudget):
+	case errors.Is(context.Cause(budget), errBudget), errors.Is(context.Cause(budget), errAnswered):
 		return nil // the error of a trial that was cut short can take many forms
 	}
 	return err
@@ -183,6 +191,9 @@ func (e *explorer) learn(ctx context.Context) error {
 func (e *explorer) digest(clean *run.Clean) {
 	for _, done := range clean.Runs {
 		e.behaviours.Add(done.Plan, done.Events)
+		if e.log != nil {
+			e.log.AddClean(done.Plan, done.Events)
+		}
 	}
 	clean.Runs = nil
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -52,6 +53,10 @@ type Options struct {
 	Known []string
 	// Resume goes on from what an earlier exploration left in Out.
 	Resume bool
+	// Like is the path of a failed job's log, or "-" for Stdin, whose default is the process's. Explore then looks only
+	// for a trial that fails with the same complaints, and is inconclusive if it finds none.
+	Like  string
+	Stdin io.Reader
 	// OnFlaw, if set, is told of each flaw once that is confirmed and shrunk.
 	OnFlaw func(result.Flaw)
 }
@@ -69,6 +74,7 @@ func Run(ctx context.Context, options Options) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.Queue = reviewedQueue{e.Session.Queue, e.log}
 	options.Clock = "" // each plan has its own, so a line that replays one needs no flag
 	e.Lines = session.LinesFor(options.Options)
 	// With the same inputs it is the same run going on, so a merge counts its trials once.
@@ -105,6 +111,9 @@ func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loa
 	}
 	if err == nil {
 		loaded, err = options.load()
+	}
+	if err == nil {
+		e.log, err = options.readLog(ctx)
 	}
 	if err == nil {
 		e.base, err = plan.Draw(loaded.Scenario, options.Seed)

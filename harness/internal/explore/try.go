@@ -43,7 +43,7 @@ func (e *explorer) plan(l *course, candidates []strategy.Candidate) []strategy.C
 // ownShare returns the candidates that this cluster can carry out and that are this shard's.
 func (e *explorer) ownShare(l *course, all []strategy.Candidate) []strategy.Candidate {
 	var own []strategy.Candidate
-	for _, c := range all {
+	for _, c := range e.suggestedFirst(l, all) {
 		p := c.Plan(l.Plan)
 		switch {
 		case p.Validate() != nil || l.inputs.CheckGaps(p) != nil:

@@ -20,7 +20,7 @@ type agenda struct {
 }
 
 func (e *explorer) newAgenda(candidates []strategy.Candidate) *agenda {
-	isFresh := func(c strategy.Candidate) bool { return len(c.Parts) == 0 && e.memory.IsUntried(c) }
+	isFresh := func(c strategy.Candidate) bool { return len(c.Parts) == 0 && !c.Suggested && e.memory.IsUntried(c) }
 	from := slices.IndexFunc(candidates, isFresh)
 	if from < 0 {
 		from = len(candidates)
@@ -63,6 +63,9 @@ func (e *explorer) nextCourse() *course {
 	spent[life.Install] /= installShare
 	var best *course
 	for _, l := range e.courses {
+		if l.agenda != nil && len(l.agenda.first) > 0 && l.agenda.first[0].Suggested {
+			return l
+		}
 		isLearning := func(other *course) bool { return other.Name == l.Name && other.isTaken && !other.isLearned }
 		hasWork := l.agenda.left() > 0 || !l.isTaken && !slices.ContainsFunc(e.courses, isLearning)
 		if hasWork && (best == nil || spent[l.Name] < spent[best.Name] || l.Name == best.Name && l.spent < best.spent) {
@@ -77,6 +80,7 @@ func (e *explorer) nextCourse() *course {
 func (e *explorer) nextTurn() (*course, func(context.Context) error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
+	e.stopIfAnswered()
 	l := e.nextCourse()
 	for ; l == nil && e.learning > 0; l = e.nextCourse() {
 		e.learned.Wait()

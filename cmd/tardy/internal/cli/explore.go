@@ -23,6 +23,7 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
   tardy explore -f install.yaml --image '*=pull' --apply sample.yaml
   tardy explore -f manifests/ -- ./bootstrap.sh
   tardy explore -f config/crd --apply sample.yaml --operator -- ./bin/operator
+  tardy explore --like failed-job.log -f manifests/ -- ./bootstrap.sh
   tardy explore late-ca.yaml --budget 10m`,
 		Args: func(command *cobra.Command, args []string) error {
 			options.Paths = args
@@ -54,8 +55,14 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 	flags.StringVar(&options.Change, "change", "", "the `PATH` of the sample as the life change is to change it")
 	flags.StringVar(&options.From, "from", "", "an earlier `CHART`, which the life upgrade installs and then upgrades")
 	flags.BoolVar(&options.Resume, "resume", false, "go on from what an earlier exploration left in --out")
+	flags.StringVar(&options.Like, "like", "", "find the failure that the log at `PATH` shows: a file, a folder, a zip, a tar, a .gz, or - for standard input")
+	options.Stdin = s.stdin
 	knownFlag(command, &options.Known)
 	command.RunE = s.action(func(ctx context.Context, _ []string) error {
+		if command.Flags().Changed("like") && options.Like == "" {
+			s.began = false
+			return errors.New("--like needs the path of a log, or - for standard input")
+		}
 		pickSeed()
 		return s.show(&options.Options, func(display *screen.Screen) (*harness.Result, error) {
 			options.OnFlaw = func(flaw harness.Flaw) { display.Flaw(flaw, options.Out) }

@@ -98,6 +98,10 @@ func list(text io.Writer, heading string, items []string) {
 }
 
 func explored(text io.Writer, e *harness.Exploration) {
+	if e.Like != nil {
+		likened(text, e)
+		return
+	}
 	if len(e.Coverage) == 0 {
 		list(text, "notes:", e.Notes)
 		list(text, "it is inconclusive, because:", e.Doubts)

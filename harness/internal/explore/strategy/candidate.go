@@ -58,6 +58,8 @@ type Candidate struct {
 	Parts []string
 	// Ambiguous says that another candidate's faults differ from these only by an API group.
 	Ambiguous bool
+	// Suggested says that a clue in the user's log points to it, so it goes before all others, and runs alone.
+	Suggested bool
 	// brief caches the description without API groups, which takes a regular expression.
 	brief string
 }

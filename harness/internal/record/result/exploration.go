@@ -25,6 +25,8 @@ type Exploration struct {
 	// LeftOut names what differs between the clean runs, and so is not compared.
 	LeftOut []string `json:"leftOut,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+	// Like is set by `--like`.
+	Like *Likeness `json:"like,omitempty"`
 }
 
 // Warning is something true and probably harmless, with the plans in which it showed.

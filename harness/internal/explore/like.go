@@ -1,0 +1,104 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/explore/life"
+	"github.com/tardy/tardy/harness/internal/explore/like"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/run"
+	"github.com/tardy/tardy/harness/internal/session"
+)
+
+// This file has all that an exploration does otherwise when it is given a log. Without one, each function changes nothing.
+
+// readLog returns the log that Like names, or nil.
+func (o Options) readLog(ctx context.Context) (*like.Log, error) {
+	switch {
+	case o.Like == "":
+		return nil, nil
+	case o.Resume || len(o.Known) > 0:
+		return nil, input.Errorf("--like looks for one failure, whatever earlier runs have tried or found, so leave out --resume and --known")
+	case o.OnProgress != nil:
+		o.OnProgress(session.Progress{Phase: "reading the log"})
+	}
+	stdin := io.Reader(os.Stdin)
+	if o.Stdin != nil {
+		stdin = o.Stdin
+	}
+	return like.Read(ctx, o.Like, stdin)
+}
+
+// suggestedFirst puts the plans that the log's clues suggest before a life's others, and adds those that are lacking.
+func (e *explorer) suggestedFirst(l *course, candidates []strategy.Candidate) []strategy.Candidate {
+	if e.log == nil {
+		return candidates
+	}
+	var further []strategy.Candidate
+	if l.Name == life.Install {
+		further = e.log.Further(l.clean.Apply(l.Plan), e.profile, l.inputs.Manifests(), e.options.Faults)
+	}
+	return e.log.Order(candidates, further, l.inputs.Manifests())
+}
+
+// reviewedQueue is the session's queue, on which a trial can fail only as the log does, if there is one.
+type reviewedQueue struct {
+	*run.Queue
+	log *like.Log
+}
+
+// Run gives a gate that gives up no excuse, since the CI job had none.
+func (q reviewedQueue) Run(ctx context.Context, job run.Job) (*run.Done, error) {
+	job.Explored = job.Explored && q.log == nil
+	done, err := q.Queue.Run(ctx, job)
+	if err == nil && q.log != nil {
+		q.log.Review(&done.Judged)
+	}
+	return done, err
+}
+
+var errAnswered = errors.New("no further plan can say more of the log")
+
+// stopIfAnswered ends the trials once the log has its match, or can have none. It needs the mutex.
+func (e *explorer) stopIfAnswered() {
+	isTried := func(plan string) bool {
+		isPlanned := slices.ContainsFunc(e.journal.Planned, func(c strategy.Candidate) bool { return c.String() == plan })
+		return !isPlanned || slices.ContainsFunc(e.journal.Entries, func(entry *Entry) bool {
+			return entry.Trial.Faults == plan && len(e.journal.undecided(entry)) == 0
+		})
+	}
+	if e.log != nil && (e.log.IsSilent() || e.log.IsAnswered(e.memory.Flaws, isTried)) {
+		e.stop(errAnswered)
+	}
+}
+
+// addLikeness puts the closest flaw first. Without a match, the exploration is inconclusive.
+func (e *explorer) addLikeness(summary *result.Exploration) {
+	if e.log == nil {
+		return
+	}
+	likeness, trials := e.log.Describe(), e.journal.Trials()
+	likeness.Matches = e.log.Matches(e.memory.Flaws, trials)
+	for _, t := range trials {
+		if like.IsUnlike(t) {
+			likeness.Unlike = append(likeness.Unlike, t.Faults)
+		}
+	}
+	rank := func(flaw result.Flaw) int {
+		return slices.IndexFunc(likeness.Matches, func(m result.Match) bool { return slices.Equal(m.Under, flaw.Trial.Under) })
+	}
+	slices.SortStableFunc(summary.Flaws, func(a, b result.Flaw) int { return rank(a) - rank(b) })
+	summary.Like = likeness
+	switch {
+	case e.log.IsSilent():
+		summary.Doubts = []string{"no line of the log says that something went wrong"}
+	case len(likeness.Matches) == 0:
+		summary.Doubts = append(summary.Doubts, "no trial both failed and printed the log's complaints")
+	}
+}

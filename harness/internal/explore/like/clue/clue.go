@@ -1,0 +1,152 @@
+// Package clue finds Kubernetes' errors in a line of a log, in the words of the server and of the common clients.
+package clue
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind says what went wrong.
+type Kind string
+
+// The kinds of clue.
+const (
+	Terminating  Kind = "terminating"
+	Missing      Kind = "not found"
+	MissingKey   Kind = "missing key"
+	Forbidden    Kind = "forbidden"
+	Unserved     Kind = "unserved API"
+	Certificate  Kind = "bad certificate"
+	Webhook      Kind = "failed webhook call"
+	Conflict     Kind = "conflict"
+	Exists       Kind = "already exists"
+	Interrupted  Kind = "interrupted release"
+	LostLease    Kind = "lost lease"
+	DNS          Kind = "failed lookup"
+	Connection   Kind = "failed connection"
+	Throttled    Kind = "too many requests"
+	ServerError  Kind = "server error"
+	Unauthorized Kind = "unauthorized"
+)
+
+// Clue is one error. Resource and Name are in lower case, and empty unless the line says them.
+type Clue struct {
+	Kind Kind
+	// Resource is a plural or a kind, without its group.
+	Resource string
+	// Name is that of an object, a webhook, a host or a user, or an API as GROUP/VERSION.
+	Name string
+}
+
+// IsNamed reports whether it says what it is about.
+func (c Clue) IsNamed() bool { return c.Resource+c.Name != "" }
+
+type rule struct {
+	kind Kind
+	// phrase has to be in the line. It spares most lines the pattern, which is far slower.
+	phrase string
+	// pattern is nil if the phrase is enough.
+	pattern *regexp.Regexp
+}
+
+var placeholders = strings.NewReplacer(
+	"RESOURCE", `(?P<resource>[a-z][a-z0-9]*)(?:\.[a-z0-9.-]+)?`,
+	"NAME", `(?P<name>[a-z0-9](?:[a-z0-9.:@_-]*[a-z0-9])?)`,
+	"API", `(?P<name>[a-z0-9.-]+/v\d[a-z0-9]*)`,
+	`"`, `["'“”]`,
+)
+
+// with returns a rule in whose pattern PHRASE stands for the phrase.
+func with(kind Kind, phrase, pattern string) rule {
+	return rule{kind, phrase, regexp.MustCompile(strings.ReplaceAll(placeholders.Replace(pattern), "PHRASE", regexp.QuoteMeta(phrase)))}
+}
+
+func phrases(kind Kind, all ...string) []rule {
+	var rules []rule
+	for _, phrase := range all {
+		rules = append(rules, rule{kind: kind, phrase: phrase})
+	}
+	return rules
+}
+
+// rules has the more telling first, of the kinds and within each.
+var rules = slices.Concat(
+	[]rule{
+		with(Terminating, "because it is being terminated", `(?P<resource>namespace) "?NAME"? PHRASE`),
+		with(Terminating, "object is being deleted", `PHRASE: RESOURCE "NAME"`),
+		with(Terminating, "definition is terminating", `custom ?resource ?PHRASE`),
+		with(Missing, "not found", `RESOURCE "(?:[a-z0-9-]+/)?NAME" PHRASE`),
+		with(Missing, "not found", `(?P<resource>secret|configmap|service|serviceaccount|namespace|pod|deployment)s? [a-z0-9-]+/NAME (?:was |is )?PHRASE`),
+		with(Missing, "no api token found for", `PHRASE (?P<resource>service ?account) "NAME"`),
+		with(MissingKey, "find key", `PHRASE \S+ in RESOURCE [a-z0-9-]+/NAME`),
+		with(Forbidden, "cannot", `user "NAME" PHRASE [a-z]+ (?:resource ")?RESOURCE`),
+		with(Unserved, "no matches for", `PHRASE (?:kind "|\S+, (?:kind|resource)=)RESOURCE`),
+		with(Unserved, "no matches found for", `PHRASE \{.*"kind": "RESOURCE`),
+		with(Unserved, "have a resource type", `PHRASE "RESOURCE`),
+		with(Unserved, "complete list of server apis", `PHRASE: API`),
+		with(Unserved, "get resource list for", `PHRASE API`),
+		with(Unserved, "could not find the requested resource", `PHRASE(?: \([a-z]+ RESOURCE)?`),
+		with(Unserved, "currently unable to handle the request", `PHRASE(?: \([a-z]+ RESOURCE)?`),
+	},
+	phrases(Missing, "no matching resources found"),
+	phrases(MissingKey, "references non-existent secret key", "references non-existent config key"),
+	phrases(Forbidden, "attempting to grant rbac permissions"),
+	phrases(Unserved, "ensure crds are installed first", "(serviceunavailable)"),
+	phrases(Certificate, "x509: ", "tls: bad certificate", "certificate_verify_failed", "pkix path"),
+	[]rule{
+		with(Webhook, "failed calling", `PHRASE (?:admission )?webhook "NAME"`),
+		with(Webhook, "conversion webhook for", `PHRASE \S+, kind=RESOURCE failed`),
+		with(Conflict, "operation cannot be fulfilled on", `PHRASE RESOURCE "NAME"`),
+		with(Exists, "already exists", `RESOURCE "NAME" PHRASE`),
+		with(DNS, "lookup", `PHRASE NAME(?: on \S+)?: (?:no such host|server misbehaving|i/o timeout|read udp)`),
+	},
+	phrases(Conflict, "the object has been modified"),
+	phrases(Interrupted, "(install/upgrade/rollback) is in progress", "has no deployed releases", "a name that is still in use"),
+	phrases(LostLease, "leaderelection lost", "leader election lost", "failed to renew lease"),
+	phrases(DNS, "unknownhostexception", "name or service not known", "failure in name resolution"),
+	phrases(Connection, "connection refused", "was refused - did you", "connection reset by peer", "client connection lost",
+		"tls handshake timeout", "i/o timeout", "no endpoints available for service", "no route to host"),
+	phrases(Throttled, "too many requests", "(toomanyrequests)"),
+	phrases(ServerError, "etcdserver: ", "an error on the server (", "unable to return a response in the time allotted"),
+	phrases(Unauthorized, ": unauthorized", "(unauthorized)", `"unauthorized"`, "asked for the client to provide credentials"),
+)
+
+// mostOfAKind limits the clues of one line that lists many objects.
+const mostOfAKind = 8
+
+// In returns the clues in a line without escapes. Of each kind, only the first rule that finds any counts.
+func In(line string) []Clue {
+	line = strings.ToLower(line)
+	var clues []Clue
+	for _, r := range rules {
+		if !strings.Contains(line, r.phrase) || slices.ContainsFunc(clues, func(c Clue) bool { return c.Kind == r.kind }) {
+			continue
+		}
+		if r.pattern == nil {
+			clues = append(clues, Clue{Kind: r.kind})
+			continue
+		}
+		for _, match := range r.pattern.FindAllStringSubmatch(line, mostOfAKind) {
+			c := Clue{r.kind, strings.ReplaceAll(r.part(match, "resource"), " ", ""), r.part(match, "name")}
+			if !slices.Contains(clues, c) {
+				clues = append(clues, c)
+			}
+		}
+	}
+	return clues
+}
+
+func (r rule) part(match []string, name string) string {
+	i := r.pattern.SubexpIndex(name)
+	if i < 0 {
+		return ""
+	}
+	return strings.Clone(match[i])
+}
+
+// IsOf reports whether its resource is the one with that plural, which may be followed by a group.
+func (c Clue) IsOf(resource string) bool {
+	plural, _, _ := strings.Cut(resource, ".")
+	return c.Resource != "" && slices.Contains([]string{c.Resource, c.Resource + "s", c.Resource + "es", strings.TrimSuffix(c.Resource, "y") + "ies"}, plural)
+}

@@ -1,0 +1,246 @@
+// Package joblog reads the lines of a log as people have it: a file, an archive, a folder or standard input.
+package joblog
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+)
+
+// Limits bound the work that a log can cause.
+type Limits struct {
+	// Size is the most bytes of the files as they are given, and Unpacked of all that comes out of archives.
+	Size, Unpacked int64
+	// Nesting is how many archives may lie within each other. A .tar.gz is two.
+	Nesting int
+}
+
+// DefaultLimits are those that the manual states.
+var DefaultLimits = Limits{Size: 1 << 30, Unpacked: 2 << 30, Nesting: 4}
+
+// StandardInput is the path that stands for it.
+const StandardInput = "-"
+
+type reader struct {
+	limits Limits
+	take   func(input.Position, string)
+	// given and unpacked count the bytes so far, and lines those that were taken.
+	given, unpacked int64
+	lines           int
+}
+
+// Read passes each line of text to take, and keeps none. It leaves out the files that are not text.
+func Read(ctx context.Context, path string, stdin io.Reader, limits Limits, take func(input.Position, string)) error {
+	r := &reader{limits: limits, take: take}
+	var err error
+	if path == StandardInput {
+		path = "standard input"
+		err = r.stream(ctx, path, stdin, 0)
+	} else {
+		err = r.files(ctx, path)
+	}
+	if err == nil && r.lines == 0 {
+		err = input.Position{File: path}.Errorf("there is no text in it; give a log, a folder of logs, or a zip, a tar or a .gz of those")
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// files adds up the sizes first, so that too large a log is refused before any of it is read.
+func (r *reader) files(ctx context.Context, root string) error {
+	info, err := os.Stat(root)
+	if err != nil {
+		return blame(root, err)
+	}
+	paths, size := []string{root}, info.Size()
+	if info.IsDir() {
+		paths, size, err = filesIn(root)
+	}
+	err = cmp.Or(err, r.check(root, size, 0))
+	for _, path := range paths {
+		if err == nil {
+			err = r.file(ctx, path)
+		}
+	}
+	return err
+}
+
+// filesIn follows no link within the folder, since one in somebody else's archive may lead to any file of this machine.
+func filesIn(folder string) (paths []string, size int64, err error) {
+	err = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return blame(path, err)
+		}
+		info, err := entry.Info()
+		if err == nil {
+			paths, size = append(paths, path), size+info.Size()
+		}
+		return blame(path, err)
+	})
+	return paths, size, err
+}
+
+func (r *reader) file(ctx context.Context, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return blame(path, err)
+	}
+	defer file.Close()
+	return r.stream(ctx, path, file, 0)
+}
+
+// blame names the file, unless the error names one within it.
+func blame(name string, err error) error {
+	if err == nil || input.IsError(err) {
+		return err
+	}
+	return input.Position{File: name}.Errorf("cannot read the log: %s", input.Reason(err))
+}
+
+func (r *reader) check(name string, given, unpacked int64) error {
+	const advice = "; give only the log of the job or the pod that failed"
+	switch at := (input.Position{File: name}); {
+	case given > r.limits.Size:
+		return at.Errorf("the log is larger than the limit of %d MiB"+advice, r.limits.Size>>20)
+	case unpacked > r.limits.Unpacked:
+		return at.Errorf("the log unpacks to more than the limit of %d MiB"+advice, r.limits.Unpacked>>20)
+	}
+	return nil
+}
+
+type readFunc func([]byte) (int, error)
+
+func (f readFunc) Read(into []byte) (int, error) { return f(into) }
+
+// limited counts what is really read, since a pipe has no size and an archive may lie about its own.
+func (r *reader) limited(ctx context.Context, name string, source io.Reader, depth int) io.Reader {
+	return readFunc(func(into []byte) (int, error) {
+		n, err := source.Read(into)
+		if depth == 0 {
+			r.given += int64(n)
+		} else {
+			r.unpacked += int64(n)
+		}
+		return n, cmp.Or(ctx.Err(), r.check(name, r.given, r.unpacked), err)
+	})
+}
+
+// tarMagicAt is where a tar file says that it is one.
+const tarMagicAt = 257
+
+// stream goes by the first bytes and not by the name, which standard input lacks.
+func (r *reader) stream(ctx context.Context, name string, source io.Reader, depth int) error {
+	content := bufio.NewReaderSize(r.limited(ctx, name, source, depth), longestLine)
+	head, err := content.Peek(2 * tarMagicAt)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return blame(name, err)
+	}
+	var unpack func(context.Context, string, io.Reader, int) error
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		unpack, err = r.gunzip, r.checkGzip(name, source)
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		unpack, err = r.unzip, nil
+	case bytes.HasPrefix(head[min(len(head), tarMagicAt):], []byte("ustar")) && bytes.IndexByte(head, 0) >= 0:
+		unpack, err = r.untar, nil
+	default:
+		return blame(name, r.text(name, content))
+	}
+	if depth == r.limits.Nesting {
+		return input.Position{File: name}.Errorf("archives lie more than %d deep within each other; unpack the outer ones", r.limits.Nesting)
+	}
+	if err != nil {
+		return err
+	}
+	return blame(name, unpack(ctx, name, content, depth+1))
+}
+
+// checkGzip reads the size that the last four bytes of a .gz state.
+func (r *reader) checkGzip(name string, source io.Reader) error {
+	file, isFile := source.(*os.File)
+	if !isFile {
+		return nil
+	}
+	var size uint32
+	info, err := file.Stat()
+	if err == nil && binary.Read(io.NewSectionReader(file, info.Size()-4, 4), binary.LittleEndian, &size) == nil && int64(size) > r.limits.Unpacked {
+		return input.Position{File: name}.Errorf("the log unpacks to more than the limit of %d MiB, or else this .gz was cut short", r.limits.Unpacked>>20)
+	}
+	return nil
+}
+
+func (r *reader) gunzip(ctx context.Context, name string, content io.Reader, depth int) error {
+	unpacked, err := gzip.NewReader(content)
+	if err != nil {
+		return err
+	}
+	return r.stream(ctx, name, unpacked, depth)
+}
+
+func (r *reader) untar(ctx context.Context, name string, content io.Reader, depth int) error {
+	archive := tar.NewReader(content)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = r.check(name, 0, r.unpacked+header.Size)
+		}
+		if err == nil {
+			err = r.stream(ctx, name+"/"+header.Name, archive, depth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// unzip needs a file, since a zip is read from its end. That has no name, so it is gone however Tardy ends.
+func (r *reader) unzip(ctx context.Context, name string, content io.Reader, depth int) error {
+	spool, err := os.CreateTemp("", "tardy-log-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	err = os.Remove(spool.Name())
+	size, copyErr := io.Copy(spool, content)
+	if err != nil || copyErr != nil {
+		return cmp.Or(err, copyErr)
+	}
+	archive, err := zip.NewReader(spool, size)
+	if err != nil {
+		return err
+	}
+	stated := r.unpacked
+	for _, member := range archive.File {
+		stated += int64(min(member.UncompressedSize64, uint64(r.limits.Unpacked)+1))
+	}
+	err = r.check(name, 0, stated)
+	for _, member := range archive.File {
+		if err == nil {
+			err = r.member(ctx, name+"/"+member.Name, member, depth)
+		}
+	}
+	return err
+}
+
+func (r *reader) member(ctx context.Context, name string, member *zip.File, depth int) error {
+	content, err := member.Open()
+	if err != nil {
+		return blame(name, err)
+	}
+	defer content.Close()
+	return r.stream(ctx, name, content, depth)
+}

@@ -1,0 +1,223 @@
+package like
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/explore/like/clue"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/scenario"
+)
+
+// lead is a clue of the log, and the plans that it has put first.
+type lead struct {
+	clue.Clue
+	at    input.Position
+	plans []string
+}
+
+// suspect is a fault that may be behind a clue.
+type suspect struct {
+	scenario.Fault
+	// of is what it is in, as far as that is an object, and webhooks are the names of those that it takes away.
+	of       object.ID
+	webhooks []string
+}
+
+func suspectOf(f scenario.Fault, manifests manifest.Set) suspect {
+	s := suspect{Fault: f}
+	parts := strings.Split(plan.Dependency(f), "/")
+	s.of.Resource = parts[0]
+	if len(parts) > 1 {
+		s.of.Name = parts[len(parts)-1]
+	}
+	for item := range manifests.All() {
+		if item.GetName() == f.WebhookDown {
+			for _, webhook := range manifest.References(item.Object) {
+				s.webhooks = append(s.webhooks, webhook.Name)
+			}
+		}
+	}
+	return s
+}
+
+// isAbout reports whether the clue is about the object, as far as both are known.
+func isAbout(c clue.Clue, id object.ID) bool {
+	isSameName := c.Name == "" || object.Matches(id.Name, c.Name) || gist(id.Name) == gist(c.Name)
+	return c.IsOf(id.Resource) && isSameName
+}
+
+func isAboutAPI(c clue.Clue, unserved string) bool {
+	crd, isCRD := strings.CutPrefix(unserved, "crd/")
+	group, _, _ := strings.Cut(c.Name, "/")
+	if isCRD {
+		return !c.IsNamed() || c.IsOf(crd) || strings.HasSuffix(crd, "."+group)
+	}
+	return unserved != "" && (c.Name == "" || c.Name == unserved)
+}
+
+// codes are the statuses with which the server gives those errors.
+var codes = map[clue.Kind]int{
+	clue.Conflict: http.StatusConflict, clue.Throttled: http.StatusTooManyRequests, clue.ServerError: http.StatusInternalServerError,
+}
+
+// fits says, of each way in which a clue can come about, whether the fault is that one. The likeliest is first.
+func (s suspect) fits(c clue.Clue) []bool {
+	isSame := isAbout(c, s.of)
+	lags := s.Stale != nil && c.IsOf(s.of.Resource)
+	serverGone := s.Outage != "" || s.Kill == faultkind.APIServer
+	killedMidway := s.Kill != "" && s.From != nil && s.From.Response != nil
+	switch c.Kind {
+	case clue.Missing:
+		return []bool{s.Late != nil && (isSame || !c.IsNamed()), lags}
+	case clue.MissingKey:
+		return []bool{s.Incomplete != "" && (isSame || !c.IsNamed())}
+	case clue.Terminating:
+		return []bool{s.Lingers != "" && isSame, s.Lingers != ""}
+	case clue.Forbidden:
+		return []bool{s.Late != nil && strings.HasSuffix(s.of.Resource, "rolebindings"), s.Late != nil && strings.HasSuffix(s.of.Resource, "roles")}
+	case clue.Unserved:
+		fits := isAboutAPI(c, s.Unserved)
+		return []bool{fits && strings.HasPrefix(s.Unserved, "crd/"), fits}
+	case clue.Certificate:
+		return []bool{s.Incomplete != "" && strings.HasSuffix(s.Fields[0], "/caBundle"), s.Rotate != "", s.Stale != nil && s.Stale.Mount != "", s.RotateCA != ""}
+	case clue.Webhook:
+		isCalled := s.WebhookDown != "" && (slices.Contains(s.webhooks, c.Name) || c.IsOf(s.WebhookDown))
+		return []bool{isCalled, s.Stale != nil && s.Stale.Mount != ""}
+	case clue.Conflict:
+		return []bool{s.Code == codes[c.Kind] && (isSame || !c.IsNamed()), lags, s.Lose != nil && isSame}
+	case clue.Exists:
+		return []bool{s.Lose != nil && isSame, lags, killedMidway && isSame, s.Lingers != "" && isSame}
+	case clue.Interrupted:
+		isRelease := s.of.Resource == object.Secrets.Key()
+		return []bool{killedMidway && isRelease, s.Lingers != "" && isRelease, (s.Reject != nil || s.Lose != nil) && isRelease}
+	case clue.LostLease:
+		return []bool{s.Pause != "", s.Silent != "", serverGone}
+	case clue.DNS:
+		return []bool{s.DNSDown != "", s.Late != nil && s.of.Resource == object.Services.Key() && strings.HasPrefix(c.Name+".", s.of.Name+".")}
+	case clue.Connection:
+		return []bool{s.Unreachable != "", serverGone, s.Silent != ""}
+	case clue.Unauthorized:
+		return []bool{s.RotateToken != "", s.Kubeconfig != nil && s.Kubeconfig.Broken == "unauthorized"}
+	}
+	return []bool{s.Reject != nil && s.Code == codes[c.Kind]}
+}
+
+// clues returns the log's, each once, but for those of the clean runs. The ones that name something come first.
+func (l *Log) clues() []lead {
+	var named, others []lead
+	seen := map[clue.Clue]bool{}
+	for _, c := range l.complaints {
+		for _, found := range c.clues {
+			switch {
+			case l.harmless[stable(found)] || seen[stable(found)]:
+			case slices.ContainsFunc(c.clues, clue.Clue.IsNamed):
+				named = append(named, lead{Clue: found, at: c.at})
+			default:
+				others = append(others, lead{Clue: found, at: c.at})
+			}
+			seen[stable(found)] = true
+		}
+	}
+	return append(named, others...)
+}
+
+const (
+	// perClue limits the plans that a clue puts first, and mostLeads the clues that do.
+	perClue   = 6
+	mostLeads = 12
+)
+
+// Order returns the candidates with those first that the log suggests, which it marks. The clues take turns. Of the
+// further candidates it keeps only those that are suggested.
+func (l *Log) Order(candidates, further []strategy.Candidate, manifests manifest.Set) []strategy.Candidate {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	all := slices.Clone(candidates)
+	for _, c := range further {
+		if !slices.ContainsFunc(all, func(other strategy.Candidate) bool { return other.String() == c.String() }) {
+			all = append(all, c)
+		}
+	}
+	var suspects []suspect
+	for _, c := range all {
+		suspects = append(suspects, suspectOf(c.Faults[0], manifests))
+	}
+	var lists [][]int
+	for _, found := range l.clues() {
+		list := likeliest(found.Clue, suspects)
+		if len(list) == 0 || len(lists) == mostLeads {
+			continue
+		}
+		lists = append(lists, list)
+		for _, i := range list {
+			found.plans = append(found.plans, all[i].String())
+		}
+		l.leads = append(l.leads, found)
+	}
+	var first []strategy.Candidate
+	for _, i := range append(inTurns(lists), l.named(suspects[:len(candidates)])...) {
+		if !all[i].Suggested {
+			all[i].Suggested = true
+			first = append(first, all[i])
+		}
+	}
+	return append(first, slices.DeleteFunc(all[:len(candidates)], func(c strategy.Candidate) bool { return c.Suggested })...)
+}
+
+// likeliest returns the indexes of the suspects that fit the clue best.
+func likeliest(c clue.Clue, suspects []suspect) []int {
+	var ways [][]int
+	for i, s := range suspects {
+		fits := s.fits(c)
+		if ways == nil {
+			ways = make([][]int, len(fits))
+		}
+		way := slices.Index(fits, true)
+		if way >= 0 {
+			ways[way] = append(ways[way], i)
+		}
+	}
+	list := inTurns(ways)
+	return list[:min(len(list), perClue)]
+}
+
+// inTurns returns the first item of each list, then the second of each, and so on.
+func inTurns(lists [][]int) []int {
+	var all []int
+	for turn, total := 0, len(slices.Concat(lists...)); len(all) < total; turn++ {
+		for _, list := range lists {
+			if turn < len(list) {
+				all = append(all, list[turn])
+			}
+		}
+	}
+	return all
+}
+
+// named returns the first suspect for each object whose name is in a complaint, for programs that use their own words.
+func (l *Log) named(suspects []suspect) []int {
+	var list []int
+	seen := map[object.ID]bool{}
+	for i, s := range suspects {
+		name := gist(s.of.Name)
+		if seen[s.of] || len(name) < len(" db ") || name == " default " || len(list) == perClue {
+			continue
+		}
+		seen[s.of] = true
+		if slices.ContainsFunc(l.complaints, func(c complaint) bool { return strings.Contains(c.gist, name) && !l.isUsual(c) }) {
+			list = append(list, i)
+		}
+	}
+	return list
+}
+
+func (l *Log) isUsual(c complaint) bool {
+	return slices.ContainsFunc(l.usual, func(usual string) bool { return strings.HasSuffix(c.gist, usual) })
+}
