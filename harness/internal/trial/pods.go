@@ -43,6 +43,7 @@ func (t *trial) addRuntime() (err error) {
 	if err != nil {
 		return err
 	}
+	t.kubelet.Forgives = t.options.StaysUp
 	if *t.Plan.Cluster.Kubelet {
 		t.kubelet.Start()
 	}

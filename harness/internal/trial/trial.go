@@ -44,6 +44,8 @@ type Options struct {
 	Keep bool
 	// More says that another trial is likely to follow on this cluster.
 	More bool
+	// StaysUp says that the last step stands for a person, who gets the cluster even if something before it has failed.
+	StaysUp bool
 	// These go into the trace's header.
 	Explored, Strict bool
 	WithoutFaults    []result.Finding
@@ -193,6 +195,10 @@ func (t *trial) run(ctx context.Context) (end trace.Event, err error) {
 		}
 	}
 	steps, err := t.runSteps(ctx)
+	if err == nil && t.options.StaysUp && !steps.AllSucceeded {
+		last := len(t.Plan.Steps) - 1
+		_, err = t.runStep(ctx, plan.Index("steps", last), t.Plan.Steps[last])
+	}
 	if err == nil {
 		end, err = t.converge(ctx, steps)
 	}

@@ -64,7 +64,7 @@ func (r *running) exec(ctx context.Context, command []string) error {
 	var output process.Tail
 	exit, err := r.Exec(ctx, r.onMachine(command), output.Add)
 	_, isUnrunnable := errors.AsType[*container.UnrunnableError](err)
-	if isUnrunnable && !r.stopping.Load() {
+	if isUnrunnable && !r.stopping.Load() && !r.worker.Forgives {
 		r.worker.world.Abort(r.errorf("cannot run the command of its probe or hook: %v", err))
 	}
 	if err != nil || exit.Code == 0 {

@@ -26,6 +26,10 @@ import (
 
 // Kubelet looks after the pods of one trial.
 type Kubelet struct {
+	// Forgives has a container that cannot run say so in its pod's status. Otherwise that is a mistake in the scenario,
+	// and ends the trial. It must be set before Start.
+	Forgives bool
+
 	world   *world.World
 	pods    *pod.Observer
 	images  *images.Store

@@ -99,6 +99,13 @@ func (m *member) keep(life context.Context) {
 	var loop crashLoop
 	for restarts := 0; life.Err() == nil; restarts++ {
 		run, lasted, err := m.runOnce(life, restarts)
+		if w.Forgives && input.IsError(err) {
+			m.setWaiting("RunContainerError", err.Error())
+			m.setTried()
+			w.warn("Failed", "Error: "+err.Error())
+			<-life.Done()
+			return
+		}
 		if err != nil && (life.Err() == nil || input.IsError(err)) {
 			w.world.Abort(err)
 		}
