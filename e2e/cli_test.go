@@ -55,6 +55,7 @@ var _ = Describe("tardy run", func() {
   \d+\.\d\ds  gate: get configmaps/default/ca -> 404
 (.*\n)+  converges  gate exited 1 with "\\x1b\[2J::error::it's \$HOME"  \[converges-833b2731\]
   explains   gate exited 1 .*
+  note: it fails without its faults too, so there is no clean run to compare it with; see tardy-out/clean/s-seed\d+
   files: tardy-out/s-seed\d+
   again: tardy run 'my dir/s.yaml' --seed \d+ --set word="\$\{PHRASE:\?\}"
 0 passed, 1 failed in`))

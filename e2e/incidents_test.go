@@ -55,6 +55,12 @@ var _ = Describe("the incidents", Label("incidents"), Serial, func() {
 			return t.Verdict == harness.Fail && slices.Equal(judgesOf(t), caughtBy[t.Scenario])
 		})
 		Expect(o.status).To(Equal(1))
+		Expect(o.Trials).To(HaveEach(HaveField("Departure", Not(BeNil()))))
+		Expect(o.trial("late-client-ca").Story()).To(MatchRegexp(`departs: .* installer: get configmaps/demo/client-ca -> 404, where a clean run gets 200
+never: create configmaps/demo/revision-1.*
+(.*\n)*logs: operator.go:\d+: installer finished .*
+usual fix: Watch what you read`))
+		Expect(o.trial("kubeconfig-missing").Story()).To(MatchRegexp(`logs: quorumgate/main.go:\d+: panic: `))
 		Expect(o.trial("unserved-authorization-api").Timeline).To(ContainElements(
 			HaveField("Text", MatchRegexp(`create rolebindings/demo/console -> 403 .* is forbidden: .*\(get rolebindingrestrictions.authorization.openshift.io\)`)),
 			HaveField("Text", ContainSubstring("is served; applier does not ask again in the next "))))

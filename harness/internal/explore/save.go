@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
@@ -68,6 +69,7 @@ func (e *explorer) saveVerdicts(trials []result.Trial) error {
 
 // saveFlaw writes a scenario that passes for as long as the flaw is there, unless the repository has one already.
 func (e *explorer) saveFlaw(found Found, life string) (flaw result.Flaw, err error) {
+	e.Queue.Compare(found.Smallest, e.courseOf(strategy.Candidate{Life: life}).clean.Dirs)
 	flaw = describeFlaw(found.Smallest, found.IDs)
 	if life != "" {
 		flaw.Trial.Faults = life + ": " + flaw.Trial.Faults

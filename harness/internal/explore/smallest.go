@@ -57,6 +57,7 @@ func shrinkSaved(ctx context.Context, s *session.Session, subject *run.Subject, 
 	}}
 	carryOut := func(ctx context.Context, job run.Job) (*run.Done, error) { return s.Queue.Watch(ctx, job, watcher) }
 	smallest, shrinkErr := shrink.Smallest(ctx, carryOut, next, done, ids)
+	subject.Compare(ctx, s.Queue, smallest, run.Watcher{})
 	flaw := describeFlaw(smallest, ids)
 	flawErr := saveScenario(s, &flaw, smallest.Plan)
 	s.Result.Trials = []result.Trial{flaw.Trial}

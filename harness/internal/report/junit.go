@@ -74,7 +74,7 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 		all.count(c)
 	}
 	for _, t := range r.Trials {
-		add(caseOf(t))
+		add(caseOf(withCause(t, r.Exploration)))
 	}
 	for _, gap := range gaps(r) {
 		add(junitCase{Name: gap, Class: "tardy", Error: &junitProblem{Message: gap, Type: "missing"}})
@@ -89,6 +89,17 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 	encoder := xml.NewEncoder(w)
 	encoder.Indent("", "  ")
 	return encoder.Encode(all)
+}
+
+// withCause gives one of explore's plans the departure of the flaw that it shows, since a flaw has no test case of its own.
+func withCause(t result.Trial, e *result.Exploration) result.Trial {
+	for _, flaw := range e.AllFlaws() {
+		if t.Departure == nil && len(t.Among(flaw.IDs)) > 0 && slices.Equal(t.Under, flaw.Trial.Under) && flaw.Trial.Departure != nil {
+			t.Departure = flaw.Trial.Departure
+			t.Notes = append(slices.Clip(t.Notes), "the difference from a clean run is that of the smallest trial with this flaw, "+flaw.Trial.Dir)
+		}
+	}
+	return t
 }
 
 // gaps says what the result lacks.

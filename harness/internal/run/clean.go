@@ -27,7 +27,9 @@ const (
 
 // Clean is what runs without faults have shown.
 type Clean struct {
-	Runs     []*Done
+	Runs []*Done
+	// Dirs holds their folders within the results, and outlasts Runs.
+	Dirs     []string
 	Baseline *endstate.Baseline
 	Usual    map[string]time.Duration
 	// RestAfter and MadeUp are for the keys of those names.
@@ -142,7 +144,9 @@ func (c *Clean) add(runs []*Done) {
 	c.Runs = append(c.Runs, runs...)
 	var states []endstate.State
 	var histories []*history.History
+	c.Dirs = nil
 	for _, run := range c.Runs {
+		c.Dirs = append(c.Dirs, run.Dir)
 		states = append(states, run.Ending)
 		histories = append(histories, history.Of(run.Plan, run.Events))
 	}

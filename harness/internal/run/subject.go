@@ -22,6 +22,8 @@ type Subject struct {
 	clean *Clean
 	// control is the run without faults that shows whether a knownFailure is due to them.
 	control *Done
+	// compared is the run without faults that the first failure has made, if there was no other.
+	compared *Done
 }
 
 // Job draws the plan. The first job also makes the runs without faults that the judges need, which the watcher follows.

@@ -148,6 +148,9 @@ func (b *batch) runJob(ctx context.Context, j job, isLast bool) (result.Trial, e
 	if err != nil && ctx.Err() != nil {
 		return result.Trial{}, nil //nolint:nilerr // cut short by an interrupt or by another worker's error, so it has no verdict
 	}
+	if err == nil && !b.options.inspects() {
+		j.Compare(ctx, b.Queue, done, b.Doings(j.Sample, b.phase(), fmt.Sprintf("%s without its faults, to compare: ", j.Name)))
+	}
 	done.Again = b.Lines.command(done.Plan, j.again(done.Plan)...)
 	return done.Trial, err
 }

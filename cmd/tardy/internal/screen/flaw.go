@@ -10,6 +10,24 @@ import (
 	"github.com/tardy/tardy/harness"
 )
 
+// Flaw prints a shrunk trial, and where its scenario is.
+func (s *Screen) Flaw(flaw harness.Flaw, out string) { s.trial(flaw.Trial, out, brief, flaw) }
+
+// sureness says how often a flaw came back, and on which clocks.
+func sureness(flaw harness.Flaw) string {
+	var facts []string
+	if flaw.Runs > 0 {
+		facts = append(facts, fmt.Sprintf("it showed in %d of %d runs", flaw.Showed, flaw.Runs))
+	}
+	switch len(flaw.ConfirmedOn) {
+	case 1:
+		facts = append(facts, "it was confirmed on the skipping clock only")
+	case 2:
+		facts = append(facts, "it was confirmed on both the skipping and the real clock")
+	}
+	return strings.Join(facts, "; ")
+}
+
 // listFlaws is the summary's part on flaws, each of which was printed in full when it was confirmed.
 func listFlaws(text io.Writer, flaws []harness.Flaw) {
 	for i, flaw := range flaws {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ const (
 	red    = "1;31"
 	green  = "1;32"
 	yellow = "1;33"
+	cyan   = "36"
 	faint  = "2"
 )
 
@@ -32,27 +32,18 @@ func (s *Screen) paint(colour, text string) string {
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
-// Trial prints a finished trial. One that passed gets its timeline only if verbose.
+// Trial prints a finished trial. Unless verbose, one that passed gets no timeline, and one whose cause
+// is known at most mostLines.
 func (s *Screen) Trial(t harness.Trial, out string, verbose bool) {
-	s.trial(t, out, t.Verdict != harness.Pass || verbose, harness.Flaw{})
-}
-
-// Flaw prints a shrunk trial, and where its scenario is.
-func (s *Screen) Flaw(flaw harness.Flaw, out string) {
-	var facts []string
-	if flaw.Runs > 0 {
-		facts = append(facts, fmt.Sprintf("it showed in %d of %d runs", flaw.Showed, flaw.Runs))
+	shown := whole
+	switch {
+	case verbose:
+	case t.Verdict == harness.Pass:
+		shown = verdictOnly
+	case t.Departure != nil:
+		shown = brief
 	}
-	switch len(flaw.ConfirmedOn) {
-	case 1:
-		facts = append(facts, "it was confirmed on the skipping clock only")
-	case 2:
-		facts = append(facts, "it was confirmed on both the skipping and the real clock")
-	}
-	if len(facts) > 0 {
-		flaw.Trial.Notes = append(slices.Clip(flaw.Trial.Notes), strings.Join(facts, "; "))
-	}
-	s.trial(flaw.Trial, out, true, flaw)
+	s.trial(t, out, shown, harness.Flaw{})
 }
 
 // Replayed prints a trial in full only if it is the first to end in its way.
@@ -65,62 +56,103 @@ func (s *Screen) Replayed(t harness.Trial, out string) {
 		s.told = map[string]bool{}
 	}
 	if !s.told[way] {
-		s.trial(t, out, true, harness.Flaw{})
+		s.trial(t, out, whole, harness.Flaw{})
 	}
 	s.told[way] = true
 }
 
-func (s *Screen) trial(t harness.Trial, out string, detailed bool, flaw harness.Flaw) {
+// extent is how much of a trial is printed.
+type extent int
+
+const (
+	verdictOnly extent = iota
+	// brief fits a failure into mostLines.
+	brief
+	whole
+)
+
+func (s *Screen) trial(t harness.Trial, out string, shown extent, flaw harness.Flaw) {
+	lines := linesOf(t, out, shown != verdictOnly, flaw)
+	more := ""
+	if shown == brief {
+		count := len(lines)
+		lines = fit(lines, mostLines-1)
+		if len(lines) < count {
+			more = "  " + s.paint(faint, "("+counted(count-len(lines), "more line")+" in report.html)")
+		}
+	}
 	var text strings.Builder
 	for _, style := range verdicts {
 		if style.verdict == t.Verdict {
-			fmt.Fprintf(&text, "%s %s  %s  %s\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), Text(t.Scenario), Text(cmp.Or(t.Faults, fmt.Sprint("seed ", t.Seed))), t.Took())
+			title := Text(t.Scenario + "  " + cmp.Or(t.Faults, fmt.Sprint("seed ", t.Seed)))
+			fmt.Fprintf(&text, "%s %s  %s%s\n", s.paint(style.colour, strings.ToUpper(string(t.Verdict))), title, t.Took(), more)
 		}
 	}
-	if flaw.Summary != "" {
-		fmt.Fprintf(&text, "  %s\n", Text(flaw.Summary))
-	}
-	t.Findings = harness.Condensed(t.Findings)
-	width := 0
-	for _, finding := range t.Findings {
-		width = max(width, len(finding.Judge))
-	}
-	line := func(colour, label, message string) {
-		fmt.Fprintf(&text, "  %s %s\n", s.paint(colour, label), strings.ReplaceAll(Text(message), "\n", "\n      "))
-	}
-	for i := 0; detailed && i < len(t.Timeline); i++ {
-		line(faint, t.Timeline[i].When()+" ", t.Timeline[i].Text)
-	}
-	for i := 0; detailed && i < len(t.Findings); i++ {
-		line(red, fmt.Sprintf("%-*s ", width, t.Findings[i].Judge), t.Findings[i].String())
-	}
-	for i := 0; !detailed && i < len(t.Findings); i++ {
-		line(yellow, "known:", t.Findings[i].String())
-	}
-	for _, warning := range harness.Condensed(t.Warnings) {
-		line(yellow, "warning:", warning.String())
-	}
-	// An error is printed once, as the run's last word.
-	for i := 0; t.Verdict != harness.Error && i < len(t.Reasons); i++ {
-		line(yellow, "why:", t.Reasons[i])
-	}
-	for _, doubt := range t.Doubts {
-		line(yellow, "besides:", doubt)
-	}
-	for _, note := range t.Notes {
-		line(faint, "note:", note)
-	}
-	if detailed && t.Dir != "" {
-		line(faint, "files:", filepath.Join(out, t.Dir))
-		if flaw.CheckedIn != "" {
-			line(faint, "scenario that is checked in:", flaw.CheckedIn)
-		} else if flaw.Scenario != "" {
-			line(faint, "scenario to check in:", filepath.Join(out, flaw.Scenario))
+	for _, l := range lines {
+		if l.label != "" {
+			l.label = s.paint(l.colour, l.label) + " "
 		}
-		line(faint, "again:", t.Again)
+		fmt.Fprintf(&text, "  %s%s\n", l.label, strings.ReplaceAll(Text(l.text), "\n", "\n      "))
 	}
 	s.print(func() {
 		fmt.Fprint(s.results, text.String())
 		s.printed = time.Now()
 	})
+}
+
+func linesOf(t harness.Trial, out string, detailed bool, flaw harness.Flaw) []line {
+	var lines []line
+	add := func(worth worth, colour, label, text string) { lines = append(lines, line{worth, colour, label, text}) }
+	if flaw.Summary != "" {
+		add(always, "", "", flaw.Summary)
+	}
+	for i := 0; detailed && i < len(t.Timeline); i++ {
+		add(worthOfMoment(t, i), faint, t.Timeline[i].When()+" ", t.Timeline[i].Text)
+	}
+	findings := harness.Condensed(t.Findings)
+	width := 0
+	for _, finding := range findings {
+		width = max(width, len(finding.Judge))
+	}
+	for i, finding := range findings {
+		if detailed {
+			add(worthOfFinding(i), red, fmt.Sprintf("%-*s ", width, finding.Judge), finding.String())
+		} else {
+			add(always, yellow, "known:", finding.String())
+		}
+	}
+	for _, cause := range t.Departure.Lines() {
+		isFurther := lines != nil && lines[len(lines)-1].label == cause.Label
+		add(worthOfCause(isFurther), cyan, cause.Label, cause.Text)
+	}
+	for _, warning := range harness.Condensed(t.Warnings) {
+		add(aside, yellow, "warning:", warning.String())
+	}
+	// An error is printed once, as the run's last word.
+	for i := 0; t.Verdict != harness.Error && i < len(t.Reasons); i++ {
+		add(needed, yellow, "why:", t.Reasons[i])
+	}
+	for _, doubt := range t.Doubts {
+		add(helpful, yellow, "besides:", doubt)
+	}
+	for _, note := range t.Notes {
+		add(worthOfNote(note), faint, "note:", note)
+	}
+	if sureness(flaw) != "" {
+		add(helpful, faint, "note:", sureness(flaw))
+	}
+	if !detailed || t.Dir == "" {
+		return lines
+	}
+	// The line that replays a flaw names its folder already.
+	if flaw.Scenario == "" || !strings.Contains(t.Again, t.Dir) {
+		add(always, faint, "files:", filepath.Join(out, t.Dir))
+	}
+	if flaw.CheckedIn != "" {
+		add(always, faint, "scenario that is checked in:", flaw.CheckedIn)
+	} else if flaw.Scenario != "" {
+		add(always, faint, "scenario to check in:", filepath.Join(out, flaw.Scenario))
+	}
+	add(always, faint, "again:", t.Again)
+	return lines
 }

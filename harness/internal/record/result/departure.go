@@ -1,5 +1,10 @@
 package result
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Departure is how a program behaved otherwise in a failing trial than in a clean run.
 type Departure struct {
 	Program string `json:"program"`
@@ -12,6 +17,8 @@ type Departure struct {
 	Extra   []Act `json:"extra,omitempty"`
 	// Log holds its own lines around that moment, in order.
 	Log []LogLine `json:"log,omitempty"`
+	// Unlogged is what the clean run logs beside the first of Missing, if the program never logs that here.
+	Unlogged *LogLine `json:"unlogged,omitempty"`
 	// Advice is the usual fix, if the pattern is a known one.
 	Advice string `json:"advice,omitempty"`
 	// Rows are the two runs side by side, from a little before the departure.
@@ -49,3 +56,53 @@ type Row struct {
 	Differs bool `json:"differs,omitempty"`
 	Departs bool `json:"departs,omitempty"`
 }
+
+// Labelled is a line for people, such as "log:" and what was logged.
+type Labelled struct{ Label, Text string }
+
+// Lines says it in at most eight lines, in the same words wherever a failure is shown.
+func (d *Departure) Lines() []Labelled {
+	if d == nil {
+		return nil
+	}
+	lines := []Labelled{{"departs:", fmt.Sprintf("at %s, %s: %s", length(d.At.AtMs, 2), d.Program, d.At)}}
+	if len(d.Missing) > 0 {
+		lines = append(lines, Labelled{"never:", firstFew(d.Missing)})
+	}
+	if len(d.Extra) > 0 {
+		lines = append(lines, Labelled{"only here:", firstFew(d.Extra)})
+	}
+	for _, line := range d.Log {
+		if line.Telling {
+			lines = append(lines, Labelled{"logs:", line.String()})
+		}
+	}
+	if d.Unlogged != nil {
+		lines = append(lines, Labelled{"never logs:", d.Unlogged.String()})
+	}
+	if d.Advice != "" {
+		lines = append(lines, Labelled{"usual fix:", d.Advice})
+	}
+	return lines
+}
+
+func firstFew(acts []Act) string {
+	const most = 3
+	var texts []string
+	for _, act := range acts[:min(len(acts), most)] {
+		texts = append(texts, act.String())
+	}
+	if len(acts) > most {
+		texts = append(texts, "and more")
+	}
+	return strings.Join(texts, "; ")
+}
+
+func (a Act) String() string {
+	if a.Times > 1 {
+		return fmt.Sprintf("%s (%d times)", a.Text, a.Times)
+	}
+	return a.Text
+}
+
+func (l LogLine) String() string { return strings.TrimPrefix(l.Source+": "+l.Act.String(), ": ") }

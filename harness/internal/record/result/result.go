@@ -165,6 +165,9 @@ func (t Trial) Story() string {
 	for _, finding := range Condensed(t.Findings) {
 		lines = append(lines, finding.Judge+"  "+finding.String())
 	}
+	for _, line := range t.Departure.Lines() {
+		lines = append(lines, line.Label+" "+line.Text)
+	}
 	for _, warning := range Condensed(t.Warnings) {
 		lines = append(lines, "warning: "+warning.String())
 	}
