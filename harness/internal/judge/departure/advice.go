@@ -26,7 +26,7 @@ var patterns = []func(*comparison) string{
 
 func (c *comparison) advice() string {
 	// A crash explains all that the program then leaves undone.
-	if c.has("panic") || c.has("unexpected-exit") {
+	if c.hasCrashed() {
 		return ""
 	}
 	for _, pattern := range patterns {
@@ -41,6 +41,8 @@ func (c *comparison) advice() string {
 func (c *comparison) has(rule string) bool {
 	return slices.ContainsFunc(c.findings, func(f result.Finding) bool { return f.Rule == rule })
 }
+
+func (c *comparison) hasCrashed() bool { return c.has("panic") || c.has("unexpected-exit") }
 
 // harmful returns the change that was made only here to what a finding is about, or nil.
 func (c *comparison) harmful() *act {

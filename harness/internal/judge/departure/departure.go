@@ -72,6 +72,7 @@ func Of(p *plan.Plan, events []trace.Event, findings []result.Finding, cleans []
 		return nil
 	}
 	at := best.here.shown(best.at.Event, best.text)
+	at.AtMs = best.here.shown(cmp.Or(best.at.miss, best.at.Event), "").AtMs // as the timeline has it
 	for _, d := range best.extra {
 		if d.act == best.at && d.clean == 0 && d.here > 1 {
 			at.Times = d.here

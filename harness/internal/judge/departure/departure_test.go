@@ -93,6 +93,8 @@ func TestWhichLinesOfTheLogAreQuoted(t *testing.T) {
 		"a complaint that a clean run has": {miss + "wait; log cannot see 7 nodes", "get in; log cannot see 12 nodes", ""},
 		"a complaint before the fault":     {"log cannot see; " + miss + "wait", "get in", ""},
 		"a conflict that any run may have": {miss + "wait; log error: the object has been modified", "get in", ""},
+		"a complaint while it shuts down":  {miss + "wait; log lease failed; exit", "get in", ""},
+		"one well before that":             {miss + "wait; log lease failed; wait; exit", "get in", "logs: lease failed"},
 		"a usual line after the miss":      {"log before; " + miss + "log synced", "log before; get in; log synced", "logs: synced"},
 		"a crash before a later complaint": {miss + "wait; log Observed a panic; log giving up", "get in", "logs: Observed a panic"},
 		"the line of an extra change":      {miss + "wait; log removing out; log tick; delete out", "get in; log tick; log removing out", "logs: removing out"},

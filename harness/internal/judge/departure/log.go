@@ -10,6 +10,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -126,7 +127,7 @@ func distinct(lines []*line) []*line {
 func (c *comparison) telling(lines []*line, usual map[string]bool) []*line {
 	hasConflict := c.here.first(c.since, func(a *act) bool { return a.code == http.StatusConflict && (a.miss != nil || a == c.at) }) != nil
 	novel := distinct(slices.DeleteFunc(slices.Clone(lines), func(l *line) bool {
-		return l.Seq < c.since || usual[l.key] || !hasConflict && strings.Contains(l.Text, conflict)
+		return l.Seq < c.since || usual[l.key] || !hasConflict && strings.Contains(l.Text, conflict) || c.isOfShutdown(l)
 	}))
 	complaints := slices.DeleteFunc(slices.Clone(novel), func(l *line) bool { return !l.Complains })
 	isAboutIt := func(l *line) bool {
@@ -149,6 +150,16 @@ func (c *comparison) telling(lines []*line, usual map[string]bool) []*line {
 		picked = append(picked, novel[0])
 	}
 	return distinct(slices.DeleteFunc(picked, func(l *line) bool { return l == nil }))
+}
+
+// isOfShutdown reports whether the line came just before an exit that is nothing to hold against an operator.
+func (c *comparison) isOfShutdown(l *line) bool {
+	if !c.Roles.IsOperator(c.program) || c.hasCrashed() || c.at.Type == trace.Exit && c.at.Fault == 0 {
+		return false
+	}
+	return slices.ContainsFunc(c.Runs, func(r history.Run) bool {
+		return r.Exit != nil && r.Exit.Signal == "" && r.IsOwn(l.Event) && r.Exit.Seq > l.Seq && r.Exit.At-l.At < beside
+	})
 }
 
 func firstLine(lines []*line, passes func(*line) bool) *line {

@@ -20,7 +20,7 @@ import (
 //	get a 404, update a idle   a request for configmaps/demo/a, which by default gets 200 and, as a write, alters it
 //	get a 404!, create a 0!    one that the fault hit; a write with 0 was stored, and its reply lost
 //	begin, end, stale, kill    the fault begins or ends, holds back a watch, or kills op
-//	step NAME, log TEXT, start, wait, mount, refuse, unmet
+//	step NAME, log TEXT, start, exit, wait, mount, refuse, unmet
 type story struct {
 	events []trace.Event
 	now    time.Duration
@@ -52,6 +52,8 @@ func tell(items string) []trace.Event {
 		case "kill":
 			s.add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: "op"})
 			s.add(trace.Event{Type: trace.Exit, Fault: 1, Program: "op", Signal: "SIGKILL"})
+		case "exit":
+			s.add(trace.Event{Type: trace.Exit, Program: "op", Code: 1})
 		case "step":
 			s.add(trace.Event{Type: trace.StepBegin, Step: rest, Check: "steps[0]", Message: rest})
 			s.add(trace.Event{Type: trace.StepEnd, Step: rest, Check: "steps[0]"})
