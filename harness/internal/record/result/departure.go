@@ -12,12 +12,13 @@ type Departure struct {
 	Clean string `json:"clean"`
 	// At is the first thing that went otherwise for the program.
 	At Act `json:"at"`
-	// Missing holds what it did from then on only in the clean run, and Extra what it did only here.
+	// Missing holds what it did from then on only in the clean run.
 	Missing []Act `json:"missing,omitempty"`
-	Extra   []Act `json:"extra,omitempty"`
+	// Extra holds what it did only here.
+	Extra []Act `json:"extra,omitempty"`
 	// Log holds its own lines around that moment, in order.
 	Log []LogLine `json:"log,omitempty"`
-	// Unlogged is what the clean run logs beside the first of Missing, if the program never logs that here.
+	// Unlogged is what the clean run logs beside the first of `missing`, if the program never logs that here.
 	Unlogged *LogLine `json:"unlogged,omitempty"`
 	// Advice is the usual fix, if the pattern is a known one.
 	Advice string `json:"advice,omitempty"`
@@ -52,8 +53,9 @@ type Row struct {
 	Clean *Act `json:"clean,omitempty"`
 	// Kind is "step" or "fault" for what Tardy did, and empty for what the program did.
 	Kind string `json:"kind,omitempty"`
-	// Differs is not set for what also differs between clean runs. Departs marks the row of the Departure's At.
+	// Differs marks what only one side does. It is not set for what also differs between clean runs.
 	Differs bool `json:"differs,omitempty"`
+	// Departs marks the row of the departure itself.
 	Departs bool `json:"departs,omitempty"`
 }
 
