@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -72,7 +74,7 @@ func (in *Inputs) checkImages(p *plan.Plan) error {
 	if !in.mayInstallMore(p) {
 		problems = append(problems, images.Unused(p, in.NamedImages(p)))
 	}
-	return errors.Join(append(problems, in.checkHostCommands(p))...)
+	return errors.Join(append(problems, in.checkContainers(p))...)
 }
 
 func checkImage(p *plan.Plan, mapped scenario.Image) error {
@@ -103,7 +105,7 @@ func checkImage(p *plan.Plan, mapped scenario.Image) error {
 	return checkLineEndings(build[0], false)
 }
 
-func (in *Inputs) checkHostCommands(p *plan.Plan) error {
+func (in *Inputs) checkContainers(p *plan.Plan) error {
 	var problems []error
 	for _, w := range in.Workloads() {
 		for _, c := range slices.Concat(w.Pod.Spec.InitContainers, w.Pod.Spec.Containers) {
@@ -111,9 +113,27 @@ func (in *Inputs) checkHostCommands(p *plan.Plan) error {
 			if p.Images[key].Host && len(c.Command)+len(c.Args) == 0 {
 				problems = append(problems, p.Errorf("images."+key, "the container %s of %s has no command to run; give an executable in place of host", c.Name, w.ID))
 			}
+			if p.Images[key].Archive != "" && p.Can(capability.RealNodes) && whyPulled(c) != "" {
+				problems = append(problems, p.Errorf("images."+key, "the %s cluster would not run this archive in the container %s of %s, and would pull %s, since %s",
+					p.Cluster.Type, c.Name, w.ID, c.Image, whyPulled(c)))
+			}
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// whyPulled says why a real kubelet would not take the image that was loaded into its node, and what to do, or is "".
+func whyPulled(c corev1.Container) string {
+	tag := strings.TrimPrefix(c.Image, images.Name(c.Image))
+	switch {
+	case strings.Contains(tag, "@"):
+		return "that names a digest; give it only a tag"
+	case c.ImagePullPolicy == corev1.PullAlways:
+		return "its imagePullPolicy is Always; set that to IfNotPresent"
+	case c.ImagePullPolicy == "" && (tag == "" || tag == ":latest"):
+		return "the tag latest makes its imagePullPolicy Always; set that to IfNotPresent"
+	}
+	return ""
 }
 
 // programs returns the names of the plan's own programs, and of those in the manifests' pods.
