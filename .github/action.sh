@@ -12,6 +12,13 @@ if [[ ${1:-} == describe ]]; then
   exit 0
 fi
 
+# Ubuntu forbids the user namespaces that pods need. A hosted runner is thrown away after its job, and any other is its
+# owner's to change. If this fails, Tardy says what to do when a scenario needs them.
+declare -r restriction=kernel.apparmor_restrict_unprivileged_userns
+if [[ ${RUNNER_ENVIRONMENT:-} == github-hosted && $(sysctl -n $restriction 2>/dev/null) == 1 ]]; then
+  sudo -n sysctl -w $restriction=0 || true
+fi
+
 # The command is built once for each state of its source.
 declare -r tardy="$cache/bin/$digest/tardy"
 if [[ ! -x $tardy ]]; then

@@ -27,13 +27,14 @@ var _ = Describe("the GitHub action", func() {
 	})
 
 	// begin runs the action's main step as a runner does, with a script in the place of Tardy.
-	begin := func(script string) *gexec.Session {
+	begin := func(script string, env ...string) *gexec.Session {
 		temporary := GinkgoT().TempDir()
 		bash := func(id string) *exec.Cmd {
 			var written step
 			Expect(steps).To(ContainElement(HaveField("ID", id), &written))
 			cmd := exec.Command("bash", "-e", filepath.Join(folder(map[string]string{"step": written.Run + "\n"}), "step"))
-			cmd.Env = append(os.Environ(), "RUNNER_TEMP="+temporary, "GITHUB_ACTION_PATH="+root, "GITHUB_OUTPUT="+temporary+"/output")
+			cmd.Env = append(os.Environ(), "RUNNER_TEMP="+temporary, "GITHUB_ACTION_PATH="+root, "GITHUB_OUTPUT="+temporary+"/output", "RUNNER_ENVIRONMENT=")
+			cmd.Env = append(cmd.Env, env...)
 			return cmd
 		}
 		Expect(bash("runner").Run()).To(Succeed())
@@ -50,6 +51,18 @@ var _ = Describe("the GitHub action", func() {
 	}, Entry("by SIGINT", syscall.SIGINT), Entry("by SIGTERM", syscall.SIGTERM))
 
 	It("ends with Tardy's exit status", func() { Eventually(begin("exit 3")).Should(gexec.Exit(3)) })
+
+	DescribeTable("allows user namespaces, and runs Tardy even if that is denied,", func(runner, sysctl, want string) {
+		tools := folder(map[string]string{"sysctl": "#!/bin/sh\n" + sysctl, "sudo": "#!/bin/sh\necho sudo $*; exit 1"})
+		session := begin("echo ran", "RUNNER_ENVIRONMENT="+runner, "PATH="+tools+":"+os.Getenv("PATH"))
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(string(session.Out.Contents())).To(Equal(want + "ran\n"))
+	},
+		Entry("on a hosted runner that forbids them", "github-hosted", "echo 1", "sudo -n sysctl -w kernel.apparmor_restrict_unprivileged_userns=0\n"),
+		Entry("but not on one that allows them", "github-hosted", "echo 0", ""),
+		Entry("nor on one without that setting", "github-hosted", "exit 255", ""),
+		Entry("nor on somebody's own machine", "self-hosted", "echo 1", ""),
+	)
 
 	It("caches the binaries, and no image", func() {
 		cached := func(path string) (count int) {

@@ -48,7 +48,7 @@ var _ = SynchronizedBeforeSuite(func() {
 	output, err := build.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 	static := exec.Command("go", "build", "-o", "../bin/", "./internal/podtool")
-	static.Env = append(os.Environ(), "CGO_ENABLED=0")
+	static.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=") // make test-race sets -race there, which needs cgo
 	output, err = static.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 }, func(ctx SpecContext) {

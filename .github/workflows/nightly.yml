@@ -61,7 +61,8 @@ jobs:
           path: tardy-report
   suites:
     runs-on: ubuntu-latest
-    timeout-minutes: 240
+    # The most that GitHub allows. The budgets of the longest suite add up to four and a half hours.
+    timeout-minutes: 360
     strategy:
       fail-fast: false
       matrix:
@@ -75,13 +76,13 @@ jobs:
         with:
           go-version: "1.26"
           check-latest: true
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Allow the user namespaces that pods and inCluster need
-        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make "$TARGET"
         env:
           TARGET: ${{ matrix.target }}
-      - if: ${{ failure() }}
+      - if: ${{ failure() || cancelled() }} # a job that times out is cancelled
         uses: actions/upload-artifact@v6
         with:
           name: suite-${{ matrix.target }}

@@ -20,9 +20,9 @@ jobs:
         with:
           go-version: "1.26"
           check-latest: true
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Allow the user namespaces that pods and inCluster need
-        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
   scenarios:
     runs-on: ubuntu-latest

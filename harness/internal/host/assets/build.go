@@ -25,7 +25,8 @@ func build(ctx context.Context, wanted order, bin, work string, detail func(stri
 		return err
 	}
 	run := func(onLine func(string), args ...string) error {
-		env := append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=mod", "GOOS=", "GOARCH=")
+		// Kubernetes may need a newer Go than the user's, and setup-go keeps a job from fetching that.
+		env := append(os.Environ(), "GOTOOLCHAIN=auto", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=mod", "GOOS=", "GOARCH=")
 		return process.Run(ctx, "go "+args[0], process.Spec{Path: goTool, Args: args, Dir: work, Env: env, OnLine: onLine})
 	}
 	goMod := filepath.Join(work, "go.mod")
