@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -61,6 +62,8 @@ func (e *explorer) followUp(ctx context.Context) error {
 // settle saves a flaw that has been confirmed even if what follows is cut short.
 func (q *inquiry) settle(ctx context.Context) error {
 	q.progress("confirming")
+	first := slices.IndexFunc(q.entry.Trial.Findings, func(f result.Finding) bool { return f.ID == q.ids[0] })
+	q.tell("unconfirmed", q.entry.Trial.Findings[first].Message)
 	found, err := q.confirm(ctx)
 	if err == nil {
 		err = q.refine(ctx, found)
@@ -68,10 +71,11 @@ func (q *inquiry) settle(ctx context.Context) error {
 	why, isRefuted := errors.AsType[refutation](err)
 	switch {
 	case errors.Is(err, errOutdated):
-		_, _, err = q.runPlan(ctx, q.entry.Candidate)
+		_, err = q.runPlan(ctx, q.entry.Candidate)
 		q.locked(func() { q.journal.Release(q.entry, q.ids) })
 		return err
 	case isRefuted:
+		q.tell("not settled", string(why))
 		return q.saveAfter(func() {
 			q.entry.Why = string(why)
 			q.journal.Settle(q.entry, q.ids, nil)
@@ -91,6 +95,11 @@ func (q *inquiry) progress(doing string) {
 	q.Progress(q.phase, doing+" a finding with "+q.entry.Candidate.String())
 }
 
+// tell lets the user know at once, since it can take a minute until a flaw is reported.
+func (q *inquiry) tell(state, what string) {
+	session.Tell(q.Session, q.options.OnFollowUp, fmt.Sprintf("%s: with %s, %s", state, q.entry.Candidate, what))
+}
+
 func (q *inquiry) saveAfter(change func()) error {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
@@ -98,18 +107,23 @@ func (q *inquiry) saveAfter(change func()) error {
 	return q.save()
 }
 
-// confirm runs the plan again until some of the findings come back, after a run without faults that shows the faults
-// are to blame.
+// confirm runs the plan again until some of the findings come back. A run without faults, beside the first of those, has
+// to show that the faults are to blame.
 func (q *inquiry) confirm(ctx context.Context) (*Found, error) {
-	err := q.control(ctx)
-	if err != nil {
-		return nil, err
+	job := q.job(q.entry.Candidate, "confirm")
+	job.FollowFor = 0 // its first trial has shown that it is not only slow
+	var again *run.Done
+	rerun := func(ctx context.Context) (err error) {
+		again, err = q.Queue.Run(ctx, job)
+		return err
 	}
 	wasStarved := false
-	for range confirmations {
-		job := q.job(q.entry.Candidate, "confirm")
-		job.FollowFor = 0 // its first trial has shown that it is not only slow
-		again, err := q.Queue.Run(ctx, job)
+	for try := range confirmations {
+		work := []func(context.Context) error{rerun}
+		if try == 0 {
+			work = []func(context.Context) error{q.control, rerun}
+		}
+		err := q.sideBySide(ctx, work...)
 		if err != nil {
 			return nil, err
 		}
@@ -125,6 +139,17 @@ func (q *inquiry) confirm(ctx context.Context) (*Found, error) {
 		return nil, errBusy
 	}
 	return nil, refutation(fmt.Sprintf("that did not come back in %d more runs", confirmations))
+}
+
+// sideBySide does the work in its order, on as many workers as there are. It cuts no trial short, since that would cost
+// its worker a new control plane.
+func (q *inquiry) sideBySide(ctx context.Context, work ...func(context.Context) error) error {
+	var group errgroup.Group
+	group.SetLimit(q.Queue.Size())
+	for _, piece := range work {
+		group.Go(func() error { return piece(ctx) })
+	}
+	return group.Wait()
 }
 
 // control makes a run without faults. One that only ends otherwise than the earlier ones shows more of what varies.

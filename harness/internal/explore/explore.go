@@ -15,6 +15,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/like"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -45,6 +46,8 @@ type explorer struct {
 	// memory holds what earlier runs have tried, and is kept up to date in its file.
 	memory     *Memory
 	memoryFile string
+	only       strategy.Only
+	began      time.Time
 	// phase is what the workers are at.
 	phase string
 
@@ -53,11 +56,11 @@ type explorer struct {
 	// courses holds the lives, with the install first, whose clean runs give the profile.
 	courses []*course
 	profile learn.Profile
-	// spent is the time that the lives of each name have had, with their clean runs.
-	spent map[string]time.Duration
-	// learning counts the lives whose clean runs are on, and learned is signalled when those of one have ended.
-	learning int
-	learned  *sync.Cond
+	// spent is what the lives of each name have had, with their clean runs, counted in brief plans.
+	spent map[string]int
+	// turnsOn counts the turns that workers are at, and turnEnded is signalled when one has ended.
+	turnsOn   int
+	turnEnded *sync.Cond
 	// impossible describes the plans that the cluster cannot carry out, and cleanWarnings are about lives without faults.
 	impossible    []string
 	cleanWarnings []result.Warning
@@ -69,8 +72,7 @@ type explorer struct {
 	// nextSummary is when the summary is worth writing again.
 	nextSummary time.Time
 	// saved holds what each trial's verdict file says, by its folder. Confirming a finding changes that.
-	saved      map[string]string
-	behaviours learn.Behaviours
+	saved map[string]string
 }
 
 func (e *explorer) soFar() result.Exploration {
@@ -134,7 +136,7 @@ func (e *explorer) file(entry *Entry) {
 var errBudget = errors.New("the budget is spent")
 
 func (e *explorer) explore(ctx context.Context) error {
-	began := time.Now()
+	e.began = time.Now()
 	err := e.learn(ctx)
 	if err != nil && ctx.Err() == nil && e.choseClock {
 		first, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n ", ":", 1), "\n")
@@ -149,7 +151,7 @@ func (e *explorer) explore(ctx context.Context) error {
 	e.recall()
 	whole := cmp.Or(e.options.Budget, DefaultBudget)
 	// However long learning takes, plans get half of the budget.
-	budget, cancel := context.WithTimeoutCause(ctx, max(whole-time.Since(began), whole/2), errBudget)
+	budget, cancel := context.WithTimeoutCause(ctx, max(whole-time.Since(e.began), whole/2), errBudget)
 	defer cancel()
 	budget, e.stop = context.WithCancelCause(budget)
 	err = e.tryStages(budget)
@@ -190,7 +192,6 @@ func (e *explorer) learn(ctx context.Context) error {
 // digest takes what the programs did in clean runs as nothing new, and drops those runs' traces.
 func (e *explorer) digest(clean *run.Clean) {
 	for _, done := range clean.Runs {
-		e.behaviours.Add(done.Plan, done.Events)
 		if e.log != nil {
 			e.log.AddClean(done.Plan, done.Events)
 		}

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/internal/explore/agenda"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run/known"
@@ -23,16 +25,33 @@ type Entry struct {
 	Why     string   `json:"why,omitempty"`
 	// Postponed says that the machine was too busy for its trial, or for the second run, so it is to be run alone.
 	Postponed bool `json:"postponed,omitempty"`
+	// Evidence is set for a fault that is tried at several lengths.
+	Evidence agenda.Evidence `json:"evidence,omitzero"`
 	// lessons counts what had been learned since the clean runs when it was tried.
 	lessons int
 }
 
 func (e *Entry) survived() bool { return e.Trial.Verdict == result.Pass && len(e.Excuses) == 0 }
 
+func (e *Entry) verdict() agenda.Verdict {
+	switch outcomeOf(e.Trial) {
+	case failed:
+		return agenda.Failed
+	case inconclusive:
+		return agenda.Unclear
+	}
+	if e.Evidence.Manner == "" && e.Trial.Verdict == result.Pass {
+		return agenda.Unclear // an earlier release has saved it, and kept no evidence
+	}
+	return agenda.Passed
+}
+
 // Journal is what an exploration has planned and tried. It runs nothing, and is not safe for concurrent use.
 type Journal struct {
 	Planned []strategy.Candidate
 	Entries []*Entry
+	// covers holds the plans that were screened or left out. An entry of one's own counts for more.
+	covers map[string]agenda.Cover
 	// Confirmed holds the findings that came back, and claimed those that a worker is confirming.
 	Confirmed, claimed []Sighting
 	// Known holds the findings that the user has given as known. Those need no confirming.
@@ -82,6 +101,23 @@ func (j *Journal) Add(entry *Entry) {
 	entry.Postponed = entry.Trial.Starved && entry.Trial.Verdict == result.Inconclusive
 	j.Entries = slices.DeleteFunc(j.Entries, func(earlier *Entry) bool { return earlier.Trial.Faults == entry.Trial.Faults })
 	j.Entries = append(j.Entries, entry)
+}
+
+// Cover files a plan that needs no trial of its own.
+func (j *Journal) Cover(c strategy.Candidate, cover agenda.Cover) {
+	if j.covers == nil {
+		j.covers = map[string]agenda.Cover{}
+	}
+	j.covers[c.String()] = cover
+}
+
+// IsNothingNew reports whether a pool's trial has no finding, no excuse, no doubt but faults that never fired, and no
+// warning but those that plans have shown alone.
+func (j *Journal) IsNothingNew(pool *judge.Judged) bool {
+	isNew := func(warning result.Finding) bool {
+		return !slices.ContainsFunc(j.Entries, func(entry *Entry) bool { return slices.Contains(result.IDs(entry.Trial.Warnings), warning.ID) })
+	}
+	return len(pool.Findings) == 0 && len(pool.Excuses) == 0 && !slices.ContainsFunc(pool.Warnings, isNew) && !judge.IsInDoubt(pool.Rules)
 }
 
 // undecided returns the ids of the entry's findings that are neither known, confirmed nor refuted.
@@ -142,15 +178,16 @@ func (j *Journal) Postponed(candidates []strategy.Candidate) []strategy.Candidat
 	return slices.DeleteFunc(slices.Clone(candidates), func(c strategy.Candidate) bool { return !postponed[c.String()] })
 }
 
-// Survived returns the candidates that passed without an excuse.
+// Survived returns the candidates that passed without an excuse, alone or in a pool.
 func (j *Journal) Survived() []strategy.Candidate {
-	var survived []strategy.Candidate
-	for _, entry := range j.Entries {
-		if entry.survived() {
-			survived = append(survived, entry.Candidate)
-		}
+	passed := map[string]bool{}
+	for plan, cover := range j.covers {
+		passed[plan] = cover.Pool != ""
 	}
-	return survived
+	for _, entry := range j.Entries {
+		passed[entry.Trial.Faults] = entry.survived()
+	}
+	return slices.DeleteFunc(slices.Clone(j.Planned), func(c strategy.Candidate) bool { return !passed[c.String()] })
 }
 
 // Showing returns the entries that have one of those findings.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/explore/agenda"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
@@ -22,13 +23,14 @@ type course struct {
 	life.Life
 	// lessons is nil until its clean runs have been made.
 	*lessons
-	agenda *agenda
+	plans  []strategy.Candidate
+	agenda *agenda.Agenda
 	// isTaken says that its clean runs have begun, and isLearned that they have ended.
 	isTaken, isLearned bool
 	// rank counts the lives of its name that come before it.
 	rank int
-	// spent is the time that its plans have had.
-	spent time.Duration
+	// spent is what its plans have had, counted in brief ones.
+	spent int
 }
 
 // lessons is what is known of a life without faults. It grows with what confirming shows, and count says how often it has.
@@ -54,8 +56,8 @@ func (e *explorer) wants(name string) bool {
 // livesNeed is about how much idle time the clean runs of the lives wait through.
 const livesNeed = 30 * time.Minute
 
-// headStart gives the install the first turns, and the plans of each life that much time before the next of its name is learned.
-const headStart = 5 * time.Second
+// headStart gives the install the first turns, and the plans of each life that many before the next of its name is learned.
+const headStart = 2
 
 // addLives lists the lives that are wanted. That of restart has the steps of the install, and so its clean runs.
 func (e *explorer) addLives(install *course) {
@@ -68,7 +70,7 @@ func (e *explorer) addLives(install *course) {
 			continue
 		}
 		rank := i - slices.IndexFunc(derived, func(other life.Life) bool { return other.Name == l.Name })
-		added := &course{Life: l, rank: rank, spent: time.Duration(rank) * headStart}
+		added := &course{Life: l, rank: rank, spent: rank * headStart}
 		if rank == 0 {
 			e.spent[l.Name] = headStart
 		}

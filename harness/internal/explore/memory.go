@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/explore/agenda"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
@@ -18,13 +19,15 @@ const MemoryFormat = 1
 // Memory is what a later exploration needs to go on from this one.
 type Memory struct {
 	Format int `json:"format"`
-	// Inputs is a digest of all that was explored. Run, Entries and Flaws hold only for the same.
+	// Inputs is a digest of all that was explored. Run, Entries, Covers and Flaws hold only for the same.
 	Inputs string `json:"inputs"`
 	// Profile is a digest of what the clean runs showed, which changes with programs that Inputs knows nothing of.
 	Profile string        `json:"profile,omitempty"`
 	Run     result.Run    `json:"run"`
 	Entries []*Entry      `json:"entries"`
 	Flaws   []result.Flaw `json:"flaws"`
+	// Covers holds the plans that were screened in a pool.
+	Covers map[string]agenda.Cover `json:"covers,omitempty"`
 	// Tried holds when each plan last began, whatever the inputs.
 	Tried map[string]time.Time `json:"tried"`
 	// Showing holds a plan for each finding that is still to be seen again, by its id.
@@ -62,9 +65,10 @@ func (m *Memory) Forget(inputs string, exists func(name string) bool) {
 // Recognize drops the trials of programs that did something else in their clean runs, and reports whether it did.
 func (m *Memory) Recognize(dependencies []string) (hasChanged bool) {
 	digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(dependencies)), "\n"))))
-	hasChanged = m.Profile != "" && m.Profile != digest && len(m.Entries) > 0
+	hasChanged = m.Profile != "" && m.Profile != digest && len(m.Entries)+len(m.Covers) > 0
 	if hasChanged {
 		m.Entries = nil
+		m.Covers = nil
 		m.Flaws = nil
 	}
 	m.Profile = digest
@@ -79,17 +83,13 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 		entries[entry.Trial.Faults] = entry
 	}
 	var suspects, untried, stale []strategy.Candidate
-	showing := map[string]bool{}
-	for _, suspect := range m.Showing {
-		showing[suspect.Plan] = true
-	}
 	for _, c := range candidates {
 		entry := entries[c.String()]
 		switch {
 		case entry != nil:
 			entry.Candidate = c
 			tried = append(tried, entry)
-		case showing[c.String()]:
+		case m.IsSuspect(c):
 			suspects = append(suspects, c)
 		case m.IsUntried(c):
 			untried = append(untried, c)
@@ -104,13 +104,22 @@ func (m *Memory) Split(candidates []strategy.Candidate) (tried []*Entry, left []
 // IsUntried reports whether the plan has never begun, whatever the inputs.
 func (m *Memory) IsUntried(c strategy.Candidate) bool { return m.Tried[c.String()].IsZero() }
 
+// IsSuspect reports whether the plan is the one by which a finding is looked for again.
+func (m *Memory) IsSuspect(c strategy.Candidate) bool {
+	for _, suspect := range m.Showing {
+		if suspect.Plan == c.String() {
+			return true
+		}
+	}
+	return false
+}
+
 // HasSuspectIn reports whether a plan of the life with that label has shown a finding.
 func (m *Memory) HasSuspectIn(label string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(m.Showing)), func(s Suspect) bool { return strings.HasPrefix(s.Plan, label+": ") })
 }
 
-// Begin sends a plan to the back of the queue even if it never ends, so that one which outlasts the budget does not
-// keep every later run from the others.
+// Begin sends a plan to the back of the queue of later runs.
 func (m *Memory) Begin(plan string, now time.Time) {
 	if m.Tried == nil {
 		m.Tried = map[string]time.Time{}
@@ -118,10 +127,23 @@ func (m *Memory) Begin(plan string, now time.Time) {
 	m.Tried[plan] = now
 }
 
+// Cover adds a plan that has been screened. What is left out is decided anew in each run.
+func (m *Memory) Cover(plan string, cover agenda.Cover, now time.Time) {
+	if m.Covers == nil {
+		m.Covers = map[string]agenda.Cover{}
+	}
+	_, isRecalled := m.Covers[plan]
+	if cover.Pool != "" && !isRecalled {
+		m.Covers[plan] = cover
+		m.Begin(plan, now)
+	}
+}
+
 // Remember adds a trial, in place of an earlier one of the same plan.
 func (m *Memory) Remember(entry *Entry) {
 	plan := entry.Trial.Faults
 	m.Begin(plan, entry.Trial.Started)
+	delete(m.Covers, plan)
 	m.Entries = slices.DeleteFunc(m.Entries, func(earlier *Entry) bool { return earlier.Trial.Faults == plan })
 	m.Entries = append(m.Entries, entry)
 	if entry.Trial.Verdict == result.Pass {

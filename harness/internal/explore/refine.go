@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -36,6 +37,11 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	if err != nil {
 		return err
 	}
+	remove, err := q.draft(found)
+	if err != nil {
+		return err
+	}
+	defer remove()
 	q.progress("repeating")
 	err = q.steady(ctx, found, confirmed)
 	if err != nil {
@@ -50,6 +56,24 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 		return err
 	}
 	return q.tryRealClock(ctx, found)
+}
+
+// draft writes the flaw's scenario as it stands, so that the user can get to work while it is repeated. It returns what
+// removes that again, to make way for the last word on the flaw.
+func (q *inquiry) draft(found *Found) (remove func(), err error) {
+	flaw := describeFlaw(found.Smallest, found.IDs)
+	err = saveScenario(q.Session, &flaw, found.asItStands())
+	if err != nil {
+		return nil, err
+	}
+	path := q.Queue.Out.Path(flaw.Scenario)
+	q.tell("confirmed", "it came back, and is now being repeated; its scenario so far is "+path)
+	return func() { _ = os.Remove(path) }, nil // one that is left does no harm
+}
+
+// asItStands returns the plan to write down for a flaw that has not been repeated.
+func (f *Found) asItStands() *plan.Plan {
+	return f.Smallest.Plan.Derive(func(p *plan.Plan) { p.KnownFailure = result.IDs(f.Smallest.AsWritten()) })
 }
 
 // jobOf returns a trial of another plan than the candidate's own, which is not followed.

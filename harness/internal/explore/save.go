@@ -13,7 +13,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
@@ -78,8 +77,7 @@ func (e *explorer) saveFlaw(found Found, life string) (flaw result.Flaw, err err
 	flaw.ConfirmedOn, flaw.Runs, flaw.Showed = found.ConfirmedOn, found.Runs, found.Showed
 	file := checkedIn(found.Smallest, found.IDs)
 	if file == "" {
-		untried := found.Smallest.Plan.Derive(func(p *plan.Plan) { p.KnownFailure = result.IDs(found.Smallest.AsWritten()) })
-		err = saveScenario(e.Session, &flaw, cmp.Or(found.Scenario, untried))
+		err = saveScenario(e.Session, &flaw, cmp.Or(found.Scenario, found.asItStands()))
 	} else {
 		flaw.Scenario = result.Relative(e.Queue.Out.Path("."), file)
 		flaw.CheckedIn = result.Relative(checkout.Root(file), file)

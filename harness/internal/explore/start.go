@@ -11,10 +11,11 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
-	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/report"
@@ -44,6 +45,10 @@ type Options struct {
 	Budget time.Duration
 	// Faults holds the keys of the faults to try, such as "late". The default is all that explore has but rotateCA.
 	Faults []string
+	// Only names the programs, and the resources or objects, that the faults are to be aimed at. The default is all.
+	Only []string
+	// Quick ends the exploration once each plan with one fault is covered, and not when the budget is spent.
+	Quick bool
 	// Lives names those to explore, such as "delete". The default is all, or on the real clock install and restart.
 	Lives []string
 	// Change is the path of the sample as the life change is to change it, and From the chart that the life upgrade starts from.
@@ -57,6 +62,8 @@ type Options struct {
 	// for a trial that fails with the same complaints, and is inconclusive if it finds none.
 	Like  string
 	Stdin io.Reader
+	// OnFollowUp, if set, is told in a line of each failure as soon as it shows, and of what becomes of it until it is a flaw.
+	OnFollowUp func(string)
 	// OnFlaw, if set, is told of each flaw once that is confirmed and shrunk.
 	OnFlaw func(result.Flaw)
 }
@@ -102,7 +109,7 @@ func Run(ctx context.Context, options Options) (*result.Result, error) {
 func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loaded, err error) {
 	options.Debug = ""
 	options.OnPause = nil
-	e = &explorer{options: options, behaviours: learn.Behaviours{}, saved: map[string]string{}, spent: map[string]time.Duration{}}
+	e = &explorer{options: options, saved: map[string]string{}, spent: map[string]int{}}
 	e.summary = result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}}
 	e.shard, e.shards, err = session.ParseShard(options.Shard)
 	err = cmp.Or(err, strategy.Kinds(options.Faults).Check(), life.Check(options.Lives))
@@ -124,10 +131,10 @@ func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loa
 	if err != nil {
 		return nil, loaded, err
 	}
-	e.learned = sync.NewCond(&e.mutex)
+	e.turnEnded = sync.NewCond(&e.mutex)
 	e.courses = []*course{{Life: life.Life{Name: life.Install}, lessons: &lessons{inputs: loaded.Inputs}, isTaken: true, isLearned: true}}
 	e.from = loaded.UpgradesFrom
-	err = cmp.Or(options.checkLives(), e.checkChange())
+	err = cmp.Or(options.checkLives(), e.checkChange(), e.readOnly(loaded))
 	if err != nil {
 		return nil, loaded, err
 	}
@@ -149,6 +156,19 @@ func (e *explorer) checkChange() error {
 	}
 	e.changed = e.base.Relative(e.options.Change)
 	_, err = preflight.Prepare(e.base.WithSteps(scenario.Step{Name: "change", Apply: &scenario.Manifest{Path: e.changed}}))
+	return err
+}
+
+// readOnly knows the programs of the scenario and of its manifests, and their resources.
+func (e *explorer) readOnly(loaded load.Loaded) (err error) {
+	manifests := loaded.Inputs.Manifests()
+	programs := slices.Concat(e.base.Roles().With(plan.Operator), e.base.Roles().With(plan.Gate))
+	catalog, names := manifest.Catalog(object.Builtin(), manifests), manifest.NewNames(e.base)
+	for _, workload := range manifest.Workloads(manifests.All(), catalog) {
+		programs = append(programs, names.Of(workload.ID))
+	}
+	slices.Sort(programs)
+	e.only, err = strategy.ParseOnly(e.options.Only, slices.Compact(programs), catalog)
 	return err
 }
 

@@ -82,16 +82,27 @@ func (q *inquiry) repeat(ctx context.Context, found *Found, t *tally, stopsAtMis
 		wanted = nil
 	}
 	for starved := 0; t.runs < repeats && (t.without == nil || !stopsAtMiss); {
-		done, err := q.Queue.Run(ctx, job)
-		switch {
-		case err != nil:
+		runs := make([]*run.Done, min(q.Queue.Size(), repeats-t.runs))
+		var work []func(context.Context) error
+		for i := range runs {
+			work = append(work, func(ctx context.Context) (err error) {
+				runs[i], err = q.Queue.Run(ctx, job)
+				return err
+			})
+		}
+		err := q.sideBySide(ctx, work...)
+		if err != nil {
 			return err
-		case done.Starved && starved == repeats:
+		}
+		for _, done := range runs {
+			if done.Starved {
+				starved++
+			} else {
+				t.add(done, done.Verdict == result.Fail && done.Shows(wanted))
+			}
+		}
+		if starved > repeats {
 			return errBusy
-		case done.Starved:
-			starved++
-		default:
-			t.add(done, done.Verdict == result.Fail && done.Shows(wanted))
 		}
 	}
 	return nil

@@ -65,22 +65,32 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 		}
 		line := coverageOf(summary, kind)
 		line.Planned++
-		t := trials[c.String()]
-		if len(c.Faults) == 1 && c.Dependency() != "" {
-			summary.Plans = append(summary.Plans, result.PlanOutcome{Faults: c.String(), Kind: kind, Dependency: c.Dependency(), Outcome: outcomeOf(t)})
-		}
-		switch t.Verdict {
-		case result.Pass:
+		t, cover := trials[c.String()], j.covers[c.String()]
+		outcome := result.PlanOutcome{Faults: c.String(), Kind: kind, Outcome: outcomeOf(t), How: result.Alone}
+		switch {
+		case t.Verdict == result.Pass:
 			line.Passed++
 			if t.Excused {
 				line.Excused++
 			}
-		case result.Fail:
+		case t.Verdict == result.Fail:
 			line.Failed++
-		case result.Inconclusive:
+		case t.Verdict == result.Inconclusive:
 			line.Inconclusive++
+		case cover.Pool != "":
+			line.Passed++
+			line.Screened++
+			outcome.Outcome, outcome.How, outcome.Pool = passed, result.Pooled, cover.Pool
+		case cover.SameAs != "":
+			line.Same++
+			outcome.Outcome, outcome.How, outcome.SameAs = result.LeftOut, result.Same, cover.SameAs
 		default:
+			outcome.How = ""
 			summary.Untried = append(summary.Untried, c.String())
+		}
+		if len(c.Faults) == 1 && c.Dependency() != "" {
+			outcome.Dependency = c.Dependency()
+			summary.Plans = append(summary.Plans, outcome)
 		}
 	}
 	summary.Doubts = append(summary.Doubts, j.doubtCoverage(len(summary.Elsewhere) > 0)...)
@@ -97,6 +107,11 @@ func (j *Journal) doubtCoverage(hasOtherShards bool) []string {
 		}
 	}
 	tried := len(j.Entries)
+	for plan, cover := range j.covers {
+		if cover.Pool != "" && !slices.ContainsFunc(j.Entries, func(entry *Entry) bool { return entry.Trial.Faults == plan }) {
+			tried++
+		}
+	}
 	switch {
 	case len(j.Planned) == 0 && hasOtherShards:
 	case len(j.Planned) == 0:
@@ -122,6 +137,8 @@ func coverageOf(summary *result.Exploration, kind string) *result.Coverage {
 }
 
 const (
+	passed       = "passed"
+	failed       = "failed"
 	neverFired   = "never fired"
 	inconclusive = "inconclusive"
 )
@@ -133,9 +150,9 @@ func outcomeOf(t result.Trial) string {
 	case t.Verdict == result.Pass && t.Excused:
 		return "excused"
 	case t.Verdict == result.Pass:
-		return "passed"
+		return passed
 	case t.Verdict == result.Fail:
-		return "failed"
+		return failed
 	case slices.ContainsFunc(t.Rules, func(rule string) bool { return slices.Contains(judge.Unfired, rule) }):
 		return neverFired
 	}

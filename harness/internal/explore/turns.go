@@ -5,69 +5,31 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/explore/life"
-	"github.com/tardy/tardy/harness/internal/explore/strategy"
 )
 
-// agenda holds a life's plans of one stage. Those that have never run are in the queue, and the others keep their order.
-type agenda struct {
-	first, last []strategy.Candidate
-	queue       *strategy.Queue
-}
+// The lives share the trials by count and not by time, so that the same inputs give the same order on any machine.
+const (
+	// installShare is how many turns the install gets for each one of any other life.
+	installShare = 3
+	// learningCost is what a life's clean runs count as, in brief plans.
+	learningCost = 3
+)
 
-func (e *explorer) newAgenda(candidates []strategy.Candidate) *agenda {
-	isFresh := func(c strategy.Candidate) bool { return len(c.Parts) == 0 && !c.Suggested && e.memory.IsUntried(c) }
-	from := slices.IndexFunc(candidates, isFresh)
-	if from < 0 {
-		from = len(candidates)
-	}
-	fresh := slices.DeleteFunc(slices.Clone(candidates[from:]), func(c strategy.Candidate) bool { return !isFresh(c) })
-	isNew := func(pair strategy.Candidate) bool {
-		return e.memory.IsUntried(pair) && !slices.ContainsFunc(e.journal.Planned, pair.HasSameParts)
-	}
-	return &agenda{first: candidates[:from], queue: strategy.NewQueue(fresh, isNew), last: slices.DeleteFunc(slices.Clone(candidates[from:]), isFresh)}
-}
-
-// left returns how many plans it has. A nil one has none.
-func (a *agenda) left() int {
-	if a == nil {
-		return 0
-	}
-	return len(a.first) + a.queue.Len() + len(a.last)
-}
-
-// take returns the next of the plans that are left, and whether the queue has only just made it.
-func (a *agenda) take() (c strategy.Candidate, isNew bool) {
-	switch {
-	case len(a.first) > 0:
-		c, a.first = a.first[0], a.first[1:]
-	case a.queue.Len() > 0:
-		c, _ = a.queue.Next()
-		isNew = len(c.Parts) > 0
-	default:
-		c, a.last = a.last[0], a.last[1:]
-	}
-	return c, isNew
-}
-
-// installShare is how many times as much of the budget the install gets as any other life.
-const installShare = 4
-
-// nextCourse returns the life whose turn it is, or nil. The names share the time, and so do the lives of one name.
+// nextCourse returns the life whose turn it is, or nil. The names share the turns, and so do the lives of one name.
 func (e *explorer) nextCourse() *course {
 	spent := maps.Clone(e.spent)
 	spent[life.Install] /= installShare
 	var best *course
 	for _, l := range e.courses {
-		if l.agenda != nil && len(l.agenda.first) > 0 && l.agenda.first[0].Suggested {
+		if e.log != nil && l.agenda.HasFirst() {
 			return l
 		}
 		isLearning := func(other *course) bool { return other.Name == l.Name && other.isTaken && !other.isLearned }
-		hasWork := l.agenda.left() > 0 || !l.isTaken && !slices.ContainsFunc(e.courses, isLearning)
+		hasWork := l.agenda.HasNext() || !l.isTaken && !slices.ContainsFunc(e.courses, isLearning)
 		if hasWork && (best == nil || spent[l.Name] < spent[best.Name] || l.Name == best.Name && l.spent < best.spent) {
 			best = l
 		}
@@ -75,53 +37,54 @@ func (e *explorer) nextCourse() *course {
 	return best
 }
 
-// nextTurn returns a life and the work to do for it, or nil when there is no more. It waits while another worker learns a
-// life, which may give more.
-func (e *explorer) nextTurn() (*course, func(context.Context) error) {
+// nextTurn returns the next piece of work, or nil when there is no more. It waits while other turns are on, since what
+// comes of those may give more.
+func (e *explorer) nextTurn() func(context.Context) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.stopIfAnswered()
 	l := e.nextCourse()
-	for ; l == nil && e.learning > 0; l = e.nextCourse() {
-		e.learned.Wait()
+	for ; l == nil && e.turnsOn > 0; l = e.nextCourse() {
+		e.turnEnded.Wait()
 	}
 	if l == nil {
-		return nil, nil
+		return nil
 	}
+	e.turnsOn++
 	if !l.isTaken {
-		l.isTaken = true
-		e.learning++
-		e.Progress(e.phase, "learning the life "+l.Label)
-		return l, func(ctx context.Context) error {
-			err := e.learnLife(ctx, l)
-			e.locked(func() { e.learning, l.isLearned = e.learning-1, err == nil })
-			e.learned.Broadcast()
-			return err
-		}
+		return e.learningTurn(l)
 	}
-	c, isNew := l.agenda.take()
-	if isNew {
-		e.journal.Planned = append(e.journal.Planned, c)
+	plans := l.agenda.Next()
+	e.spent[l.Name] += plans[0].Cost()
+	l.spent += plans[0].Cost()
+	if len(plans) == 1 {
+		e.Progress(e.phase, fmt.Sprintf("%d left; %s", e.left(), plans[0]))
+		return func(ctx context.Context) error { return e.try(ctx, l, plans[0]) }
 	}
-	e.memory.Begin(c.String(), time.Now().UTC())
-	left := 0
-	for _, other := range e.courses {
-		left += other.agenda.left()
-	}
-	e.Progress(e.phase, fmt.Sprintf("%d left; %s", left, c))
-	return l, func(ctx context.Context) error { return e.try(ctx, l, c) }
+	e.Progress(e.phase, fmt.Sprintf("%d left; a pool of %d, with %s", e.left(), len(plans), plans[0]))
+	return func(ctx context.Context) error { return e.screen(ctx, l, plans) }
 }
 
-// charge leaves out the clean runs of the first life of each name, so that one which is slow to learn still gets to its plans.
-func (e *explorer) charge(l *course, took time.Duration, isPlan bool) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if isPlan {
-		e.spent[l.Name] += took
-		l.spent += took
-	} else if l.rank > 0 {
-		e.spent[l.Name] += took
+// learningTurn charges nothing for the first life of each name, so that each name soon gets to its plans.
+func (e *explorer) learningTurn(l *course) func(context.Context) error {
+	l.isTaken = true
+	if l.rank > 0 {
+		e.spent[l.Name] += learningCost
 	}
+	e.Progress(e.phase, "learning the life "+l.Label)
+	return func(ctx context.Context) error {
+		err := e.learnLife(ctx, l)
+		e.locked(func() { l.isLearned = err == nil })
+		return err
+	}
+}
+
+// left counts the plans on all the agendas. It needs the mutex.
+func (e *explorer) left() (count int) {
+	for _, l := range e.courses {
+		count += l.agenda.Left()
+	}
+	return count
 }
 
 // takeTurns works through the agendas, with that many trials at once. Following a failure up is nobody's turn, since a
@@ -136,18 +99,16 @@ func (e *explorer) takeTurns(ctx context.Context, atOnce int, phase string) erro
 				if err != nil {
 					return err
 				}
-				l, work := e.nextTurn()
-				if l == nil {
+				work := e.nextTurn()
+				if work == nil {
 					return e.followUp(ctx)
 				}
-				var isPlan bool
-				e.locked(func() { isPlan = l.isLearned })
-				began := time.Now()
 				err = work(ctx)
+				e.locked(func() { e.turnsOn-- })
+				e.turnEnded.Broadcast()
 				if err != nil {
 					return err
 				}
-				e.charge(l, time.Since(began), isPlan)
 			}
 			return context.Cause(ctx)
 		})

@@ -60,6 +60,11 @@ func (h *evidence) concernsPrograms(hit *trace.Event) bool {
 	return checked || h.first(trace.Request, func(e *trace.Event) bool { return e.Reads() && h.Roles.Counts(e.Program, "") && shows(e.Object) }) != nil
 }
 
+// IsInDoubt reports whether a doubt is among the rules that applied to a trial, other than that a fault never fired.
+func IsInDoubt(rules []string) bool {
+	return slices.Contains(rules, trialTimeout) || slices.ContainsFunc(doubts, func(d doubt) bool { return slices.Contains(rules, d.name) })
+}
+
 // Unfired names the doubts that say that a fault never fired.
 var Unfired = []string{
 	// A fault's `from` never came.

@@ -88,6 +88,10 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		for _, t := range r.trials {
 			tried[t.Faults] = true
 		}
+		for _, p := range e.Plans {
+			tried[p.Faults] = tried[p.Faults] || p.Outcome != result.Untried
+		}
+		all.Pools += e.Pools
 		all.Flaws = mergeFlaws(all.Flaws, r.flaws)
 		for _, line := range e.Coverage {
 			i := slices.IndexFunc(all.Coverage, func(sum result.Coverage) bool { return sum.Kind == line.Kind })
@@ -98,6 +102,8 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 				sum.Planned += line.Planned
 				sum.Passed += line.Passed
 				sum.Excused += line.Excused
+				sum.Screened += line.Screened
+				sum.Same += line.Same
 				sum.Failed += line.Failed
 				sum.Inconclusive += line.Inconclusive
 			}

@@ -51,6 +51,8 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
 	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")
 	flags.StringSliceVar(&options.Faults, "faults", nil, "try only these `KINDS` of fault, such as late,reject (default all but rotateCA)")
+	flags.StringSliceVar(&options.Only, "only", nil, "aim the faults only at the programs, and the resources or objects, with these `NAMES`, such as manager,secrets/shop")
+	flags.BoolVar(&options.Quick, "quick", false, "stop once every plan with one fault is covered, and try no pairs")
 	flags.StringSliceVar(&options.Lives, "lives", nil, "explore only the lives with these `NAMES`: install, restart, change, delete, recreate, damage, upgrade, uninstall")
 	flags.StringVar(&options.Change, "change", "", "the `PATH` of the sample as the life change is to change it")
 	flags.StringVar(&options.From, "from", "", "an earlier `CHART`, which the life upgrade installs and then upgrades")
@@ -65,6 +67,7 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 		}
 		pickSeed()
 		return s.show(&options.Options, func(display *screen.Screen) (*harness.Result, error) {
+			options.OnFollowUp = display.Line
 			options.OnFlaw = func(flaw harness.Flaw) { display.Flaw(flaw, options.Out) }
 			return harness.Explore(ctx, options)
 		})

@@ -104,6 +104,11 @@ func (s *Screen) Progress(progress harness.Progress) {
 	s.printed = time.Now()
 }
 
+// Line shows something that the user should not have to wait for the result to hear of.
+func (s *Screen) Line(text string) {
+	s.print(func() { fmt.Fprintln(s.status, strings.Join(strings.Fields(Text(text)), " ")) })
+}
+
 // print runs write with the live line out of the way, and then draws it.
 func (s *Screen) print(write func()) {
 	s.mutex.Lock()

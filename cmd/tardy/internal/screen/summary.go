@@ -68,7 +68,11 @@ func Totals(result *harness.Result) string {
 			shown, _ := Known(result)
 			findings = fmt.Sprintf("%s and %d known", counted(len(result.Exploration.NewFlaws()), "new finding"), len(shown))
 		}
-		return fmt.Sprintf("%s from %s with seed %d", findings, counted(len(result.Trials), "plan"), result.Run.Seed)
+		plans := counted(len(result.Trials), "plan")
+		if result.Exploration.Pools > 0 {
+			plans += " and " + counted(result.Exploration.Pools, "pool")
+		}
+		return fmt.Sprintf("%s from %s with seed %d", findings, plans, result.Run.Seed)
 	case result.Replay != nil:
 		return fmt.Sprintf("the same came of it %d of %s (%s)", result.Replay.CameBack, counted(len(result.Trials), "time"), totals)
 	case result.Shrunk != nil:
@@ -108,9 +112,10 @@ func explored(text io.Writer, e *harness.Exploration) {
 		return
 	}
 	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\ncovered\tpassed\texcused\tfailed\tinconclusive\tuntried")
+	fmt.Fprintln(table, "\ncovered\tpassed\texcused\tfailed\tinconclusive\tscreened\tleft out\tuntried")
 	for _, line := range e.Coverage {
-		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%d\n", line.Kind, line.Passed-line.Excused, line.Excused, line.Failed, line.Inconclusive, line.Planned-line.Passed-line.Failed-line.Inconclusive)
+		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n",
+			line.Kind, line.Passed-line.Excused-line.Screened, line.Excused, line.Failed, line.Inconclusive, line.Screened, line.Same, line.Untried())
 	}
 	_ = table.Flush() // into memory
 	listFlaws(text, e.NewFlaws())
@@ -122,6 +127,7 @@ func explored(text io.Writer, e *harness.Exploration) {
 	list(text, "notes:", e.Notes)
 	list(text, "the budget left untried:", e.Untried)
 	list(text, "and did not get to the lives:", e.Unreached)
+	shortcuts(text, e)
 	fmt.Fprintln(text, untriedShare(e))
 	list(text, "not settled:", e.Doubts)
 }
@@ -145,6 +151,17 @@ func Warnings(e *harness.Exploration) []string {
 	return lines
 }
 
+// shortcuts explains the table's columns for the plans that had no trial of their own.
+func shortcuts(text io.Writer, e *harness.Exploration) {
+	screened, same := 0, 0
+	for _, line := range e.Coverage {
+		screened, same = screened+line.Screened, same+line.Same
+	}
+	if screened+same > 0 {
+		fmt.Fprintf(text, "Without a trial of their own, %s passed in a pool with others, and %d were left out as the same as another.\n", counted(screened, "plan"), same)
+	}
+}
+
 // untriedShare counts pairs and orders apart, since there are far more of those, and each is less likely to find anything.
 func untriedShare(e *harness.Exploration) string {
 	untried := 0
@@ -163,9 +180,9 @@ func untriedShare(e *harness.Exploration) string {
 		share := math.Ceil(100 * float64(untried) / float64(len(e.Plans)))
 		return fmt.Sprintf("%.0f%% of the plans with one fault were left untried (%d of %d), and so were most pairs%s", share, untried, len(e.Plans), more)
 	case len(e.Unreached) > 0:
-		return "Every plan with one fault was tried in the other lives" + more
+		return "Every plan with one fault was covered in the other lives" + more
 	case len(e.Untried) > 0:
-		return fmt.Sprintf("Every plan with one fault was tried, and %d of %d pairs and orders were left untried%s", len(e.Untried), planned-len(e.Plans), more)
+		return fmt.Sprintf("Every plan with one fault was covered, and %d of %d pairs and orders were left untried%s", len(e.Untried), planned-len(e.Plans), more)
 	}
 	return "No plan was left untried."
 }

@@ -28,7 +28,9 @@ func (l *learner) studyGrants(events []trace.Event, made map[object.ID]creation,
 			_, isMade := made[id]
 			if isMade {
 				l.use(id).ByName = true
-				l.use(id).IsRole = id != e.Object
+			}
+			if isMade && id != e.Object {
+				l.use(id).BoundBy = e.Object
 			}
 		}
 	}

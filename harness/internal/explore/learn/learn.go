@@ -60,7 +60,7 @@ func stabilized(events []trace.Event, table *names.Table) []trace.Event {
 // From returns the profile of the plan's programs, given the traces of its clean runs.
 func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 	l := &learner{plan: p, readers: map[object.ID][]string{}}
-	l.roles = p.Roles()
+	l.roles, l.Users = p.Roles(), map[object.ID][]string{}
 	l.studyPlan(manifests)
 	// Only what is there in every run can be named in a plan.
 	runs = slices.Clone(runs)
@@ -93,6 +93,7 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		l.studyWatches(events)
 		l.studyGrants(events, made, manifests)
 		l.studyWork(events)
+		l.studyUsers(events)
 	}
 	for item := range manifests.All() {
 		for _, hook := range manifest.References(item.Object) {
@@ -201,6 +202,7 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 	}
 	roles := trace.Roles(l.plan, events)
 	maps.Copy(l.roles, roles)
+	idle := idleWrites(events)
 	var lastRead object.ID
 	var began time.Duration
 	for _, e := range events {
@@ -214,6 +216,7 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 		case e.Type == trace.Join, e.Type == trace.Uses:
 			l.studyPod(e, made)
 		case !roles.Counts(e.Program, ""):
+		case e.Type == trace.Commit && idle[e.Request] && roles.IsOperator(e.Program):
 		case e.Type == trace.Commit && !object.IsRoutine(e.Object.Resource):
 			l.wrote(e)
 		case e.Type == trace.Response && e.Object.Resource == "":

@@ -39,6 +39,7 @@ func TestWhatIsADependency(t *testing.T) {
 		Watches:  []scenario.Watches{{Program: "op", Resource: "services"}},
 		Inputs:   []object.ID{asked, listed},
 		Children: []learn.Child{{ID: own}},
+		Users:    map[object.ID][]string{own: {"op"}},
 		Callers:  []string{"op"},
 		Reads:    []scenario.Request{{Program: "op", Verb: "get", Resource: "configmaps"}},
 	}
@@ -66,22 +67,5 @@ setup:
 	got := learn.From(p, manifests, [][]trace.Event{events}).Describe()
 	if !slices.Equal(got, []string{"clusterrolebindings/pods", "clusterroles/pods"}) {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestRunningIntoAFaultIsNothingNew(t *testing.T) {
-	p := plantest.Draw(t, "operators: [{name: op, run: x}]", nil)
-	reply := func(name string, code int) trace.Event {
-		return trace.Event{Type: trace.Response, Program: "op", Request: 1, Verb: "get", Object: object.Secrets.ID("shop", name), Code: code}
-	}
-	seen := learn.Behaviours{}
-	got := []bool{
-		seen.Add(p, []trace.Event{reply("a", 200)}),
-		seen.Add(p, []trace.Event{reply("b", 200)}),
-		seen.Add(p, []trace.Event{{Type: trace.Miss, Request: 1}, reply("a", 404)}),
-		seen.Add(p, []trace.Event{reply("a", 404)}),
-	}
-	if !slices.Equal(got, []bool{true, false, false, true}) {
-		t.Errorf("got %v", got)
 	}
 }

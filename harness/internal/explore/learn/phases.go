@@ -104,7 +104,7 @@ func requestOf(e trace.Event) scenario.Request {
 }
 
 func (p *Phase) studyWrites(roles plan.Roles, during []trace.Event, changed map[object.ID]bool) {
-	times := map[scenario.Request]int{}
+	times, idle := map[scenario.Request]int{}, idleWrites(during)
 	for _, e := range during {
 		if e.Type != trace.Commit || !roles.IsOperator(e.Program) || !changed[e.Object] {
 			continue
@@ -114,7 +114,7 @@ func (p *Phase) studyWrites(roles plan.Roles, during []trace.Event, changed map[
 		if times[write] > 1 {
 			write.Nth = scenario.Count{Min: times[write], Max: times[write]}
 		}
-		if write.Nth.Min <= mostRepeats {
+		if write.Nth.Min <= mostRepeats && (write.Nth.IsZero() || !idle[e.Request]) {
 			addUpTo(&p.Writes, write, MaxAlike, func(other scenario.Request) bool {
 				other.Name = write.Name
 				return other == write

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +22,8 @@ type Use struct {
 	GatesStart bool
 	// Work says that it is, or holds, what an operator works on. Without it the operator has nothing to do or to explain.
 	Work bool
-	// IsRole says that it is a role, without which a program fares just as without its binding.
-	IsRole bool
+	// BoundBy is set for a role, without which a program fares just as without that binding.
+	BoundBy object.ID
 }
 
 // Workload is one whose pods keep running.
@@ -86,12 +87,16 @@ type Profile struct {
 	Inputs []object.ID
 	// Children has one of each resource.
 	Children []Child
-	// Lively are the watches that got an event.
-	Lively           []scenario.Watches
-	Omissions        []Omission
-	ReadCertificates []ReadCertificate
-	Trusts           []Trust
-	Leaders          []Leader
+	// Users holds the programs that have asked for each object or collection, or whose pods are made of it.
+	Users map[object.ID][]string
+	// Sample holds a few objects of each resource that changed once the steps had begun.
+	Sample []object.ID
+	// Lively are the watches that got an event, and LivelyEarly those that did before the steps.
+	Lively, LivelyEarly []scenario.Watches
+	Omissions           []Omission
+	ReadCertificates    []ReadCertificate
+	Trusts              []Trust
+	Leaders             []Leader
 	// Phases are the different things that each gate asks for.
 	Phases []scenario.Request
 	// Callers are the operators that make requests.
@@ -119,6 +124,11 @@ type Profile struct {
 	HasSample, Worked bool
 	// ReadyAfter is how long the operators took to be ready, and Took how long a clean run was until it came to rest.
 	ReadyAfter, Took time.Duration
+}
+
+// IsInSample reports whether the request can be for one of the sample's objects.
+func (p Profile) IsInSample(r scenario.Request) bool {
+	return slices.ContainsFunc(p.Sample, object.ID{Resource: r.Resource, Namespace: r.Namespace, Name: r.Name}.Covers)
 }
 
 // Describe lists the dependencies for people.

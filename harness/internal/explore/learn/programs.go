@@ -52,23 +52,46 @@ func (l *learner) studyInputs(events []trace.Event, made map[object.ID]creation)
 
 func (l *learner) studyWatches(events []trace.Event) {
 	var open []trace.Event
+	isEarly := true
 	for _, e := range events {
+		isEarly = isEarly && e.Type != trace.StepsBegin
 		if e.Succeeded() && e.Verb == "watch" && l.roles.Counts(e.Program, "") {
 			open = append(open, e)
 		}
 		for i := 0; e.Type == trace.Change && i < len(open); i++ {
 			if open[i].Object.Covers(e.Object) {
-				add(&l.Lively, scenario.Watches{Program: open[i].Program, Resource: e.Object.Resource})
+				watch := scenario.Watches{Program: open[i].Program, Resource: e.Object.Resource}
+				add(&l.Lively, watch)
+				if isEarly {
+					add(&l.LivelyEarly, watch)
+				}
 			}
 		}
 	}
 }
+
+func (l *learner) studyUsers(events []trace.Event) {
+	for _, e := range events {
+		isUse := e.Type == trace.Request && l.roles.Counts(e.Program, "") || e.Type == trace.Uses || e.Type == trace.Join
+		for _, id := range append([]object.ID{e.Object}, e.Through...) {
+			if isUse && id.Resource != "" && e.Program != "" && !slices.Contains(l.Users[id], e.Program) {
+				l.Users[id] = append(l.Users[id], e.Program)
+			}
+		}
+	}
+}
+
+// mostSampled is enough for each object of a resource that a plan can name.
+const mostSampled = 4 * MaxAlike
 
 // studyWork finds out whether the operators did anything about what the steps gave them.
 func (l *learner) studyWork(events []trace.Event) {
 	isGiven := false
 	for _, e := range events {
 		isGiven = isGiven || e.Type == trace.StepBegin && l.plan.ChangesCluster(e.Check)
+		if isGiven && e.Type == trace.Change && !object.IsRoutine(e.Object.Resource) && !e.Heartbeat {
+			addUpTo(&l.Sample, e.Object, mostSampled, func(other object.ID) bool { return other.Resource == e.Object.Resource })
+		}
 		l.Worked = l.Worked || isGiven && e.Type == trace.Commit && l.roles.IsOperator(e.Program) && !object.IsRoutine(e.Object.Resource)
 	}
 	l.HasSample = isGiven && len(l.roles.With(plan.Operator)) > 0

@@ -181,12 +181,22 @@ func (s *shrinker) shorten(ctx context.Context, i int) error {
 		s.best = tried
 		return nil
 	}
-	for wait := shortestWait; err == nil && 2*wait < until.Then.Min; wait *= 2 {
-		tried, err = s.fails(ctx, waiting(wait))
+	// Most flaws need no particular length, so the shortest wait comes first. The others double, and are bisected.
+	var waits []time.Duration
+	for wait := shortestWait; 2*wait < until.Then.Min; wait *= 2 {
+		waits = append(waits, wait)
+	}
+	low, high := 0, len(waits)
+	for next := 0; err == nil && low < high; next = (low + high) / 2 {
+		tried, err = s.fails(ctx, waiting(waits[next]))
 		if tried != nil {
-			_, err = s.adopt(ctx, waiting(2*wait))
-			break
+			high = next
+		} else {
+			low = next + 1
 		}
+	}
+	if err == nil && high < len(waits) {
+		_, err = s.adopt(ctx, waiting(2*waits[high]))
 	}
 	return err
 }

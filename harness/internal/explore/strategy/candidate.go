@@ -24,8 +24,19 @@ const (
 	waveLasting
 	waveRare
 	waveLong
-	waveUnlikely
 	waveMinutes
+)
+
+// Length tells apart the plans that have the same fault for different times. It is 0 for a fault that has only one.
+type Length int
+
+// The lengths. Each of the last two is tried only on the skipping clock.
+const (
+	Brief Length = iota + 1
+	AWhile
+	ForGood
+	Minutes
+	AnHour
 )
 
 // Candidate is a plan to try, as its difference from the scenario.
@@ -36,6 +47,13 @@ type Candidate struct {
 	Life   string
 	Wave   Wave
 	Faults []scenario.Fault
+	Length Length
+	// InSample says that its fault is in what the steps apply, or in what the programs make of that.
+	InSample bool
+	// Users holds the programs that use the object which its fault is in.
+	Users []string
+	// SameAs describes another candidate under which the programs are sure to fare alike.
+	SameAs string
 	// Expect holds more expectations.
 	Expect []scenario.Expectation
 	// DefaultRecovery drops the scenario's recoverWithin, which was not written with such a fault in mind.
@@ -78,9 +96,14 @@ func (c Candidate) String() string {
 func (c Candidate) inLife(faults string) string { return strings.TrimPrefix(c.Life+": "+faults, ": ") }
 
 // Shard returns which of that many shards, counting from 1, runs the candidate. It depends on nothing that was measured,
-// nor on the other candidates, so shards agree although each learns by itself.
+// nor on the other candidates, so shards agree although each learns by itself. The lengths of a fault stay together,
+// since one can stand for another.
 func (c Candidate) Shard(shards int64) int64 {
-	digest := sha256.Sum256([]byte(c.inLife(describeInFull(c.Faults))))
+	name := describeInFull(c.Faults)
+	if c.Length != 0 {
+		name = c.Faults[0].String()
+	}
+	digest := sha256.Sum256([]byte(c.inLife(name)))
 	return int64(binary.BigEndian.Uint32(digest[:]))%shards + 1
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -84,3 +85,19 @@ func ordinal(request *scenario.Request) string {
 
 // Dependency names what the candidate's first fault is in. It is empty for several things.
 func (c Candidate) Dependency() string { return plan.Dependency(c.Faults[0]) }
+
+// IsIn reports whether its first fault is in one of those objects, or in a collection that has one of them.
+func (c Candidate) IsIn(id object.ID) bool {
+	resource, rest, _ := strings.Cut(strings.TrimPrefix(c.Dependency(), "crd/"), "/")
+	plural := func(resource string) string { return strings.Split(resource, ".")[0] }
+	if plural(resource) != plural(id.Resource) {
+		return false
+	}
+	own, other := strings.Split(rest, "/"), strings.FieldsFunc(id.Namespace+"/"+id.Name, func(r rune) bool { return r == '/' })
+	for i := 0; rest != "" && i < min(len(own), len(other)); i++ {
+		if !object.Matches(own[i], other[i]) && !object.Matches(other[i], own[i]) {
+			return false
+		}
+	}
+	return true
+}

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -51,9 +52,21 @@ func Single(base *plan.Plan, profile learn.Profile, kinds ...string) []Candidate
 	if base.Affords(time.Hour) {
 		c.affordable = time.Hour
 	}
+	// Where a few writes stand for all, those should be of the sample.
+	c.Writes = slices.Concat(
+		slices.DeleteFunc(slices.Clone(c.Writes), func(write scenario.Request) bool { return !c.IsInSample(write) }),
+		slices.DeleteFunc(slices.Clone(c.Writes), c.IsInSample))
 	var all []Candidate
 	for _, choose := range strategies {
 		all = append(all, choose(c)...)
+	}
+	for i := range all {
+		all[i].InSample = slices.ContainsFunc(c.Sample, all[i].IsIn)
+		for _, id := range slices.SortedFunc(maps.Keys(c.Users), object.ID.Compare) {
+			if plan.ProgramOf(all[i].Faults[0]) == "" && all[i].IsIn(id) {
+				all[i].Users = append(all[i].Users, c.Users[id]...)
+			}
+		}
 	}
 	return ordered(all, kinds)
 }
@@ -91,11 +104,13 @@ func (c chooser) lasting(kind string, f scenario.Fault, neededByChecks bool) Can
 // everyLength returns the candidates for something whose absence a program can be expected to explain.
 func (c chooser) everyLength(kind string, wave Wave, f scenario.Fault, neededByChecks bool) []Candidate {
 	all := []Candidate{c.ending(kind+temporary, wave, f, brief), c.lasting(kind, f, neededByChecks), c.ending(kind+temporary, waveLong, f, long)}
+	all[0].Length, all[1].Length, all[2].Length = Brief, ForGood, AWhile
 	for i, length := range []time.Duration{10 * time.Minute, time.Hour} {
 		if length > c.affordable {
 			break
 		}
 		candidate := c.ending(kind+prolonged, waveMinutes+Wave(i), f, length)
+		candidate.Length = Minutes + Length(i)
 		candidate.Stretch = length + longestRecovery
 		candidate.DefaultRecovery = true
 		candidate.BackOff = longestRecovery // a program that exits for an hour is restarted a dozen times, and not thousands
@@ -116,8 +131,12 @@ func lateObjects(c chooser) []Candidate {
 			wave = waveWhole // each stands for all that is in it
 		}
 		f := scenario.Fault{Late: &scenario.Target{Object: u.ID.Spelled()}}
-		if u.Work || u.GatesStart || u.IsRole {
-			all = append(all, c.ending(kind+temporary, wave, f, brief))
+		if u.Work || u.GatesStart || u.BoundBy.IsOne() {
+			only := c.ending(kind+temporary, wave, f, brief)
+			if u.BoundBy.IsOne() {
+				only.SameAs = c.ending(kind, wave, scenario.Fault{Late: &scenario.Target{Object: u.BoundBy.Spelled()}}, brief).String()
+			}
+			all = append(all, only)
 			continue
 		}
 		isSource := slices.ContainsFunc(c.Sources, func(id object.ID) bool { return u.ID == id || u.ID == object.Namespaces.ID("", id.Namespace) })
@@ -200,15 +219,17 @@ func failedWrites(c chooser) []Candidate {
 	return all
 }
 
+// staleWatches leaves out those that got no event, under which the fault cannot fire.
 func staleWatches(c chooser) []Candidate {
-	const kind = "stale watch"
+	const kind, wave = "stale watch", waveRare
 	var all []Candidate
-	for _, watch := range c.Watches {
-		wave := waveRare
-		if !slices.Contains(c.Lively, watch) {
-			wave = waveUnlikely
-		}
+	for _, watch := range c.Lively {
 		all = append(all, c.ending(kind, wave, scenario.Fault{Stale: &watch}, 2*brief))
+		// That one is over before the sample comes, if the watch gets events sooner.
+		first := slices.IndexFunc(c.Writes, func(write scenario.Request) bool { return write.Program == watch.Program && c.IsInSample(write) })
+		if first >= 0 && slices.Contains(c.LivelyEarly, watch) && c.IsInSample(scenario.Request{Resource: watch.Resource}) {
+			all = append(all, c.ending(kind, wave, scenario.Fault{Stale: &watch, From: &scenario.Trigger{Request: &c.Writes[first]}}, 2*brief))
+		}
 		if !c.isWorkload(watch.Program) && !c.plan.Roles().IsOperator(watch.Program) {
 			continue
 		}

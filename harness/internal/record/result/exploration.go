@@ -10,6 +10,10 @@ type Exploration struct {
 	Flaws        []Flaw     `json:"flaws"`
 	// Plans holds those with one fault, tried or not.
 	Plans []PlanOutcome `json:"plans,omitempty"`
+	// Pools counts the trials that screened several faults at once.
+	Pools int `json:"pools,omitempty"`
+	// CoveredMs is how long it took until every plan with one fault was covered, if it got that far.
+	CoveredMs int64 `json:"coveredMs,omitempty"`
 	// Resumed counts the plans that an earlier run had tried.
 	Resumed int `json:"resumed,omitempty"`
 	// Untried describes the plans that the budget had no time for, and Elsewhere those that are other shards'.
@@ -54,7 +58,11 @@ type Coverage struct {
 	Passed  int    `json:"passed"`
 	// Excused counts those of the passed plans in which a gate did not succeed, and was right not to.
 	Excused int `json:"excused,omitempty"`
-	Failed  int `json:"failed"`
+	// Screened counts those of the passed plans that had no trial of their own, but shared one with others.
+	Screened int `json:"screened,omitempty"`
+	// Same counts the plans that were left out, since another stands for them.
+	Same   int `json:"same,omitempty"`
+	Failed int `json:"failed"`
 	// Inconclusive plans never fired, or failed in a way that did not come back.
 	Inconclusive int `json:"inconclusive"`
 }
@@ -87,12 +95,31 @@ type PlanOutcome struct {
 	// Kind is its line in the coverage, and Dependency what its fault is in.
 	Kind       string `json:"kind"`
 	Dependency string `json:"dependency"`
-	// Outcome is passed, excused, failed, never fired, inconclusive or untried.
+	// Outcome is passed, excused, failed, never fired, inconclusive, left out or untried.
 	Outcome string `json:"outcome"`
+	// How is `alone` for a plan that had a trial of its own, `pooled` for one that was screened, and `same` for one that was left out.
+	How string `json:"how,omitempty"`
+	// Pool is the folder of the trial that screened it.
+	Pool string `json:"pool,omitempty"`
+	// SameAs describes the plan that stands for one that was left out.
+	SameAs string `json:"sameAs,omitempty"`
 }
 
-// Untried is the Outcome of a plan that has no trial.
-const Untried = "untried"
+// The Outcome of a plan that has no trial.
+const (
+	Untried = "untried"
+	LeftOut = "left out"
+)
+
+// How a plan was covered.
+const (
+	Alone  = "alone"
+	Pooled = "pooled"
+	Same   = "same"
+)
+
+// Untried counts the plans that are not covered in any way.
+func (c Coverage) Untried() int { return c.Planned - c.Passed - c.Failed - c.Inconclusive - c.Same }
 
 // Warn lists a warning once, with all the plans that show it.
 func (e *Exploration) Warn(warning Finding, plans ...string) {
