@@ -20,10 +20,13 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// clusterKey is the same for plans that can run on the same cluster, one after the other.
-func clusterKey(p *plan.Plan) string {
-	return fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods(), p.Skips())
+// clusterKey is the same for jobs that can run on the same cluster, one after the other.
+func (j Job) clusterKey() string {
+	p := j.Plan
+	return fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods(), j.needsTracer())
 }
+
+func (j Job) needsTracer() bool { return j.Plan.Skips() || j.HoldsClock }
 
 // Trials mostly wait, so a core can serve a few. Each control plane takes about 400 MB, and a few trials' time to start.
 const (
@@ -48,7 +51,7 @@ func WorkersFor(plans []*plan.Plan, trials int) int {
 func (q *Queue) Prepare(ctx context.Context, plans []*plan.Plan) error {
 	needed := map[string]*plan.Plan{}
 	for _, p := range plans {
-		needed[clusterKey(p)] = p
+		needed[Job{Plan: p}.clusterKey()] = p
 	}
 	for _, p := range needed {
 		err := checkCluster(ctx, p, q.Settings)
@@ -87,8 +90,8 @@ func findKubectl(ctx context.Context, p *plan.Plan, onProgress func(phase, detai
 	return assets.EnsureKubectl(ctx, p.Cluster.Kubernetes, onProgress)
 }
 
-func (w *worker) useCluster(ctx context.Context, p *plan.Plan, settings Settings) error {
-	if w.cluster != nil && w.key == clusterKey(p) && w.cluster.Failure().Err() == nil && !isOld(w.cluster) {
+func (w *worker) useCluster(ctx context.Context, job Job, settings Settings) error {
+	if w.cluster != nil && w.key == job.clusterKey() && w.cluster.Failure().Err() == nil && !isOld(w.cluster) {
 		return nil
 	}
 	err := w.stop()
@@ -96,9 +99,9 @@ func (w *worker) useCluster(ctx context.Context, p *plan.Plan, settings Settings
 		return err
 	}
 	w.note = ""
-	started, err := w.startCluster(ctx, p, settings)
+	started, err := w.startCluster(ctx, job, settings)
 	if err == nil {
-		w.cluster, w.key = started, clusterKey(p)
+		w.cluster, w.key = started, job.clusterKey()
 	}
 	return err
 }
@@ -114,9 +117,10 @@ func isOld(c cluster.Cluster) bool {
 // patience limits a real cluster's own waits, before scaling.
 const patience = 3 * time.Minute
 
-func (w *worker) startCluster(ctx context.Context, p *plan.Plan, settings Settings) (cluster.Cluster, error) {
+func (w *worker) startCluster(ctx context.Context, job Job, settings Settings) (cluster.Cluster, error) {
+	p := job.Plan
 	if p.Cluster.Type == scenario.Embedded {
-		return w.startEmbedded(ctx, p)
+		return w.startEmbedded(ctx, p, job.needsTracer())
 	}
 	kubectl, err := findKubectl(ctx, p, w.onProgress)
 	if err != nil {
@@ -135,7 +139,7 @@ func (w *worker) startCluster(ctx context.Context, p *plan.Plan, settings Settin
 	return kind.Start(ctx, options)
 }
 
-func (w *worker) startEmbedded(ctx context.Context, p *plan.Plan) (cluster.Cluster, error) {
+func (w *worker) startEmbedded(ctx context.Context, p *plan.Plan, skips bool) (cluster.Cluster, error) {
 	set, err := assets.Ensure(ctx, p.Cluster.Kubernetes, w.onProgress)
 	if err != nil {
 		return nil, err
@@ -146,7 +150,7 @@ func (w *worker) startEmbedded(ctx context.Context, p *plan.Plan) (cluster.Clust
 			w.note = fmt.Sprintf("the server in %s is version %s, not the plan's %s", set.Origin, actual, p.Cluster.Kubernetes)
 		}
 	}
-	started, err := embedded.Start(ctx, set, p.Skips())
+	started, err := embedded.Start(ctx, set, skips)
 	if err != nil {
 		return nil, err
 	}

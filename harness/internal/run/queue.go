@@ -14,7 +14,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
@@ -91,7 +90,7 @@ func (q *Queue) Watch(ctx context.Context, job Job, watcher Watcher) (*Done, err
 		return failed(resolved, err)
 	}
 	defer q.turns.Release(1)
-	s := q.take(resolved)
+	s := q.take(job)
 	defer q.giveBack(s)
 	done, err := q.attempt(ctx, s, job, watcher)
 	// On a cluster that others use too, what the dead worker made is still there, and would change the verdict.
@@ -104,14 +103,14 @@ func (q *Queue) Watch(ctx context.Context, job Job, watcher Watcher) (*Done, err
 	return done, err
 }
 
-// take prefers a worker whose cluster is right for the plan. There may be one more of them than run at a time, so that
-// a trial on another clock now and then does not cost two starts of a control plane.
-func (q *Queue) take(p *plan.Plan) *slot {
+// take prefers a worker whose cluster is right for the job. There may be one more of them than run at a time, so that
+// a scenario on another clock now and then does not cost two starts of a control plane.
+func (q *Queue) take(job Job) *slot {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	key := clusterKey(p)
+	key := job.clusterKey()
 	most := q.size
-	if q.own == nil && p.Can(capability.ChildProcesses) {
+	if q.own == nil && job.Plan.Can(capability.ChildProcesses) {
 		most++
 	}
 	i := slices.IndexFunc(q.slots, func(s *slot) bool { return !s.isBusy && s.key == key })

@@ -13,13 +13,18 @@ func TestAJobGoesToAWorkerWithItsCluster(t *testing.T) {
 	older := plantest.Draw(t, `cluster: {kubernetes: "1.33"}`, nil)
 	q := NewQueue(1, nil)
 	use := func(p *plan.Plan) *slot {
-		s := q.take(p)
+		s := q.take(Job{Plan: p})
 		q.giveBack(s)
 		return s
 	}
 	first, second := use(skipping), use(realTime)
 	if first == second || use(skipping) != first || use(realTime) != second {
 		t.Error("plans on two clocks do not keep a control plane each")
+	}
+	held := q.take(Job{Plan: realTime, HoldsClock: true})
+	q.giveBack(held)
+	if held != first {
+		t.Error("a job that holds the clock does not get the skipping control plane")
 	}
 	use(older)
 	if len(q.slots) != 2 {
@@ -30,7 +35,7 @@ func TestAJobGoesToAWorkerWithItsCluster(t *testing.T) {
 func TestKindGetsNoSpareCluster(t *testing.T) {
 	q := NewQueue(1, nil)
 	for _, version := range []string{"1.33", "1.34"} {
-		q.giveBack(q.take(plantest.Draw(t, `cluster: {type: kind, kubernetes: "`+version+`"}`, nil)))
+		q.giveBack(q.take(Job{Plan: plantest.Draw(t, `cluster: {type: kind, kubernetes: "`+version+`"}`, nil)}))
 	}
 	if len(q.slots) != 1 {
 		t.Errorf("there are %d workers", len(q.slots))

@@ -48,6 +48,9 @@ type Job struct {
 	Strict bool
 	// FollowFor is how long a trial on the skipping clock is watched after it has given up, to tell slow from never.
 	FollowFor time.Duration
+	// HoldsClock runs a plan for the real clock on a skipping one that never jumps, which spares it a control plane of
+	// its own. It is for a plan that has run on the skipping clock before.
+	HoldsClock bool
 }
 
 // Watcher follows a trial as it runs. The zero value follows nothing.

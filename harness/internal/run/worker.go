@@ -27,7 +27,7 @@ type worker struct {
 
 func (w *worker) run(ctx context.Context, a assignment, watcher Watcher) (*Done, error) {
 	done := newDone(a.Job.Plan)
-	err := w.useCluster(ctx, a.Job.Plan, a.Settings)
+	err := w.useCluster(ctx, a.Job, a.Settings)
 	if err != nil {
 		return done, done.fail(err)
 	}

@@ -57,12 +57,13 @@ func (t *trial) prepareNextControllers() error {
 	return t.Access.Controllers.Prepare(*t.Plan.Cluster.Controllers)
 }
 
-// startSkipping lets the clock jump from the end of the setup on, and limits the real time.
+// startSkipping lets the clock jump from the end of the setup on, and limits the real time. Until then it has its
+// real pace, which it keeps for a plan that is for the real clock.
 func (t *trial) startSkipping(context.Context) error {
-	keeper := t.Access.Keeper
-	if keeper == nil {
+	if !t.Plan.Skips() {
 		return nil
 	}
+	keeper := t.Access.Keeper
 	t.Trace.Listen(func(event trace.Event) {
 		if isActivity(event) {
 			keeper.NoteActivity()
@@ -105,7 +106,7 @@ func (t *trial) beginRequest() (done func()) {
 
 // recordEnd ends the trace. On the skipping clock it first looks at what would have come of a trial that has given up.
 func (t *trial) recordEnd(ctx context.Context, end trace.Event) error {
-	if t.Access.Keeper == nil {
+	if !t.Plan.Skips() {
 		t.Record(end)
 		return nil
 	}
