@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 var programs = map[string]func(args []string) error{
 	"wait": waitInOneWay, "mix": mix, "serve": serveInherited, "dial": dialAndRead, "oversleep": oversleep,
 	"stall": stall, "accept late": acceptLate, "leave unread": leaveUnread, "time out": timeOutOnSocket, "bind again": bindAgain,
-	"ask stranger":       askStranger,
+	"ask stranger": askStranger, "block": blockTheOnlyProcessor,
 	"check availability": checkAvailability, "write files": writeFiles, "set times": setTimes, "use timer": func(args []string) error { return timerUses[args[0]]() },
 }
 

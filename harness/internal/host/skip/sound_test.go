@@ -90,6 +90,31 @@ func oversleep([]string) error {
 	return nil
 }
 
+// A goroutine in a system call keeps its processor until Go's sysmon takes that away, and the tracer parks sysmon.
+func TestItNeverJumpsOverAGoroutineThatWaitsForAProcessor(t *testing.T) {
+	b := newBench(t)
+	defer b.Clock().AfterFunc(time.Hour, func() {})()
+	b.start(program("block"))()
+}
+
+func blockTheOnlyProcessor([]string) error {
+	runtime.GOMAXPROCS(1)
+	var pipe [2]int
+	check(unix.Pipe(pipe[:]))
+	for range 20 {
+		time.Sleep(time.Second)
+		go func() { _, _ = unix.Write(pipe[1], []byte{0}) }() // without it the read never ends
+		err := lasts(0, "a read", func() error {
+			_, err := unix.Read(pipe[0], []byte{0})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func compute(rounds string) {
 	count, _ := strconv.Atoi(rounds)
 	var sum [sha256.Size]byte

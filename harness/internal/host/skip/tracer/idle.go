@@ -3,7 +3,6 @@
 package tracer
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -15,29 +14,28 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
-// The states of a thread that matter here.
-const (
-	running = 'R'
-	asleep  = 'S'
-	ended   = 'Z'
-	traced  = 't'
-)
-
-// state reads a thread's stat file.
-func (f *procFile) state() byte {
-	var buffer [64]byte
-	length, _ := f.readAt(buffer[:], 0) // the thread may have ended
-	if length == 0 {
-		return ended
+// isAsleep also notes in its process what it sleeps in.
+func (th *thread) isAsleep() bool {
+	if th.isParked() || th.staysInFutex() {
+		return true
 	}
-	// The state follows the name, which is in brackets and may hold anything.
-	return buffer[bytes.LastIndexByte(buffer[:length], ')')+2]
+	state := th.files.state()
+	th.inFutexAt = -1
+	if state == inFutex {
+		th.inFutexAt = th.process.usedCPU
+	}
+	seen := &th.process.seen
+	seen.inEpoll = seen.inEpoll || state == inEpoll
+	seen.inOtherCall = seen.inOtherCall || state != inEpoll && state != inFutex
+	isPaused := state == traced && th.isPaused && th.process.role != wire.Server
+	return !th.isInterrupted && (state.isAsleep() && !th.isOversleeping() || state == ended || isPaused)
 }
 
-func (th *thread) isAsleep() bool {
-	state := th.stat.state()
-	isPaused := state == traced && th.isPaused && th.process.role != wire.Server
-	return !th.isInterrupted && (state == asleep && !th.isOversleeping() || state == ended || isPaused)
+// staysInFutex spares the look at most threads of a Go program that has not run. Its futexes are its own, and a signal
+// goes to its first thread, which blocks none.
+func (th *thread) staysInFutex() bool {
+	p := th.process
+	return p.sysmon.thread != nil && th.id != p.id && th.sleep == nil && !th.isInterrupted && th.inFutexAt == p.usedCPU
 }
 
 // isOversleeping finds a sleep that is due, and that the kernel has yet to end. That is late by the thread's timer
@@ -63,9 +61,16 @@ func (t *tracer) isIdle() bool {
 		return false
 	}
 	used, usedByTardy := t.usedCPU(), wire.Read(cpuClock(t.tardy))
-	// The network comes first, since a timer of the kernel's that fires meanwhile wakes a thread.
-	if !t.isNetworkIdle() || !t.isTardyIdle(usedByTardy) {
+	if usedByTardy != t.usedByTardy {
+		t.usedByTardy = usedByTardy
+		t.networks.mayHaveChanged(nil)
+	}
+	// The network comes before the look at all threads, since a timer of the kernel's that fires meanwhile wakes one.
+	if t.isStillRestless() || !t.isNetworkIdle() || !t.isTardyIdle(usedByTardy) {
 		return false
+	}
+	for _, p := range t.processes {
+		p.seen = sleepers{}
 	}
 	for _, th := range t.threads {
 		if !th.isAsleep() {
@@ -73,7 +78,21 @@ func (t *tracer) isIdle() bool {
 			return false
 		}
 	}
-	return !t.isAnyReaping() && !t.needsRealPace() && t.usedCPU() == used && !hasNews()
+	return !t.resumeNeededSysmons() && !t.isAnyReaping() && !t.needsRealPace() && t.usedCPU() == used && !hasNews()
+}
+
+// isStillRestless spares most whole looks that would be in vain, by one at the process that was last seen awake.
+func (t *tracer) isStillRestless() bool {
+	if t.restless == nil {
+		return false
+	}
+	for _, th := range t.threads {
+		if th.process == t.restless.process && !th.isAsleep() {
+			t.restless = th
+			return true
+		}
+	}
+	return false
 }
 
 // isAnyReaping finds a thread that only seems asleep. Linux gives it that state for all the time in which it cleans up
@@ -94,10 +113,16 @@ func (t *tracer) isAnyReaping() bool {
 
 func cpuClock(pid int) int32 { return int32(^pid<<3 | 2) }
 
+// usedCPU also notes the networks in which a process that has run may have used a socket.
 func (t *tracer) usedCPU() time.Duration {
 	var sum time.Duration
-	for pid := range t.processes {
-		sum += wire.Read(cpuClock(pid))
+	for pid, p := range t.processes {
+		used := wire.Read(cpuClock(pid))
+		if used != p.usedCPU {
+			p.usedCPU = used
+			t.networks.mayHaveChanged(p.networks)
+		}
+		sum += used
 	}
 	return sum
 }
@@ -109,16 +134,17 @@ func hasNews() bool {
 	return err == nil && info.Signo != 0
 }
 
-// isTardyIdle stands for the proxy and etcd. Tardy is not traced, since it serves several control planes.
+// isTardyIdle stands for the proxy and etcd. Tardy is not traced, since the tracer is its child.
 func (t *tracer) isTardyIdle(used time.Duration) bool {
 	folder := fmt.Sprintf("/proc/%d/task/", t.tardy)
-	sleeping := 0
-	for _, stat := range t.tardyThreads {
-		state := stat.state()
-		if state == asleep {
+	sleeping, isAnyNapping := 0, false
+	for _, files := range t.tardyThreads {
+		state := files.state()
+		isAnyNapping = isAnyNapping || state == mayNap
+		if state.isAsleep() {
 			sleeping++
 		} else if state != ended {
-			t.restlessInTardy = stat
+			t.restlessInTardy = files
 			return false
 		}
 	}
@@ -129,18 +155,19 @@ func (t *tracer) isTardyIdle(used time.Duration) bool {
 		t.findTardyThreads(folder)
 		return false
 	}
-	return wire.Read(cpuClock(t.tardy)) == used && t.ask(wire.Question{Kind: wire.IsIdle})
+	// Go's sysmon naps for as long as any goroutine can run. Otherwise the question would only wake Tardy for nothing.
+	return wire.Read(cpuClock(t.tardy)) == used && (!isAnyNapping || t.ask(wire.Question{Kind: wire.IsIdle}))
 }
 
 func (t *tracer) findTardyThreads(folder string) {
-	for _, stat := range t.tardyThreads {
-		stat.close()
+	for _, files := range t.tardyThreads {
+		files.close()
 	}
 	t.tardyThreads = nil
 	t.restlessInTardy = nil
 	entries, _ := os.ReadDir(folder) // without Tardy the tracer is about to exit
 	for _, entry := range entries {
-		t.tardyThreads = append(t.tardyThreads, openStat(folder+entry.Name()+"/stat"))
+		t.tardyThreads = append(t.tardyThreads, openState(folder+entry.Name()+"/"))
 	}
 }
 

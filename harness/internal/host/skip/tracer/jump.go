@@ -39,6 +39,7 @@ func (t *tracer) jump() bool {
 	t.page.Skipped.Add(int64(length))
 	for _, p := range t.processes {
 		t.tellOffset(p)
+		p.sysmon.prolong(next)
 	}
 	return true
 }
@@ -63,7 +64,12 @@ func (t *tracer) nextDeadline() time.Duration {
 	t.deadlines = append(t.deadlines[:0], deadline{at: time.Duration(t.page.Next.Load())}, deadline{at: t.timerFiles.next()})
 	for _, th := range t.threads {
 		at := th.wakeAt(slack)
-		if at < wire.Never {
+		switch {
+		case at >= wire.Never:
+		case th.process.sysmon.thread != nil && th.sleep.length >= longestNap:
+			// Go rounds a wait down to whole milliseconds, and would need another jump for the rest.
+			t.deadlines = append(t.deadlines, deadline{at: at + th.sleep.leeway})
+		default:
 			t.deadlines = append(t.deadlines, deadline{at: at, leeway: th.sleep.leeway})
 		}
 	}
@@ -125,7 +131,7 @@ func (t *tracer) wakeDue() time.Duration {
 	}
 	for _, p := range t.processes {
 		p.fireTimers(now)
-		next = min(next, p.nextTimer())
+		next = min(next, p.nextTimer(), p.sysmon.resumeIfDue(now))
 	}
 	return min(next, t.wakeTardy(now)) - now
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -27,6 +28,9 @@ type network struct {
 
 	sockets []ends
 	isStale bool
+	// seen is how the sockets were at the last look, and isSeen says that no process has been able to use one since.
+	seen   []tcpSocket
+	isSeen bool
 	// ports holds those of the trial's servers. It is nil for a network in which all sockets are the trial's.
 	ports map[uint16]bool
 }
@@ -95,7 +99,11 @@ func (all *networks) with(n *network, use func(diag) error) (err error) {
 // expectConnection is told of each TCP connection that a thread makes or accepts, with the port of its server.
 func (t *tracer) expectConnection(th *thread, port uint16) {
 	name := networkOf(th.id)
-	switch n := t.networks.byName[name]; {
+	n := t.networks.byName[name]
+	if n != nil && !slices.Contains(th.process.networks, n) {
+		th.process.networks = append(th.process.networks, n)
+	}
+	switch {
 	case n == t.networks.machine:
 		n.expect(port)
 	case n != nil:
@@ -111,6 +119,13 @@ func (t *tracer) expectConnection(th *thread, port uint16) {
 func (n *network) expect(port uint16) {
 	n.ports[port] = true
 	n.isStale = true
+}
+
+// mayHaveChanged has the next look ask the kernel about these networks, or about all if there are none.
+func (all *networks) mayHaveChanged(some []*network) {
+	for _, n := range all.byName {
+		n.isSeen = n.isSeen && len(some) > 0 && !slices.Contains(some, n)
+	}
 }
 
 func (all *networks) isStale() bool {
@@ -135,7 +150,7 @@ func (all *networks) refresh() error {
 }
 
 func (n *network) refresh(d diag) error {
-	n.sockets = n.sockets[:0]
+	n.sockets, n.isSeen = n.sockets[:0], false
 	inUse := map[uint16]bool{}
 	err := d.list(connectedStates, func(s tcpSocket) {
 		if n.ports == nil || n.ports[s.local.Port()] || n.ports[s.remote.Port()] && s.remote.Addr().IsLoopback() {
@@ -165,28 +180,39 @@ func (all *networks) placeOf(n *network, e ends) place {
 }
 
 // findBusy returns a socket that waits for the kernel, or nil. It forgets those that have gone.
+//
+// One with nothing on its way stays so until its own process runs, so a network in which none has is not asked again.
 func (all *networks) findBusy() (*tcpSocket, error) {
 	sockets := map[place]*tcpSocket{}
 	for _, n := range all.byName {
 		if len(n.sockets) == 0 {
 			continue
 		}
-		err := all.with(n, func(d diag) error {
-			return n.visit(d, func(s *tcpSocket) { sockets[all.placeOf(n, s.ends)] = s })
-		})
-		if err != nil {
-			return nil, err
+		if !n.isSeen {
+			n.seen = n.seen[:0]
+			err := all.with(n, n.see)
+			if err != nil {
+				return nil, err
+			}
+		}
+		for i := range n.seen {
+			sockets[all.placeOf(n, n.seen[i].ends)] = &n.seen[i]
 		}
 	}
 	for at, s := range sockets {
-		if s.awaitsKernel(sockets[place{at.reversed(), at.network}]) {
+		peer := sockets[place{at.reversed(), at.network}]
+		isBusy := s.awaitsKernel(peer)
+		if isBusy || s.hasUndelivered(peer) {
+			all.mayHaveChanged(nil)
+		}
+		if isBusy {
 			return s, nil
 		}
 	}
 	return nil, nil
 }
 
-func (n *network) visit(d diag, visit func(*tcpSocket)) error {
+func (n *network) see(d diag) error {
 	kept := make([]ends, 0, len(n.sockets))
 	for _, e := range n.sockets {
 		s, isThere, err := d.find(e)
@@ -195,10 +221,10 @@ func (n *network) visit(d diag, visit func(*tcpSocket)) error {
 		}
 		if isThere && connectedStates&(1<<s.state) != 0 {
 			kept = append(kept, e)
-			visit(&s)
+			n.seen = append(n.seen, s)
 		}
 	}
-	n.sockets = kept
+	n.sockets, n.isSeen = kept, true
 	return nil
 }
 

@@ -21,7 +21,9 @@ import (
 type thread struct {
 	id      int
 	process *process
-	stat    *procFile
+	files   *stateFiles
+	// inFutexAt is its process's usedCPU when it was last seen, if that was in a futex, and else -1.
+	inFutexAt time.Duration
 	// sleep is its last call with a timeout, from which it may have returned since.
 	sleep *sleep
 	// onReturn, if set, is given the result of the call that it is in.
@@ -40,13 +42,22 @@ type process struct {
 	isLost bool
 	// hasChildren says that it has started another process at some time.
 	hasChildren bool
+	sysmon      sysmon
+	// seen and usedCPU are from the last look.
+	seen    sleepers
+	usedCPU time.Duration
 
 	// timers holds those that send signals, by their ids.
 	timers map[int32]*signalTimer
 	// ports holds those that it listens on, and connections the descriptors that may lead outside.
 	ports       map[uint16]bool
 	connections map[int]*connection
+	// networks holds those in which it has connected or accepted.
+	networks []*network
 }
+
+// sleepers says what the last look found a process's threads in, other than futexes.
+type sleepers struct{ inEpoll, inOtherCall bool }
 
 func procPath(id int, file string) string { return fmt.Sprintf("/proc/%d/task/%[1]d/%s", id, file) }
 
@@ -76,7 +87,7 @@ func (t *tracer) thread(tid int) *thread {
 	if t.processes[pid] == nil {
 		t.processes[pid] = t.newProcess(pid, t.processes[statusField(status, "PPid")])
 	}
-	th = &thread{id: tid, process: t.processes[pid], stat: openStat(procPath(tid, "stat"))}
+	th = &thread{id: tid, process: t.processes[pid], files: openState(procPath(tid, "")), inFutexAt: -1}
 	t.threads[tid] = th
 	return th
 }
@@ -129,6 +140,7 @@ func (t *tracer) executed(th *thread) {
 	th.sleep = nil
 	p := th.process
 	p.isLost = false
+	p.sysmon = sysmon{}
 	maps.DeleteFunc(p.timers, func(id int32, _ *signalTimer) bool { return id != alarmTimer })
 	t.openMemory(p)
 	t.patchClocks(th)
@@ -140,12 +152,16 @@ func (t *tracer) forget(tid int) {
 	if th == nil {
 		return
 	}
-	th.stat.close()
+	th.files.close()
+	if th.process.sysmon.thread == th {
+		th.process.sysmon = sysmon{}
+	}
 	delete(t.threads, tid)
 	t.restless = nil
 	if th.process.id == tid {
 		th.process.memory.close()
 		delete(t.processes, tid)
+		t.networks.mayHaveChanged(nil)
 		t.exited = append(t.exited, tid)
 	}
 }

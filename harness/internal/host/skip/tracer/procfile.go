@@ -34,7 +34,7 @@ func openProc(path string, flags int) (*procFile, error) {
 	return f, err
 }
 
-func openStat(path string) *procFile {
+func openToRead(path string) *procFile {
 	f, _ := openProc(path, unix.O_RDONLY) // the thread may have ended
 	return f
 }

@@ -56,6 +56,7 @@ func sleeps(read func(*call) timeout) func(*tracer, *call) {
 		}
 		s.isNap = s.number == unix.SYS_NANOSLEEP && s.length < longestNap
 		c.sleep = s
+		t.parkSysmon(c)
 	}
 }
 

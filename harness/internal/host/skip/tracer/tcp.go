@@ -17,11 +17,15 @@ func (s *tcpSocket) awaitsKernel(peer *tcpSocket) bool {
 		return false
 	case peer == nil:
 		return true // it is going to learn that from a reset
-	case s.info.Notsent_bytes > 0 || s.sent() > peer.info.Bytes_received:
+	case s.hasUndelivered(peer):
 		return !s.awaitsReader(peer)
 	}
 	// All has arrived. Only a writer that has run out of room waits for the ACK.
 	return s.buffered+s.buffered/2 > s.sendBuffer
+}
+
+func (s *tcpSocket) hasUndelivered(peer *tcpSocket) bool {
+	return s.unacknowledged > 0 && (peer == nil || s.info.Notsent_bytes > 0 || s.sent() > peer.info.Bytes_received)
 }
 
 // sent counts as the peer's Bytes_received does: each byte once, and one more for the end of the stream.

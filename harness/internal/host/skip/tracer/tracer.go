@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -41,10 +42,12 @@ type tracer struct {
 	exited []int
 	// restless is the thread that was last seen awake, and so the first to look at.
 	restless        *thread
-	restlessInTardy *procFile
-	// tardyThreads holds the stat files of Tardy's threads, and told the last of its timers that it was told of.
-	tardyThreads []*procFile
+	restlessInTardy *stateFiles
+	// tardyThreads holds the files of Tardy's threads, and told the last of its timers that it was told of.
+	tardyThreads []*stateFiles
 	told         time.Duration
+	// usedByTardy is its CPU time at the last look.
+	usedByTardy time.Duration
 	// deadlines is reused at each look, to spare the collector.
 	deadlines []deadline
 }
@@ -78,8 +81,7 @@ func (t *tracer) run() error {
 func (t *tracer) handleStops() (count int, err error) {
 	const most = 64 // so that timers are not kept waiting for ever
 	for options := unix.WALL; count < most; options |= unix.WNOHANG {
-		var status unix.WaitStatus
-		tid, err := unix.Wait4(-1, &status, options, nil)
+		tid, status, err := waitForAny(options)
 		switch {
 		case errors.Is(err, unix.ECHILD) && count == 0:
 			_ = unix.Pause() // until the alarm
@@ -96,6 +98,16 @@ func (t *tracer) handleStops() (count int, err error) {
 		count++
 	}
 	return count, nil
+}
+
+// waitForAny does not tell Go's scheduler of the call, since its own thread would wake to watch. The alarm keeps it short.
+func waitForAny(options int) (tid int, status unix.WaitStatus, err error) {
+	const anyChild = ^uintptr(0)
+	id, _, errno := unix.RawSyscall6(unix.SYS_WAIT4, anyChild, uintptr(unsafe.Pointer(&status)), uintptr(options), 0, 0, 0)
+	if errno != 0 {
+		return -1, 0, errno
+	}
+	return int(id), status, nil
 }
 
 const traceOptions = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK |
@@ -142,12 +154,16 @@ func (t *tracer) stopped(tid int, status unix.WaitStatus) {
 	wasInterrupted := th.isInterrupted
 	th.isInterrupted = false
 	th.isPaused = false
+	th.inFutexAt = -1
 	resume := unix.PTRACE_CONT
 	signal := unix.Signal(status >> 8 & 0xff)
 	var deliver unix.Signal
 	switch int(status >> 16) {
 	case unix.PTRACE_EVENT_SECCOMP:
 		t.entered(th)
+		if th.isParked() {
+			return
+		}
 	case unix.PTRACE_EVENT_CLONE, unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK:
 		t.cloned(th)
 	case unix.PTRACE_EVENT_EXEC:
