@@ -95,7 +95,7 @@ func (q *Queue) Watch(ctx context.Context, job Job, watcher Watcher) (*Done, err
 	done, err := q.attempt(ctx, s, job, watcher)
 	// On a cluster that others use too, what the dead worker made is still there, and would change the verdict.
 	death, hasDied := errors.AsType[*deathError](err)
-	if hasDied && ctx.Err() == nil && resolved.Can(capability.Exclusive) {
+	if hasDied && ctx.Err() == nil && resolved.Can(capability.Exclusive) && !job.StaysUp {
 		done, err = q.attempt(ctx, s, job, watcher)
 		warnings = append(warnings, "it was run again, since its first worker "+death.exit.String())
 	}
@@ -139,6 +139,9 @@ func (q *Queue) attempt(ctx context.Context, worker runner, job Job, watcher Wat
 	dir, err := q.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) })
 	if err != nil {
 		return failed(job.Plan, fmt.Errorf("making the trial's folder: %w", err))
+	}
+	if watcher.OnFolder != nil {
+		watcher.OnFolder(q.Out.Path(dir))
 	}
 	done, err := worker.run(ctx, assignment{Job: job, Settings: q.Settings, Dir: dir, Path: q.Out.Path(dir)}, watcher)
 	if done.Dir == "" {

@@ -46,6 +46,8 @@ type Job struct {
 	Explored, Last bool
 	// Strict makes findings of warnings.
 	Strict bool
+	// StaysUp says that the last step stands for a person, who uses the cluster until the job is interrupted.
+	StaysUp bool
 	// FollowFor is how long a trial on the skipping clock is watched after it has given up, to tell slow from never.
 	FollowFor time.Duration
 	// HoldsClock runs a plan for the real clock on a skipping one that never jumps, which spares it a control plane of
@@ -59,6 +61,8 @@ type Watcher struct {
 	// process it gets all events.
 	OnEvent func(trace.Event)
 	Output  bool
+	// OnFolder is told of the trial's folder before the trial begins.
+	OnFolder func(path string)
 	// OnFailure is called with a trial that has failed, which stays as it is until that returns. OnDebug is told of each
 	// start that waits for a debugger. Both need a worker in this process.
 	OnFailure func(*Done, trial.Scene) error

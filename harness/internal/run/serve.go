@@ -93,6 +93,9 @@ func (s *server) send(m message) {
 func (s *server) run(ctx context.Context, r request) *reply {
 	job := s.jobOf(r)
 	r.Assignment.Job = job
+	if job.StaysUp {
+		_, _ = syscall.Setsid() // so that it is left to clean up when a shell kills the whole job; it may have a session already
+	}
 	var watcher Watcher
 	if r.Events {
 		watcher.OnEvent = func(event trace.Event) {

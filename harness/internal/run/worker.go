@@ -60,7 +60,7 @@ func (w *worker) runTrial(ctx context.Context, a assignment, watcher Watcher, do
 		Plan: job.Plan, Inputs: job.Inputs, Cluster: w.cluster, Dir: a.Path, Keep: a.Settings.Keep, More: !job.Last,
 		Explored: job.Explored, WithoutFaults: job.WithoutFaults, Baseline: job.Baseline, OnEvent: watcher.OnEvent,
 		Strict: job.Strict, Usual: job.Usual, RestAfter: job.RestAfter, Debug: a.Settings.Debug, OnDebug: watcher.OnDebug,
-		Judges: trial.Judges{Lingering: judge.HasLingering, Excuse: judge.Excuser(job.Plan)}, KnownSteps: job.KnownSteps,
+		Judges: trial.Judges{Lingering: judge.HasLingering, Excuse: judge.Excuser(job.Plan)}, KnownSteps: job.KnownSteps, StaysUp: job.StaysUp,
 	}
 	if job.Plan.Affords(job.FollowFor) {
 		options.FollowFor = job.FollowFor
