@@ -80,6 +80,7 @@ fuzz: ## each parser, for FUZZTIME
 	$(FUZZ) ./harness/internal/base/object -fuzz Names
 	$(FUZZ) ./harness/internal/judge -fuzz Traces
 	$(FUZZ) ./harness/internal/cluster/proxy -fuzz Frames
+	$(FUZZ) ./harness/internal/explore/like -fuzz Logs
 	$(FUZZ) ./harness/scenario -fuzz Ranges
 	$(FUZZ) ./harness/scenario -fuzz Scenarios
 

@@ -64,6 +64,12 @@ var _ = Describe("the GitHub action", func() {
 		Entry("nor on somebody's own machine", "self-hosted", "echo 1", ""),
 	)
 
+	It("gives explore the log and the tests' command as one argument each, and does not resume then", func() {
+		session := begin(`printf '<%s>' "$@"`, "INPUT_COMMAND=explore", "INPUT_RESUME=true", "INPUT_LIKE=a job.log", "INPUT_TEST=go test $(echo ./e2e)\nexit")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(string(session.Out.Contents())).To(Equal("<explore><--like=a job.log><--test=go test $(echo ./e2e)\nexit>"))
+	})
+
 	It("caches the binaries, and no image", func() {
 		cached := func(path string) (count int) {
 			for _, s := range steps {

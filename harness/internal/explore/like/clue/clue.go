@@ -86,16 +86,18 @@ var rules = slices.Concat(
 		with(Unserved, "have a resource type", `PHRASE "RESOURCE`),
 		with(Unserved, "complete list of server apis", `PHRASE: API`),
 		with(Unserved, "get resource list for", `PHRASE API`),
+		with(Unserved, "failed to discover some groups", `PHRASE\W+(?:groups\W+)?map\[API`),
+		with(Unserved, "is not available", `apiversion "API" in \S+ PHRASE`),
 		with(Unserved, "could not find the requested resource", `PHRASE(?: \([a-z]+ RESOURCE)?`),
 		with(Unserved, "currently unable to handle the request", `PHRASE(?: \([a-z]+ RESOURCE)?`),
 	},
 	phrases(Missing, "no matching resources found"),
 	phrases(MissingKey, "references non-existent secret key", "references non-existent config key"),
 	phrases(Forbidden, "attempting to grant rbac permissions"),
-	phrases(Unserved, "ensure crds are installed first", "(serviceunavailable)"),
+	phrases(Unserved, "ensure crds are installed first", "(serviceunavailable)", "404 page not found"),
 	phrases(Certificate, "x509: ", "tls: bad certificate", "certificate_verify_failed", "pkix path"),
 	[]rule{
-		with(Webhook, "failed calling", `PHRASE (?:admission )?webhook "NAME"`),
+		with(Webhook, "failed calling", `PHRASE (?:admission )?webhook(?: "NAME")?`),
 		with(Webhook, "conversion webhook for", `PHRASE \S+, kind=RESOURCE failed`),
 		with(Conflict, "operation cannot be fulfilled on", `PHRASE RESOURCE "NAME"`),
 		with(Exists, "already exists", `RESOURCE "NAME" PHRASE`),
@@ -109,8 +111,16 @@ var rules = slices.Concat(
 		"tls handshake timeout", "i/o timeout", "no endpoints available for service", "no route to host"),
 	phrases(Throttled, "too many requests", "(toomanyrequests)"),
 	phrases(ServerError, "etcdserver: ", "an error on the server (", "unable to return a response in the time allotted"),
-	phrases(Unauthorized, ": unauthorized", "(unauthorized)", `"unauthorized"`, "asked for the client to provide credentials"),
+	phrases(Unauthorized, ": unauthorized", ":unauthorized", "(unauthorized)", `"unauthorized"`, "asked for the client to provide credentials"),
 )
+
+// bareStatus finds the status in an exception of the Python and Java clients, which often has nothing else.
+var bareStatus = regexp.MustCompile(`(?:apiexception: \(?|responseerror: |\. message: )(\d{3}|not found|forbidden|conflict)\b`)
+
+var statuses = map[string]Kind{
+	"401": Unauthorized, "403": Forbidden, "forbidden": Forbidden, "404": Missing, "not found": Missing, "409": Conflict, "conflict": Conflict,
+	"429": Throttled, "500": ServerError, "503": Unserved,
+}
 
 // mostOfAKind limits the clues of one line that lists many objects.
 const mostOfAKind = 8
@@ -132,6 +142,12 @@ func In(line string) []Clue {
 			if !slices.Contains(clues, c) {
 				clues = append(clues, c)
 			}
+		}
+	}
+	if len(clues) == 0 && (strings.Contains(line, "exception: ") || strings.Contains(line, "responseerror: ")) {
+		status := bareStatus.FindStringSubmatch(line)
+		if status != nil && statuses[status[1]] != "" {
+			return []Clue{{Kind: statuses[status[1]]}}
 		}
 	}
 	return clues

@@ -43,11 +43,13 @@ type reader struct {
 
 // Read passes each line of text to take, and keeps none. It leaves out the files that are not text.
 func Read(ctx context.Context, path string, stdin io.Reader, limits Limits, take func(input.Position, string)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	r := &reader{limits: limits, take: take}
 	var err error
 	if path == StandardInput {
 		path = "standard input"
-		err = r.stream(ctx, path, stdin, 0)
+		err = r.stream(ctx, path, interruptible(ctx, stdin), 0)
 	} else {
 		err = r.files(ctx, path)
 	}
@@ -55,6 +57,17 @@ func Read(ctx context.Context, path string, stdin io.Reader, limits Limits, take
 		err = input.Position{File: path}.Errorf("there is no text in it; give a log, a folder of logs, or a zip, a tar or a .gz of those")
 	}
 	return cmp.Or(context.Cause(ctx), err)
+}
+
+// interruptible lets the context end the wait for a terminal or a pipe that stays silent.
+func interruptible(ctx context.Context, source io.Reader) io.Reader {
+	content, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, source)
+		writer.CloseWithError(err)
+	}()
+	return content
 }
 
 // files adds up the sizes first, so that too large a log is refused before any of it is read.
