@@ -12,6 +12,8 @@ import (
 	"github.com/tardy/tardy/harness"
 )
 
+const markup = "<img src=x>"
+
 // wideExploration writes the result of an exploration with hundreds of plans. Its first flaw has the trace of a stored trial.
 func wideExploration() string {
 	GinkgoHelper()
@@ -40,6 +42,14 @@ func wideExploration() string {
 			harness.Trial{Verdict: harness.Fail, DurationMs: 1000, ClockMs: clockMs, Findings: []harness.Finding{finding}})
 		explored.Flaws = append(explored.Flaws, harness.Flaw{IDs: []string{finding.ID}, Trial: t, ConfirmedOn: []string{"skip"}, Summary: `In the life "change spec.size", op cannot cope`})
 	}
+	// The numbers are those of events in the stored trace.
+	Expect(json.Unmarshal(fmt.Appendf(nil, `{"program": "applier", "clean": "clean/1", "at": {"seq": 266, "text": "create -> 403"}, "advice": %[1]q,
+		"missing": [{"text": "create it"}], "unlogged": {"text": "applied", "source": "operator.go:95"},
+		"log": [{"seq": 267, "text": "attempt 1", "usual": true}, {"seq": 288, "text": %[1]q, "source": "operator.go:89", "telling": true}],
+		"rows": [{"here": {"text": "starts"}, "clean": {"text": "starts"}},
+			{"here": {"seq": 266, "text": "create -> 403"}, "clean": {"text": %[1]q}, "differs": true, "departs": true}]}`, markup), &explored.Flaws[0].Trial.Departure)).To(Succeed())
+	Expect(json.Unmarshal(fmt.Appendf(nil, `{"log": %[1]q, "clues": [{"at": %[1]q, "plans": ["x"]}], "matches": [{"faults": "reject", "dir": %[2]q, "symptom": true,
+		"again": "tardy replay elsewhere", "lines": [{"at": %[1]q, "log": %[1]q, "program": "applier", "trial": "attempt 2"}]}]}`, markup, explored.Flaws[0].Trial.Dir), &explored.Like)).To(Succeed())
 	files := map[string]string{"result.json": string(must(json.Marshal(harness.Result{Format: 1, Planned: len(trials), Trials: trials, Exploration: explored})))}
 	for _, name := range []string{"plan.yaml", "trace.jsonl"} {
 		files[filepath.Join(explored.Flaws[0].Trial.Dir, name)] = read(filepath.Join("testdata", "format-1", stored, name))
@@ -55,13 +65,36 @@ var _ = Describe("the page of an exploration with hundreds of plans", Label("pag
 		Expect(p.value("document.title")).To(Equal("Exploration of wide · Tardy"))
 		Expect(p.text(".box.fail")).To(MatchRegexp(`^op cannot copelifechange spec.size .*faultreject update secrets/a/0.*on the skipping clock only`))
 		Expect(p.text(".box.fail + .box.fail")).To(And(ContainSubstring("secrets/a/1"), Not(ContainSubstring("skipping"))), "its clock never jumped")
-		Expect(p.text(".box.inconclusive")).To(MatchRegexp(`it says nothing.*late secrets/a/1`))
+		Expect(p.text(".box.inconclusive:not(.match)")).To(MatchRegexp(`it says nothing.*late secrets/a/1`))
 		Expect(p.text("#groups")).To(MatchRegexp(`^install .*200 planslate object1 warned, 1 excused, 198 passed` +
 			`change .*2 plansrejected write2 failedrecreate .*198 planslost reply198 untried$`))
 		p.do(chromedp.Click(chromedp.CSS(".chip[value=excused]")))
 		Expect(p.text(".filtered")).To(HavePrefix("Showing 1 of 400 plans: excused"))
 		Expect(p.text("#groups ul")).To(Equal("~late secrets/a/0 · excusedthe gate named the secret"))
 		Expect(p.fits()).To(BeTrue())
+	})
+
+	It("gets from a flaw to the two runs in one click, and to the line in the program's log in another", func() {
+		Expect(p.text(".box.fail")).To(And(ContainSubstring("its log0.00soperator.go:89 "+markup+"never logsoperator.go:95 appliedusual fix"+markup), Not(ContainSubstring("attempt 1"))))
+		p.follow(".box.fail h3 a")
+		Expect(p.text(".departs")).To(Equal("0.00screate -> 4030.00s" + markup))
+		Expect(p.value(`[...document.querySelector(".departs").children].map((side) => side.getBoundingClientRect().x > 600).join()`)).To(Equal("false,true"))
+		Expect(p.fits()).To(BeTrue())
+		p.follow(".log .telling a")
+		Expect(p.value("document.title + document.images.length")).To(MatchRegexp(`^Log of applier · FAIL wide: .*Tardy0$`))
+		Expect(p.text("[aria-selected=true]")).To(ContainSubstring("operator.go:89] attempt 2: cannot apply"))
+		Expect(p.value(`String(document.querySelector("[aria-selected=true]").getBoundingClientRect().bottom < innerHeight)`)).To(Equal("true"))
+		p.back()
+		p.follow(".departs a")
+		Expect(p.text("#details")).To(ContainSubstring("create rolebindings/demo/console -> 403"))
+	})
+
+	It("shows a matched log beside the trial's, as text, and says what that proves", func() {
+		Expect(p.text("main")).To(ContainSubstring("1 possible cause of " + markup + "These give the log's message"))
+		Expect(p.text(".paired")).To(Equal(markup + " " + markup + "applier attempt 2"))
+		Expect(p.value("String(document.images.length)")).To(Equal("0"))
+		p.follow(".match h3 a")
+		Expect(p.text(".paired")).To(ContainSubstring("attempt 2"))
 	})
 
 	It("comes back from a trial with its filter, its open list and its place", func() {

@@ -45,7 +45,7 @@ const maxExitsTold = 4
 
 // tell makes the chain: the steps, each fault, who ran into it, its end, and what the program did then.
 func (d *drawing) tell(t result.Trial) {
-	exits := 0
+	var exited []string
 	refused := map[string]bool{}
 	// troubles holds the last event of each workload that is not available, and waitedFor those that the chain has as such.
 	troubles := map[string]trace.Event{}
@@ -80,12 +80,12 @@ func (d *drawing) tell(t result.Trial) {
 			d.retell(e)
 		case e.Type == trace.StepBegin:
 			d.point(e.Seq, timeline.Describe(d.plan, e))
-		case e.Type == trace.Exit && exits < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0 && e.Pod == ""):
-			exits++
+		case e.Type == trace.Exit && len(exited) < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0 && e.Pod == ""):
+			exited = append(exited, e.Program)
 			d.point(e.Seq, d.describeExit(e))
 		}
 	}
-	if len(t.Findings) > 0 {
+	if len(t.Findings) > 0 && (t.Findings[0].Object != "" || !slices.Contains(exited, t.Findings[0].Program)) {
 		d.point(d.events[len(d.events)-1].Seq, "the trial ends: "+mention.Shorten(result.Condensed(t.Findings)[0].Message, 300))
 	}
 	slices.SortStableFunc(d.Chain, func(a, b link) int { return cmp.Compare(d.Marks[a.Mark].From, d.Marks[b.Mark].From) })
@@ -101,7 +101,7 @@ func (d *drawing) point(seq int64, text string) {
 // retell adds an event to the chain in the words of its mark.
 func (d *drawing) retell(e trace.Event) { d.point(e.Seq, d.Marks[d.bySeq[e.Seq]].Text) }
 
-// tellMiss points at the last request that the fault turned away for good, or else at the first miss.
+// tellMiss points at the last request that the fault turned away for good before a gate failed, or else at the first miss.
 func (d *drawing) tellMiss(begin trace.Event) {
 	var told *trace.Event
 	class := func(e *trace.Event) string {
@@ -113,14 +113,16 @@ func (d *drawing) tellMiss(begin trace.Event) {
 	}
 	rank := map[string]int{mattered: 2, recovered: 1}
 	counts := map[string]int{}
+	hasFailed := false
 	for i := range d.events {
 		e := &d.events[i]
+		hasFailed = hasFailed || e.Type == trace.Exit && e.Code != 0 && !d.roles.IsOperator(e.Program)
 		if e.Type == trace.Miss && e.Fault == begin.Fault {
 			// What is late from the start is missed during the setup, before the trace says that the fault is on.
 			fault := &d.Marks[d.bySeq[begin.Seq]]
 			fault.From = min(fault.From, d.seconds(*e))
 			counts[e.Program+e.Asked()]++
-			if told == nil || class(e) == mattered || rank[class(e)] > rank[class(told)] {
+			if told == nil || class(e) == mattered && !hasFailed || rank[class(e)] > rank[class(told)] {
 				told = e
 			}
 		}

@@ -216,3 +216,15 @@ func TestOnlyAWaitForRestThatEndedIsAPointOfRest(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheChainHasAMissBeforeTheFailureThatItCauses(t *testing.T) {
+	s := &tale{}
+	s.add(trace.Event{Type: trace.FaultBegin, Fault: 1, Message: "begins"})
+	s.ask("get 404!")
+	s.add(trace.Event{Type: trace.Exit, Program: "gate", Code: 1})
+	s.ask("get 404!")
+	got := chainOf(s.draw(t, rejecting+"steps: [{name: gate, run: x}]"))
+	if !strings.HasPrefix(got, "begins|op: get 404!") || !strings.HasSuffix(got, "|gate exits 1") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -120,6 +120,7 @@ func makeRelative(r *result.Result, out string) {
 		t.Dir = result.Relative(out, t.Dir)
 		moveClean(t, func(clean string) string { return result.Relative(out, clean) })
 	})
+	movePaths(r.Exploration, func(path string) string { return result.Relative(out, path) })
 	for i, g := range r.Report.Groups {
 		r.Report.Groups[i].Smallest = result.Relative(out, g.Smallest)
 	}
@@ -128,6 +129,19 @@ func makeRelative(r *result.Result, out string) {
 	}
 	for _, flaw := range r.Exploration.AllFlaws() {
 		flaw.Scenario = result.Relative(out, flaw.Scenario)
+	}
+}
+
+// movePaths changes those of an exploration's paths that are in no trial and no flaw.
+func movePaths(e *result.Exploration, move func(string) string) {
+	var paths []*string
+	for i := 0; e != nil && e.Like != nil && i < len(e.Like.Matches); i++ {
+		paths = append(paths, &e.Like.Matches[i].Dir, &e.Like.Matches[i].Scenario)
+	}
+	for _, path := range paths {
+		if *path != "" {
+			*path = move(*path)
+		}
 	}
 }
 
@@ -188,6 +202,9 @@ func (m *merger) rejudge(t *result.Trial) {
 	t.Known = done.Known
 	t.Starved = done.Starved
 	t.Rules = done.Rules
+	if len(t.Findings) == 0 {
+		t.Departure = nil
+	}
 }
 
 func settleKnown(trials []result.Trial, indexes []int) {

@@ -23,7 +23,7 @@ var pageFiles embed.FS
 // scripts are in the order in which they need each other.
 var scripts = []string{
 	"types.js", "dom.js", "words.js", "address.js", "place.js", "findings.js", "departure.js", "axis.js", "looks.js", "paint.js", "waterfall.js",
-	"events.js", "controls.js", "trial.js", "groups.js", "plans.js", "map.js", "exploration.js", "overview.js", "theme.js", "main.js",
+	"events.js", "controls.js", "trial.js", "groups.js", "plans.js", "map.js", "likeness.js", "exploration.js", "overview.js", "theme.js", "main.js",
 }
 
 // A page has the waterfalls of so many trials, while their packed traces stay under so many bytes.
@@ -34,7 +34,9 @@ const (
 
 type pageData struct {
 	*result.Result
-	Gaps []string `json:"gaps"`
+	// Trials take the place of the result's.
+	Trials []result.Trial `json:"trials"`
+	Gaps   []string       `json:"gaps"`
 	// Judges says what each is for. Frequencies has a sentence for each of the report's groups, and Origins for each run, by its ID.
 	Judges      map[string]string `json:"judges"`
 	Frequencies []string          `json:"frequencies"`
@@ -45,7 +47,7 @@ type pageData struct {
 }
 
 func dataOf(r *result.Result) pageData {
-	data := pageData{Result: r, Gaps: gaps(r), AbsentKnown: r.AbsentKnown(), Judges: judge.Purposes, Origins: map[string]string{}, Waterfalls: map[string]string{}}
+	data := pageData{Result: r, Trials: abridged(r.Trials), Gaps: gaps(r), AbsentKnown: r.AbsentKnown(), Judges: judge.Purposes, Origins: map[string]string{}, Waterfalls: map[string]string{}}
 	if r.Run != nil {
 		data.Origins[r.Run.ID] = r.Run.Origin()
 	}
@@ -59,6 +61,20 @@ func dataOf(r *result.Result) pageData {
 		data.Frequencies = append(data.Frequencies, g.Frequency())
 	}
 	return data
+}
+
+// abridged leaves little of a plan's plain pass if the plan passed again later. The page only counts those, and in a merge
+// of many nights they would be most of its size.
+func abridged(trials []result.Trial) []result.Trial {
+	short := append([]result.Trial{}, trials...)
+	passedLater := map[string]bool{}
+	for i, t := range slices.Backward(trials) {
+		if t.Faults != "" && passedLater[t.Title()] && t.Verdict == result.Pass && len(t.Findings)+len(t.Warnings) == 0 {
+			short[i] = result.Trial{Scenario: t.Scenario, Verdict: t.Verdict, Faults: t.Faults, Dir: t.Dir, Run: t.Run, Findings: t.Findings}
+		}
+		passedLater[t.Title()] = passedLater[t.Title()] || t.Verdict == result.Pass
+	}
+	return short
 }
 
 func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
@@ -98,9 +114,17 @@ func worthDrawing(r *result.Result) []result.Trial {
 		ranks[0] = append(ranks[0], flaw.Trial)
 	}
 	seen := map[string]bool{}
-	for _, t := range r.Trials {
+	trials := slices.Clone(r.Trials)
+	if r.Exploration != nil {
+		slices.Reverse(trials) // the page links to a plan's last trial
+	}
+	for _, t := range trials {
+		if t.Faults != "" && seen[t.Title()+string(t.Verdict)] {
+			continue
+		}
+		seen[t.Title()+string(t.Verdict)] = true
 		rank := 1
-		key := fmt.Sprint(t.Scenario, t.Verdict, signature(t.Findings, t.Reasons))
+		key := fmt.Sprint(t.Scenario, t.Verdict, t.Excused, result.IDs(t.Warnings), signature(t.Findings, t.Reasons))
 		if t.Verdict == result.Pass {
 			rank++
 		}

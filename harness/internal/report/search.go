@@ -120,6 +120,7 @@ func (f *foundRun) takeSummary(dir string, r *result.Result) {
 	}
 	f.dir = dir
 	f.exploration = r.Exploration
+	movePaths(r.Exploration, func(path string) string { return filepath.Join(dir, path) })
 	f.explored = r.Planned
 	f.known = r.Known
 	for i, listed := range f.known {

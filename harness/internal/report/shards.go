@@ -75,6 +75,9 @@ func mergeExplorations(runs []*foundRun) *result.Exploration {
 		}
 		all = cmp.Or(all, &result.Exploration{Dependencies: []string{}, Coverage: []result.Coverage{}, Flaws: []result.Flaw{}, Untried: []string{}, Unreached: slices.Clone(e.Unreached)})
 		all.Unreached = slices.DeleteFunc(all.Unreached, func(life string) bool { return !slices.Contains(e.Unreached, life) })
+		if all.Like == nil || len(all.Like.Matches) == 0 {
+			all.Like = cmp.Or(e.Like, all.Like)
+		}
 		all.Dependencies = append(all.Dependencies, e.Dependencies...)
 		all.Notes = distinct(append(all.Notes, e.Notes...))
 		all.Untried = append(append(all.Untried, e.Untried...), e.Elsewhere...)

@@ -129,3 +129,18 @@ func TestNightsThatFindOneFlawGiveOne(t *testing.T) {
 		t.Error("what one night told apart is merged")
 	}
 }
+
+func TestThePageKeepsOnlyTheLastOfAPlansPlainPasses(t *testing.T) {
+	pass := result.Trial{Faults: "late x", Verdict: result.Pass, Again: "again"}
+	warned, failed, seeded := pass, pass, pass
+	warned.Warnings = []result.Finding{{ID: "w"}}
+	failed.Verdict = result.Fail
+	seeded.Faults = ""
+	var whole []bool
+	for _, short := range abridged([]result.Trial{pass, warned, failed, pass, failed, seeded, seeded}) {
+		whole = append(whole, short.Again != "")
+	}
+	if fmt.Sprint(whole) != "[false true true true true true true]" {
+		t.Errorf("got %v", whole)
+	}
+}

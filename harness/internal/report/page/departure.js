@@ -12,8 +12,9 @@ function departureLines(trial, log = []) {
   const list = (/** @type {string} */ label, /** @type {Act[] | undefined} */ acts) =>
     acts?.length ? [labelled(label, ...firstFew(acts.map((act) => make("div", { class: "act" }, actText(act))), 4))] : [];
   return [
-    labelled("first differs", `at ${duration(departure.at.atMs / 1000, 2)}, `, eventLink(trial, departure.at)),
-    ...list("never made", departure.missing), ...list("only here", departure.extra), ...log,
+    labelled("first differs", `at ${duration(departure.at.atMs / 1000, 2)}, ${departure.program}: `, eventLink(trial, departure.at)),
+    ...list("never did", departure.missing), ...list("only here", departure.extra), ...log,
+    ...(departure.unlogged ? [labelled("never logs", make("span", { class: "act" }, ...sourceOf(departure.unlogged), actText(departure.unlogged)))] : []),
     ...(departure.advice ? [labelled("usual fix", make("b", {}, departure.advice))] : []),
   ];
 }
@@ -30,6 +31,9 @@ function causeLines(trial) {
 
 /** @type {(act: Act) => string} */
 const actText = (act) => act.text + (act.times ? ` (${act.times} times)` : "");
+
+/** @type {(line: LogLine) => (Node | string)[]} */
+const sourceOf = (line) => (line.source ? [make("b", { class: "where" }, line.source), " "] : []);
 
 /**
  * Links an act to its mark, if the page has the trial's waterfall.
@@ -52,7 +56,7 @@ function eventLink(trial, act, view = {}) {
 function logExcerpt(trial, lines) {
   return make("div", { class: "log" }, ...lines.map((line) => make("div", { class: line.telling ? "telling" : line.usual ? "usual" : "" },
     clock(line.atMs / 1000),
-    make("span", {}, ...(line.source ? [make("b", { class: "where" }, line.source), " "] : []), eventLink(trial, line, { log: "1" }),
+    make("span", {}, ...sourceOf(line), eventLink(trial, line, { log: "1" }),
       ...(line.usual ? [make("i", { class: "faint" }, " (in a clean run too)")] : [])))));
 }
 
@@ -78,7 +82,7 @@ function departureSections(trial) {
 function bothRuns(trial, rows) {
   const side = (/** @type {Act | undefined} */ act, /** @type {(act: Act) => Node | string} */ show) =>
     act ? [clock(act.atMs / 1000), make("span", {}, show(act))] : [];
-  return sideBySide("runs", ["This trial", "A clean run"], rows.map((row) => ({
+  return sideBySide(["This trial", "A clean run"], rows.map((row) => ({
     look: [row.kind && "by-" + row.kind, row.differs && "differs", row.departs && "departs"].filter(Boolean).join(" "),
     left: side(row.here, (act) => eventLink(trial, act)),
     right: side(row.clean, actText),
@@ -87,13 +91,12 @@ function bothRuns(trial, rows) {
 
 /**
  * Makes two columns that are read row by row. On a narrow screen they are one, in which a row's sides carry their headings.
- * @param {string} id
  * @param {[string, string]} headings
  * @param {{look: string, left: (Node | string)[], right: (Node | string)[]}[]} rows
  * @returns {HTMLElement}
  */
-function sideBySide(id, headings, rows) {
+function sideBySide(headings, rows) {
   const head = make("div", { role: "row", class: "head" }, ...headings.map((heading) => make("div", { role: "columnheader" }, heading)));
-  return make("div", { class: "sides", id, role: "table" }, head, ...rows.map(({ look, left, right }) =>
+  return make("div", { class: "sides", role: "table" }, head, ...rows.map(({ look, left, right }) =>
     make("div", { role: "row", class: look }, ...[left, right].map((content, i) => make("div", { role: "cell", "data-heading": headings[i] }, ...content)))));
 }

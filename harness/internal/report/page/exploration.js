@@ -64,6 +64,16 @@ function flawBox(flaw, look) {
 }
 
 /**
+ * Leads from one of explore's failing plans to the flaws that were made of it, which have the cause.
+ * @param {Trial} trial
+ * @returns {HTMLElement[]}
+ */
+function flawLinks(trial) {
+  const flaws = trial.findings.length ? allFlaws().filter((flaw) => flaw.plans?.includes(trial.faults ?? "")) : [];
+  return flaws.map((flaw) => labelled("at its smallest", make("a", { href: linkTo(flaw.trial) }, headingOf(flaw))));
+}
+
+/**
  * Leaves the life out of a flaw's summary, since that has a line of its own.
  * @type {(flaw: Flaw) => string}
  */
@@ -131,7 +141,7 @@ function coverage(explored) {
   ].filter(Boolean);
   return [
     make("h2", {}, "What was tried"),
-    ...(lacks.length ? [make("p", {}, lacks.join(" "), " Raise --budget, or go on with --resume.")] : []),
+    ...(lacks.length && !explored.like?.matches.length ? [make("p", {}, lacks.join(" "), " Raise --budget, or go on with --resume.")] : []),
     ...(plans.length ? [new PlanMap(plans).element] : []),
     ...collapsed("Lives that were not reached", explored.unreached ?? []), ...collapsed("What the programs depend on", explored.dependencies),
     ...collapsed("Not compared, since it differs between clean runs", explored.leftOut ?? []), ...collapsed("Notes", explored.notes ?? []),

@@ -9,12 +9,13 @@ function groupBoxes(groups) {
   const findings = new Map(run.trials.flatMap((trial) => trial.findings).map((finding) => [finding.id, finding]));
   return groups.map((group, i) => {
     const smallest = run.trials.find((trial) => trial.dir === group.smallest);
+    const explained = [smallest, ...run.trials].find((trial) => trial?.departure && trial.findings.every((finding) => group.ids?.includes(finding.id)));
     const own = smallest?.findings ?? [];
     const others = (group.ids ?? []).filter((id) => !own.some((finding) => finding.id === id)).flatMap((id) => findings.get(id) ?? []);
     const said = own.length ? findingLines([...own, ...others.map((other) => ({ ...other, message: "in some of them, " + other.message }))]) : [make("pre", {}, group.signature.join("\n"))];
     return make("div", { class: "box " + (group.known ? "known" : "fail") },
       make("h3", {}, (group.known ? "Known: " : "") + run.frequencies?.[i]),
-      ...said, ...(smallest ? causeLines(smallest) : []),
+      ...said, ...(explained ? causeLines(explained) : []),
       ...(group.history.length > 1 ? plot(group.history) : []),
       labelled("seen", `first on ${moment(group.firstSeen)}, last on ${moment(group.lastSeen)}`),
       ...(smallest ? [labelled("smallest", make("a", { href: linkTo(smallest) }, titleOf(smallest)))] : []),
@@ -35,7 +36,7 @@ function troubleBoxes(trials) {
     const others = alike.length > 1 ? `, and ${counted(alike.length - 1, "other trial")}` : "";
     return make("div", { class: "box " + standingOf(first) },
       make("h3", {}, verdictLabel(first), " ", make("a", { href: linkTo(first) }, titleOf(first)), others, " ", make("span", { class: "faint" }, variablesOf(first))),
-      ...findingLines(first.findings), ...causeLines(first), ...remarks("why", first.reasons), ...againLine(first));
+      ...findingLines(first.findings), ...causeLines(alike.find((trial) => trial.departure) ?? first), ...remarks("why", first.reasons), ...againLine(first));
   });
 }
 

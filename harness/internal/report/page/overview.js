@@ -7,6 +7,7 @@ function showOverview(view) {
   if (run.run) view.append(make("p", { class: "faint facts" }, [moment(run.run.started), run.origins[run.run.id]].filter(Boolean).join(" · ")));
   if (run.gaps?.length) view.append(make("div", { class: "box inconclusive", id: "gaps" }, ...remarks("missing", run.gaps)));
   if (run.replay) view.append(make("p", {}, `The same came of it in ${run.replay.cameBack} of ${counted(run.trials.length, "trial")}.`));
+  if (run.exploration?.like) view.append(...likenessSections(run.exploration.like));
   if (run.exploration) view.append(...newFindings(run.exploration));
   // Explore's failures are told as findings, and a merge's as groups.
   const groups = run.report && seeded.length ? groupBoxes(run.report.groups) : [];
@@ -58,6 +59,6 @@ function runTable(sources) {
   return table(["run", "started", "shard", "cluster", "made with", "trials"], sources.map((source, i) => {
     const own = byRun.get(source.id) ?? [];
     const started = source.started.startsWith("0001") ? own[0]?.started : source.started;
-    return [`run ${i + 1}`, started ? moment(started) : "", source.shard ?? "", [...new Set(own.map(clusterOf))].join(", "), run.origins[source.id] ?? "", totalsOf(own)];
+    return [`run ${i + 1}`, started ? moment(started) : "", source.shard ?? "", [...new Set(own.map(clusterOf).filter(Boolean))].join(", "), run.origins[source.id] ?? "", totalsOf(own)];
   }));
 }

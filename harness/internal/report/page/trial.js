@@ -18,6 +18,7 @@ async function showTrial(view, trial) {
   const standing = standingOf(trial);
   const flaw = [...allFlaws(), run.shrunk].find((each) => each?.trial.dir === trial.dir);
   const facts = [took(trial), variablesOf(trial), clusterOf(trial), trial.started && moment(trial.started), run.origins[trial.run ?? run.run?.id ?? ""]];
+  const match = run.exploration?.like?.matches.find((each) => each.dir === trial.dir);
   const pooled = plansInPool(trial.dir).map((plan) => make("div", {}, plan.faults));
   view.append(
     make("h1", { tabindex: "-1" }, verdictLabel(trial), " ", flaw ? headingOf(flaw) : titleOf(trial)),
@@ -25,7 +26,8 @@ async function showTrial(view, trial) {
     make("div", { class: "box " + standing }, ...(flaw?.summary && trial.faults ? faultLines(trial) : []),
       ...(pooled.length ? [labelled("screened", ...firstFew(pooled, 8))] : []), ...findingLines(trial.findings), ...firstFew(warningLines(trial.warnings), 3),
       ...remarks("why", trial.reasons), ...remarks("besides", trial.doubts), ...remarks("note", trial.notes),
-      ...(flaw ? [...certaintyLines(flaw), scenarioLine(flaw)] : []), ...againLine(trial)),
+      ...(flaw ? [...certaintyLines(flaw), scenarioLine(flaw)] : flawLinks(trial)), ...againLine(trial)),
+    ...(match ? [make("h2", {}, "The lines that match " + run.exploration?.like?.log), matchedLines(match)] : []),
     ...departureSections(trial));
   if (run.waterfalls[trial.dir]) {
     const section = view.appendChild(make("section"));
@@ -50,13 +52,16 @@ function showWaterfall(section, trial, drawing, wish) {
   const seq = Number(wish.get("event"));
   const asked = seq ? (drawing.marks.find((mark) => mark.seq === seq || mark.reply === seq) ?? drawing.marks.findLast((mark) => mark.seq < seq)) : undefined;
   if (asked && wish.has("log")) wish.set("only", "log:" + drawing.lanes[asked.lane].name);
+  const title = document.title;
   const details = make("pre", { id: "details", "aria-live": "polite" });
   const count = make("p", { id: "count", class: "faint" });
   const waterfall = new Waterfall(drawing, () => {
     const mark = waterfall.selected;
     details.textContent = printable(mark ? describe(drawing, mark) : "Click a mark, or use the arrow keys, for its details. Drag to pan; + and - or Ctrl and the wheel zoom.");
     count.textContent = `${counted(waterfall.inView.length, "event")} in view, of ${waterfall.shown.length}`;
-    list.element.classList.toggle("logged", controls.only.value.startsWith("log:"));
+    const logged = controls.only.value.match(/^log:(.*)/s)?.[1];
+    document.title = (logged ? printable(`Log of ${logged} · `) : "") + title;
+    list.element.classList.toggle("logged", Boolean(logged));
     list.update();
     controls.showFilters();
     const zoom = waterfall.isZoomed ? `${waterfall.times.from.toFixed(6)},${waterfall.times.to.toFixed(6)}` : "";

@@ -12,12 +12,16 @@
  * @typedef {{seq: number, atMs: number, text: string, times?: number}} Act
  * @typedef {Act & {source?: string, usual?: boolean, telling?: boolean}} LogLine
  * @typedef {{here?: Act, clean?: Act, kind?: string, differs?: boolean, departs?: boolean}} Row
- * @typedef {{program: string, clean: string, at: Act, missing?: Act[], extra?: Act[], log?: LogLine[], advice?: string, rows?: Row[]}} Departure
+ * @typedef {{program: string, clean: string, at: Act, missing?: Act[], extra?: Act[], log?: LogLine[], unlogged?: LogLine,
+ *   advice?: string, rows?: Row[]}} Departure
  * @typedef {{faults: string, kind: string, dependency: string, outcome: string, how?: string, pool?: string, sameAs?: string}} Plan
  * @typedef {{ids?: string[], trial: Trial, scenario: string, checkedIn?: string, plans?: string[], summary?: string, runs?: number,
  *   showed?: number, confirmedOn?: string[], also?: Flaw[]}} Flaw
  * @typedef {{dependencies: string[], flaws: Flaw[], plans?: Plan[], untried: string[], unreached?: string[],
- *   unconfirmed?: string[], doubts?: string[], warnings?: (Finding & {plans: string[]})[], leftOut?: string[], notes?: string[]}} Exploration
+ *   unconfirmed?: string[], doubts?: string[], warnings?: (Finding & {plans: string[]})[], leftOut?: string[], notes?: string[], like?: Likeness}} Exploration
+ * @typedef {{faults: string, dir: string, again: string, scenario?: string, symptom?: boolean,
+ *   lines: {at: string, log: string, program: string, trial: string}[]}} Match
+ * @typedef {{log: string, complaints: number, clues: {kind: string, at: string, plans: string[]}[], matches: Match[], unlike?: string[]}} Likeness
  * @typedef {{id: string, from: string, shown: boolean, message?: string, dir?: string}} Known
  * @typedef {{from: string, to: string, failures: number, trials: number}} Period
  * @typedef {{ids?: string[], signature: string[], known?: boolean, firstSeen: string, lastSeen: string, history: Period[], smallest: string, replay: string}} Group
