@@ -49,6 +49,8 @@ type (
 	KnownFinding = result.KnownFinding
 	// PlanOutcome is what came of one of Explore's plans.
 	PlanOutcome = result.PlanOutcome
+	// Blame says whose flake a failing test is.
+	Blame = result.Blame
 	// RunInfo is a Result's Run, which tells one run from another.
 	RunInfo = result.Run
 	// ReplayInfo is a Result's Replay: how often the same came of a trial.

@@ -124,7 +124,7 @@ func (s *Scenario) rebase() {
 		s.rebaseIfFile("cluster.images", &s.Cluster.Images[i], false)
 	}
 	for i := range s.Operators {
-		s.rebaseProgram(index("operators", i), &s.Operators[i].Program)
+		s.rebaseProgram(index("operators", i), &s.Operators[i].Program, !s.Operators[i].Run.IsZero())
 	}
 	s.rebaseSteps("steps", s.Steps)
 	for i := range s.Faults {
@@ -170,16 +170,16 @@ func (s *Scenario) rebaseManifest(at string, manifest *Manifest) {
 	}
 }
 
-func (s *Scenario) rebaseProgram(at string, program *Program) {
+func (s *Scenario) rebaseProgram(at string, program *Program, runs bool) {
 	way := s.folderOf(at)
-	if way != "." && !program.Run.IsZero() {
+	if way != "." && runs {
 		program.Dir = joinPath(way, program.Dir)
 	}
 }
 
 func (s *Scenario) rebaseSteps(at string, steps []Step) {
 	for i := range steps {
-		s.rebaseProgram(index(at, i), &steps[i].Program)
+		s.rebaseProgram(index(at, i), &steps[i].Program, steps[i].IsGate())
 		if steps[i].Apply != nil {
 			s.rebaseManifest(index(at, i), steps[i].Apply)
 		}

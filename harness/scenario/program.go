@@ -119,9 +119,19 @@ type Step struct {
 	// WaitUntilGone is wait: true, with which a delete or an uninstall ends only when its objects are gone.
 	WaitUntilGone bool `yaml:"-"`
 	// Waits for a trigger.
-	Wait    *Trigger `yaml:"wait,omitempty"`
+	Wait *Trigger `yaml:"wait,omitempty"`
+	// A command that runs your own tests, in place of `run`. Its requests are traced, and no fault is put into them.
+	//
+	// A plain call of `go test`, `ginkgo` or `chainsaw test` is built once, before any trial, and explore takes its tests one by one.
+	// Any other command is one test.
+	Test Command `yaml:"test,omitempty"`
+	// For test: the name of the one to run, as explore shows it.
+	Only string `yaml:"only,omitempty"`
+	// For test: a trigger at which it is killed, such as the first request of its cleanup, or `never`. With this it only makes work,
+	// and is not judged.
+	StopAt  *Trigger `yaml:"stopAt,omitempty,flow"`
 	Program `yaml:",inline"`
-	// The limit on the step, and on each run of a gate. The default is 30s.
+	// The limit on the step, and on each run of a gate. The default is 30s, and for a test 10m.
 	Timeout time.Duration `yaml:"timeout,omitempty"`
 	// How many times the gate is run again after a non-zero exit. A run that a fault killed is repeated without using up a try.
 	Retries int `yaml:"retries,omitempty"`
@@ -132,8 +142,19 @@ type Step struct {
 	Guards []Check `yaml:"guards,omitempty"`
 }
 
-// IsGate reports whether the step runs a program.
-func (s Step) IsGate() bool { return !s.Run.IsZero() }
+// IsGate reports whether the step runs a program, which may be a test.
+func (s Step) IsGate() bool { return !s.Run.IsZero() || s.IsTest() }
+
+// IsTest reports whether the step runs the user's own tests.
+func (s Step) IsTest() bool { return !s.Test.IsZero() }
+
+// AsProgram returns the step's program, with a test's command as its Run.
+func (s Step) AsProgram() Program {
+	if s.IsTest() {
+		s.Run = s.Test
+	}
+	return s.Program
+}
 
 // nameAt is the step's name, or the default for the step at that index.
 func (s Step) nameAt(index int) string {

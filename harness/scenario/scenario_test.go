@@ -55,6 +55,7 @@ var _ = Describe("Load", func() {
 		Entry(nil, step+"faults:\n  - late: cm/a/b\n    until: {after: 2s..1s}", "s.yaml:7: faults[0].until.after: the range \"2s..1s\" runs backwards"),
 		Entry(nil, step+"faults:\n  - late: cm/a/b\n    from: never", "s.yaml:7: faults[0].from: only a fault's until can be never"),
 		Entry(nil, step+"faults:\n  - late: cm/a/b\n    until: {log: '('}", "s.yaml:7: faults[0].until.log: error parsing regexp"),
+		Entry(nil, "steps: [{name: e2e, test: x}]\nfaults:\n  - reject: {program: e2e}", "s.yaml:6: faults[0].reject.program: e2e is a test, which gets no faults"),
 		Entry(nil, step+"faults:\n  - kill: nobody", `s.yaml:6: faults[0].kill: there is no program "nobody"; use one of controller-manager, g`),
 		Entry(nil, step+"faults:\n  - reject: {verb: post}", `there is no verb "post"`),
 		Entry(nil, step+"faults:\n  - incomplete: cm/a/b", "s.yaml:6: faults[0]: incomplete needs fields"),

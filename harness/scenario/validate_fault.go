@@ -31,6 +31,13 @@ func (v *validator) fault(at string, fault Fault) {
 	}
 	v.faultTarget(at+"."+traits.Name, fault)
 	v.faultOptions(at, fault)
+	for _, ref := range fault.Refs() {
+		for i, step := range v.Steps {
+			if ref.To == faultkind.Program && step.IsTest() && step.nameAt(i) == *ref.Text {
+				v.fail(at+"."+ref.Path, "%s is a test, which gets no faults of its own; name an operator, or make it a gate with run", *ref.Text)
+			}
+		}
+	}
 	fault.EachTrigger(func(key string, trigger *Trigger) {
 		v.trigger(at+"."+key, trigger, key == "until")
 		if fault.Name != "" && trigger.Ended == fault.Name {

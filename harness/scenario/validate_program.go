@@ -100,12 +100,17 @@ func (v *validator) program(at string, program Program) {
 func (v *validator) step(at string, step Step) {
 	v.exactlyOne(at, "a step", map[string]bool{
 		"apply": step.Apply != nil, "patch": step.Patch != nil, "delete": step.Deletes(),
-		"chart": step.Chart != nil, "uninstall": step.Uninstall != "", "wait": step.Wait != nil, "run": step.IsGate(),
+		"chart": step.Chart != nil, "uninstall": step.Uninstall != "", "wait": step.Wait != nil, "run": !step.Run.IsZero(), "test": step.IsTest(),
 	})
-	v.onlyWith(at, "run", step.IsGate(), map[string]bool{
+	v.onlyWith(at, "run or test", step.IsGate(), map[string]bool{
 		"dir": step.Dir != "", "env": step.Env != nil, "serviceAccount": step.ServiceAccount != "", "mounts": step.Mounts != nil,
-		"passEnv": step.PassEnv != nil, "inCluster": step.InCluster, "retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil,
+		"passEnv": step.PassEnv != nil, "inCluster": step.InCluster,
 	})
+	v.onlyWith(at, "run", !step.Run.IsZero(), map[string]bool{"retries": step.Retries != 0, "outcome": step.Outcome != "", "guards": step.Guards != nil})
+	v.onlyWith(at, "test", step.IsTest(), map[string]bool{"only": step.Only != "", "stopAt": step.StopAt != nil})
+	if step.StopAt != nil && !step.StopAt.Never {
+		v.trigger(at+".stopAt", step.StopAt, false)
+	}
 	if step.Apply != nil {
 		v.manifest(at+".apply", *step.Apply)
 	}

@@ -66,6 +66,9 @@ func (q *inquiry) settle(ctx context.Context) error {
 	q.tell("unconfirmed", q.entry.Trial.Findings[first].Message)
 	found, err := q.confirm(ctx)
 	if err == nil {
+		err = q.blame(ctx, found)
+	}
+	if err == nil {
 		err = q.refine(ctx, found)
 	}
 	why, isRefuted := errors.AsType[refutation](err)

@@ -138,7 +138,7 @@ var errBudget = errors.New("the budget is spent")
 func (e *explorer) explore(ctx context.Context) error {
 	e.began = time.Now()
 	err := e.learn(ctx)
-	if err != nil && ctx.Err() == nil && e.choseClock {
+	if err != nil && ctx.Err() == nil && e.choseClock && !e.hasTests() {
 		first, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n ", ":", 1), "\n")
 		e.summary.Doubts = append(e.summary.Doubts, "it was explored on the real clock, since on the skipping one "+first+
 			". That may be a race which needs no fault; if the programs cannot run on that clock, give --clock real")
@@ -168,6 +168,9 @@ func (e *explorer) explore(ctx context.Context) error {
 
 // learn makes the install's clean runs.
 func (e *explorer) learn(ctx context.Context) error {
+	if e.hasTests() {
+		return e.findTests(ctx)
+	}
 	const phase = "learning from clean runs"
 	e.Progress(phase, "")
 	install := e.courses[0]

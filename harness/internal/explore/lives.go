@@ -15,6 +15,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
@@ -31,6 +32,8 @@ type course struct {
 	rank int
 	// spent is what its plans have had, counted in brief ones.
 	spent int
+	// conduct sums up a clean run, if the life is a test.
+	conduct string
 }
 
 // lessons is what is known of a life without faults. It grows with what confirming shows, and count says how often it has.
@@ -38,6 +41,8 @@ type lessons struct {
 	inputs *preflight.Inputs
 	clean  *run.Clean
 	count  int
+	// cleanRun holds a test's own writes in one of those runs.
+	cleanRun []trace.Event
 }
 
 // courseOf returns that of a candidate. It needs the mutex.
@@ -46,6 +51,9 @@ func (e *explorer) courseOf(c strategy.Candidate) *course {
 }
 
 func (e *explorer) wants(name string) bool {
+	if e.hasTests() {
+		return name == life.Test
+	}
 	if len(e.options.Lives) > 0 {
 		return slices.Contains(e.options.Lives, name)
 	}
@@ -63,7 +71,7 @@ const headStart = 2
 func (e *explorer) addLives(install *course) {
 	var skipped []string
 	source := life.Source{Plan: e.base, Manifests: install.inputs.Manifests(), Profile: e.profile, Changed: e.changed, From: e.from, Release: install.inputs.ReleaseOf(e.base)}
-	derived := life.Derive(source)
+	derived := append(life.Derive(source), e.testLives()...)
 	for i, l := range derived {
 		if !e.wants(l.Name) {
 			skipped = append(skipped, l.Name)
@@ -96,6 +104,9 @@ func (e *explorer) addLives(install *course) {
 
 // learnLife makes a life's clean runs and its plans, or says why it is left out.
 func (e *explorer) learnLife(ctx context.Context, l *course) error {
+	if l.Name == life.Test {
+		return e.learnTest(ctx, l)
+	}
 	var install run.Clean
 	e.locked(func() { install = *e.courses[0].clean })
 	inputs, err := preflight.Prepare(l.Plan)

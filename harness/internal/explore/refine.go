@@ -24,6 +24,8 @@ type Found struct {
 	// Showed of Runs is how often that had the findings.
 	Runs, Showed int
 	ConfirmedOn  []string
+	// Blame is set if one of the user's tests fails.
+	Blame *result.Blame
 }
 
 // refine makes the flaw as small and as steady as it can, and makes sure that it is due to the fault and not to the clock.

@@ -70,9 +70,13 @@ func (e *explorer) saveVerdicts(trials []result.Trial) error {
 func (e *explorer) saveFlaw(found Found, life string) (flaw result.Flaw, err error) {
 	e.Queue.Compare(found.Smallest, e.courseOf(strategy.Candidate{Life: life}).clean.Dirs)
 	flaw = describeFlaw(found.Smallest, found.IDs)
+	faults := flaw.Trial.Faults
 	if life != "" {
-		flaw.Trial.Faults = life + ": " + flaw.Trial.Faults
+		flaw.Trial.Faults = life + ": " + faults
 		flaw.Summary = fmt.Sprintf("In the life %q, %s", life, flaw.Summary)
+	}
+	if found.Blame != nil {
+		flaw.Blame, flaw.Summary = found.Blame, blamed(found, faults)
 	}
 	flaw.ConfirmedOn, flaw.Runs, flaw.Showed = found.ConfirmedOn, found.Runs, found.Showed
 	file := checkedIn(found.Smallest, found.IDs)

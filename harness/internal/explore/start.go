@@ -41,6 +41,8 @@ type Options struct {
 	Command  []string
 	Operator bool
 	Timeout  time.Duration
+	// Test is a command line that runs the user's own tests, which are then the workload. Timeout limits each; the default is 10m.
+	Test string
 	// Budget limits the whole exploration.
 	Budget time.Duration
 	// Faults holds the keys of the faults to try, such as "late". The default is all that explore has but rotateCA.
@@ -134,7 +136,7 @@ func prepare(ctx context.Context, options Options) (e *explorer, loaded load.Loa
 	e.turnEnded = sync.NewCond(&e.mutex)
 	e.courses = []*course{{Life: life.Life{Name: life.Install}, lessons: &lessons{inputs: loaded.Inputs}, isTaken: true, isLearned: true}}
 	e.from = loaded.UpgradesFrom
-	err = cmp.Or(options.checkLives(), e.checkChange(), e.readOnly(loaded))
+	err = cmp.Or(options.checkLives(), e.checkTests(), e.checkChange(), e.readOnly(loaded))
 	if err != nil {
 		return nil, loaded, err
 	}

@@ -30,7 +30,7 @@ func (o Options) load() (load.Loaded, error) {
 		return load.Loaded{}, input.Errorf("give a scenario or a command, not both")
 	case o.Chart == "" && (o.Namespace != "" || len(o.Values) > 0):
 		return load.Loaded{}, input.Errorf("--values and --namespace have no meaning without --chart")
-	case len(o.Command) == 0 && (o.Operator || o.Timeout != 0):
+	case len(o.Command) == 0 && (o.Operator || o.Timeout != 0 && o.Test == ""):
 		return load.Loaded{}, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
 	case len(o.Paths) == 0:
 		return o.loadWithoutScenario()
@@ -47,18 +47,19 @@ func (o Options) load() (load.Loaded, error) {
 		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
 	}
 	o.addManifests(all[0].Scenario, all[0].Sample.Folder)
+	o.addTest(all[0].Scenario, all[0].Sample.Relative("."))
 	return load.One(all[0].Scenario, session.Loading(o.Options))
 }
 
 func (o Options) loadWithoutScenario() (load.Loaded, error) {
 	switch {
-	case len(o.Command)+len(o.Setup) == 0 && o.Chart == "":
-		return load.Loaded{}, input.Errorf("give a scenario, --chart, or a command after --; or let tardy init write %s", scaffold.FileName)
+	case len(o.Command)+len(o.Setup) == 0 && o.Chart+o.Test == "":
+		return load.Loaded{}, input.Errorf("give a scenario, --chart, --test, or a command after --; or let tardy init write %s", scaffold.FileName)
 	case len(o.Set) > 0 && o.Chart == "":
 		return load.Loaded{}, input.Errorf("--set has no meaning without a scenario or a chart")
 	}
 	s := o.scenario()
-	runsNothing := len(o.Command)+len(o.Images) == 0
+	runsNothing := len(o.Command)+len(o.Images) == 0 && o.Test == ""
 	if runsNothing {
 		// Without a step it would be refused before its images are known.
 		s.Steps = append(s.Steps, scenario.Step{Wait: &scenario.Trigger{After: &scenario.Span{Min: time.Second, Max: time.Second}}})
@@ -123,7 +124,19 @@ func (o Options) addManifests(s *scenario.Scenario, folder string) {
 	}
 }
 
-// name is that of the command, or else of the chart or the first manifests.
+// addTest adds the tests as the last step, which runs in the current folder. The scenario names that as dir.
+func (o Options) addTest(s *scenario.Scenario, dir string) {
+	if o.Test == "" {
+		return
+	}
+	step := scenario.Step{Name: "tests", Test: scenario.Command{Shell: o.Test}, Timeout: o.Timeout}
+	if filepath.Clean(dir) != "." {
+		step.Dir = dir
+	}
+	s.Steps = append(s.Steps, step)
+}
+
+// name is that of the command, or else of the chart, the first manifests or the current folder.
 func (o Options) name() string {
 	source := cmp.Or(slices.Concat(o.Command, []string{images.Name(o.Chart)}, o.Setup)...)
 	absolute, _ := filepath.Abs(source) // reading it reports what is wrong
@@ -151,5 +164,6 @@ func (o Options) scenario() *scenario.Scenario {
 			s.Timeout = 4 * o.Timeout
 		}
 	}
+	o.addTest(s, ".")
 	return s
 }

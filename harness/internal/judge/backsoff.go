@@ -31,7 +31,7 @@ func hotLoops(h *judging) []suspicion {
 	var found []suspicion
 	for reply := range h.of(trace.Response) {
 		key := attempt{reply.Program, reply.Pod, reply.Asked()}
-		if reply.Succeeded() || h.Roles[reply.Program] == plan.System || caught[reply.Program] {
+		if reply.Succeeded() || h.Roles[reply.Program] == plan.System || h.Roles[reply.Program] == plan.Test || caught[reply.Program] {
 			delete(failures, key)
 			continue
 		}

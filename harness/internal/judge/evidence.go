@@ -82,7 +82,7 @@ func (h *evidence) findGates() []gate {
 	var gates []gate
 	for end := range h.of(trace.StepEnd) {
 		g, found := h.lastRunOf(end.Program, math.MaxInt64)
-		if found && end.Message == "" {
+		if found && end.Message == "" && !g.step.IsTest() {
 			gates = append(gates, g)
 		}
 	}

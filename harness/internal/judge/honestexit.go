@@ -54,7 +54,7 @@ func panics(h *judging) []suspicion {
 			watchers[speaker] = &mention.Panics{}
 		}
 		heading := watchers[speaker].Next(line.Message)
-		if heading == "" || caught[line.Program] {
+		if heading == "" || caught[line.Program] || h.Roles[line.Program] == plan.Test {
 			continue
 		}
 		caught[line.Program] = true

@@ -61,7 +61,7 @@ func (h *evidence) whatItLeftUnsaid(r history.Run) string {
 // isRestarted reports whether the run is an operator's and has ended, or is an init container's and has failed.
 // A Job is judged only when it ends.
 func (h *evidence) isRestarted(r history.Run) bool {
-	if r.Exit == nil {
+	if r.Exit == nil || h.Roles[r.Exit.Program] == plan.Test {
 		return false
 	}
 	join := h.Joins[r.Exit.Program]

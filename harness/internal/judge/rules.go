@@ -35,6 +35,8 @@ var rules = []rule{
 	{converges, "gate-hangs", hangingGates, "PROGRAM hangs"},
 	// A gate fails while no lasting fault is on. A Job is judged by its last attempt.
 	{converges, "gate-fails", failingGates, "PROGRAM fails"},
+	// The command of a `test` step fails, or is still running at its timeout, while no lasting fault is on.
+	{converges, TestFails, failingTests, "the test OBJECT fails"},
 	// A gate with `outcome: succeeds` fails under a lasting fault.
 	{converges, "must-succeed", gatesThatHadToSucceed, "PROGRAM fails"},
 	// An operator or a workload does not become ready for the steps, while no lasting fault is on.

@@ -19,7 +19,15 @@ func stepFails(program, path, message string) *story {
 	return written().add(trace.Event{Type: trace.StepEnd, Program: program, Check: path, Failed: true, Message: message})
 }
 
+const aTest = "steps: [{name: gate, test: x, only: TestA}]\n"
+
 var convergesExamples = []example{
+	{"a test fails", aTest, written().start("gate").say("gate", "    a_test.go:7: no ca", "--- FAIL: TestA (1s)").exit("gate", 1).done().end(),
+		"fail test-fails", `^the test "TestA" fails at a_test.go:7: "no ca"$`},
+	{"a test hangs", aTest, written().start("gate").hang().done().end(), "fail test-fails", "still running after 10m"},
+	{"a test that passes may print what it likes", aTest, written().start("gate").say("gate", "panic: boom", "", "goroutine 1 [running]:").exit("gate", 0).done().end(), "pass", "^$"},
+	{"a test need not explain a lasting fault", aTest + lasting, written().gateMisses().exit("gate", 1).done().end(), "pass", "no finding under a fault that never ends"},
+	{"a test only makes work", "steps: [{name: gate, test: x, stopAt: never}]", written().start("gate").exit("gate", 1).done().end(), "pass", "^$"},
 	{"an expectation is unmet", wantsOut, written().check("expect[0]", noOut).end(noOut), "fail unmet", noOut},
 	{"an expectation comes true", wantsOut, written().check("expect[0]", noOut).check("expect[0]", "").end(), "pass", "^$"},
 	{"a gate fails", aGate, written().start("gate").exit("gate", 1, "no").done().end(), "fail gate-fails", `gate exited 1 with "no"`},

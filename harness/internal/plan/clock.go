@@ -29,6 +29,9 @@ func (p *Plan) defaultTimeout() time.Duration {
 	if slices.ContainsFunc(p.Faults, func(f scenario.Fault) bool { return faultkind.Of(f.Kind()).Ends == faultkind.AfterOverlap }) {
 		timeout += 3 * faultkind.Overlap // the fault itself, and the default time to recover from it
 	}
+	for _, i := range p.Tests() {
+		timeout += cmp.Or(p.Steps[i].Timeout, TestTimeout)
+	}
 	var toNotice time.Duration
 	for _, f := range p.Faults {
 		toNotice = max(toNotice, faultkind.Of(f.Kind()).ToNotice)

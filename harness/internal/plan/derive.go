@@ -23,6 +23,9 @@ func (p *Plan) Derive(change func(*Plan)) *Plan {
 func (p *Plan) Readable() scenario.Scenario {
 	s := p.withoutSecrets()
 	defaults := Plan{Scenario: scenario.Scenario{Operators: clone(p.Scenario).Operators, Images: p.Images, Clock: p.Clock, RestAfter: p.RestAfter}}
+	for _, i := range p.Tests() {
+		defaults.Steps = append(defaults.Steps, p.Steps[i]) // the default timeout grows by theirs
+	}
 	s.Digests = nil
 	_ = defaults.fillDefaults() // which fails only for a version, and it has none
 	if filepath.IsAbs(s.Dir) {
@@ -41,7 +44,7 @@ func (p *Plan) Readable() scenario.Scenario {
 	if *s.Settle == *defaults.Settle {
 		s.Settle = nil
 	}
-	(&Plan{Scenario: s}).EachStep(func(_ string, step *scenario.Step) { omit(&step.Timeout, StepTimeout) })
+	(&Plan{Scenario: s}).EachStep(func(_ string, step *scenario.Step) { omit(&step.Timeout, defaultTimeoutOf(*step)) })
 	for i := range s.Steps {
 		name := s.Steps[i].Name
 		s.Steps[i].Name = ""

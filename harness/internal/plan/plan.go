@@ -156,7 +156,7 @@ func (p *Plan) fillDefaults() error {
 	for i := range p.Steps {
 		p.Steps[i].Name = p.StepName(i)
 	}
-	p.EachStep(func(_ string, step *scenario.Step) { step.Timeout = cmp.Or(step.Timeout, StepTimeout) })
+	p.EachStep(func(_ string, step *scenario.Step) { step.Timeout = cmp.Or(step.Timeout, defaultTimeoutOf(*step)) })
 	p.EachProgram(func(_, _ string, program scenario.Program) {
 		for i, mount := range program.Mounts {
 			program.Mounts[i].At = cmp.Or(mount.At, path.Base(mount.Secret+mount.ConfigMap))

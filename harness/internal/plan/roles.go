@@ -18,6 +18,8 @@ const (
 	Operator Role = "operator"
 	// Gate runs to its end, and its exit status is a claim.
 	Gate Role = "gate"
+	// Test is the user's own tests. It runs to its end, and meets the world's faults but gets none of its own.
+	Test Role = "test"
 	// System is part of the cluster. It is under test only when the scenario names it, or has no other program.
 	System Role = "system"
 	// Alias is not a program. It is NAME/CONTAINER for the only container of a workload, which itself goes by NAME.
@@ -34,12 +36,17 @@ func (p *Plan) Roles() Roles {
 		roles[operator.Name] = Operator
 	}
 	for _, step := range p.Steps {
-		if step.IsGate() {
+		if step.IsTest() {
+			roles[step.Name] = Test
+		} else if step.IsGate() {
 			roles[step.Name] = Gate
 		}
 	}
 	return roles
 }
+
+// RunsToAnEnd reports whether it is that of a gate or a test.
+func (r Role) RunsToAnEnd() bool { return r == Gate || r == Test }
 
 // IsOperator reports whether the program is an operator.
 func (r Roles) IsOperator(program string) bool { return r[program] == Operator }

@@ -12,7 +12,7 @@ func (p *Plan) EachProgram(visit func(path, name string, program scenario.Progra
 	}
 	for i, step := range p.Steps {
 		if step.IsGate() {
-			visit(Index("steps", i), step.Name, step.Program)
+			visit(Index("steps", i), step.Name, step.AsProgram())
 		}
 	}
 }
@@ -53,7 +53,10 @@ func (p *Plan) eachTrigger(visit func(path string, trigger *scenario.Trigger)) {
 	for i, operator := range p.Operators {
 		maybe(Index("operators", i)+".ready", operator.Ready)
 	}
-	p.EachStep(func(path string, step *scenario.Step) { maybe(path+".wait", step.Wait) })
+	p.EachStep(func(path string, step *scenario.Step) {
+		maybe(path+".wait", step.Wait)
+		maybe(path+".stopAt", step.StopAt)
+	})
 	for i, fault := range p.Faults {
 		fault.EachTrigger(func(key string, trigger *scenario.Trigger) { visit(Index("faults", i)+"."+key, trigger) })
 	}

@@ -77,7 +77,7 @@ func (t *trial) addPrograms() error {
 	}
 	for i, step := range t.Plan.Steps {
 		if step.IsGate() {
-			_, err := t.programs.AddLocal(step.Name, plan.Gate, plan.Index("steps", i), step.Program)
+			_, err := t.programs.AddLocal(step.Name, t.Plan.Roles()[step.Name], plan.Index("steps", i), t.options.Inputs.Tests.Program(step))
 			problems = append(problems, err)
 		}
 	}

@@ -70,7 +70,7 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	roles := t.Roles()
 	s := finish.Snapshot{
 		Plan: t.Plan, Faults: t.faults.Status(), Steps: steps, Losses: t.Meter.Losses(),
-		HasOperators: len(roles.With(plan.Operator)) > 0 || t.Plan.RunsPods(), HasGates: len(roles.With(plan.Gate)) > 0,
+		HasOperators: len(roles.With(plan.Operator)) > 0 || t.Plan.RunsPods(), HasGates: len(roles.With(plan.Gate))+len(roles.With(plan.Test)) > 0,
 		// After a failed step the end cannot be the clean runs'.
 		Compares:  t.comparison.isOn() && steps.AllSucceeded,
 		RestAfter: max(t.Plan.RestAfter, t.options.RestAfter),

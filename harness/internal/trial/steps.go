@@ -49,6 +49,8 @@ func (t *trial) runStep(ctx context.Context, path string, step scenario.Step) (o
 	switch {
 	case plan.IsRest(step):
 		err = t.awaitRest(ctx, step.Name, &end)
+	case step.IsTest():
+		err = t.runTest(ctx, step, &end)
 	case step.IsGate():
 		err = t.runGate(ctx, step, &end)
 		if err == nil && end.Failed && t.progress.keeps {
@@ -89,6 +91,8 @@ func (t *trial) describe(path string, step scenario.Step) string {
 		return "waiting for the programs to come to rest"
 	case step.Wait != nil:
 		return "wait"
+	case step.IsTest():
+		return strings.TrimSpace("test " + step.Only)
 	}
 	return "run"
 }

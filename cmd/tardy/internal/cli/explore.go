@@ -20,6 +20,7 @@ func (s *session) exploreCommand() *cobra.Command {
 		Long: `Learn from a few clean runs what a program depends on, and make each of those things go wrong. Each finding is
 confirmed by further runs, shrunk, and written as a scenario. With no arguments it takes ` + harness.DefaultScenario + `.`,
 		Example: `  tardy explore --chart deploy/chart --image example.com/manager=bin/manager --apply sample.yaml
+  tardy explore --chart deploy/chart --image example.com/manager=go:./cmd --test 'go test ./test/e2e'
   tardy explore -f install.yaml --image '*=pull' --apply sample.yaml
   tardy explore -f manifests/ -- ./bootstrap.sh
   tardy explore -f config/crd --apply sample.yaml --operator -- ./bin/operator
@@ -47,8 +48,9 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 	flags.StringArrayVar(&options.Values, "values", nil, "a `FILE` of values for the chart; may be repeated")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAME` of the chart's namespace")
 	flags.Lookup("set").Usage = "override one of the scenario's vars, or without a scenario one of the chart's values; may be repeated"
+	flags.StringVar(&options.Test, "test", "", "a `COMMAND` that runs your own tests, which are then the workload, one for each plan")
 	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")
-	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s)")
+	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s), or each test (default 10m)")
 	flags.Var((*limit)(&options.Budget), "budget", "how long to explore (default 5m)")
 	flags.StringSliceVar(&options.Faults, "faults", nil, "try only these `KINDS` of fault, such as late,reject (default all but rotateCA)")
 	flags.StringSliceVar(&options.Only, "only", nil, "aim the faults only at the programs, and the resources or objects, with these `NAMES`, such as manager,secrets/shop")

@@ -37,7 +37,10 @@ const (
 	Uninstall = "uninstall"
 )
 
-// Names lists them.
+// Test is the name of the life that each of the user's own tests is. Where there are tests, there is no other.
+const Test = "test"
+
+// Names lists the others.
 var Names = []string{Install, Restart, Change, Delete, Recreate, Damage, Upgrade, Uninstall}
 
 // Needs says what each is made of.

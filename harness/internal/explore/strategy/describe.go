@@ -54,7 +54,9 @@ func describeOne(f scenario.Fault) string {
 	case restarts && from.Request != nil && *from.Request == scenario.Request{Program: program}:
 		return program + " started last"
 	case cmp.Or(from.Request, from.Response) != nil:
-		return fmt.Sprintf("%s at %s", f, cmp.Or(from.Request, from.Response))
+		return fmt.Sprintf("%s at %s%s", f, cmp.Or(from.Request, from.Response), ordinal(cmp.Or(from.Request, from.Response)))
+	case f.At != "":
+		return fmt.Sprintf("%s at %s", f, f.At)
 	case len(f.Fields) > 0:
 		return fmt.Sprintf("%s without %s", f, f.Fields[0])
 	case from.Step != "" && f.Until != nil && f.Until.Step != "":

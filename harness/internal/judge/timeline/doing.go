@@ -21,7 +21,7 @@ func Doing(p *plan.Plan, e trace.Event) string {
 	case trace.End:
 		return "cleaning up"
 	case trace.Start:
-		if p.Roles()[e.Program] == plan.Gate {
+		if p.Roles()[e.Program].RunsToAnEnd() {
 			return e.Program + " is running"
 		}
 		return ""

@@ -24,13 +24,17 @@ var leadingPath = regexp.MustCompile(`^\s*(\.{0,2}/[\w./-]+)(\s|$)`)
 
 func checkCommands(p *plan.Plan) error {
 	var problems []error
-	p.EachProgram(func(path, _ string, spec scenario.Program) {
+	p.EachProgram(func(path, programName string, spec scenario.Program) {
+		key := ".run"
+		if p.Roles()[programName] == plan.Test {
+			key = ".test"
+		}
 		if spec.InCluster && container.CanMount() != nil {
 			problems = append(problems, p.Errorf(path+".inCluster", "%v. Remove inCluster, give each mount a relative at, and pass the program "+
 				"flags for those folders under ${mounts} and for its leader election's namespace; tardy init writes them", container.CanMount()))
 		}
 		if spec.Run.Shell == input.InProcess {
-			problems = append(problems, p.Errorf(path+".run", "this program was a function in a Go test; run that test again, with the same seed"))
+			problems = append(problems, p.Errorf(path+key, "this program was a function in a Go test; run that test again, with the same seed"))
 		}
 		info, err := os.Stat(p.FolderOf(spec))
 		if err != nil || !info.IsDir() {
@@ -50,7 +54,7 @@ func checkCommands(p *plan.Plan) error {
 		}
 		_, err = process.Find(name, p.FolderOf(spec), os.Getenv("PATH"))
 		if err != nil {
-			problems = append(problems, p.Errorf(path+".run", "%v", err))
+			problems = append(problems, p.Errorf(path+key, "%v", err))
 		}
 	})
 	return errors.Join(problems...)

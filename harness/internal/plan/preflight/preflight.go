@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
+	"github.com/tardy/tardy/harness/internal/plan/testsuite"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -23,7 +24,9 @@ type Inputs struct {
 	// catalog has the built-in resources and those of the manifests' CRDs.
 	catalog *object.Catalog
 	// Images holds those that have been unpacked.
-	Images     images.Store
+	Images images.Store
+	// Tests holds the suites that have been built.
+	Tests      testsuite.Store
 	imageNames []string
 	sightings  plan.Sightings
 }

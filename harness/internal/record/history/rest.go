@@ -25,7 +25,7 @@ func newRest() rest { return rest{asked: map[attempt]bool{}} }
 
 func (h *History) observeRest(e *trace.Event) {
 	r := &h.rest
-	isStep := h.Roles[e.Program] == plan.Gate && !h.IsLongRunning(e.Program)
+	isStep := h.Roles[e.Program].RunsToAnEnd() && !h.IsLongRunning(e.Program)
 	switch {
 	case e.Type == trace.StepEnd && slices.Contains(h.Plan.Rests(), h.Plan.StepIndex(e.Step)):
 		return // the programs are still at rest

@@ -71,6 +71,8 @@ type Coverage struct {
 type Flaw struct {
 	// Summary says in one sentence who cannot take what, and what then goes wrong.
 	Summary string `json:"summary,omitempty"`
+	// Blame is set if one of your tests fails, and says whether that is due to the test or to the operator.
+	Blame *Blame `json:"blame,omitempty"`
 	// Showed of Runs is how often its scenario had the findings.
 	Runs   int `json:"runs,omitempty"`
 	Showed int `json:"showed,omitempty"`

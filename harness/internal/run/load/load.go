@@ -145,20 +145,20 @@ func One(written *scenario.Scenario, options Options) (Loaded, error) {
 }
 
 func addPassEnv(s *scenario.Scenario, names []string) {
-	add := func(program *scenario.Program) {
+	add := func(program *scenario.Program, runs bool) {
 		for _, name := range names {
-			if !program.Run.IsZero() && !slices.Contains(program.PassEnv, name) {
+			if runs && !slices.Contains(program.PassEnv, name) {
 				program.PassEnv = append(slices.Clip(program.PassEnv), name)
 			}
 		}
 	}
 	s.Operators = slices.Clone(s.Operators)
 	for i := range s.Operators {
-		add(&s.Operators[i].Program)
+		add(&s.Operators[i].Program, !s.Operators[i].Run.IsZero())
 	}
 	s.Steps = slices.Clone(s.Steps)
 	for i := range s.Steps {
-		add(&s.Steps[i].Program)
+		add(&s.Steps[i].Program, s.Steps[i].IsGate())
 	}
 }
 

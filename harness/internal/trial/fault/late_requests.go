@@ -132,7 +132,7 @@ func (l *late) Withheld() {
 
 func (l *late) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	a := l.causeOf(r.Meant(), r.Labels)
-	if a != nil && r.MayCreate() && l.World.Mirror.Get(r.Object) == nil {
+	if a != nil && r.MayCreate() && l.World.Mirror.Get(r.Object) == nil && !l.isFromTest(r) {
 		return l.holdCreate(a, r, next)
 	}
 	lacks := l.lacking()

@@ -119,13 +119,16 @@ func (s *Set) Intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, 
 	for _, f := range slices.Backward(s.faults) {
 		f.endOvertime(r)
 		in, ok := f.effect.(interceptor)
-		if ok {
+		if ok && (f.traits.Reach != faultkind.OwnPrograms || !s.isFromTest(r)) {
 			inner := next
 			next = func(r *proxy.Request) (*proxy.Response, error) { return in.intercept(r, inner) }
 		}
 	}
 	return next(r)
 }
+
+// isFromTest reports whether a request is one of the user's tests'. No fault fails, holds or delays those.
+func (s *Set) isFromTest(r *proxy.Request) bool { return s.World.Roles()[r.Program] == plan.Test }
 
 func (s *Set) setWatching(r *proxy.Request, open bool) {
 	s.watchMutex.Lock()

@@ -71,7 +71,7 @@ func (r *Registry) Inspect() []Process {
 func (p *Program) AwaitsDebugger() bool {
 	name := p.registry.options.Debug
 	roles := p.world.Roles()
-	if roles[name] == plan.Operator || roles[name] == plan.Gate {
+	if roles[name] == plan.Operator || roles[name].RunsToAnEnd() {
 		return p.Name == name
 	}
 	return name != "" && p.Role != plan.System && roles.Means(name, p.Name)

@@ -8,7 +8,6 @@ import (
 	"syscall"
 
 	"github.com/tardy/tardy/harness/internal/host/process"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/projection"
 )
@@ -56,7 +55,7 @@ func (p *Program) start(at *place, launch func() (Running, error)) (*Instance, e
 	if p.AwaitsDebugger() {
 		started.awaitDebugger()
 	}
-	started.stopMeasuring = p.world.Meter.Follow(p.Name, p.Role == plan.Gate, started.Threads)
+	started.stopMeasuring = p.world.Meter.Follow(p.Name, p.Role.RunsToAnEnd(), started.Threads)
 	return started, nil
 }
 

@@ -1,0 +1,168 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tardy/tardy/harness/internal/base/input"
+	"github.com/tardy/tardy/harness/internal/base/testlog"
+	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/life"
+	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/testsuite"
+	"github.com/tardy/tardy/harness/internal/record/endstate"
+	"github.com/tardy/tardy/harness/internal/record/names"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/internal/run"
+)
+
+// hasTests reports whether the user's own tests are the workload. Each of them is then a life, and there is no other.
+func (e *explorer) hasTests() bool { return len(e.base.Tests()) > 0 }
+
+func (e *explorer) checkTests() error {
+	if e.hasTests() && (len(e.options.Lives) > 0 || e.options.Change != "" || e.options.From != "") {
+		return input.Errorf("--lives, --change and --from have no meaning where tests are the workload; pick tests by the command's own flags")
+	}
+	return nil
+}
+
+// findTests stands in for the install's clean runs, since there may be nothing to install before a test does that.
+func (e *explorer) findTests(ctx context.Context) error {
+	install := e.courses[0]
+	install.Plan, install.clean = e.base, &run.Clean{MadeUp: e.base.MadeUp, Baseline: endstate.NewBaseline(endstate.State{})}
+	e.lacks = (&run.Done{}).Lacks
+	return install.inputs.Tests.Load(ctx, e.base, e.Progress)
+}
+
+// testLives returns one for each test. A test cleans up after itself, so by default its end is not compared.
+func (e *explorer) testLives() []life.Life {
+	var lives []life.Life
+	for _, i := range e.base.Tests() {
+		step := e.base.Steps[i]
+		suite := e.courses[0].inputs.Tests.All()[step.Name]
+		for _, note := range suite.Notes {
+			e.warn(e.base.Secrets().Redact(note))
+		}
+		tests := suite.Tests
+		if len(tests) == 0 || step.Only != "" {
+			tests = []testsuite.Test{{Name: step.Only}}
+		}
+		for _, test := range tests {
+			p := e.base.WithOneTest(i, test.Name)
+			p.Judges = map[string]bool{plan.SameEnd: false, plan.NoHarm: false}
+			maps.Copy(p.Judges, e.base.Judges)
+			label := life.Test + " " + cmp.Or(test.Name, step.Name)
+			if len(e.base.Tests()) > 1 && test.Name != "" {
+				label += " of " + step.Name
+			}
+			lives = append(lives, life.Life{Name: life.Test, Label: label, Plan: p})
+		}
+	}
+	return lives
+}
+
+func testOf(p *plan.Plan) string { return p.Steps[len(p.Steps)-1].Name }
+
+// learnTest makes a test's clean runs and its plans. One run is enough to leave it out.
+func (e *explorer) learnTest(ctx context.Context, l *course) error {
+	install := e.courses[0]
+	var madeUp []string
+	e.locked(func() { madeUp = install.clean.MadeUp })
+	job := run.Job{Plan: l.Plan.Derive(func(p *plan.Plan) { p.WithoutFaults(); p.MadeUp = madeUp }), Inputs: install.inputs, Purpose: "clean"}
+	runs, err := e.passingRuns(ctx, l, job, 1)
+	if runs == nil || !e.isWorthPlans(l, runs[0]) {
+		return err
+	}
+	more, err := e.passingRuns(ctx, l, job, 1)
+	if more == nil {
+		return err
+	}
+	clean := &run.Clean{Runs: append(runs, more...), RestAfter: l.Plan.RestAfter}
+	clean.MadeUp = names.MadeUp(madeUp, clean.Traces()...)
+	job.Plan = clean.Apply(job.Plan)
+	// A program whose workload has a made-up name gets a stable one only in runs that know the pattern.
+	if !slices.Equal(programsOf(clean.Runs[0]), programsOf(clean.Runs[1])) {
+		clean.Runs, err = e.passingRuns(ctx, l, job, 2)
+	}
+	if clean.Runs != nil && l.Plan.NeedsCleanRuns() {
+		clean, err = e.Queue.LearnMore(ctx, job, clean)
+	}
+	if err != nil || clean.Runs == nil {
+		return err
+	}
+	profile := learn.From(job.Plan, install.inputs.Manifests(), clean.Traces())
+	test := learn.InTest(job.Plan, clean.Traces())
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	install.clean.MadeUp = slices.Compact(slices.Sorted(slices.Values(slices.Concat(install.clean.MadeUp, clean.MadeUp))))
+	l.lessons = &lessons{inputs: install.inputs, clean: clean, cleanRun: requestsOf(clean.Runs[0].Events, test.Program)}
+	e.digest(clean)
+	if len(e.plan(l, strategy.InTest(job.Plan, profile, test, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
+		e.notef("the %s has no plans, since nothing happens in the cluster that it could race with", l.Label)
+	}
+	return nil
+}
+
+// passingRuns returns that many clean runs of a test, or else nil, with a note if there is no error.
+func (e *explorer) passingRuns(ctx context.Context, l *course, job run.Job, count int) (runs []*run.Done, err error) {
+	for range count {
+		done, err := e.Queue.Run(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		if done.Verdict != result.Pass {
+			why := slices.Clone(done.Reasons)
+			for _, f := range done.Findings {
+				why = append(why, f.Message)
+			}
+			e.locked(func() {
+				e.warn(fmt.Sprintf("the %s is left out, since it does not pass without faults: %.300s (see %s)", l.Label, strings.ReplaceAll(why[0], "\n", " "), done.Path))
+			})
+			return nil, nil
+		}
+		runs = append(runs, done)
+	}
+	return runs, nil
+}
+
+// isWorthPlans is false, with a note, for a test that has skipped, or that does just what an earlier one does.
+func (e *explorer) isWorthPlans(l *course, done *run.Done) bool {
+	output, _ := trace.Output(done.Events, testOf(l.Plan))
+	conduct := learn.Conduct(done.Plan, done.Events)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	twin := slices.IndexFunc(e.courses, func(other *course) bool {
+		return other.conduct == conduct && other.lessons != nil && other.Name == life.Test
+	})
+	switch {
+	case l.Plan.Steps[len(l.Plan.Steps)-1].Only != "" && testlog.Skipped(output):
+		e.notef("the %s is left out, since it skips (see %s)", l.Label, done.Path)
+	case twin >= 0:
+		e.notef("the %s has no plans, since it and the operators send the same kinds of request as in the %s", l.Label, e.courses[twin].Label)
+	default:
+		l.conduct = conduct
+		return true
+	}
+	return false
+}
+
+func programsOf(done *run.Done) []string {
+	return slices.Sorted(maps.Keys(trace.Roles(done.Plan, done.Events)))
+}
+
+// requestsOf returns a program's requests and what the server stored of them, which is little to keep for each test.
+func requestsOf(events []trace.Event, program string) []trace.Event {
+	var own []trace.Event
+	for _, e := range events {
+		if e.Program == program && (e.Type == trace.Commit || e.Type == trace.Request && !e.Reads()) {
+			own = append(own, e)
+		}
+	}
+	return own
+}

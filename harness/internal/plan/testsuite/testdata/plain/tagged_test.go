@@ -1,0 +1,7 @@
+//go:build tagged
+
+package plain
+
+import "testing"
+
+func TestOneTagged(t *testing.T) { t.Log("ran tagged") }
