@@ -21,44 +21,54 @@ import (
 )
 
 func (o Options) load() (load.Loaded, error) {
+	s, err := o.written()
+	if err != nil {
+		return load.Loaded{}, err
+	}
+	if s.File() == "" {
+		return o.loadWithoutScenario(s)
+	}
+	return load.One(s, session.Loading(o.Options))
+}
+
+// written returns the scenario that the options name, with what they add to it, or else one that is made of them alone.
+func (o Options) written() (*scenario.Scenario, error) {
 	_, err := os.Stat(scaffold.FileName)
 	if err == nil && len(o.Paths)+len(o.Command) == 0 && o.Chart == "" {
 		o.Paths = []string{scaffold.FileName}
 	}
 	switch {
 	case len(o.Paths) > 0 && len(o.Command) > 0:
-		return load.Loaded{}, input.Errorf("give a scenario or a command, not both")
+		return nil, input.Errorf("give a scenario or a command, not both")
 	case o.Chart == "" && (o.Namespace != "" || len(o.Values) > 0):
-		return load.Loaded{}, input.Errorf("--values and --namespace have no meaning without --chart")
+		return nil, input.Errorf("--values and --namespace have no meaning without --chart")
 	case len(o.Command) == 0 && (o.Operator || o.Timeout != 0 && o.Test == ""):
-		return load.Loaded{}, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
+		return nil, input.Errorf("--operator and --timeout are for a command; a scenario says those things itself")
+	case len(o.Paths) == 0 && len(o.Set) > 0 && o.Chart == "":
+		return nil, input.Errorf("--set has no meaning without a scenario or a chart")
 	case len(o.Paths) == 0:
-		return o.loadWithoutScenario()
+		return o.scenario(), nil
 	}
 	loading := session.Loading(o.Options)
 	loading.IsPartial = true
 	all, err := load.All(loading)
 	switch {
 	case err != nil && isProgram(o.Paths[0]):
-		return load.Loaded{}, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
+		return nil, input.Position{File: o.Paths[0]}.Errorf("this is a program, not a scenario; put -- before it")
 	case err != nil:
-		return load.Loaded{}, err
+		return nil, err
 	case len(all) > 1:
-		return load.Loaded{}, input.Errorf("explore takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
+		return nil, input.Errorf("this command takes one scenario, and these are %d; pick one, as by --label-filter %s", len(all), all[0].Name)
 	}
 	o.addManifests(all[0].Scenario, all[0].Sample.Folder)
 	o.addTest(all[0].Scenario, all[0].Sample.Relative("."))
-	return load.One(all[0].Scenario, session.Loading(o.Options))
+	return all[0].Scenario, nil
 }
 
-func (o Options) loadWithoutScenario() (load.Loaded, error) {
-	switch {
-	case len(o.Command)+len(o.Setup) == 0 && o.Chart+o.Test == "":
+func (o Options) loadWithoutScenario(s *scenario.Scenario) (load.Loaded, error) {
+	if len(o.Command)+len(o.Setup) == 0 && o.Chart+o.Test == "" {
 		return load.Loaded{}, input.Errorf("give a scenario, --chart, --test, or a command after --; or let tardy init write %s", scaffold.FileName)
-	case len(o.Set) > 0 && o.Chart == "":
-		return load.Loaded{}, input.Errorf("--set has no meaning without a scenario or a chart")
 	}
-	s := o.scenario()
 	runsNothing := len(o.Command)+len(o.Images) == 0 && o.Test == ""
 	if runsNothing {
 		// Without a step it would be refused before its images are known.

@@ -47,6 +47,8 @@ type session struct {
 	began  bool
 	status int
 	asJSON bool
+	// stopIsEnd says that an interrupt is how the command is meant to end.
+	stopIsEnd bool
 }
 
 // Main runs the command and returns its exit status.
@@ -59,7 +61,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	addCompletion(root)
 	command, err := root.ExecuteContextC(ctx)
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !s.stopIsEnd:
 		fmt.Fprintln(stderr, "tardy: interrupted")
 		return exitInterrupted
 	case err == nil:
@@ -95,7 +97,7 @@ Exit status: 0 pass, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 Tardy 
   tardy run scenarios/ --seeds 20                 run the scenarios that you have written`,
 		Version: harness.Version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(s.runCommand(), s.exploreCommand(), s.replayCommand(), s.shrinkCommand(), s.reportCommand(), s.initCommand(),
+	root.AddCommand(s.runCommand(), s.exploreCommand(), s.clusterCommand(), s.replayCommand(), s.shrinkCommand(), s.reportCommand(), s.initCommand(),
 		s.validateCommand(), s.setupCommand(), s.doctorCommand(), s.cleanCommand(), s.versionCommand())
 	return root
 }
@@ -113,6 +115,18 @@ func needsPaths(_ *cobra.Command, args []string) error {
 		return errors.New("give a scenario file, or a folder of them")
 	}
 	return nil
+}
+
+// splitAtDash returns the one scenario, if any, and the command after --.
+func splitAtDash(command *cobra.Command, args []string) (paths, after []string, err error) {
+	paths = args
+	if command.ArgsLenAtDash() >= 0 {
+		paths, after = args[:command.ArgsLenAtDash()], args[command.ArgsLenAtDash():]
+	}
+	if len(paths) > 1 {
+		err = errors.New("give one scenario, or put -- before the command")
+	}
+	return paths, after, err
 }
 
 func (s *session) warn(warning string) {

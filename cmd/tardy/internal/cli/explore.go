@@ -26,28 +26,16 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
   tardy explore -f config/crd --apply sample.yaml --operator -- ./bin/operator
   tardy explore --like failed-job.log -f manifests/ -- ./bootstrap.sh
   tardy explore late-ca.yaml --budget 10m`,
-		Args: func(command *cobra.Command, args []string) error {
-			options.Paths = args
-			if command.ArgsLenAtDash() >= 0 {
-				options.Paths = args[:command.ArgsLenAtDash()]
-				options.Command = args[command.ArgsLenAtDash():]
-			}
-			if len(options.Paths) > 1 {
-				return errors.New("give one scenario, or put -- before the command")
-			}
-			return nil
+		Args: func(command *cobra.Command, args []string) (err error) {
+			options.Paths, options.Command, err = splitAtDash(command, args)
+			return err
 		},
 	}
 	scenarioFlags(command, &options.Options)
 	s.trialFlags(command, &options.Options)
 	pickSeed := seedFlags(command, &options.Options, "the seed `N`, which picks the pairs and orders")
+	manifestFlags(command, &options)
 	flags := command.Flags()
-	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
-	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, after an operator's first request, or once the workloads are available; may be repeated")
-	flags.StringVar(&options.Chart, "chart", "", "the `PATH` of a Helm chart to install, or oci://REGISTRY/NAME:VERSION")
-	flags.StringArrayVar(&options.Values, "values", nil, "a `FILE` of values for the chart; may be repeated")
-	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAME` of the chart's namespace")
-	flags.Lookup("set").Usage = "override one of the scenario's vars, or without a scenario one of the chart's values; may be repeated"
 	flags.StringVar(&options.Test, "test", "", "a `COMMAND` that runs your own tests, which are then the workload, one for each plan")
 	flags.BoolVar(&options.Operator, "operator", false, "the command runs until it is stopped")
 	flags.Var((*limit)(&options.Timeout), "timeout", "how long the command may run (default 30s), or each test (default 10m)")

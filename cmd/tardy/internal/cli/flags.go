@@ -98,6 +98,17 @@ func scenarioFlags(command *cobra.Command, options *harness.Options) {
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 }
 
+// manifestFlags are those that add to a scenario, or stand in for one. They must follow scenarioFlags.
+func manifestFlags(command *cobra.Command, options *harness.ExploreOptions) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&options.Setup, "filename", "f", nil, "a `PATH` of manifests that are there first; may be repeated")
+	flags.StringArrayVar(&options.Apply, "apply", nil, "a `PATH` of manifests to apply before a gate, after an operator's first request, or once the workloads are available; may be repeated")
+	flags.StringVar(&options.Chart, "chart", "", "the `PATH` of a Helm chart to install, or oci://REGISTRY/NAME:VERSION")
+	flags.StringArrayVar(&options.Values, "values", nil, "a `FILE` of values for the chart; may be repeated")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAME` of the chart's namespace")
+	flags.Lookup("set").Usage = "override one of the scenario's vars, or without a scenario one of the chart's values; may be repeated"
+}
+
 // clusterFlags are those that override what the scenarios say of their cluster.
 func clusterFlags(command *cobra.Command, options *harness.Options) {
 	flags := command.Flags()
@@ -110,16 +121,22 @@ func clusterFlags(command *cobra.Command, options *harness.Options) {
 	flags.Var((*count)(&options.TimeScale), "time-scale", "multiply every timeout, for a slow machine")
 }
 
+// runningFlags are those of every command that starts a cluster.
+func runningFlags(command *cobra.Command, options *harness.Options) {
+	flags := command.Flags()
+	flags.StringVar(&options.KindImage, "kind-image", "", "the `IMAGE` of kind's nodes")
+	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
+	flags.StringSliceVar(&options.PassEnv, "pass-env", nil, "give local programs the environment variable `NAME`, which may hold *; may be repeated")
+	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
+}
+
 // trialFlags are those of every command that runs trials.
 func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
 	flags := command.Flags()
 	clusterFlags(command, options)
-	flags.StringVar(&options.KindImage, "kind-image", "", "the `IMAGE` of kind's nodes")
-	flags.StringVar(&options.Context, "context", "", "the `NAME` of the existing cluster's context in your kubeconfig")
+	runningFlags(command, options)
 	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core, or one on the skipping clock)")
-	flags.StringSliceVar(&options.PassEnv, "pass-env", nil, "give local programs the environment variable `NAME`, which may hold *; may be repeated")
 	flags.BoolVar(&options.Strict, "strict", false, "make findings of warnings")
-	flags.BoolVar(&options.Keep, "keep", false, "leave each trial's ${work} in its folder, and a kind cluster running")
 	s.outputFlags(command, &options.Out, harness.DefaultOut)
 }
 
