@@ -99,7 +99,7 @@ func (s *session) streams(in io.Reader, out, complaints io.Writer, sizes <-chan 
 // background, so all would seem asleep while some are on their way.
 func (s *session) keepPace(hasTerminal bool) (release func()) {
 	w := s.worker.world
-	if !hasTerminal || w.Access.Keeper == nil {
+	if !hasTerminal || !w.Plan.Skips() {
 		return func() {}
 	}
 	s.terminalNoted.Do(func() {
