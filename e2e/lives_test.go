@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -54,6 +55,9 @@ steps: [{patch: {object: cm/default/c, merge: {data: {v: "` + to + `"}}}}, {patc
 var _ = describeVerdicts("the way to the end",
 	verdictCase{"has a point of rest at which a lost change shows, although a later one would mend it", copiesOnChange("%s"),
 		"fail differs", `configmaps/default/out: data.k is "a", but "b" after a clean run`},
+	verdictCase{"holds the scenario's expectations to a last point of rest at which it differs",
+		strings.NewReplacer("  - patch: {object: cm/default/in, merge: {data: {k: c}}}\n", "", "== 'c'", "== 'b'").Replace(copiesOnChange("%s")),
+		"fail unmet differs", `data.k is "a", want "b"`},
 	verdictCase{"passes there if the write is tried again", copiesOnChange("until %s; do sleep 0.1; done"), "pass", "recovered once it ended"},
 	verdictCase{"is harmed by a password that is made anew at a restart", makesPassword("apply"),
 		"fail replaces / killed", "op replaces the value of data.p in secrets/default/db"},

@@ -17,6 +17,14 @@ package explore
 // EXPLORE(follow): On the skipping clock it is followed for an hour, and a recovery within 5 minutes makes it a warning unless the
 // scenario sets `recoverWithin`. A short one is also run on the real clock, and is not reported if it never shows there.
 
+// EXPLORE(pool): Up to 12 faults of one kind that hit operators share a trial. If anything is amiss the pool is split, so only a
+// plan alone gives a finding. Otherwise a fault counts as screened if it fired, no other hit that program before it had got over
+// this one, and no restart followed. The rest go into another pool, and after three into a trial alone.
+
+// EXPLORE(left out): A binding stands for its role. A fault's longer lengths are left out if it failed or never fired, or if the
+// programs met it as they did an earlier one that passed. Those of minutes are if the program exits, and the hour if its
+// retries are steady. A `change` with the same writes as an earlier one is too. All get their trial once everything is covered.
+
 // EXPLORE(`--known`): A known finding is neither confirmed nor shrunk. An id covers a finding only under the same family of fault
 // in the same dependency, or in one of its scenario's `alsoKnownUnder`. A judge's name covers its findings under that scenario's
 // faults.

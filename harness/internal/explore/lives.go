@@ -113,6 +113,7 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 	var clean *run.Clean
 	if err == nil {
 		inputs.Learn(e.courses[0].inputs.Learned())
+		inputs.Images.KeepBuildsOf(&e.courses[0].inputs.Images)
 		job := run.Job{Plan: l.Plan, Inputs: inputs}
 		if !l.HasOtherSetup {
 			job.KnownSteps = l.First + 1

@@ -53,11 +53,18 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	if err != nil || !confirmed.Plan.Skips() {
 		return err
 	}
-	err = q.follow(ctx, found, confirmed)
-	if err != nil {
+	// The one takes a core and the other only time, so they go well together.
+	onReal := *found
+	follow := func(ctx context.Context) error { return q.follow(ctx, found, confirmed) }
+	err = q.sideBySide(ctx, follow, func(ctx context.Context) error { return q.tryRealClock(ctx, &onReal) })
+	switch {
+	case err != nil:
 		return err
+	case found.Smallest == confirmed && onReal.Smallest != confirmed:
+		return q.tryRealClock(ctx, found)
 	}
-	return q.tryRealClock(ctx, found)
+	found.Scenario, found.ConfirmedOn = onReal.Scenario, onReal.ConfirmedOn
+	return nil
 }
 
 // draft writes the flaw's scenario as it stands, so that the user can get to work while it is repeated. It returns what
@@ -147,7 +154,9 @@ func (q *inquiry) tryRealClock(ctx context.Context, found *Found) error {
 	var last *run.Done
 	var err error
 	for try := 0; try < realTries && err == nil && !slices.Contains(found.ConfirmedOn, scenario.RealClock); try++ {
-		last, err = q.Queue.Run(ctx, q.jobOf(found.Smallest.Plan.OnClock(""), "confirm"))
+		job := q.jobOf(found.Smallest.Plan.OnClock(""), "confirm")
+		job.HoldsClock = true
+		last, err = q.Queue.Run(ctx, job)
 		switch {
 		case err != nil:
 		case last.Shows(found.IDs):

@@ -52,7 +52,7 @@ func (t *trial) stepsOver(steps finish.Steps) finish.Steps {
 		steps.Ended = t.Clock.Now()
 		return steps
 	}
-	if steps.AllSucceeded {
+	if steps.AllSucceeded || *t.lastRest.Rest == len(t.Plan.Steps)-1 {
 		t.lastRest.Rest = nil // what the scenario expects is due now
 	}
 	return *t.lastRest

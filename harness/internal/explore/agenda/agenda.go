@@ -122,10 +122,19 @@ func (a *Agenda) HasFirst() bool {
 	return a != nil && slices.ContainsFunc(a.items, func(it *item) bool { return it.isFirst && it.state == waiting })
 }
 
+// largePool is one that is worth more than the likeliest plan alone, in a life whose faults are all about as likely to matter.
+const largePool = 3
+
 // Next returns the plans of the next trial, which is a pool if there are several. HasNext must be true.
 func (a *Agenda) Next() []strategy.Candidate {
+	next := a.fill(a.items[slices.IndexFunc(a.items, a.isReady)])
+	for i := 0; next[0].Life != "" && !next[0].isFirst && len(next) < largePool && i < len(a.items); i++ {
+		if a.isReady(a.items[i]) && len(a.fill(a.items[i])) >= largePool {
+			next = a.fill(a.items[i])
+		}
+	}
 	var plans []strategy.Candidate
-	for _, it := range a.fill(a.items[slices.IndexFunc(a.items, a.isReady)]) {
+	for _, it := range next {
 		it.state = running
 		plans = append(plans, it.Candidate)
 	}

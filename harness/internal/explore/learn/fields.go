@@ -8,7 +8,7 @@ import (
 )
 
 // statusIsNotHeld has the resources whose status the server or the kubelet writes. Other faults stand for theirs.
-var statusIsNotHeld = []string{object.Pods.Key(), object.CRDs.Key(), object.APIServices.Key(), object.Namespaces.Key()}
+var statusIsNotHeld = []string{object.Pods.Key(), object.CRDs.Key(), object.APIServices.Key(), object.Namespaces.Key(), object.Claims.Key()}
 
 // studyFields finds the keys, statuses and caBundles that could come late, and the certificates that could change.
 func (l *learner) studyFields(events []trace.Event, made map[object.ID]creation) {

@@ -2,6 +2,7 @@ package images
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/tardy/tardy/harness/internal/host/image"
 )
@@ -22,4 +23,15 @@ func (s *Store) Add(other map[string]image.Image) {
 	maps.Copy(all, other)
 	maps.Copy(all, s.loaded)
 	s.loaded = all
+}
+
+// KeepBuildsOf takes the Go commands that another store has built as up to date, so that all of a run's trials have the
+// same build even if the source is edited meanwhile.
+func (s *Store) KeepBuildsOf(other *Store) {
+	other.loading.Lock()
+	compiled := slices.Clone(other.compiled)
+	other.loading.Unlock()
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	s.compiled = append(s.compiled, compiled...)
 }
