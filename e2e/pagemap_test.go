@@ -14,7 +14,7 @@ import (
 
 const markup = "<img src=x>"
 
-// wideExploration writes the result of an exploration with hundreds of plans. Its first flaw has the trace of a stored trial.
+// wideExploration writes the result of an exploration with hundreds of plans. Its first flaw and its pool have the trace of a stored trial.
 func wideExploration() string {
 	GinkgoHelper()
 	const stored = "unserved-authorization-api-seed7"
@@ -42,6 +42,15 @@ func wideExploration() string {
 			harness.Trial{Verdict: harness.Fail, DurationMs: 1000, ClockMs: clockMs, Findings: []harness.Finding{finding}})
 		explored.Flaws = append(explored.Flaws, harness.Flaw{IDs: []string{finding.ID}, Trial: t, ConfirmedOn: []string{"skip"}, Summary: `In the life "change spec.size", op cannot cope`})
 	}
+	for i := range 3 {
+		explored.Plans = append(explored.Plans, harness.PlanOutcome{Faults: fmt.Sprint("lose create secrets/a/", i), Kind: "lost reply", Outcome: "passed", How: "pooled", Pool: "pools/1"})
+	}
+	explored.Plans = append(explored.Plans, harness.PlanOutcome{Faults: "lose create secrets/b", Kind: "lost reply", Outcome: "left out", How: "same", SameAs: "lose create secrets/a/0"})
+	flake := harness.Finding{ID: "converges-9", Judge: "converges", Message: "the test fails"}
+	explored.Flaws = append(explored.Flaws, harness.Flaw{
+		IDs: []string{flake.ID}, Blame: &harness.Blame{Whose: "test", Why: "it does not wait"}, Summary: "The test fails. The flake is the test's: it does not wait.",
+		Trial: add("test Sites: get one: hold create secrets", "life: test", "failed", harness.Trial{Verdict: harness.Fail, Findings: []harness.Finding{flake}}),
+	})
 	// The numbers are those of events in the stored trace.
 	Expect(json.Unmarshal(fmt.Appendf(nil, `{"program": "applier", "clean": "clean/1", "at": {"seq": 266, "text": "create -> 403"}, "advice": %[1]q,
 		"missing": [{"text": "create it"}], "unlogged": {"text": "applied", "source": "operator.go:95"},
@@ -52,7 +61,9 @@ func wideExploration() string {
 		"again": "tardy replay elsewhere", "lines": [{"at": %[1]q, "log": %[1]q, "program": "applier", "trial": "attempt 2"}]}]}`, markup, explored.Flaws[0].Trial.Dir), &explored.Like)).To(Succeed())
 	files := map[string]string{"result.json": string(must(json.Marshal(harness.Result{Format: 1, Planned: len(trials), Trials: trials, Exploration: explored})))}
 	for _, name := range []string{"plan.yaml", "trace.jsonl"} {
-		files[filepath.Join(explored.Flaws[0].Trial.Dir, name)] = read(filepath.Join("testdata", "format-1", stored, name))
+		for _, dir := range []string{explored.Flaws[0].Trial.Dir, "pools/1"} {
+			files[filepath.Join(dir, name)] = read(filepath.Join("testdata", "format-1", stored, name))
+		}
 	}
 	return folder(files)
 }
@@ -61,17 +72,23 @@ var _ = Describe("the page of an exploration with hundreds of plans", Label("pag
 	var p page
 	BeforeEach(func() { p = openPage(filepath.Join(do(root, "report", wideExploration()).out, "report.html"), "") })
 
-	It("shows its flaws, lives, warnings and excuses", func() {
+	It("shows its flaws, lives, warnings, excuses, tests and pools", func() {
 		Expect(p.value("document.title")).To(Equal("Exploration of wide · Tardy"))
 		Expect(p.text(".box.fail")).To(MatchRegexp(`^op cannot copelifechange spec.size .*faultreject update secrets/a/0.*on the skipping clock only`))
 		Expect(p.text(".box.fail + .box.fail")).To(And(ContainSubstring("secrets/a/1"), Not(ContainSubstring("skipping"))), "its clock never jumped")
 		Expect(p.text(".box.inconclusive:not(.match)")).To(MatchRegexp(`it says nothing.*late secrets/a/1`))
-		Expect(p.text("#groups")).To(MatchRegexp(`^install .*200 planslate object1 warned, 1 excused, 198 passed` +
-			`change .*2 plansrejected write2 failedrecreate .*198 planslost reply198 untried$`))
+		Expect(p.text("#groups")).To(MatchRegexp(`^install .*204 planslate object1 warned, 1 excused, 198 passedlost reply3 passed in a pool, 1 left out` +
+			`change .*2 plansrejected write2 failedrecreate .*198 planslost reply198 untriedtest .*1 planSites: get one1 failed$`))
 		p.do(chromedp.Click(chromedp.CSS(".chip[value=excused]")))
-		Expect(p.text(".filtered")).To(HavePrefix("Showing 1 of 400 plans: excused"))
+		Expect(p.text(".filtered")).To(HavePrefix("Showing 1 of 405 plans: excused"))
 		Expect(p.text("#groups ul")).To(Equal("~late secrets/a/0 · excusedthe gate named the secret"))
 		Expect(p.fits()).To(BeTrue())
+		Expect(p.text(".box.fail + .box.fail + .box.fail")).To(MatchRegexp(`^The test fails.testSites: get onefaulthold create secrets.*whose flakeThe test's: it does not wait`))
+		p.do(chromedp.Click(chromedp.CSS(".filtered button")), chromedp.SendKeys(chromedp.CSS("#map input"), "secrets/b"))
+		Expect(p.text("#groups ul")).To(HaveSuffix("left outthe same as lose create secrets/a/0"))
+		p.do(chromedp.Click(chromedp.CSS(".filtered button")), chromedp.Click(chromedp.CSS(".chip[value='passed in a pool']")))
+		p.follow("#groups a")
+		Expect(p.text("main")).To(MatchRegexp(`^pool wide: 3 plans screened in one trial.*secrets/a/2.*Waterfall`))
 	})
 
 	It("gets from a flaw to the two runs in one click, and to the line in the program's log in another", func() {
@@ -103,7 +120,7 @@ var _ = Describe("the page of an exploration with hundreds of plans", Label("pag
 		p.do(chromedp.Focus(chromedp.CSS(link)))
 		view := func() []string { return []string{p.text("#map"), p.value("String(scrollY)"), p.text("a:focus")} }
 		before := view()
-		Expect(before[0]).To(ContainSubstring("Showing 111 of 400 plans"))
+		Expect(before[0]).To(ContainSubstring("Showing 111 of 405 plans"))
 		Expect(before[1]).NotTo(Equal("0"))
 		p.follow(link)
 		Expect(p.value("document.title")).To(Equal("PASS wide: " + before[2] + " · Tardy"))

@@ -70,6 +70,12 @@ var _ = Describe("tardy report", Ordered, ContinueOnFailure, func() {
 		Expect(p.text(".box")).To(MatchRegexp(`50% of the failures: 4 in 4 trials.*not found.*This judge asks: The programs get their work done`))
 		Expect(p.text("tbody")).To(MatchRegexp(`^first 4 failedrun 1✗.*run 4✗.*fine 4 passed`))
 		Expect(p.text(".table:last-child tbody tr")).To(MatchRegexp(`^run 1\d{4}-\d\d-\d\d .* UTC1/4embedded .*Tardy `))
+
+		By("leading from a failure to the two runs, and on to the line in the program's log")
+		p.follow(".box a[href*=seed]:not(.quiet)")
+		Expect(p.text(".departs")).To(MatchRegexp(`get configmaps/default/(first|second) -> 404.*get configmaps/default/(first|second)`))
+		p.follow(".log .telling a")
+		Expect(p.text("#details")).To(MatchRegexp(`(?s)^reader, .*log line.*not found`))
 	})
 
 	It("reports a shard that is missing or cut off, and never passes without it", func() {

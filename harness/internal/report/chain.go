@@ -47,32 +47,14 @@ const maxExitsTold = 4
 func (d *drawing) tell(t result.Trial) {
 	var exited []string
 	refused := map[string]bool{}
-	// troubles holds the last event of each workload that is not available, and waitedFor those that the chain has as such.
-	troubles := map[string]trace.Event{}
-	waitedFor := map[string]bool{}
 	for i, e := range d.events {
 		switch {
 		case e.Type == trace.FaultBegin:
 			d.point(e.Seq, e.Message)
 			d.tellMiss(e)
-		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd || e.Type == trace.End:
-			for _, name := range slices.Sorted(maps.Keys(troubles)) {
-				d.retell(troubles[name])
-				waitedFor[name] = true
-			}
-			clear(troubles)
-			if e.Type != trace.End {
-				d.point(e.Seq, e.Message)
-				d.tellSilence(i)
-			}
-		case e.Type == trace.Workload && e.Failed:
-			troubles[e.Program] = e
-		case e.Type == trace.Workload:
-			if waitedFor[e.Program] {
-				d.retell(e)
-			}
-			delete(troubles, e.Program)
-			delete(waitedFor, e.Program)
+		case e.Type == trace.FaultStep || e.Type == trace.FaultEnd:
+			d.point(e.Seq, e.Message)
+			d.tellSilence(i)
 		case e.Type == trace.Unanswered && !refused[e.Program]:
 			refused[e.Program] = true
 			d.retell(e)
@@ -85,10 +67,41 @@ func (d *drawing) tell(t result.Trial) {
 			d.point(e.Seq, d.describeExit(e))
 		}
 	}
+	d.tellWorkloads()
 	if len(t.Findings) > 0 && (t.Findings[0].Object != "" || !slices.Contains(exited, t.Findings[0].Program)) {
 		d.point(d.events[len(d.events)-1].Seq, "the trial ends: "+mention.Shorten(result.Condensed(t.Findings)[0].Message, 300))
 	}
 	slices.SortStableFunc(d.Chain, func(a, b link) int { return cmp.Compare(d.Marks[a.Mark].From, d.Marks[b.Mark].From) })
+}
+
+// tellWorkloads says why a workload was not available when a fault took a turn or the trial ended, and when it then was.
+// Of the states that it has gone through, the longest is the reason.
+func (d *drawing) tellWorkloads() {
+	lasts := func(e trace.Event) float64 { return d.Marks[d.bySeq[e.Seq]].To - d.seconds(e) }
+	reasons := map[string]trace.Event{}
+	told := map[string]bool{}
+	for _, e := range d.events {
+		switch {
+		case e.Type == trace.End, (e.Type == trace.FaultStep || e.Type == trace.FaultEnd) && e.Message != "":
+			for _, name := range slices.Sorted(maps.Keys(reasons)) {
+				d.retell(reasons[name])
+				told[name] = true
+			}
+			clear(reasons)
+		case e.Type != trace.Workload:
+		case e.Failed:
+			longest, hasOne := reasons[e.Program]
+			if !hasOne || lasts(e) >= lasts(longest) {
+				reasons[e.Program] = e
+			}
+		default:
+			if told[e.Program] {
+				d.retell(e)
+			}
+			delete(reasons, e.Program)
+			delete(told, e.Program)
+		}
+	}
 }
 
 func (d *drawing) point(seq int64, text string) {

@@ -116,41 +116,16 @@ func replayWhereItIs(t *result.Trial) {
 }
 
 func makeRelative(r *result.Result, out string) {
-	eachTrial(r, func(t *result.Trial) {
-		t.Dir = result.Relative(out, t.Dir)
-		moveClean(t, func(clean string) string { return result.Relative(out, clean) })
-	})
-	movePaths(r.Exploration, func(path string) string { return result.Relative(out, path) })
+	relative := func(path string) string { return result.Relative(out, path) }
+	for i := range r.Trials {
+		moveTrial(&r.Trials[i], relative)
+	}
+	moveExploration(r.Exploration, relative)
 	for i, g := range r.Report.Groups {
-		r.Report.Groups[i].Smallest = result.Relative(out, g.Smallest)
+		r.Report.Groups[i].Smallest = relative(g.Smallest)
 	}
 	for i, listed := range r.Known {
-		r.Known[i].Dir = result.Relative(out, listed.Dir)
-	}
-	for _, flaw := range r.Exploration.AllFlaws() {
-		flaw.Scenario = result.Relative(out, flaw.Scenario)
-	}
-}
-
-// movePaths changes those of an exploration's paths that are in no trial and no flaw.
-func movePaths(e *result.Exploration, move func(string) string) {
-	var paths []*string
-	for i := 0; e != nil && e.Like != nil && i < len(e.Like.Matches); i++ {
-		paths = append(paths, &e.Like.Matches[i].Dir, &e.Like.Matches[i].Scenario)
-	}
-	for _, path := range paths {
-		if *path != "" {
-			*path = move(*path)
-		}
-	}
-}
-
-// moveClean changes the path of the trial's clean run, in a copy, since a flaw and its plan may share one.
-func moveClean(t *result.Trial, move func(string) string) {
-	if t.Departure != nil && t.Departure.Clean != "" {
-		moved := *t.Departure
-		moved.Clean = move(moved.Clean)
-		t.Departure = &moved
+		r.Known[i].Dir = relative(listed.Dir)
 	}
 }
 

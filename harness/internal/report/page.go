@@ -107,7 +107,7 @@ func writePage(w io.Writer, out *result.Folder, r *result.Result) error {
 	}{result.Mark, template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(digest[:]), data})
 }
 
-// worthDrawing orders the trials: one of each kind of failure, one of each scenario, the other failures, and the rest.
+// worthDrawing orders the trials: one of each kind of failure, one of each scenario, the other failures, the pools, and the rest.
 func worthDrawing(r *result.Result) []result.Trial {
 	var ranks [5][]result.Trial
 	for _, flaw := range r.Exploration.AllFlaws() {
@@ -138,6 +138,13 @@ func worthDrawing(r *result.Result) []result.Trial {
 		if t.Dir != "" {
 			ranks[rank] = append(ranks[rank], t)
 		}
+	}
+	for i := 0; r.Exploration != nil && i < len(r.Exploration.Plans); i++ {
+		pool := r.Exploration.Plans[i].Pool
+		if pool != "" && !seen[pool] {
+			ranks[3] = append(ranks[3], result.Trial{Dir: pool, Verdict: result.Pass})
+		}
+		seen[pool] = true
 	}
 	return slices.Concat(ranks[:]...)
 }

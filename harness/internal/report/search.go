@@ -95,11 +95,9 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 		if alone {
 			results = filepath.Join(dir, result.Relative(t.Dir, "."))
 		}
-		moveClean(&t, func(clean string) string { return filepath.Join(results, clean) })
+		moveTrial(&t, func(path string) string { return filepath.Join(results, path) })
 		if alone {
-			t.Dir = dir
-		} else if t.Dir != "" {
-			t.Dir = filepath.Join(dir, t.Dir)
+			t.Dir = dir // it may have been moved by itself
 		}
 		into.take(key, t)
 	}
@@ -107,12 +105,10 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 
 // takeSummary keeps the flaws of all, and otherwise the one that got furthest, of an exploration that was saved along the way or resumed.
 func (f *foundRun) takeSummary(dir string, r *result.Result) {
+	moveExploration(r.Exploration, func(path string) string { return filepath.Join(dir, path) })
 	for _, stored := range r.Exploration.AllFlaws() {
 		flaw := *stored
 		flaw.Also = nil // they follow it, and are put together again once all runs are merged
-		flaw.Trial.Dir = filepath.Join(dir, flaw.Trial.Dir)
-		moveClean(&flaw.Trial, func(clean string) string { return filepath.Join(dir, clean) })
-		flaw.Scenario = filepath.Join(dir, flaw.Scenario)
 		f.flaws = append(f.flaws, flaw)
 	}
 	if f.exploration != nil && (r.Exploration == nil || r.Planned < f.explored) {
@@ -120,7 +116,6 @@ func (f *foundRun) takeSummary(dir string, r *result.Result) {
 	}
 	f.dir = dir
 	f.exploration = r.Exploration
-	movePaths(r.Exploration, func(path string) string { return filepath.Join(dir, path) })
 	f.explored = r.Planned
 	f.known = r.Known
 	for i, listed := range f.known {

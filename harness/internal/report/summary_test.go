@@ -1,7 +1,11 @@
 package report
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -142,5 +146,34 @@ func TestThePageKeepsOnlyTheLastOfAPlansPlainPasses(t *testing.T) {
 	}
 	if fmt.Sprint(whole) != "[false true true true true true true]" {
 		t.Errorf("got %v", whole)
+	}
+}
+
+func TestAMergeMovesEveryPath(t *testing.T) {
+	trial := func() result.Trial {
+		return result.Trial{Faults: "late x", Verdict: result.Pass, Dir: "plans/s", Departure: &result.Departure{Clean: "p"}}
+	}
+	night := &result.Result{Format: result.Format, Planned: 1, Run: &result.Run{ID: "n"}, Trials: []result.Trial{trial()}, Exploration: &result.Exploration{
+		Flaws: []result.Flaw{{Trial: trial(), Scenario: "p", Blame: &result.Blame{Dir: "p"}}},
+		Plans: []result.PlanOutcome{{Faults: "a", Pool: "p"}, {Faults: "b"}},
+		Like:  &result.Likeness{Matches: []result.Match{{Dir: "p", Scenario: "p"}}},
+	}}
+	top := t.TempDir()
+	out, err := result.Open(filepath.Join(top, "night"))
+	if err == nil {
+		err = errors.Join(Save(out, night), os.MkdirAll(out.Path("plans/s"), 0o755), out.SaveTrial(night.Run, 1, trial()))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	merged, err := Merge(Options{Dirs: []string{top}, Out: top})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := merged.Exploration
+	flaw, match := e.Flaws[0], e.Like.Matches[0]
+	paths := []string{merged.Trials[0].Departure.Clean, flaw.Trial.Departure.Clean, flaw.Scenario, flaw.Blame.Dir, e.Plans[0].Pool, match.Dir, match.Scenario}
+	if len(slices.Compact(slices.Clone(paths))) != 1 || paths[0] != "night/p" || e.Plans[1].Pool != "" {
+		t.Errorf("got %q and %+v", paths, e.Plans)
 	}
 }

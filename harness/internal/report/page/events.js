@@ -66,7 +66,7 @@ class EventList {
     const state = { "aria-selected": String(mark === selected), "aria-posinset": String(index + 1), "aria-setsize": String(inView.length) };
     const row = make("div", { role: "option", id: "row-" + index, ...state },
       clock(mark.from), swatch(mark.class),
-      make("span", { class: "who" }, drawing.lanes[mark.lane].name), make("span", { class: "what" }, mark.text.slice(0, 400)));
+      make("span", { class: "who" }, drawing.lanes[mark.lane].name), make("span", { class: "what" }, mark.text.slice(0, 400).replaceAll("\n", "; ")));
     row.addEventListener("click", () => this.waterfall.select(mark));
     if (mark === selected) this.element.setAttribute("aria-activedescendant", row.id);
     return row;

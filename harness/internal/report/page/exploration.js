@@ -74,10 +74,10 @@ function flawLinks(trial) {
 }
 
 /**
- * Leaves the life out of a flaw's summary, since that has a line of its own.
+ * Leaves the life and the blame out of a flaw's summary, since those have lines of their own.
  * @type {(flaw: Flaw) => string}
  */
-const headingOf = (flaw) => flaw.summary?.replace(/^In the life ".*?", /, "") ?? titleOf(flaw.trial);
+const headingOf = (flaw) => flaw.summary?.replace(/^In the life ".*?", | (The flake is the|Tardy cannot tell whose).*$/g, "") ?? titleOf(flaw.trial);
 
 /**
  * Says which faults explore chose for the trial, and in which life.
@@ -86,11 +86,12 @@ const headingOf = (flaw) => flaw.summary?.replace(/^In the life ".*?", /, "") ??
  */
 function faultLines(trial) {
   const { life, label, fault } = lifeOf(trial.faults ?? "");
+  if (life === "test") return [labelled("test", label.slice("test ".length)), labelled("fault", fault)];
   return [...(label ? [labelled("life", label, make("span", { class: "faint" }, ` (${lives[life]})`))] : []), labelled("fault", fault)];
 }
 
 /**
- * Says how surely a flaw comes back, and in a merge in how many of the runs it was seen.
+ * Says whose flake a failing test is, how surely a flaw comes back, and in a merge in how many of the runs it was seen.
  * @param {Flaw} flaw
  * @returns {HTMLElement[]}
  */
@@ -103,7 +104,8 @@ function certaintyLines(flaw) {
     flaw.confirmedOn?.join() === "skip" && skipped(flaw.trial) && "It was confirmed on the skipping clock only.",
     runs > 1 && seen.length > 0 && `It was seen in ${new Set(seen.map((trial) => trial.run)).size} of the ${runs} merged runs.`,
   ].filter(Boolean);
-  return facts.length ? [labelled("how sure", facts.join(" "))] : [];
+  const blame = flaw.blame ? [labelled("whose flake", make("b", {}, flaw.blame.whose ? `The ${flaw.blame.whose}'s` : "Tardy cannot tell"), `: ${flaw.blame.why}.`)] : [];
+  return [...blame, ...(facts.length ? [labelled("how sure", facts.join(" "))] : [])];
 }
 
 /**

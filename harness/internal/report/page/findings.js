@@ -52,5 +52,12 @@ const cell = (trial, text) => {
   return make("a", { class: "cell " + standingOf(trial), href: linkTo(trial), title: label, "aria-label": label }, text);
 };
 
+/** @param {Trial} trial */
+function verdictWord(trial) {
+  if (trial.isPool) return "pool";
+  if (isKnown(trial)) return "known failure";
+  return trial.excused && trial.verdict === "pass" ? "excused" : trial.verdict;
+}
+
 /** @type {(trial: Trial) => HTMLElement} */
-const verdictLabel = (trial) => make("span", { class: "verdict " + standingOf(trial) }, isKnown(trial) ? "known failure" : trial.excused && trial.verdict === "pass" ? "excused" : trial.verdict);
+const verdictLabel = (trial) => make("span", { class: "verdict " + standingOf(trial) }, verdictWord(trial));

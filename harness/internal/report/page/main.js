@@ -11,7 +11,7 @@ async function route() {
   if (wanted !== null && !trial) {
     view.append(make("div", { class: "box inconclusive", role: "alert" }, make("p", {}, `This report has no trial ${wanted}. The link may be for another run.`)));
   }
-  document.title = printable(trial ? `${standingOf(trial).toUpperCase()} ${titleOf(trial)}` : overviewTitle()) + " · Tardy";
+  document.title = printable(trial ? `${verdictWord(trial).toUpperCase()} ${titleOf(trial)}` : overviewTitle()) + " · Tardy";
   if (trial) await showTrial(view, trial);
   else showOverview(view);
   view.querySelector("h1")?.focus({ preventScroll: true });
@@ -35,6 +35,7 @@ function openFirstView() {
   return route();
 }
 
-byID("totals").textContent = totalsOf(run.trials);
+const pooledCount = run.exploration?.plans?.filter((plan) => plan.pool).length;
+byID("totals").textContent = totalsOf(run.trials) + (pooledCount ? `, ${pooledCount} passed in pools` : "");
 addEventListener("hashchange", route);
 openFirstView();

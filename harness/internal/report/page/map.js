@@ -43,7 +43,7 @@ class PlanMap {
       this.draw();
     }));
     const sections = this.by.value ? new Map([["", shown]]) : Map.groupBy(shown.toSorted((a, b) => placeOf(a.life) - placeOf(b.life)), (plan) => plan.life);
-    const rows = [...sections].map(([life, own]) => ({ life, own, groups: [...Map.groupBy(own, (plan) => (life ? plan.kind : plan.dependency))] }));
+    const rows = [...sections].map(([life, own]) => ({ life, own, groups: [...Map.groupBy(own, (plan) => groupOf(life, plan))] }));
     const most = Math.max(...rows.flatMap(({ groups }) => groups.map(([, own]) => own.length)));
     const opens = shown.length < this.plans.length && shown.length <= 30;
     this.groups.replaceChildren(...rows.flatMap(({ life, own, groups }) => [
@@ -53,6 +53,12 @@ class PlanMap {
     remember({ outcome: this.outcome, find: this.search.value, by: this.by.value });
   }
 }
+
+/**
+ * The tests are one life with a row for each. Without a life, the rows are the dependencies.
+ * @type {(life: string, plan: Tried) => string}
+ */
+const groupOf = (life, plan) => (life === "test" ? plan.label.slice("test ".length) : life ? plan.kind : plan.dependency);
 
 /** @type {(life: string) => number} */
 const placeOf = (life) => Object.keys(lives).indexOf(life);
@@ -81,21 +87,24 @@ function planGroup(life, name, plans, most, isOpen) {
   const summary = make("summary", {}, make("span", { class: "name" }, name), make("span", {}, bar(plans, most)), make("span", { class: "faint" }, ...counts));
   const group = make("details", { class: "group", "data-name": `${life} ${name}` }, summary);
   // There may be thousands of plans, so a list is made only once it is seen.
-  const fill = () => group.open && group.childElementCount === 1 && group.append(make("ul", {}, ...plans.map(planLine)));
+  const fill = () => group.open && group.childElementCount === 1 && group.append(make("ul", {}, ...plans.map((plan) => planLine(plan, life === "test" ? "" : plan.label))));
   group.addEventListener("toggle", fill);
   group.open = isOpen;
   fill();
   return group;
 }
 
-/** @param {Tried} plan */
-function planLine(plan) {
+/**
+ * @param {Tried} plan
+ * @param {string} label of its life, unless its group has that
+ */
+function planLine(plan, label) {
   const { sign, look } = outcomes[plan.outcome];
   const trial = plan.trial ?? (plan.pool ? { dir: plan.pool, scenario: "", seed: 0 } : undefined);
   const said = [plan.trial?.findings[0]?.message, excusesOf(plan.trial)[0], plan.trial?.warnings?.[0]?.message, plan.trial?.reasons?.[0]];
   const more = plan.sameAs ? "the same as " + plan.sameAs : said.find(Boolean);
   return make("li", {}, make("span", { class: "cell " + look, "aria-hidden": "true" }, sign), make("div", {},
     trial ? make("a", { href: linkTo(trial) }, plan.fault) : plan.fault,
-    make("span", { class: "faint" }, `${plan.label && " · in " + plan.label} · ${plan.outcome}`),
+    make("span", { class: "faint" }, `${label && " · in " + label} · ${plan.outcome}`),
     ...(more ? [make("div", { class: "faint" }, more)] : [])));
 }

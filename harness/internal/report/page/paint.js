@@ -164,12 +164,12 @@ class Painter {
    * @param {number} y
    */
   paintLabel(label, left, right, y) {
-    const room = right - left - 8;
+    const room = right - left - 28; // a number of the chain may stand at its start
     if (!label || room < 40) return;
     let fitted = printable(label).slice(0, 200);
     while (this.pen.measureText(fitted).width > room) fitted = fitted.slice(0, -2) + "…";
     this.pen.fillStyle = this.colour("ink");
-    this.pen.fillText(fitted, left + 4 + (room - this.pen.measureText(fitted).width) / 2, y);
+    this.pen.fillText(fitted, left + 24 + (room - this.pen.measureText(fitted).width) / 2, y);
   }
 
   paintSelection() {

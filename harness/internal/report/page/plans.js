@@ -32,15 +32,17 @@ const lives = {
   damage: "something that an operator made is deleted or overwritten",
   upgrade: "the operators get new pods",
   uninstall: "the release is removed and installed again",
+  test: "one of your own tests runs",
 };
 
 /**
  * Splits explore's description of a plan, which begins with the label of its life unless that is the install.
+ * A test's name may have colons of its own.
  * @param {string} faults
  * @returns {{life: string, label: string, fault: string}}
  */
 function lifeOf(faults) {
-  const [, label, life, fault] = faults.match(/^((\w+).*?): (.*)$/s) ?? [];
+  const [, label, life, fault] = faults.match(/^((\w+).*): (.*)$/s) ?? [];
   return Object.hasOwn(lives, life) ? { life, label, fault } : { life: "install", label: "", fault: faults };
 }
 
@@ -50,7 +52,7 @@ function lifeOf(faults) {
  */
 const kindsInLives = [
   [/^kill after/, "kill after a write"], [/^kill/, "kill"], [/^reject (get|list)/, "rejected read"], [/^reject/, "rejected write"],
-  [/^lose/, "lost reply"], [/^stale/, "stale watch"], [/^lingers/, "slow deletion"], [/^rewind/, "restart with an old view"],
+  [/^lose/, "lost reply"], [/^stale/, "stale watch"], [/^hold/, "held write"], [/^lingers/, "slow deletion"], [/^rewind/, "restart with an old view"],
 ];
 
 /** @typedef {Plan & {life: string, label: string, fault: string, trial?: Trial}} Tried */
@@ -110,6 +112,7 @@ const plansInPool = (dir) => (run.exploration?.plans ?? []).filter((plan) => pla
  */
 function poolTrial(dir) {
   const count = plansInPool(dir).length;
-  const faults = "a pool that screened " + counted(count, "plan");
-  return count ? { scenario: run.trials[0]?.scenario ?? "explore", faults, dir, seed: 0, verdict: "pass", durationMs: 0, findings: [], again: "tardy replay " + quoted(dir) } : undefined;
+  const faults = `${counted(count, "plan")} screened in one trial`;
+  if (count === 0) return undefined;
+  return { scenario: run.trials[0]?.scenario ?? "explore", faults, dir, seed: 0, verdict: "pass", isPool: true, durationMs: 0, findings: [], again: "tardy replay " + quoted(dir) };
 }

@@ -8,7 +8,7 @@
  * @typedef {{scenario: string, seed: number, verdict: string, durationMs: number, clockMs?: number, dir: string, again: string,
  *   faults?: string, vars?: Record<string, string>, cluster?: string, kubernetes?: string, run?: string, started?: string,
  *   findings: Finding[], warnings?: Finding[], reasons?: string[], doubts?: string[], notes?: string[], timeline?: {atMs: number, text: string}[],
- *   excused?: boolean, departure?: Departure}} Trial
+ *   excused?: boolean, isPool?: boolean, departure?: Departure}} Trial
  * @typedef {{seq: number, atMs: number, text: string, times?: number}} Act
  * @typedef {Act & {source?: string, usual?: boolean, telling?: boolean}} LogLine
  * @typedef {{here?: Act, clean?: Act, kind?: string, differs?: boolean, departs?: boolean}} Row
@@ -16,7 +16,7 @@
  *   advice?: string, rows?: Row[]}} Departure
  * @typedef {{faults: string, kind: string, dependency: string, outcome: string, how?: string, pool?: string, sameAs?: string}} Plan
  * @typedef {{ids?: string[], trial: Trial, scenario: string, checkedIn?: string, plans?: string[], summary?: string, runs?: number,
- *   showed?: number, confirmedOn?: string[], also?: Flaw[]}} Flaw
+ *   showed?: number, confirmedOn?: string[], blame?: {whose?: string, why: string}, also?: Flaw[]}} Flaw
  * @typedef {{dependencies: string[], flaws: Flaw[], plans?: Plan[], untried: string[], unreached?: string[],
  *   unconfirmed?: string[], doubts?: string[], warnings?: (Finding & {plans: string[]})[], leftOut?: string[], notes?: string[], like?: Likeness}} Exploration
  * @typedef {{faults: string, dir: string, again: string, scenario?: string, symptom?: boolean,
