@@ -175,7 +175,7 @@ func isStale(f scenario.Fault) bool { return f.Kind() == "stale" || f.Kind() == 
 // doesNotResume is an operator that is back from a restart, and leaves undone what a finding is about.
 func (c *comparison) doesNotResume() string {
 	undone := c.undone()
-	if c.at.Type != trace.Exit || c.at.Fault == 0 || undone == nil || !c.concerns(undone) || len(c.Away()) > 0 {
+	if !c.wasStopped() || undone == nil || !c.concerns(undone) || len(c.Away()) > 0 {
 		return ""
 	}
 	back := c.here.first(c.at.Seq, func(a *act) bool { return a.Type == trace.Start })

@@ -3,6 +3,7 @@ package departure
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -78,14 +79,22 @@ func (c *comparison) compare() {
 			continue
 		}
 		a := surplus[i]
-		isOwn := a.isRequest() || a.Type == trace.Unanswered || a.Type == trace.Exit && a.Fault == 0
-		if isOwn && (slices.Max(totals) == 0 || a.stored && usual == 0 || c.isCounted(a)) {
+		if c.matters(a) && (slices.Max(totals) == 0 || a.stored && usual == 0 || c.isCounted(a)) {
 			c.extra = append(c.extra, difference{a, len(t.since), usual})
 		}
 	}
 	c.missing = withoutPassing(c.missing)
 	slices.SortFunc(c.missing, c.byInterest)
 	slices.SortFunc(c.extra, c.byInterest)
+}
+
+// matters is false of what tells nothing by being done only here: a request without any effect, what a fault itself did,
+// and a conflict that any run may have, unless the write is then missing.
+func (c *comparison) matters(a *act) bool {
+	if a.code == http.StatusConflict && a.Verb != "create" && a.miss == nil {
+		return slices.ContainsFunc(c.missing, func(d difference) bool { return d.name == a.name })
+	}
+	return a.stored || a.failed() || a.Type == trace.Unanswered || a.Type == trace.Exit && a.Fault == 0
 }
 
 // withoutPassing leaves out the objects that a clean run makes and then deletes. A program that was held up may skip those.
@@ -110,12 +119,15 @@ func (c *comparison) findCommonPoint() {
 		if turn.Type != trace.StepBegin && turn.Type != trace.StepEnd {
 			continue
 		}
-		c.here.from = turn.Seq
+		isCommon := true
 		for _, clean := range c.cleans {
-			i := slices.IndexFunc(clean.events, func(e trace.Event) bool { return e.Type == turn.Type && e.Step == turn.Step })
-			clean.from = int64(i + 1)
+			clean.from = int64(1 + slices.IndexFunc(clean.events, func(e trace.Event) bool { return e.Type == turn.Type && e.Step == turn.Step }))
+			isCommon = isCommon && clean.from > 0
 		}
-		return
+		if isCommon {
+			c.here.from = turn.Seq
+			return
+		}
 	}
 }
 

@@ -139,9 +139,16 @@ func (c *conduct) dropNoise() {
 			gotThrough[a.name] = a.Seq
 		}
 	}
+	// Older leader election keeps its lock in a ConfigMap too, of the same name as the Lease.
+	locks := map[object.ID]bool{}
+	for _, a := range c.acts {
+		if a.target.Resource == object.Leases.Key() {
+			locks[object.ConfigMaps.ID(a.target.Namespace, a.target.Name)] = true
+		}
+	}
 	end := c.events[len(c.events)-1].At
 	c.acts = slices.DeleteFunc(c.acts, func(a *act) bool {
-		isRoutine := object.IsRoutine(a.target.Resource) || a.target.Resource == "" && !a.failed()
+		isRoutine := object.IsRoutine(a.target.Resource) || locks[a.target] || a.target.Resource == "" && !a.failed()
 		isOvercome := a.code == http.StatusConflict && gotThrough[a.name] > a.Seq
 		isCutOff := a.code == 0 && !a.stored && end-a.At < time.Second
 		return a.isRequest() && a.miss == nil && (isRoutine || isOvercome || isCutOff)

@@ -156,7 +156,7 @@ func (c *comparison) depart() {
 		case a.Type == trace.Exit && a.Fault != 0:
 			return c.family(a.Event) == faultkind.Restart
 		}
-		return slices.ContainsFunc(c.extra, func(d difference) bool { return d.act == a && (a.stored || a.failed() || !a.isRequest()) })
+		return slices.ContainsFunc(c.extra, func(d difference) bool { return d.act == a })
 	})
 	if c.at != nil {
 		c.text = c.at.text() + c.contrast(c.at)
@@ -173,6 +173,9 @@ func (c *comparison) depart() {
 		}
 	}
 }
+
+// wasStopped reports whether the departure is that a fault ended the program.
+func (c *comparison) wasStopped() bool { return c.at.Type == trace.Exit && c.at.Fault != 0 }
 
 // interrupted returns the change that the program had just made when it was stopped, or nil.
 func (c *comparison) interrupted() *act {

@@ -35,14 +35,17 @@ func TestWhereAProgramDeparts(t *testing.T) {
 			"departs: op: is ended by SIGKILL after create first | never: create out"},
 		"a kill at rest": {kill, "create first; wait; begin; kill; start; delete out", []string{"create first"},
 			"departs: op: is ended by SIGKILL | only here: delete out"},
-		"a change that no clean run has":    {stale, "begin; stale; update a", []string{"get a", "get a"}, "departs: op: update a, unlike in a clean run"},
-		"a change that one clean run has":   {stale, "begin; stale; update a", []string{"get a", "update a"}, onlyStale},
-		"a change that one clean run lacks": {stale, "begin; stale", []string{"update a", "get b"}, onlyStale},
-		"a write that alters nothing":       {stale, "begin; stale; update a idle; update out", []string{"update out; update b idle"}, onlyStale + " | only here: update a -> no change"},
-		"a change before the fault":         {stale, "update a; begin; stale; get b", []string{"get b"}, onlyStale},
-		"a conflict that it gets over":      {stale, "begin; stale; update a 409; update a", []string{"update a"}, onlyStale},
-		"a conflict that it gives up on":    {stale, "begin; stale; update a 409", []string{"update a"}, "departs: op: update a -> 409, where a clean run gets 200 | never: update a"},
-		"more updates of another object":    {stale, "begin; stale; update a; update a", []string{"update a"}, onlyStale},
+		"a change that no clean run has":     {stale, "begin; stale; update a", []string{"get a", "get a"}, "departs: op: update a, unlike in a clean run"},
+		"a change that one clean run has":    {stale, "begin; stale; update a", []string{"get a", "update a"}, onlyStale},
+		"a change that one clean run lacks":  {stale, "begin; stale", []string{"update a", "get b"}, onlyStale},
+		"a write that alters nothing":        {stale, "begin; stale; update a idle; update out", []string{"update out; update b idle"}, onlyStale},
+		"a change before the fault":          {stale, "update a; begin; stale; get b", []string{"get b"}, onlyStale},
+		"a conflict that it gets over":       {stale, "begin; stale; update a 409; update a", []string{"update a"}, onlyStale},
+		"a conflict that it gives up on":     {stale, "begin; stale; update a 409", []string{"update a"}, "departs: op: update a -> 409, where a clean run gets 200 | never: update a"},
+		"a conflict with nothing left to do": {stale, "begin; stale; update a; update a 409", []string{"update a"}, onlyStale},
+		"a step that no clean run has": {kill, "update out; wait; step rest; begin; kill; update out", []string{"update out"},
+			"departs: op: is ended by SIGKILL | only here: update out (2 here, 1 in a clean run)"},
+		"more updates of another object": {stale, "begin; stale; update a; update a", []string{"update a"}, onlyStale},
 		"more updates of the finding's": {stale, "begin; stale; update out; update out", []string{"update out"},
 			"departs: op: update out, more often than in a clean run | only here: update out (2 here, 1 in a clean run)"},
 		"a change that an earlier step had too": {stale, "update a; step two; begin; stale", []string{"update a; step two; update a"}, onlyStale + " | never: update a"},
@@ -105,6 +108,12 @@ func TestWhichLinesOfTheLogAreQuoted(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
+	}
+}
+
+func TestAKilledProgramIsQuotedOnItsLastChange(t *testing.T) {
+	for work, want := range map[string]string{"create a; log making b; create b": "logs: making b", "log making a; create a; create b": ""} {
+		NewWithT(t).Expect(said(compared(t, kill, "differs", work+"; begin; kill; start; log restarted", work), "logs")).To(Equal(want))
 	}
 }
 

@@ -134,7 +134,11 @@ func (c *comparison) telling(lines []*line, usual map[string]bool) []*line {
 		return !c.at.isRequest() || (l.At-c.at.At).Abs() < beside || l.isAbout(c.at)
 	}
 	picked := []*line{firstLine(complaints, isAboutIt)}
-	if picked[0] == nil && (c.at.Type != trace.Exit || c.at.Fault == 0) {
+	switch {
+	case picked[0] != nil:
+	case c.wasStopped():
+		picked[0] = c.lastWords(lines)
+	case c.at.Type != trace.Unanswered:
 		picked[0] = nearest(lines, c.at)
 	}
 	crash := firstLine(novel, func(l *line) bool { return l.Crash })
@@ -146,15 +150,30 @@ func (c *comparison) telling(lines []*line, usual map[string]bool) []*line {
 		picked = append(picked, crash)
 	case len(complaints) > 0:
 		picked = append(picked, complaints[len(complaints)-1])
-	case len(novel) > 0:
+	case len(novel) > 0 && !c.wasStopped(): // after a restart, what is new only says that there was one
 		picked = append(picked, novel[0])
 	}
 	return distinct(slices.DeleteFunc(picked, func(l *line) bool { return l == nil }))
 }
 
+// lastWords returns the last line on the way to the change after which the program was stopped, or nil.
+func (c *comparison) lastWords(lines []*line) (last *line) {
+	change := c.interrupted()
+	if change == nil {
+		return nil
+	}
+	earlier := c.here.last(change.Seq, isStored)
+	for _, l := range lines {
+		if l.Seq < c.at.Seq && (earlier == nil || l.Seq > earlier.Seq) {
+			last = l
+		}
+	}
+	return last
+}
+
 // isOfShutdown reports whether the line came just before an exit that is nothing to hold against an operator.
 func (c *comparison) isOfShutdown(l *line) bool {
-	if !c.Roles.IsOperator(c.program) || c.hasCrashed() || c.at.Type == trace.Exit && c.at.Fault == 0 {
+	if !c.Roles.IsOperator(c.program) || c.hasCrashed() || c.at.Type == trace.Exit && !c.wasStopped() {
 		return false
 	}
 	return slices.ContainsFunc(c.Runs, func(r history.Run) bool {
