@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tardy/tardy/harness"
 )
@@ -19,10 +20,12 @@ func sureness(flaw harness.Flaw) string {
 	if flaw.Runs > 0 {
 		facts = append(facts, fmt.Sprintf("it showed in %d of %d runs", flaw.Showed, flaw.Runs))
 	}
-	switch len(flaw.ConfirmedOn) {
-	case 1:
+	// A clock that hardly skipped anything cannot be what made the flaw show.
+	hasSkipped := flaw.Trial.ClockMs > flaw.Trial.DurationMs+time.Second.Milliseconds()
+	switch {
+	case len(flaw.ConfirmedOn) == 1 && hasSkipped:
 		facts = append(facts, "it was confirmed on the skipping clock only")
-	case 2:
+	case len(flaw.ConfirmedOn) == 2:
 		facts = append(facts, "it was confirmed on both the skipping and the real clock")
 	}
 	return strings.Join(facts, "; ")

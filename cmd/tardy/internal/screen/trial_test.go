@@ -84,11 +84,13 @@ func TestAFlawSaysHowSureItIsAndWhereItsScenarioIs(t *testing.T) {
 		{harness.Flaw{Summary: "gate needs the CA"}, "FAIL late-ca  late configmaps/default/ca  1.5s\n  gate needs the CA\n"},
 		{harness.Flaw{}, "[converges-1]\n  files: out/late-ca-seed7\n  again:"},
 		{harness.Flaw{Runs: 5, Showed: 4}, "note: it showed in 4 of 5 runs\n"},
-		{harness.Flaw{ConfirmedOn: []string{"skip"}}, "note: it was confirmed on the skipping clock only\n"},
+		{harness.Flaw{ConfirmedOn: []string{"skip"}, Trial: harness.Trial{ClockMs: 9000}}, "note: it was confirmed on the skipping clock only\n"},
+		{harness.Flaw{ConfirmedOn: []string{"skip"}, Trial: harness.Trial{ClockMs: 2000}}, "[converges-1]\n  files:"},
 		{harness.Flaw{Runs: 2, Showed: 2, ConfirmedOn: []string{"skip", "real"}}, "2 of 2 runs; it was confirmed on both the skipping and the real clock\n"},
 		{harness.Flaw{Scenario: "scenarios/ca.yaml"}, "seed7\n  scenario to check in: out/scenarios/ca.yaml\n  again:"},
 		{harness.Flaw{Scenario: "scenarios/ca.yaml", CheckedIn: "test/ca.yaml"}, "seed7\n  scenario that is checked in: test/ca.yaml\n  again:"},
 	} {
+		trial.ClockMs = test.flaw.Trial.ClockMs
 		test.flaw.Trial = trial
 		results, _ := printed(func(s *screen.Screen) { s.Flaw(test.flaw, "out") })
 		NewWithT(t).Expect(results).To(ContainSubstring(test.want))

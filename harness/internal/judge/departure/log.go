@@ -2,11 +2,13 @@ package departure
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -83,7 +85,12 @@ func nearest(lines []*line, a *act) *line {
 
 func (c *comparison) shownLine(l *line, in *conduct) result.LogLine {
 	// Taking a value out of its quotes may give a form of a secret that the trace did not have.
-	return result.LogLine{Act: in.shown(l.Event, mention.Shorten(c.Plan.Secrets().Redact(l.Text), longestLine)), Source: l.Source}
+	text := c.Plan.Secrets().Redact(l.Text)
+	// An error has its cause at the end, and any other line only more fields.
+	if !l.Complains && utf8.RuneCountInString(text) > longestLine/2 {
+		text = fmt.Sprintf("%.*s ...", longestLine/2, text)
+	}
+	return result.LogLine{Act: in.shown(l.Event, mention.Shorten(text, longestLine)), Source: l.Source}
 }
 
 // log returns the program's messages around the departure, each once, and the telling ones wherever they are.
@@ -150,7 +157,7 @@ func (c *comparison) telling(lines []*line, usual map[string]bool) []*line {
 		picked = append(picked, crash)
 	case len(complaints) > 0:
 		picked = append(picked, complaints[len(complaints)-1])
-	case len(novel) > 0 && !c.wasStopped(): // after a restart, what is new only says that there was one
+	case len(novel) > 0 && !c.wasStopped() && c.at.Type != trace.Unanswered: // what is new then is only about its start
 		picked = append(picked, novel[0])
 	}
 	return distinct(slices.DeleteFunc(picked, func(l *line) bool { return l == nil }))
