@@ -69,7 +69,7 @@ func (q *inquiry) settle(ctx context.Context) error {
 		err = q.blame(ctx, found)
 	}
 	if err == nil {
-		err = q.refine(ctx, found)
+		err = q.refineIfWorthIt(ctx, found)
 	}
 	why, isRefuted := errors.AsType[refutation](err)
 	switch {

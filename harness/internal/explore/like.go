@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/explore/life"
@@ -14,6 +15,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
 	"github.com/tardy/tardy/harness/internal/session"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // This file has all that an exploration does otherwise when it is given a log. Without one, each function changes nothing.
@@ -63,6 +65,25 @@ func (q reviewedQueue) Run(ctx context.Context, job run.Job) (*run.Done, error) 
 	return done, err
 }
 
+// refineIfWorthIt leaves a match of symptoms as it was confirmed. The budget is better spent on the other causes of that
+// message, of which the user will want to shrink only one. The verdict rests on the first, which is tried on the real clock.
+func (q *inquiry) refineIfWorthIt(ctx context.Context, found *Found) error {
+	if q.log == nil || !q.log.IsSymptom(found.Smallest.Trial) {
+		return q.refine(ctx, found)
+	}
+	found.Scenario = found.asItStands()
+	found.Smallest.Notes = append(found.Smallest.Notes, "as a match of symptoms it was not shrunk; tardy shrink does that")
+	isFirst := false
+	q.locked(func() { isFirst = len(q.memory.Flaws) == 0 })
+	if found.Smallest.Plan.Skips() {
+		found.ConfirmedOn = []string{scenario.SkipClock}
+	}
+	if isFirst && found.Smallest.Plan.Skips() {
+		return q.tryRealClock(ctx, found)
+	}
+	return nil
+}
+
 var errAnswered = errors.New("no further plan can say more of the log")
 
 // stopIfAnswered ends the trials once the log has its match, or can have none. It needs the mutex.
@@ -95,6 +116,8 @@ func (e *explorer) addLikeness(summary *result.Exploration) {
 	}
 	slices.SortStableFunc(summary.Flaws, func(a, b result.Flaw) int { return rank(a) - rank(b) })
 	summary.Like = likeness
+	// Such plans are inconclusive by design, and are listed already.
+	summary.Doubts = slices.DeleteFunc(slices.Clone(summary.Doubts), func(doubt string) bool { return strings.Contains(doubt, like.Unlike) })
 	switch {
 	case e.log.IsSilent():
 		summary.Doubts = []string{"no line of the log says that something went wrong"}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/like/clue"
@@ -66,7 +68,7 @@ func imply(profile *learn.Profile, c clue.Clue, made []object.ID, manifests mani
 		slices.ContainsFunc(made, func(id object.ID) bool {
 			return id.Resource == object.CRDs.Key() && strings.HasSuffix(id.Name, "."+group)
 		})
-	if !isOwn {
+	if !isOwn && len(validation.IsDNS1123Subdomain(group)) == 0 && len(profile.APIs) < mostLeads {
 		profile.APIs = append(profile.APIs, c.Name)
 	}
 	profile.Discovers = true

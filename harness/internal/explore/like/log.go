@@ -6,6 +6,7 @@ import (
 	"context"
 	"hash/maphash"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,7 @@ func complaintOf(text, gist string) (complaint, bool) {
 		return c, false
 	}
 	c.clues = clue.In(c.text)
-	return c, len(c.clues) > 0 || mention.MayComplain(c.text)
+	return c, len(c.clues) > 0 || mention.MayComplain(c.text) || strings.Contains(gist, " exit status ")
 }
 
 // Log is the complaints of a log, and what an exploration has made of them. It is safe for concurrent use.
@@ -113,6 +114,17 @@ func Read(ctx context.Context, path string, stdin io.Reader) (*Log, error) {
 
 // IsSilent reports whether nothing in the log says that something is wrong, so that no trial can match.
 func (l *Log) IsSilent() bool { return len(l.complaints) == 0 }
+
+// failedTest matches how go test, Ginkgo and Chainsaw begin the name of one.
+var failedTest = regexp.MustCompile(`--- FAIL: |\[FAIL\] `)
+
+// HasFailed reports whether the log says so of the test with that name.
+func (l *Log) HasFailed(test string) bool {
+	name := gist(test)
+	return name != " " && slices.ContainsFunc(l.complaints, func(c complaint) bool {
+		return failedTest.MatchString(c.text) && strings.Contains(gist(strings.Replace(c.text, "[It] ", "", 1)), name)
+	})
+}
 
 // Describe returns what is known of the log, without any match.
 func (l *Log) Describe() *result.Likeness {

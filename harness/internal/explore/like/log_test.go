@@ -59,6 +59,18 @@ func TestARepeatedComplaintIsKeptOnce(t *testing.T) {
 	}
 }
 
+func TestWhichTestsHaveFailed(t *testing.T) {
+	l := logOf(t, "--- FAIL: TestScale (3.20s)", "--- PASS: TestFailedUpgrade (1.00s)", "  [FAIL] A site [It] serves its pages [slow]", "    --- FAIL: chainsaw/new-theme (9s)")
+	for name, want := range map[string]bool{
+		"TestScale": true, "A site serves its pages": true, "new-theme": true,
+		"TestScaleDown": false, "TestFailedUpgrade": false, "A site is deleted": false, "": false,
+	} {
+		if l.HasFailed(name) != want {
+			t.Errorf("%q: want %v", name, want)
+		}
+	}
+}
+
 func FuzzLogs(f *testing.F) {
 	const line = "2026-03-04T10:11:12.1234567Z \x1b[31mError\x1b[0m: secrets \"ca-x7k2p\" not found in /tmp/a/*.yaml\r\n"
 	var packed bytes.Buffer

@@ -113,7 +113,7 @@ const (
 // counterpart returns the log's complaint that is the same as the trial's, or nil. That has all of its words, or else
 // the same errors about the same things, as when another version of kubectl words them otherwise.
 func (l *Log) counterpart(own complaint, pattern *regexp.Regexp, isTelling bool) *complaint {
-	words := strings.Count(own.gist, " ") - 1
+	words := len(slices.DeleteFunc(strings.Fields(own.gist), func(word string) bool { return strings.Contains(word, "*") }))
 	i := slices.IndexFunc(l.complaints, func(c complaint) bool {
 		// A vague complaint within a much longer one is only the end of another error.
 		isMostOfIt := len(l.telling(c)) == 0 && strings.Count(c.gist, " ")-1 <= 3*words
@@ -189,17 +189,18 @@ func (l *Log) Review(trial *judge.Judged) {
 		l.matches[trial.Dir] = m
 		return
 	}
-	trial.Reasons = append(trial.Reasons, unlike)
+	trial.Reasons = append(trial.Reasons, Unlike)
 	for _, finding := range trial.Findings {
 		trial.Reasons = append(trial.Reasons, finding.Unconfirmed())
 	}
 	trial.Verdict, trial.Findings = result.Inconclusive, []result.Finding{}
 }
 
-const unlike = "it fails, but does not print the log's complaints"
+// Unlike is the reason that Review gives.
+const Unlike = "it fails, but does not print the log's complaints"
 
 // IsUnlike reports whether Review has taken the trial's findings.
-func IsUnlike(t result.Trial) bool { return slices.Contains(t.Reasons, unlike) }
+func IsUnlike(t result.Trial) bool { return slices.Contains(t.Reasons, Unlike) }
 
 // closer orders matches: a cause before a symptom, then by what they share with the log, and then by what they do not.
 func closer(a, b match) int {
@@ -236,6 +237,13 @@ func (l *Log) Matches(flaws []result.Flaw, trials []result.Trial) []result.Match
 		matches = append(matches, m.Match)
 	}
 	return matches
+}
+
+// IsSymptom reports whether the trial matches by no line that names a cause.
+func (l *Log) IsSymptom(t result.Trial) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.matches[t.Dir].Symptom
 }
 
 // firstTries is how many plans a clue gets before a match that lacks it is taken for the answer.

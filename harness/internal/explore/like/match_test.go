@@ -52,6 +52,7 @@ func TestWhatMatches(t *testing.T) {
 		},
 		"a name that a program made up":    {log: "no pod came up in test-sad-newt today", trial: "no pod came up in test-happy-mole today", want: symptom},
 		"a secret in both":                 {log: "cannot log in with Xy7-abc as admin", trial: "cannot log in with [redacted] as admin", want: symptom},
+		"little but wildcards":             {log: "the upload has failed", trial: "*** * failed", want: none},
 		"a vague message":                  {log: vague, trial: vague, want: symptom},
 		"the end of another error":         {log: "pulling the image of the node from the registry at example.com, which is slow at this time of day: " + vague, trial: vague, want: none},
 		"a symptom whose cause would show": {log: vague, trial: missing + "\n" + vague, want: none},
@@ -118,18 +119,18 @@ func TestTheClosestMatchComesFirst(t *testing.T) {
 }
 
 func TestNoWordOfTheLogIsSavedThatTheTrialDidNotPrint(t *testing.T) {
-	l := logOf(t, "password=swordfish: "+missing+" (pin 493817, Bearer eyJhbGci.c2VjcmV0)", `secrets "hunter" not found`)
+	l := logOf(t, "password=swordfish: "+missing+" (pin 493817, Bearer eyJhbGci.c2VjcmV0#!?)", `secrets "hunter" not found`)
 	trial := printing(t, "trial", missing)
 	l.Review(trial)
 	described := l.Describe()
 	described.Matches = l.Matches(nil, []result.Trial{trial.Trial})
 	saved, _ := json.Marshal(described)
-	for _, secret := range []string{"swordfish", "493817", "eyJhbGci", "c2VjcmV0", "hunter"} {
+	for _, secret := range []string{"swordfish", "493817", "eyJhbGci", "c2VjcmV0", "hunter", "#!?"} {
 		if strings.Contains(string(saved), secret) {
 			t.Errorf("%s is in %s", secret, saved)
 		}
 	}
-	want := result.LinePair{At: "standard input:1", Log: "…: " + missing + " (…)", Program: "gate", Trial: missing}
+	want := result.LinePair{At: "standard input:1", Log: "…: " + missing + " (…", Program: "gate", Trial: missing}
 	if got := described.Matches[0].Lines; len(got) != 1 || got[0] != want {
 		t.Errorf("got %+v", got)
 	}

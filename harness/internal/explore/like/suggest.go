@@ -25,13 +25,15 @@ type lead struct {
 // suspect is a fault that may be behind a clue.
 type suspect struct {
 	scenario.Fault
+	length strategy.Length
 	// of is what it is in, as far as that is an object, and webhooks are the names of those that it takes away.
 	of       object.ID
 	webhooks []string
 }
 
-func suspectOf(f scenario.Fault, manifests manifest.Set) suspect {
-	s := suspect{Fault: f}
+func suspectOf(c strategy.Candidate, manifests manifest.Set) suspect {
+	f := c.Faults[0]
+	s := suspect{Fault: f, length: c.Length}
 	parts := strings.Split(plan.Dependency(f), "/")
 	s.of.Resource = parts[0]
 	if len(parts) > 1 {
@@ -49,8 +51,7 @@ func suspectOf(f scenario.Fault, manifests manifest.Set) suspect {
 
 // isAbout reports whether the clue is about the object, as far as both are known.
 func isAbout(c clue.Clue, id object.ID) bool {
-	isSameName := c.Name == "" || object.Matches(id.Name, c.Name) || gist(id.Name) == gist(c.Name)
-	return c.IsOf(id.Resource) && isSameName
+	return c.IsOf(id.Resource) && (c.Name == "" || object.Matches(id.Name, c.Name) || gist(id.Name) == gist(c.Name))
 }
 
 func isAboutAPI(c clue.Clue, unserved string) bool {
@@ -102,11 +103,16 @@ func (s suspect) fits(c clue.Clue) []bool {
 	case clue.DNS:
 		return []bool{s.DNSDown != "", s.Late != nil && s.of.Resource == object.Services.Key() && strings.HasPrefix(c.Name+".", s.of.Name+".")}
 	case clue.Connection:
-		return []bool{s.Unreachable != "", serverGone, s.Silent != ""}
+		return []bool{s.Unreachable != "", serverGone}
 	case clue.Unauthorized:
 		return []bool{s.RotateToken != "", s.Kubeconfig != nil && s.Kubeconfig.Broken == "unauthorized"}
 	}
 	return []bool{s.Reject != nil && s.Code == codes[c.Kind]}
+}
+
+// isClustersOwn is true of the permissions that Kubernetes' components lack while a cluster starts, as every node's log shows.
+func isClustersOwn(c clue.Clue) bool {
+	return c.Kind == clue.Forbidden && strings.HasPrefix(c.Name, "system:") && !strings.HasPrefix(c.Name, "system:serviceaccount:")
 }
 
 // clues returns the log's, each once, but for those of the clean runs. The ones that name something come first.
@@ -116,7 +122,7 @@ func (l *Log) clues() []lead {
 	for _, c := range l.complaints {
 		for _, found := range c.clues {
 			switch {
-			case l.harmless[stable(found)] || seen[stable(found)]:
+			case l.harmless[stable(found)] || seen[stable(found)] || isClustersOwn(found):
 			case slices.ContainsFunc(c.clues, clue.Clue.IsNamed):
 				named = append(named, lead{Clue: found, at: c.at})
 			default:
@@ -140,19 +146,24 @@ func (l *Log) Order(candidates, further []strategy.Candidate, manifests manifest
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	all := slices.Clone(candidates)
-	for _, c := range further {
-		if !slices.ContainsFunc(all, func(other strategy.Candidate) bool { return other.String() == c.String() }) {
+	seen := map[string]bool{}
+	for i, c := range slices.Concat(candidates, further) {
+		if i >= len(candidates) && !seen[c.String()] {
 			all = append(all, c)
 		}
+		seen[c.String()] = true
 	}
 	var suspects []suspect
 	for _, c := range all {
-		suspects = append(suspects, suspectOf(c.Faults[0], manifests))
+		suspects = append(suspects, suspectOf(c, manifests))
 	}
 	var lists [][]int
 	for _, found := range l.clues() {
+		if len(lists) == mostLeads {
+			break
+		}
 		list := likeliest(found.Clue, suspects)
-		if len(list) == 0 || len(lists) == mostLeads {
+		if len(list) == 0 {
 			continue
 		}
 		lists = append(lists, list)
@@ -180,7 +191,9 @@ func likeliest(c clue.Clue, suspects []suspect) []int {
 			ways = make([][]int, len(fits))
 		}
 		way := slices.Index(fits, true)
-		if way >= 0 {
+		// A fault of minutes can take as long as dozens of others, so only a clue that names its very dependency is worth one.
+		isExact := c.IsNamed() && c.Kind != clue.Forbidden
+		if way >= 0 && (s.length < strategy.Minutes || s.length == strategy.Minutes && isExact) {
 			ways[way] = append(ways[way], i)
 		}
 	}

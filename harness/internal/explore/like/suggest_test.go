@@ -2,6 +2,7 @@ package like
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -15,6 +16,7 @@ import (
 )
 
 const setup = `
+clock: skip
 operators: [{name: app, run: "true"}]
 setup:
   - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
@@ -64,25 +66,27 @@ func suggested(t *testing.T, l *Log, clean string, kinds ...string) (plans []str
 
 func TestTheFirstPlanOfEachClue(t *testing.T) {
 	for line, want := range map[string]string{
-		missing:                                 "late configmaps/shop/prices for 1s",
-		"gave up on the prices":                 "late configmaps/shop/prices for 1s",
-		`secrets "key" already exists`:          "lose create secrets/shop/key by app",
-		"leader election lost":                  "pause app at update leases by app",
-		"lookup db: no such host":               "dnsDown app for 1s",
-		`configmaps "elsewhere" not found`:      "",
-		vague:                                   "",
-		`secrets "unread" not found`:            "late secrets/shop/unread for 1s",
-		`User "app" cannot get resource "pods"`: "late rolebindings/shop/app for 1s",
-		`no matches for kind "Widget"`:          "unserved crd/widgets.example.com for 1s",
-		"x509: certificate has expired":         "rotateCA cluster",
-		"too many requests":                     "reject create secrets by app with 429",
+		missing:                            "late configmaps/shop/prices for 1s",
+		"gave up on the prices":            "late configmaps/shop/prices for 1s",
+		`secrets "key" already exists`:     "lose create secrets/shop/key by app",
+		"leader election lost":             "pause app at update leases by app",
+		"lookup db: no such host":          "dnsDown app for 1s",
+		`configmaps "elsewhere" not found`: "",
+		vague:                              "",
+		`secrets "unread" not found`:       "late secrets/shop/unread for 1s",
+		`User "system:serviceaccount:shop:app" cannot get resource "pods"`: "late rolebindings/shop/app for 1s",
+		`no matches for kind "Widget"`:                                     "unserved crd/widgets.example.com for 1s",
+		"x509: certificate has expired":                                    "rotateCA cluster",
+		"too many requests":                                                "reject create secrets by app with 429",
 
-		`failed calling webhook "check.example.com"`:             "webhookDown checks for 1s",
-		`failed calling webhook "other.example.com"`:             "",
-		`Operation cannot be fulfilled on services "web"`:        "reject patch services/shop/web by app with 409",
-		"in namespace shop because it is being terminated":       "lingers namespaces/shop for 8s",
-		"couldn't get resource list for other.example.org/v1: x": "unserved other.example.org/v1 for 1s",
-		"couldn't get resource list for apps/v1: x":              "",
+		`failed calling webhook "check.example.com"`:              "webhookDown checks for 1s",
+		`User "system:kube-scheduler" cannot get resource "pods"`: "",
+		`failed calling webhook "other.example.com"`:              "",
+		`Operation cannot be fulfilled on services "web"`:         "reject patch services/shop/web by app with 409",
+		"in namespace shop because it is being terminated":        "lingers namespaces/shop for 8s",
+		"couldn't get resource list for other.example.org/v1: x":  "unserved other.example.org/v1 for 1s",
+		"couldn't get resource list for -.-/v1: x":                "",
+		"couldn't get resource list for apps/v1: x":               "",
 	} {
 		got := append(suggested(t, logOf(t, line), ""), "")
 		if got[0] != want {
@@ -97,6 +101,14 @@ func TestNothingIsSuggestedByACleanRunsErrorNorAgainstTheUsersChoice(t *testing.
 		suggested(t, logOf(t, `Operation cannot be fulfilled on services "db"`, `secrets "unread" not found`, "too many requests"), "", "kill"))
 	if len(got) > 0 {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestOnlyAnExactClueIsWorthAFaultOfMinutes(t *testing.T) {
+	isLong := func(plan string) bool { return strings.HasSuffix(plan, "m0s") }
+	exact, inexact := suggested(t, logOf(t, missing), ""), suggested(t, logOf(t, `User "app" cannot get resource "pods"`), "")
+	if exact[len(exact)-1] != "late configmaps/shop/prices for 10m0s" || len(inexact) == 0 || slices.ContainsFunc(inexact, isLong) {
+		t.Errorf("got %q and %q", exact, inexact)
 	}
 }
 

@@ -108,8 +108,8 @@ func patternOf(gist string) *regexp.Regexp {
 // hidden stands for the words of a log that are not saved.
 const hidden = "…"
 
-// excerpt returns a line of the log with only the words that the trial's line has too. Nobody can tell which of a CI
-// job's words are secret, while the trial's have been through the redactor.
+// excerpt returns a line of the log with only the words and signs that the trial's line has too. Nobody can tell which
+// of a CI job's words are secret, while the trial's have been through the redactor.
 func excerpt(line, trial string) string {
 	shared := map[string]bool{}
 	for w := range wordsOf(trial) {
@@ -117,15 +117,25 @@ func excerpt(line, trial string) string {
 	}
 	var out strings.Builder
 	end, isHiding := 0, false
+	punctuate := func(until int) {
+		if strings.Contains(trial, line[end:until]) {
+			out.WriteString(line[end:until])
+		} else {
+			out.WriteByte(' ')
+		}
+	}
 	for w := range wordsOf(line) {
 		text := line[w.start:w.end]
 		switch {
 		case shared[text]:
-			out.WriteString(line[end:w.end])
+			punctuate(w.start)
+			out.WriteString(text)
 		case !isHiding:
-			out.WriteString(line[end:w.start] + hidden)
+			punctuate(w.start)
+			out.WriteString(hidden)
 		}
 		end, isHiding = w.end, !shared[text]
 	}
-	return out.String() + line[end:]
+	punctuate(len(line))
+	return out.String()
 }

@@ -96,6 +96,7 @@ var forms = map[string]string{
 	"a byte-order mark":   "\ufeff" + clean,
 	"UTF-16":              must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(eachLine("%s\r"))),
 	"UTF-16, big-endian":  must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)),
+	"copied from a page":  strings.ReplaceAll(clean, " ", "\u00a0"),
 	"colours":             eachLine("\x1b[1;31m%s\x1b[0m"),
 	"GitHub's":            "\ufeff" + eachLine("2026-03-04T10:11:12.1234567Z %s"),
 	"gh run view":         eachLine("e2e (1.34)\tRun tests\t2026-03-04T10:11:12.1234567Z %s"),

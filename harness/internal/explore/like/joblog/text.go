@@ -84,7 +84,7 @@ func Plain(line string) string {
 		line = colour.ReplaceAllString(line, "")
 	}
 	line, _, _ = strings.Cut(line, `"stacktrace"`)
-	return strings.TrimSpace(line)
+	return strings.TrimSpace(strings.ReplaceAll(line, "\u00a0", " ")) // as text has that was copied from a page
 }
 
 // Unstamped returns the line without the time and the origin that whoever collected it has put in front.
