@@ -196,7 +196,7 @@ func (e *explorer) learn(ctx context.Context) error {
 func (e *explorer) digest(clean *run.Clean) {
 	for _, done := range clean.Runs {
 		if e.log != nil {
-			e.log.AddClean(done.Plan, done.Events)
+			e.log.AddClean(clean.Apply(done.Plan), done.Events)
 		}
 	}
 	clean.Runs = nil

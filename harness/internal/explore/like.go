@@ -11,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/explore/like"
+	"github.com/tardy/tardy/harness/internal/explore/like/clue"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -43,10 +44,30 @@ func (e *explorer) suggestedFirst(l *course, candidates []strategy.Candidate) []
 		return candidates
 	}
 	var further []strategy.Candidate
-	if l.Name == life.Install {
+	if l.Name == life.Install || l.Name == life.Test {
 		further = e.log.Further(l.clean.Apply(l.Plan), e.profile, l.inputs.Manifests(), e.options.Faults)
 	}
+	for i := range further {
+		further[i].Life = l.Label
+	}
 	return e.log.Order(candidates, further, l.inputs.Manifests())
+}
+
+// failedInLog returns the tests that the log says have failed, or all of them if it names none.
+func (e *explorer) failedInLog(tests []life.Life) []life.Life {
+	failed := slices.DeleteFunc(slices.Clone(tests), func(l life.Life) bool {
+		return e.log == nil || !e.log.HasFailed(l.Plan.Steps[len(l.Plan.Steps)-1].Only)
+	})
+	if len(failed) == 0 || len(failed) == len(tests) {
+		return tests
+	}
+	e.notef("%d of the %d tests are left out, since the log says that others have failed", len(tests)-len(failed), len(tests))
+	return failed
+}
+
+// isSuggested reports whether the life makes again what it has deleted, and the log speaks of something left over.
+func (e *explorer) isSuggested(l life.Life) bool {
+	return e.log != nil && (l.Name == life.Recreate || l.Name == life.Uninstall) && e.log.Has(clue.Terminating, clue.Interrupted)
 }
 
 // reviewedQueue is the session's queue, on which a trial can fail only as the log does, if there is one.

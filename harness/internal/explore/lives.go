@@ -71,7 +71,7 @@ const headStart = 2
 func (e *explorer) addLives(install *course) {
 	var skipped []string
 	source := life.Source{Plan: e.base, Manifests: install.inputs.Manifests(), Profile: e.profile, Changed: e.changed, From: e.from, Release: install.inputs.ReleaseOf(e.base)}
-	derived := append(life.Derive(source), e.testLives()...)
+	derived := append(life.Derive(source), e.failedInLog(e.testLives())...)
 	for i, l := range derived {
 		if !e.wants(l.Name) {
 			skipped = append(skipped, l.Name)
@@ -82,8 +82,8 @@ func (e *explorer) addLives(install *course) {
 		if rank == 0 {
 			e.spent[l.Name] = headStart
 		}
-		// What showed a finding in an earlier run comes first.
-		if e.memory.HasSuspectIn(l.Label) {
+		// What showed a finding in an earlier run comes first, and so does what a log points to.
+		if e.memory.HasSuspectIn(l.Label) || e.isSuggested(l) {
 			added.spent, e.spent[l.Name] = -headStart, 0
 		}
 		e.courses = append(e.courses, added)

@@ -76,7 +76,7 @@ func (s suspect) fits(c clue.Clue) []bool {
 	killedMidway := s.Kill != "" && s.From != nil && s.From.Response != nil
 	switch c.Kind {
 	case clue.Missing:
-		return []bool{s.Late != nil && (isSame || !c.IsNamed()), lags}
+		return []bool{s.Late != nil && (isSame || !c.IsNamed()), s.Hold != nil && c.IsOf(s.of.Resource), lags}
 	case clue.MissingKey:
 		return []bool{s.Incomplete != "" && (isSame || !c.IsNamed())}
 	case clue.Terminating:
@@ -132,6 +132,13 @@ func (l *Log) clues() []lead {
 		}
 	}
 	return append(named, others...)
+}
+
+// Has reports whether the log has a clue of one of those kinds.
+func (l *Log) Has(kinds ...clue.Kind) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return slices.ContainsFunc(l.clues(), func(found lead) bool { return slices.Contains(kinds, found.Kind) })
 }
 
 const (
