@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,15 +35,15 @@ type Store struct {
 
 // Begin takes the checkpoint that every trial starts from.
 func (s *Store) Begin(ctx context.Context) (err error) {
-	s.base, err = s.checkpoint(ctx, "")
+	s.base, err = s.checkpoint(ctx, nil)
 	s.current = s.base
 	return err
 }
 
 // checkpoint is the contents of etcd at a moment to which trials return.
 type checkpoint struct {
-	// key tells the CRDs that it has.
-	key     string
+	// crds are those that Reset has installed.
+	crds    digests
 	entries map[string]*entry
 	// resources has the preferred version of each, and served every version.
 	resources, served []object.Resource
@@ -65,7 +64,7 @@ const allocations = registry + "ranges/"
 // cachedBeyondReach are the kinds that admission remembers for a while whatever etcd says.
 var cachedBeyondReach = []string{"LimitRange", "ResourceQuota", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
 
-func (s *Store) checkpoint(ctx context.Context, key string) (*checkpoint, error) {
+func (s *Store) checkpoint(ctx context.Context, crds digests) (*checkpoint, error) {
 	served, _, err := s.Client.AllVersions(ctx)
 	if err != nil {
 		return nil, err
@@ -74,42 +73,13 @@ func (s *Store) checkpoint(ctx context.Context, key string) (*checkpoint, error)
 	if err != nil {
 		return nil, fmt.Errorf("reading etcd: %w", err)
 	}
-	point := &checkpoint{key: key, entries: map[string]*entry{}, resources: cluster.Preferred(served), served: served}
+	point := &checkpoint{crds: crds, entries: map[string]*entry{}, resources: cluster.Preferred(served), served: served}
 	for _, kv := range all.Kvs {
 		if !serverOwned(string(kv.Key)) {
 			point.entries[string(kv.Key)] = &entry{value: string(kv.Value), object: decode(kv), revision: kv.ModRevision}
 		}
 	}
 	return point, nil
-}
-
-// Reset implements cluster.Cluster. Trials with the same CRDs share a checkpoint, for CRDs are slow to install.
-func (s *Store) Reset(ctx context.Context, crds []*object.Object) ([]object.Resource, error) {
-	key := ""
-	for _, crd := range crds {
-		data, err := crd.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		key = fmt.Sprintf("%x", sha256.Sum256(append(data, key...)))
-	}
-	if s.current.key != key {
-		s.current = s.base
-	}
-	err := s.clean(ctx)
-	if err != nil || s.current.key == key {
-		return s.current.resources, err
-	}
-	err = s.Client.InstallCRDs(ctx, crds)
-	if err != nil {
-		return nil, err
-	}
-	point, err := s.checkpoint(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	s.current = point
-	return point.resources, nil
 }
 
 // clean restores a second time after a drain, for what was written meanwhile.
@@ -147,7 +117,7 @@ func (s *Store) restore(ctx context.Context) error {
 		return fmt.Errorf("the cluster cannot be cleaned for the next trial: something keeps writing the %s %s", culprit.GetKind(), culprit.GetName())
 	}
 	// No program runs, so what keeps coming back is the server's own, written after the checkpoint was taken.
-	point, err := s.checkpoint(ctx, s.current.key)
+	point, err := s.checkpoint(ctx, s.current.crds)
 	if err == nil {
 		*s.current = *point
 	}

@@ -163,6 +163,41 @@ var _ = Describe("a reset", func() {
 			Expect(served, err).NotTo(hasWidgets)
 		})
 
+		It("removes and installs only those that differ from the last trial's", func() {
+			like := func(replacements ...string) *object.Object {
+				return trialtest.Parse(strings.NewReplacer(append(replacements, "Widget", "Gadget", "widget", "gadget", "[wd]", "[gd]")...).Replace(trialtest.WidgetCRD))
+			}
+			widgets, sibling, stranger := trialtest.Parse(trialtest.WidgetCRD), like(), like("example.com", "example.org")
+			groupsOfGadgets := func(resources []object.Resource) (groups []string) {
+				for _, r := range resources {
+					if r.Kind == "Gadget" {
+						groups = append(groups, r.Group)
+					}
+				}
+				return groups
+			}
+			reset(widgets, sibling, stranger)
+			first := installed()
+			left := subject.Client.For(object.DefinedBy(sibling), "default")
+			trialtest.Must(left.Create(ctx, trialtest.Parse("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: left}}"), metav1.CreateOptions{}))
+
+			resources := reset(widgets)
+			Expect(resources).To(hasWidgets)
+			Expect(groupsOfGadgets(resources)).To(BeEmpty())
+			served, _, err := subject.Client.Resources(ctx)
+			Expect(served, err).To(ConsistOf(resources))
+			apis := trialtest.Must(subject.Client.For(object.APIServices, "").List(ctx, metav1.ListOptions{})).Items
+			isNamed := func(name string) OmegaMatcher {
+				return ContainElement(HaveField("Object", HaveKeyWithValue("metadata", HaveKeyWithValue("name", name))))
+			}
+			Expect(apis).To(And(isNamed("v1.example.com"), Not(isNamed("v1.example.org"))))
+
+			Expect(groupsOfGadgets(reset(widgets, sibling, stranger))).To(ConsistOf("example.com", "example.org"))
+			Expect(trialtest.Must(left.List(ctx, metav1.ListOptions{})).Items).To(BeEmpty())
+			Expect(installed()).To(Equal(first))
+			reset()
+		})
+
 		It("says which one the server refuses, each time, and leaves none of them to the next trial", func() {
 			bad := trialtest.Parse(strings.Replace(trialtest.WidgetCRD, "widgets.example.com", "misnamed.example.com", 1))
 			for range 2 {
