@@ -43,6 +43,9 @@ func (t *preparation) prepare(ctx context.Context) error {
 		err = t.loadImages(ctx)
 	}
 	if err == nil {
+		err = t.prepareOwnControllers()
+	}
+	if err == nil {
 		err = t.resetCluster(ctx)
 	}
 	if err != nil {

@@ -57,6 +57,14 @@ func (t *trial) prepareNextControllers() error {
 	return t.Access.Controllers.Prepare(*t.Plan.Cluster.Controllers)
 }
 
+// prepareOwnControllers has the controller manager load while the cluster is restored, if no earlier trial could start it.
+func (t *preparation) prepareOwnControllers() error {
+	if t.Access.Keeper == nil || len(*t.Plan.Cluster.Controllers) == 0 {
+		return nil
+	}
+	return t.Access.Controllers.Prepare(*t.Plan.Cluster.Controllers)
+}
+
 // startSkipping lets the clock jump from the end of the setup on, and limits the real time. Until then it has its
 // real pace, which it keeps for a plan that is for the real clock.
 func (t *trial) startSkipping(context.Context) error {

@@ -31,7 +31,12 @@ type apiServer struct {
 }
 
 func (c *Cluster) startServer(ctx context.Context) error {
-	started, err := process.Start(process.Spec{Path: c.binaries.Path(assets.APIServer), Env: serverEnvironment, Starter: c.keeper.Starter(wire.Server), Args: []string{
+	environment := serverEnvironment
+	if c.keeper != nil {
+		// The tracer looks at each thread before each jump, and a machine has as many of these servers as cores.
+		environment = append([]string{"GOMAXPROCS=2"}, environment...)
+	}
+	started, err := process.Start(process.Spec{Path: c.binaries.Path(assets.APIServer), Env: environment, Starter: c.keeper.Starter(wire.Server), Args: []string{
 		"--etcd-servers=" + c.etcd.url,
 		// In JSON the trial can read every object straight from etcd's own stream of changes.
 		"--storage-media-type=application/json",
