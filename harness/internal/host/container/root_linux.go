@@ -260,6 +260,9 @@ func (a attachment) attach() error {
 
 // makePlace makes a folder or an empty file, unless one is there. It follows links that lead nowhere yet.
 func makePlace(path string, isFolder bool) error {
+	if makeInPlainFolder(path, isFolder) == nil {
+		return nil
+	}
 	path, err := securejoin.SecureJoin("/", path)
 	if err != nil {
 		return err
@@ -276,6 +279,21 @@ func makePlace(path string, isFolder bool) error {
 		return err
 	}
 	return os.WriteFile(path, nil, 0o644)
+}
+
+// makeInPlainFolder is the usual case: the path is new, and its folder is there with no link on the way. It needs no
+// stat, each of which stops the process twice on the skipping clock.
+func makeInPlainFolder(path string, isFolder bool) error {
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	folder, err := unix.Openat2(unix.AT_FDCWD, filepath.Join("/", filepath.Dir(path)), &how)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(folder)
+	if isFolder {
+		return unix.Mkdirat(folder, filepath.Base(path), 0o755)
+	}
+	return unix.Mknodat(folder, filepath.Base(path), unix.S_IFREG|0o644, 0)
 }
 
 // protect closes the parts of /proc through which a container could change the machine, were Tardy run by root.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -56,7 +57,7 @@ func (t Threads) add(pid string, descendants bool) {
 	entries, _ := os.ReadDir(folder) // the process may have just ended
 	for _, entry := range entries {
 		var times Times
-		stat, _ := os.ReadFile(folder + entry.Name() + "/schedstat")
+		stat := readProc(folder + entry.Name() + "/schedstat")
 		_, err := fmt.Sscan(string(stat), &times.Ran, &times.Waited)
 		if err != nil {
 			continue
@@ -67,7 +68,7 @@ func (t Threads) add(pid string, descendants bool) {
 		}
 		t[entry.Name()] = times
 		if descendants {
-			children, _ := os.ReadFile(folder + entry.Name() + "/children")
+			children := readProc(folder + entry.Name() + "/children")
 			for child := range strings.FieldsSeq(string(children)) {
 				t.add(child, true)
 			}
@@ -75,9 +76,27 @@ func (t Threads) add(pid string, descendants bool) {
 	}
 }
 
+// readProc returns nothing for a thread that has ended. os.ReadFile makes more than twice the system calls, and the
+// meter reads hundreds of these files ten times a second.
+func readProc(path string) (content []byte) {
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer syscall.Close(file)
+	var buffer [512]byte
+	for {
+		length, _ := syscall.Read(file, buffer[:])
+		content = append(content, buffer[:max(0, length)]...)
+		if length < len(buffer) {
+			return content
+		}
+	}
+}
+
 // statusOf returns the state and the parent of a process or a thread, given its folder under /proc.
 func statusOf(folder string) (state, parent string) {
-	stat, _ := os.ReadFile(folder + "/stat")
+	stat := readProc(folder + "/stat")
 	// The name before them is in brackets, and may hold anything.
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	if len(fields) < 2 {
@@ -91,7 +110,7 @@ func FirstChild(pid int) int {
 	folder := fmt.Sprintf("/proc/%d/task/", pid)
 	threads, _ := os.ReadDir(folder) // the process may have just ended
 	for _, thread := range threads {
-		children, _ := os.ReadFile(folder + thread.Name() + "/children")
+		children := readProc(folder + thread.Name() + "/children")
 		first, _, _ := strings.Cut(string(children), " ")
 		child, err := strconv.Atoi(first)
 		if err == nil {

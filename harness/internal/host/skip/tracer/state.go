@@ -43,6 +43,8 @@ func (f *stateFiles) state() state {
 		return inFutex
 	case bytes.HasPrefix(function, []byte("ep_poll")), bytes.HasPrefix(function, []byte("do_epoll_wait")):
 		return inEpoll
+	case string(function) == "do_wait":
+		return asleep
 	}
 	isOtherCall := length > 1 && !bytes.Contains(function, []byte("nanosleep"))
 	length, _ = f.stat.readAt(buffer[:], 0)
