@@ -65,7 +65,7 @@ func beside(b *testing.B, original, content string) string {
 	return file.Name()
 }
 
-// withStep returns the command that runs a scenario on the skipping clock, with one more step.
+// withStep returns the command that runs a scenario on the skipping clock, with more lines after its steps.
 func withStep(b *testing.B, path, step string, trials int) *exec.Cmd {
 	content, err := os.ReadFile(path)
 	check(b, err)
@@ -98,7 +98,7 @@ func BenchmarkTenTimesTheSamples(b *testing.B) {
 		for i := range count {
 			fmt.Fprintf(&samples, "---\n{apiVersion: fixtures.example.com/v1, kind: Ledger, metadata: {namespace: shop, name: l%d}, spec: {replicas: 1, settings: tuning}}\n", i)
 		}
-		step := fmt.Sprintf("  - apply: %q\n", write(b, "m.yaml", samples.String()))
+		step := fmt.Sprintf("  - apply: %q\nexpect: [{objects: statefulsets/shop, cel: size(items) > %d}]\nwithin: 10m\n", write(b, "m.yaml", samples.String()), count)
 		var seconds, peak [2]float64
 		const more = 5
 		for i, trials := range []int{1, 1 + more} {
