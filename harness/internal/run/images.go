@@ -13,11 +13,11 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 )
 
-// loadImages builds the tests and the Go commands, and unpacks the images of the manifests' containers, so that no trial waits for that,
+// loadImages builds the tests and the Go commands, and gets the images of the manifests' containers, so that no trial waits for that,
 // and puts their digests into the plan. It warns of each that is not the one which the plan had recorded.
 func loadImages(ctx context.Context, p *plan.Plan, inputs *preflight.Inputs, onProgress func(phase, detail string)) (warnings []string, err error) {
 	err = inputs.Tests.Load(ctx, p, onProgress)
-	if err != nil || !p.RunsPods() {
+	if err != nil || len(p.Images) == 0 {
 		return nil, err
 	}
 	err = inputs.Images.Compile(ctx, p, func(folder string) { onProgress("building "+folder, "") })

@@ -3,7 +3,6 @@ package trial
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -100,12 +99,11 @@ func (t *preparation) loadMappedImages(ctx context.Context) error {
 		if isGuess || !images.HasFiles(t.Plan, name) {
 			continue
 		}
-		archive := filepath.Join(t.scratch, "image.tar")
-		err := images.Save(ctx, t.Plan, name, archive)
+		loaded, err := t.options.Inputs.Images.Load(ctx, t.Plan, name)
 		if err != nil {
 			return err
 		}
-		err = t.Access.Nodes.LoadArchive(name, archive)
+		err = t.Access.Nodes.LoadArchive(name, loaded.Archive)
 		if err != nil {
 			return fmt.Errorf("loading the image %s: %w", name, err)
 		}

@@ -4,6 +4,7 @@ package image
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -18,10 +19,12 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
-// Image is an unpacked image.
+// Image is one in the cache.
 type Image struct {
 	// Root is the folder with its files, which must not be changed.
 	Root string
+	// Archive is set in place of Root and Config for an image that real nodes are to load.
+	Archive string
 	// Digest is that of its manifest if it was pulled, and else that of its configuration, which is Docker's image id.
 	Digest string
 	Config imagev1.Config
@@ -53,16 +56,11 @@ var platform = imagev1.Platform{OS: "linux", Architecture: runtime.GOARCH}
 
 // Unpack returns the image from the cache, and first puts it there if need be.
 func (s *Source) Unpack(ctx context.Context) (Image, error) {
-	cache, err := assets.CacheDir()
+	entry, err := ensure(ctx, s.digest.Hex, func(work string) error { return s.unpackInto(ctx, work) })
 	if err != nil {
 		return Image{}, err
 	}
-	entry := filepath.Join(cache, "image-"+s.digest.Hex)
 	unpacked := Image{Root: filepath.Join(entry, "root"), Digest: s.digest.String()}
-	err = s.ensure(ctx, entry)
-	if err != nil {
-		return Image{}, err
-	}
 	config, err := os.ReadFile(filepath.Join(entry, configName))
 	if err == nil {
 		err = json.Unmarshal(config, &unpacked.Config)
@@ -73,18 +71,24 @@ func (s *Source) Unpack(ctx context.Context) (Image, error) {
 	return unpacked, nil
 }
 
-func (s *Source) ensure(ctx context.Context, entry string) error {
+// ensure returns the path of an entry of the cache, which it has fill make if need be.
+func ensure(ctx context.Context, key string, fill func(work string) error) (string, error) {
+	cache, err := assets.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	entry := filepath.Join(cache, "image-"+key)
 	unlock, err := assets.Lock(ctx, entry, func() {})
 	if err != nil {
-		return fmt.Errorf("locking the cache: %w", err)
+		return "", fmt.Errorf("locking the cache: %w", err)
 	}
 	defer unlock()
 	_, err = os.Stat(entry)
 	if err == nil {
-		return nil
+		return entry, nil
 	}
-	return assets.Fill(entry, func(work string) error {
-		err := s.unpackInto(ctx, work)
+	return entry, assets.Fill(entry, func(work string) error {
+		err := fill(work)
 		if err != nil {
 			return err
 		}
@@ -139,15 +143,19 @@ func (s *Source) unpackInto(ctx context.Context, entry string) error {
 	return os.WriteFile(filepath.Join(entry, configName), encoded, 0o644)
 }
 
-// Save writes the image under a name, as an archive that a container engine can load.
-func (s *Source) Save(path, name string) error {
-	opened, _, err := s.open()
-	if err != nil {
-		return err
-	}
+// Pack returns the image from the cache as an archive that a container engine can load, in which it has the name.
+func (s *Source) Pack(ctx context.Context, name string) (Image, error) {
+	const archive = "image.tar"
 	reference, err := imagename.ParseReference(name)
 	if err != nil {
-		return err
+		return Image{}, err
 	}
-	return tarball.WriteToFile(path, reference, opened)
+	entry, err := ensure(ctx, fmt.Sprintf("%x", sha256.Sum256([]byte(name+" "+s.Digest()))), func(work string) error {
+		opened, _, err := s.open()
+		if err != nil {
+			return err
+		}
+		return cmp.Or(os.MkdirAll(work, 0o755), tarball.WriteToFile(filepath.Join(work, archive), reference, opened))
+	})
+	return Image{Archive: filepath.Join(entry, archive), Digest: s.Digest()}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"syscall"
 
@@ -35,28 +36,27 @@ func HasFiles(p *plan.Plan, name string) bool {
 	return mapped.Pull || mapped.Archive != ""
 }
 
-// Load returns an image for which HasFiles is true, unpacked.
+// Load returns an image for which HasFiles is true: unpacked, or for real nodes as an archive.
 func (s *Store) Load(ctx context.Context, p *plan.Plan, name string) (image.Image, error) {
 	s.loading.Lock()
 	defer s.loading.Unlock()
-	unpacked, have := s.Get(name)
+	loaded, have := s.Get(name)
 	if have {
-		return unpacked, nil
+		return loaded, nil
 	}
 	err := withSource(ctx, p, name, func(source *image.Source) (err error) {
-		unpacked, err = source.Unpack(ctx)
+		if p.RunsPods() {
+			loaded, err = source.Unpack(ctx)
+		} else {
+			loaded, err = source.Pack(ctx, name)
+		}
 		return err
 	})
 	if err != nil {
-		return unpacked, err
+		return loaded, err
 	}
-	s.Add(map[string]image.Image{name: unpacked})
-	return unpacked, nil
-}
-
-// Save writes an image for which HasFiles is true as an archive.
-func Save(ctx context.Context, p *plan.Plan, name, path string) error {
-	return withSource(ctx, p, name, func(source *image.Source) error { return source.Save(path, name) })
+	s.Add(map[string]image.Image{name: loaded})
+	return loaded, nil
 }
 
 // PulledDigest asks the registry which image a pull would fetch now. It returns "" for an image that is not pulled.
@@ -69,6 +69,13 @@ func PulledDigest(ctx context.Context, p *plan.Plan, name string) (digest string
 		return nil
 	})
 	return digest, err
+}
+
+// mostTries is for a download that breaks off. The registry's client repeats only a request that gets no good answer.
+const mostTries = 3
+
+func brokeOff(err error) bool {
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 }
 
 func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.Source) error) error {
@@ -85,6 +92,9 @@ func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.
 	}
 	if err == nil {
 		useErr := use(source)
+		for try := 1; try < mostTries && archive == "" && brokeOff(useErr); try++ {
+			useErr = use(source)
+		}
 		err = errors.Join(useErr, source.Close())
 	}
 	switch {
