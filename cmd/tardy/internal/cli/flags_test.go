@@ -48,7 +48,7 @@ func TestAMistakeInWhatTheWordsNameExits2WithNoWordOfUsage(t *testing.T) {
 		"run . --label-filter other": "selects none",
 		"run . --context mine":       "has no meaning without --cluster existing",
 		"run . --out mine":           "would be overwritten",
-		"explore":                    "give a scenario, --chart, or a command after --",
+		"explore":                    "give a scenario, --chart, --test, or a command after --",
 		"explore s.yaml -- true":     "not both",
 		"explore /bin/sh":            "put -- before it",
 		"replay mine":                "this is not a trial's folder",
