@@ -1,7 +1,10 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 )
@@ -54,5 +57,22 @@ func (t Trigger) MarshalYAML() (any, error) {
 		return "never", nil
 	}
 	type fields Trigger
-	return fields(t), nil
+	return withZeroSpan(fields(t), "after", t.After)
+}
+
+// MarshalYAML writes the fault's fields.
+func (f Fault) MarshalYAML() (any, error) {
+	type fields Fault
+	return withZeroSpan(fields(f), "gap", f.Gap)
+}
+
+// withZeroSpan adds a span that is set to no time, which omitempty takes for one that is not set.
+func withZeroSpan[T any](fields T, key string, span *Span) (any, error) {
+	if span == nil || !span.IsZero() {
+		return fields, nil
+	}
+	var all, added yaml.Node
+	err := errors.Join(all.Encode(fields), added.Encode(map[string]Span{key: *span}))
+	all.Content = append(all.Content, added.Content...)
+	return &all, err
 }

@@ -72,6 +72,9 @@ func (q *inquiry) settle(ctx context.Context) error {
 		err = q.refineIfWorthIt(ctx, found)
 	}
 	why, isRefuted := errors.AsType[refutation](err)
+	if isRefuted || errors.Is(err, errOutdated) {
+		q.dropDraft(found)
+	}
 	switch {
 	case errors.Is(err, errOutdated):
 		_, err = q.runPlan(ctx, q.entry.Candidate)

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -64,7 +65,7 @@ func ignoring(done *run.Done, ids []string) string {
 	return "sameEnd: {ignore: [" + strings.Join(entries, ", ") + "]}"
 }
 
-// saveScenario writes a plan as the flaw's scenario to check in.
+// saveScenario writes a plan as the flaw's scenario to check in, over the one that it has so far.
 func saveScenario(s *session.Session, flaw *result.Flaw, p *plan.Plan) error {
 	written := p.Readable()
 	written.Description = "With " + cmp.Or(flaw.Trial.Faults, "no fault") + "."
@@ -80,15 +81,19 @@ func saveScenario(s *session.Session, flaw *result.Flaw, p *plan.Plan) error {
 		comment += "It passes while those findings show. Once you have fixed one, remove its id from knownFailure.\n"
 	}
 	var err error
-	flaw.Scenario, err = s.Queue.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error {
-		named := written
-		named.Name = strings.TrimSuffix(filepath.Base(path), ".yaml") // scenarios that are run together need a name each
-		content, err := plan.Write(named, comment)
-		if err != nil {
+	if flaw.Scenario == "" {
+		flaw.Scenario, err = s.Queue.Out.Claim(filepath.Join("scenarios", written.Name), ".yaml", func(path string) error { return scaffold.WriteNew(path, nil) })
+	}
+	if err == nil {
+		written.Name = strings.TrimSuffix(filepath.Base(flaw.Scenario), ".yaml") // scenarios that are run together need a name each
+		err = s.Queue.Out.Replace(flaw.Scenario, func(w io.Writer) error {
+			content, err := plan.Write(written, comment)
+			if err == nil {
+				_, err = w.Write(content)
+			}
 			return err
-		}
-		return scaffold.WriteNew(path, content)
-	})
+		})
+	}
 	if err != nil {
 		return fmt.Errorf("writing the scenario %s: %w", written.Name, err)
 	}

@@ -24,6 +24,8 @@ type Found struct {
 	// Showed of Runs is how often that had the findings.
 	Runs, Showed int
 	ConfirmedOn  []string
+	// draft is the file, within the results, that has its scenario so far.
+	draft string
 	// Blame is set if one of the user's tests fails.
 	Blame *result.Blame
 }
@@ -39,11 +41,10 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	if err != nil {
 		return err
 	}
-	remove, err := q.draft(found)
+	err = q.draft(found)
 	if err != nil {
 		return err
 	}
-	defer remove()
 	q.progress("repeating")
 	err = q.steady(ctx, found, confirmed)
 	if err != nil {
@@ -67,17 +68,22 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	return nil
 }
 
-// draft writes the flaw's scenario as it stands, so that the user can get to work while it is repeated. It returns what
-// removes that again, to make way for the last word on the flaw.
-func (q *inquiry) draft(found *Found) (remove func(), err error) {
+// draft writes the flaw's scenario as it stands, so that the user can get to work while it is repeated.
+func (q *inquiry) draft(found *Found) error {
 	flaw := describeFlaw(found.Smallest, found.IDs)
-	err = saveScenario(q.Session, &flaw, found.asItStands())
-	if err != nil {
-		return nil, err
+	err := saveScenario(q.Session, &flaw, found.asItStands())
+	if err == nil {
+		found.draft = flaw.Scenario
+		q.tell("confirmed", "it came back, and is now being repeated; its scenario so far is "+q.Queue.Out.Path(found.draft))
 	}
-	path := q.Queue.Out.Path(flaw.Scenario)
-	q.tell("confirmed", "it came back, and is now being repeated; its scenario so far is "+path)
-	return func() { _ = os.Remove(path) }, nil // one that is left does no harm
+	return err
+}
+
+// dropDraft is for a flaw that has come to nothing, or whose scenario is checked in already.
+func (e *explorer) dropDraft(found *Found) {
+	if found != nil && found.draft != "" {
+		_ = os.Remove(e.Queue.Out.Path(found.draft)) // no result names it, so one that is left does no harm
+	}
 }
 
 // asItStands returns the plan to write down for a flaw that has not been repeated.

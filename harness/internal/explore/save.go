@@ -81,8 +81,10 @@ func (e *explorer) saveFlaw(found Found, life string) (flaw result.Flaw, err err
 	flaw.ConfirmedOn, flaw.Runs, flaw.Showed = found.ConfirmedOn, found.Runs, found.Showed
 	file := checkedIn(found.Smallest, found.IDs)
 	if file == "" {
+		flaw.Scenario = found.draft
 		err = saveScenario(e.Session, &flaw, cmp.Or(found.Scenario, found.asItStands()))
 	} else {
+		e.dropDraft(&found)
 		flaw.Scenario = result.Relative(e.Queue.Out.Path("."), file)
 		flaw.CheckedIn = result.Relative(checkout.Root(file), file)
 	}

@@ -61,10 +61,10 @@ func TestARunEndsWithOneLineThatPointsToItsPage(t *testing.T) {
 }
 
 func TestCoverageCountsEachPlanInOneColumn(t *testing.T) {
-	text := explored(harness.Exploration{Coverage: []harness.Coverage{{Kind: "late", Planned: 20, Passed: 7, Excused: 2, Failed: 3, Inconclusive: 4}}})
+	text := explored(harness.Exploration{Coverage: []harness.Coverage{{Kind: "late", Planned: 36, Passed: 15, Excused: 2, Screened: 8, Same: 9, Failed: 3, Inconclusive: 4}}})
 	NewWithT(t).Expect(text).To(HavePrefix(`
-covered  passed  excused  failed  inconclusive  untried
-  late   5       2        3       4             6
+covered  passed  excused  failed  inconclusive  screened  left out  untried
+  late   5       2        3       4             8         9         5
 `))
 }
 
@@ -78,9 +78,9 @@ func TestWhatWasLeftUntriedIsNeverRoundedAway(t *testing.T) {
 		return slices.Concat(slices.Repeat([]harness.PlanOutcome{{Outcome: "passed"}}, 300-untried), slices.Repeat([]harness.PlanOutcome{{Outcome: "untried"}}, untried))
 	}
 	for want, exploration := range map[string]harness.Exploration{
-		"\nNo plan was left untried.\n":                                            {Plans: plans(0)},
-		"\n1% of the plans with one fault were left untried (1 of 300)":            {Plans: plans(1), Untried: []string{"a", "a and b"}},
-		"\nEvery plan with one fault was tried, and 1 of 10 pairs and orders were": {Plans: plans(0), Untried: []string{"a and b"}},
+		"\nNo plan was left untried.\n":                                              {Plans: plans(0)},
+		"\n1% of the plans with one fault were left untried (1 of 300)":              {Plans: plans(1), Untried: []string{"a", "a and b"}},
+		"\nEvery plan with one fault was covered, and 1 of 10 pairs and orders were": {Plans: plans(0), Untried: []string{"a and b"}},
 	} {
 		exploration.Coverage = []harness.Coverage{{Kind: "late", Planned: 300}, {Kind: "pairs", Planned: 10}}
 		NewWithT(t).Expect(explored(exploration)).To(ContainSubstring(want))

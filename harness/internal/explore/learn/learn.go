@@ -98,11 +98,16 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 	for item := range manifests.All() {
 		for _, hook := range manifest.References(item.Object) {
 			// One that only the scenario's own steps call holds up no program.
-			called := slices.Contains(l.CRDs, hook.Name) || slices.ContainsFunc(l.Writes, func(write scenario.Request) bool {
+			first := slices.IndexFunc(l.Writes, func(write scenario.Request) bool {
 				return hook.Sees(write.Resource) && (write.Subresource == "" || seesSubresources(item.Object))
 			})
-			if called && hook.Service.Name != "" {
-				add(&l.Webhooks, item.GetName())
+			converts := slices.Contains(l.CRDs, hook.Name)
+			if hook.Service.Name == "" || first < 0 && !converts || slices.Contains(l.Webhooks, item.GetName()) {
+				continue
+			}
+			l.Webhooks = append(l.Webhooks, item.GetName())
+			if !converts && l.HasSample && l.roles.IsOperator(l.Writes[first].Program) {
+				l.FirstCalls = append(l.FirstCalls, Call{item.GetName(), l.Writes[first]})
 			}
 		}
 	}

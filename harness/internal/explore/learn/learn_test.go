@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
@@ -67,5 +68,37 @@ setup:
 	got := learn.From(p, manifests, [][]trace.Event{events}).Describe()
 	if !slices.Equal(got, []string{"clusterrolebindings/pods", "clusterroles/pods"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatCannotMatterIsNotLearned(t *testing.T) {
+	own, pod := object.ConfigMaps.ID("shop", "own"), object.Pods.ID("shop", "web")
+	var events []trace.Event
+	add := func(more ...trace.Event) {
+		for _, e := range more {
+			e.Seq, e.At = int64(len(events)+1), time.Duration(len(events))*time.Millisecond
+			events = append(events, e)
+		}
+	}
+	write := func(verb string, changes bool) {
+		add(trace.Event{Type: trace.Request, Program: "op", Verb: verb, Object: own})
+		add(trace.Event{Type: trace.Commit, Code: 200, Program: "op", Verb: verb, Object: own, Request: int64(len(events))})
+		if changes {
+			add(trace.Event{Type: trace.Change, Verb: verb, Object: own})
+		}
+	}
+	for program, selector := range map[string]string{"op": "app=web", "other": "app=db"} {
+		add(trace.Event{Type: trace.Response, Code: 200, Program: program, Verb: "watch", Object: object.Pods.ID("", ""), Selector: selector})
+	}
+	add(trace.Event{Type: trace.Change, Verb: "create", Object: pod, Labels: map[string]string{"app": "web"}})
+	write("create", true)
+	write("patch", true)
+	write("update", false)
+	profile := learn.From(plantest.Draw(t, "operators: [{name: op, run: x}, {name: other, run: x}]", nil), nil, [][]trace.Event{events})
+	if len(profile.Writes) != 2 || profile.Writes[1].Verb != "patch" {
+		t.Errorf("the writes are %v", profile.Writes)
+	}
+	if !slices.Equal(profile.Lively, []scenario.Watches{{Program: "op", Resource: "pods"}}) {
+		t.Errorf("the watches with events are %v", profile.Lively)
 	}
 }

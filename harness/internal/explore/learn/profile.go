@@ -72,10 +72,18 @@ type Rewind struct {
 	Step  string
 }
 
+// Call is a write that goes through a webhook.
+type Call struct {
+	Webhook string
+	Write   scenario.Request
+}
+
 // Profile is what the programs depend on, each in the order in which they first did.
 type Profile struct {
 	Objects              []*Use
 	CRDs, APIs, Webhooks []string
+	// FirstCalls holds an operator's first of each webhook, where there are steps that may call it sooner.
+	FirstCalls []Call
 	// CRDsInUse holds those of the CRDs of which there are objects, in no order.
 	CRDsInUse []string
 	// Certificates are Secrets, and PodsIn the namespaces whose pods a program waits for.

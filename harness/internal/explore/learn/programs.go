@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -52,14 +54,18 @@ func (l *learner) studyInputs(events []trace.Event, made map[object.ID]creation)
 
 func (l *learner) studyWatches(events []trace.Event) {
 	var open []trace.Event
+	labelled := map[object.ID]labels.Set{}
 	isEarly := true
 	for _, e := range events {
+		if e.Type == trace.Change && e.Verb == "create" {
+			labelled[e.Object] = e.Labels
+		}
 		isEarly = isEarly && e.Type != trace.StepsBegin
 		if e.Succeeded() && e.Verb == "watch" && l.roles.Counts(e.Program, "") {
 			open = append(open, e)
 		}
 		for i := 0; e.Type == trace.Change && i < len(open); i++ {
-			if open[i].Object.Covers(e.Object) {
+			if open[i].Object.Covers(e.Object) && l.maySelect(open[i], labelled[e.Object]) {
 				watch := scenario.Watches{Program: open[i].Program, Resource: e.Object.Resource}
 				add(&l.Lively, watch)
 				if isEarly {
@@ -68,6 +74,14 @@ func (l *learner) studyWatches(events []trace.Event) {
 			}
 		}
 	}
+}
+
+// maySelect goes by the labels that an object was created with, which are all that the trace has. An object that is
+// given the watch's label only later is missed here, but then a write of that resource tells of it.
+func (l *learner) maySelect(watch trace.Event, created labels.Set) bool {
+	selector, err := labels.Parse(watch.Selector)
+	isWritten := slices.ContainsFunc(l.Writes, func(write scenario.Request) bool { return write.Resource == watch.Object.Resource })
+	return err != nil || selector.Matches(created) || isWritten
 }
 
 func (l *learner) studyUsers(events []trace.Event) {

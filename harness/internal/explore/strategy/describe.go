@@ -45,6 +45,9 @@ func describeOne(f scenario.Fault) string {
 		return fmt.Sprintf("%s to %s after the start", f, f.To.After)
 	case f.Hangs:
 		return f.String() + " without an answer"
+	case f.WebhookDown != "" && from.Request != nil:
+		f.From = nil // that is its first call, whatever its length
+		return describeOne(f)
 	case from.Since != "":
 		first := *from
 		first.Since, f.From = "", &first

@@ -34,7 +34,9 @@ func dnsFailures(c chooser) []Candidate {
 func hangingWebhooks(c chooser) []Candidate {
 	var all []Candidate
 	for _, webhook := range c.Webhooks {
-		candidate := c.ending("webhook that hangs", waveLong, scenario.Fault{WebhookDown: webhook, Hangs: true}, brief)
+		f := c.down(webhook)
+		f.Hangs = true
+		candidate := c.ending("webhook that hangs", waveLong, f, brief)
 		candidate.Stretch, candidate.DefaultRecovery = 2*longestCall, true
 		all = append(all, candidate)
 	}

@@ -170,10 +170,21 @@ func unservedAPIs(c chooser) []Candidate {
 	return all
 }
 
+// down begins at the operator's first call. From the start it would only hold up the steps, and be over before any work.
+func (c chooser) down(webhook string) scenario.Fault {
+	f := scenario.Fault{WebhookDown: webhook}
+	for _, call := range c.FirstCalls {
+		if call.Webhook == webhook {
+			f.From = &scenario.Trigger{Request: &call.Write}
+		}
+	}
+	return f
+}
+
 func webhooksDown(c chooser) []Candidate {
 	var all []Candidate
 	for _, webhook := range c.Webhooks {
-		all = append(all, c.everyLength("webhook down", waveListed, scenario.Fault{WebhookDown: webhook}, false)...)
+		all = append(all, c.everyLength("webhook down", waveListed, c.down(webhook), false)...)
 	}
 	return all
 }
