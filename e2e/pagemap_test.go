@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/chromedp/chromedp"
 	. "github.com/onsi/ginkgo/v2"
@@ -51,12 +52,13 @@ func wideExploration() string {
 		IDs: []string{flake.ID}, Blame: &harness.Blame{Whose: "test", Why: "it does not wait"}, Summary: "The test fails. The flake is the test's: it does not wait.",
 		Trial: add("test Sites: get one: hold create secrets", "life: test", "failed", harness.Trial{Verdict: harness.Fail, Findings: []harness.Finding{flake}}),
 	})
+	alike := strings.Repeat(`{"here": {"text": "get it"}, "clean": {"text": "get it"}},`, 10)
 	// The numbers are those of events in the stored trace.
 	Expect(json.Unmarshal(fmt.Appendf(nil, `{"program": "applier", "clean": "clean/1", "at": {"seq": 266, "text": "create -> 403"}, "advice": %[1]q,
 		"missing": [{"text": "create it"}], "unlogged": {"text": "applied", "source": "operator.go:95"},
 		"log": [{"seq": 267, "text": "attempt 1", "usual": true}, {"seq": 288, "text": %[1]q, "source": "operator.go:89", "telling": true}],
-		"rows": [{"here": {"text": "starts"}, "clean": {"text": "starts"}},
-			{"here": {"seq": 266, "text": "create -> 403"}, "clean": {"text": %[1]q}, "differs": true, "departs": true}]}`, markup), &explored.Flaws[0].Trial.Departure)).To(Succeed())
+		"rows": [%[2]s
+			{"here": {"seq": 266, "text": "create -> 403"}, "clean": {"text": %[1]q}, "differs": true, "departs": true}]}`, markup, alike), &explored.Flaws[0].Trial.Departure)).To(Succeed())
 	Expect(json.Unmarshal(fmt.Appendf(nil, `{"log": %[1]q, "clues": [{"at": %[1]q, "plans": ["x"]}], "matches": [{"faults": "reject", "dir": %[2]q, "symptom": true,
 		"again": "tardy replay elsewhere", "lines": [{"at": %[1]q, "log": %[1]q, "program": "applier", "trial": "attempt 2"}]}]}`, markup, explored.Flaws[0].Trial.Dir), &explored.Like)).To(Succeed())
 	files := map[string]string{"result.json": string(must(json.Marshal(harness.Result{Format: 1, Planned: len(trials), Trials: trials, Exploration: explored})))}
@@ -94,6 +96,7 @@ var _ = Describe("the page of an exploration with hundreds of plans", Label("pag
 	It("gets from a flaw to the two runs in one click, and to the line in the program's log in another", func() {
 		Expect(p.text(".box.fail")).To(And(ContainSubstring("its log0.00soperator.go:89 "+markup+"never logsoperator.go:95 appliedusual fix"+markup), Not(ContainSubstring("attempt 1"))))
 		p.follow(".box.fail h3 a")
+		Expect(p.text(".sides summary")).To(Equal("8 rows with nothing unusual"))
 		Expect(p.text(".departs")).To(Equal("0.00screate -> 4030.00s" + markup))
 		Expect(p.value(`[...document.querySelector(".departs").children].map((side) => side.getBoundingClientRect().x > 600).join()`)).To(Equal("false,true"))
 		Expect(p.fits()).To(BeTrue())

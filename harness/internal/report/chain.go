@@ -64,7 +64,7 @@ func (d *drawing) tell(t result.Trial) {
 			d.point(e.Seq, timeline.Describe(d.plan, e))
 		case e.Type == trace.Exit && len(exited) < maxExitsTold && (e.Code != 0 || d.roles.IsOperator(e.Program) || len(t.Findings) > 0 && e.Pod == ""):
 			exited = append(exited, e.Program)
-			d.point(e.Seq, d.describeExit(e))
+			d.point(e.Seq, d.describeExit(e, len(t.Findings) > 0))
 		}
 	}
 	d.tellWorkloads()
@@ -176,11 +176,12 @@ func (d *drawing) tellSilence(end int) {
 
 const shortestSilence = 0.1
 
-func (d *drawing) describeExit(e trace.Event) string {
+func (d *drawing) describeExit(e trace.Event, wentWrong bool) string {
 	text := timeline.Describe(d.plan, e)
 	why := judge.WhyExited(d.plan, d.events, e.Seq)
 	if why != "" {
-		return text + " and is restarted, which is harmless: " + why
+		// A restart that was to be expected may still be what the program could not take.
+		return fmt.Sprintf("%s and is restarted, which is %s: %s", text, map[bool]string{true: "expected", false: "harmless"}[wentWrong], why)
 	}
 	said := mention.Statements(e.Output)
 	if len(said) > 0 {

@@ -82,11 +82,25 @@ function departureSections(trial) {
 function bothRuns(trial, rows) {
   const side = (/** @type {Act | undefined} */ act, /** @type {(act: Act) => Node | string} */ show) =>
     act ? [clock(act.atMs / 1000), make("span", {}, show(act))] : [];
-  return sideBySide(["This trial", "A clean run"], rows.map((row) => ({
+  const table = sideBySide(["This trial", "A clean run"], rows.map((row) => ({
     look: [row.kind && "by-" + row.kind, row.differs && "differs", row.departs && "departs"].filter(Boolean).join(" "),
     left: side(row.here, (act) => eventLink(trial, act)),
     right: side(row.clean, actText),
   })));
+  // As in a diff, a long stretch without a difference is folded, but for two rows at each end.
+  const drawn = [...table.children].slice(1);
+  const telling = [...rows.flatMap((row, i) => (row.differs || row.departs || row.kind ? [i] : [])), rows.length + 2];
+  let from = 0;
+  for (const at of telling) {
+    const dull = drawn.slice(from, Math.max(0, at - 2));
+    if (dull.length > 3) {
+      const fold = make("details", { "data-name": "rows from " + from }, make("summary", { class: "faint" }, `${dull.length} rows with nothing unusual`));
+      dull[0].before(fold);
+      fold.append(...dull);
+    }
+    from = at + 3;
+  }
+  return table;
 }
 
 /**
