@@ -47,7 +47,7 @@ type setback struct {
 	from, to int64
 	// rested is the end of the first point of rest after it, at which the trial was compared with the clean runs.
 	rested int64
-	// inLibrary says that only informers and discovery ran into it, which retry each thing by itself.
+	// inLibrary says that only informers, discovery and the recorder of Events ran into it, which retry each thing by itself.
 	inLibrary bool
 }
 
@@ -128,7 +128,11 @@ func (r reader) isRefused(hit *trace.Event) bool {
 
 func (r reader) isLibrarys(hit *trace.Event) bool {
 	isDiscovery := hit.Path != "" && hit.Object.Resource == ""
-	return isDiscovery || (hit.Verb == "list" || hit.Verb == "watch") && r.isRefused(hit)
+	return isDiscovery || isEvent(hit) || (hit.Verb == "list" || hit.Verb == "watch") && r.isRefused(hit)
+}
+
+func isEvent(hit *trace.Event) bool {
+	return strings.Split(hit.Object.Resource, ".")[0] == object.Events.Plural && !hit.Reads()
 }
 
 func storesFor(program string) func(*trace.Event) bool {
@@ -140,7 +144,7 @@ func storesFor(program string) func(*trace.Event) bool {
 // recovery returns when the program had got all that it was refused. If it was refused nothing, that is its next write.
 func (r reader) recovery(s setback) int64 {
 	refused := slices.DeleteFunc(slices.Clone(s.hits), func(hit *trace.Event) bool {
-		return !r.isRefused(hit) || object.IsRoutine(hit.Object.Resource) && !hit.Reads()
+		return !r.isRefused(hit) || isEvent(hit)
 	})
 	if len(refused) == 0 {
 		return r.next(s.hits[len(s.hits)-1].Seq, func(e *trace.Event) bool {
@@ -168,7 +172,10 @@ func (r reader) mayMask(other, own setback) bool {
 		return true
 	}
 	if own.inLibrary && other.inLibrary {
-		return false
+		// Of two bindings that grant the same, each alone would be missed only later, by another request.
+		return slices.ContainsFunc(own.hits, func(hit *trace.Event) bool {
+			return r.isRefused(hit) && slices.ContainsFunc(other.hits, func(shared *trace.Event) bool { return shared.Request == hit.Request })
+		})
 	}
 	isWithin := func(seq int64) bool { return seq > own.from && seq < own.to }
 	wasOn := other.from < own.from && other.fault.EndSeq() > own.from && other.fault.Traits.Family != faultkind.Failure
@@ -197,10 +204,10 @@ func (r reader) manner(f *history.Fault) string {
 	for _, hit := range f.Hits {
 		id, verb := r.Names.ID(hit.Object), hit.Verb
 		switch {
+		case isEvent(hit):
+			id = object.ID{Resource: object.Events.Plural}
 		case r.isLibrarys(hit):
 			id, verb = object.ID{}, "list"
-		case object.IsRoutine(id.Resource) && !hit.Reads():
-			id, verb = object.ID{}, "report"
 		case hit.Verb != "get" || object.IsRoutine(id.Resource):
 			id = object.ID{Resource: id.Resource}
 		}

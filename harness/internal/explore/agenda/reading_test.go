@@ -90,9 +90,11 @@ func TestWhatMayMaskAFault(t *testing.T) {
 		"the next one brings a restart":   {rejects, new(story).rejected("op create a", 1).done("op create a").rejected("op create b", 2).exit().done("op create b"), "[1] [0]"},
 		"a write follows a lost reply":    {losses, new(story).ask("op create a", 1, 0).end(1).ask("op create b", 2, 0).end(2), "[] []"},
 		"informers wait side by side":     {bindings, refusedLists().end(1).end(2).done("op list pods").done("op list nodes"), "[] []"},
-		"and the program then exits":      {bindings, refusedLists().exit().end(1).end(2).done("op list pods").done("op list nodes"), "[1] [0]"},
-		"objects are missed side by side": {lates, new(story).ask("op get a", 1, 404).ask("op get b", 2, 404).end(1).end(2).done("op get a").done("op get b"), "[1] [0]"},
-		"one kill follows another":        {"[{kill: op}, {kill: op}]", new(story).killed("op create a", 1).killed("op create b", 2), "[] []"},
+		"both refuse the same list": {bindings, new(story).ask("op list pods", 1, 403).add(trace.Event{Type: trace.Miss, Fault: 2, Program: "op", Verb: "list", Object: object.ID{Resource: "pods"}, Request: 1}).
+			end(1).end(2).done("op list pods"), "[1] [0]"},
+		"they wait, and the program exits": {bindings, refusedLists().exit().end(1).end(2).done("op list pods").done("op list nodes"), "[1] [0]"},
+		"objects are missed side by side":  {lates, new(story).ask("op get a", 1, 404).ask("op get b", 2, 404).end(1).end(2).done("op get a").done("op get b"), "[1] [0]"},
+		"one kill follows another":         {"[{kill: op}, {kill: op}]", new(story).killed("op create a", 1).killed("op create b", 2), "[] []"},
 	} {
 		readings := read(t, c.faults, c.story)
 		got := fmt.Sprint(readings[0].Rivals, readings[1].Rivals)
