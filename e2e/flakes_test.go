@@ -35,11 +35,12 @@ func TestSkips(t *testing.T) { t.Skip() }
 func TestPod(t *testing.T) { startsPod(t) }
 func TestIdles(t *testing.T) {}
 func TestIdlesToo(t *testing.T) {}`})
-		o := do(dir, "explore", "--test", "go test .", "--faults", "late", "--quick", "--budget", "1h", "--parallel", "1")
+		needsContainers()
+		o := do(dir, "explore", "--test", "go test .", "--image", "example.com/unused=/bin/true", "--faults", "late", "--quick", "--budget", "1h", "--parallel", "1")
 		Expect(o.status).To(Equal(0), o.said)
 		Expect(o.Exploration.Notes).To(ContainElements(
 			MatchRegexp(`^the test TestFails is left out.*a_test.go:\d+: "no Docker"`), HavePrefix("the test TestSkips is left out, since it skips"),
-			MatchRegexp(`^the test TestIdlesToo has no plans.* as in the test TestIdles$`)))
+			HavePrefix("no operator sent a request during the test TestPod"), MatchRegexp(`^the test TestIdlesToo has no plans.* as in the test TestIdles$`)))
 		Expect(o.Trials).To(ConsistOf(And(HaveField("Faults", MatchRegexp(`^test TestPod: late serviceaccounts/ns-\*/default`)), HaveField("Verdict", BeEquivalentTo("pass")))), o.said)
 		Expect(read(filepath.Join(o.out, o.Trials[0].Dir, "tests.log"))).To(And(ContainSubstring("PASS: TestPod"), Not(ContainSubstring("TestIdles"))))
 	})

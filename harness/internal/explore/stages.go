@@ -137,6 +137,8 @@ func (e *explorer) schedule(l *course, candidates []strategy.Candidate) {
 func (e *explorer) tryAll(ctx context.Context, what string) error {
 	phase := fmt.Sprintf("trying %d %s", e.left(), what)
 	switch {
+	case len(e.unreached()) > 0 && e.hasTests():
+		phase = "trying plans in " + result.Counted(len(e.unreached()), "test")
 	case len(e.unreached()) > 0:
 		phase += fmt.Sprintf(", and those of %d more lives", len(e.unreached()))
 	case e.left() == 0:

@@ -8,6 +8,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
@@ -60,7 +61,7 @@ func (j *Journal) Summarize(summary *result.Exploration) {
 	summary.Untried = []string{}
 	for _, c := range j.Planned {
 		kind := c.Kind
-		if c.Life != "" {
+		if c.Life != "" && !strings.HasPrefix(c.Life, life.Test+" ") {
 			kind = "life: " + strings.Fields(c.Life)[0]
 		}
 		line := coverageOf(summary, kind)

@@ -22,6 +22,15 @@ import (
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
+// LIMIT(`--test`): A Go test function is one test with all its subtests, and so is a Ginkgo `Ordered` container. A test has to pass
+// when it is run alone. Each plan has one fault, of at most 8 s, so a test that waits longer than that for a slow step is not flaky here.
+
+// LIMIT(`--test`): Two tests in which the same kinds of request are sent are taken for alike, and only the first gets plans, even if
+// they wait for different fields. Select the second by the command's own flags.
+
+// LIMIT(`--test`): Only explore says whose flake it is, and once for each test and family of fault. It says that it cannot tell if the
+// cluster was in order by the time that the test gave up, or differs only in labels, annotations or counts in a status.
+
 // hasTests reports whether the user's own tests are the workload. Each of them is then a life, and there is no other.
 func (e *explorer) hasTests() bool { return len(e.base.Tests()) > 0 }
 
@@ -102,6 +111,9 @@ func (e *explorer) learnTest(ctx context.Context, l *course) error {
 	defer e.mutex.Unlock()
 	install.clean.MadeUp = slices.Compact(slices.Sorted(slices.Values(slices.Concat(install.clean.MadeUp, clean.MadeUp))))
 	l.lessons = &lessons{inputs: install.inputs, clean: clean, cleanRun: requestsOf(clean.Runs[0].Events, test.Program)}
+	if len(l.Plan.Images) > 0 && len(profile.Callers) == 0 {
+		e.warn(fmt.Sprintf("no operator sent a request during the %s; check the names of the images (see %s)", l.Label, clean.Runs[0].Path))
+	}
 	e.digest(clean)
 	if len(e.plan(l, strategy.InTest(job.Plan, profile, test, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
 		e.notef("the %s has no plans, since nothing happens in the cluster that it could race with", l.Label)
@@ -111,24 +123,40 @@ func (e *explorer) learnTest(ctx context.Context, l *course) error {
 
 // passingRuns returns that many clean runs of a test, or else nil, with a note if there is no error.
 func (e *explorer) passingRuns(ctx context.Context, l *course, job run.Job, count int) (runs []*run.Done, err error) {
-	for range count {
-		done, err := e.Queue.Run(ctx, job)
-		if err != nil {
+	for starved := 0; len(runs) < count; {
+		done, err := e.Session.Queue.Run(ctx, job) // a failure is one here, whether or not it is like a log
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if done.Verdict != result.Pass {
-			why := slices.Clone(done.Reasons)
-			for _, f := range done.Findings {
-				why = append(why, f.Message)
-			}
-			e.locked(func() {
-				e.warn(fmt.Sprintf("the %s is left out, since it does not pass without faults: %.300s (see %s)", l.Label, strings.ReplaceAll(why[0], "\n", " "), done.Path))
-			})
+		case done.Verdict == result.Pass:
+			runs = append(runs, done)
+		case done.Starved && starved < starvedRuns:
+			starved++
+		default:
+			e.locked(func() { e.leaveTestOut(l, done) })
 			return nil, nil
 		}
-		runs = append(runs, done)
 	}
 	return runs, nil
+}
+
+// starvedRuns is how many of a test's clean runs may be lost to a busy machine.
+const starvedRuns = 2
+
+func (e *explorer) leaveTestOut(l *course, done *run.Done) {
+	if done.Starved {
+		e.summary.Doubts = append(e.summary.Doubts, fmt.Sprintf("the machine was too busy to learn the %s (see %s)", l.Label, done.Path))
+		return
+	}
+	why := slices.Clone(done.Reasons)
+	for _, f := range done.Findings {
+		why = append(why, f.Message)
+	}
+	note := fmt.Sprintf("the %s is left out, since it does not pass without faults: %.300s (see %s)", l.Label, strings.ReplaceAll(why[0], "\n", " "), done.Path)
+	if e.choseClock {
+		note += "; if it cannot run on the skipping clock, give --clock real"
+	}
+	e.warn(note)
 }
 
 // isWorthPlans is false, with a note, for a test that has skipped, or that does just what an earlier one does.

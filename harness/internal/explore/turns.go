@@ -71,7 +71,7 @@ func (e *explorer) learningTurn(l *course) func(context.Context) error {
 	if l.rank > 0 {
 		e.spent[l.Name] += learningCost
 	}
-	e.Progress(e.phase, "learning the life "+l.Label)
+	e.Progress(e.phase, "learning from clean runs: "+l.Label)
 	return func(ctx context.Context) error {
 		err := e.learnLife(ctx, l)
 		e.locked(func() { l.isLearned = err == nil })

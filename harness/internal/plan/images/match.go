@@ -81,8 +81,11 @@ func AnyMapped(mapped map[string]scenario.Image, spec *corev1.PodSpec) bool {
 	return slices.ContainsFunc(Of(spec), func(image string) bool { return Match(mapped, image) != "" })
 }
 
-// Unused returns the error for each key that matches none of the images, unless it is optional.
+// Unused returns the error for each key that matches none of the images, unless it is optional. One test of a suite need not use all.
 func Unused(p *plan.Plan, present []string) error {
+	if slices.ContainsFunc(p.Steps, func(step scenario.Step) bool { return step.Only != "" }) {
+		return nil
+	}
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(p.Images)) {
 		if p.Images[key].Optional || slices.ContainsFunc(present, func(image string) bool { return Matches(key, image) }) {
