@@ -169,6 +169,13 @@ func (e *explorer) readOnly(loaded load.Loaded) (err error) {
 	for _, workload := range manifest.Workloads(manifests.All(), catalog) {
 		programs = append(programs, names.Of(workload.ID))
 	}
+	// Tests may install the operator themselves, so what is no resource may be a program.
+	for _, name := range e.options.Only {
+		_, err := catalog.Resolve(object.ID{Resource: plan.WorkloadOf(name)})
+		if err != nil && e.hasTests() && e.base.RunsPods() {
+			programs = append(programs, plan.WorkloadOf(name))
+		}
+	}
 	slices.Sort(programs)
 	e.only, err = strategy.ParseOnly(e.options.Only, slices.Compact(programs), catalog)
 	return err
