@@ -52,30 +52,41 @@ func (q *inquiry) blame(ctx context.Context, found *Found) error {
 		if err != nil {
 			return err
 		}
-		found.Blame = new(blameIn(done))
+		found.Blame = new(blameIn(done, unlike(done, clean)))
 	}
 	return nil
 }
 
-// stopped returns the plan with its test stopped at a request, if any, and with all the time to recover that can be afforded.
+// stopped returns the plan with its test stopped at a request, if any, and with ample time to recover.
 func stopped(p *plan.Plan, at *scenario.Request) *plan.Plan {
 	return p.RestingAfter(max(p.RestAfter, blameRest)).Derive(func(p *plan.Plan) {
 		p.Steps[len(p.Steps)-1].StopAt = &scenario.Trigger{Request: at, Never: at == nil}
 		p.Judges = maps.Collect(maps.All(p.Judges))
 		maps.Copy(p.Judges, map[string]bool{plan.SameEnd: true, plan.NoHarm: true, "explains": false, "backs-off": false})
-		if p.RecoverWithin == 0 && p.Affords(plan.OnlySlow) {
-			p.RecoverWithin = plan.OnlySlow
-		}
+		p.RecoverWithin = cmp.Or(p.RecoverWithin, plan.OnlySlow)
 	})
 }
 
-// blameIn reads a trial in which the test was stopped before its cleanup.
-func blameIn(done *run.Done) result.Blame {
+// unlike says why a difference from the clean runs may not be the operator's doing, or is "".
+func unlike(done *run.Done, clean *run.Clean) string {
+	switch {
+	case !clean.Baseline.ChecksOut():
+		return "the runs without faults do not end alike"
+	case !slices.Equal(learn.Stored(done.Plan, done.Events), learn.Stored(done.Plan, clean.Runs[0].Events)):
+		return "the test itself writes other things than it does without the fault"
+	}
+	return ""
+}
+
+// blameIn reads a trial in which the test was stopped before its cleanup, given why its differences prove nothing, if so.
+func blameIn(done *run.Done, unlike string) result.Blame {
 	test := testOf(done.Plan)
 	failure := learn.FailureOf(done.Events, test)
 	wait := inOrderAt(done.Events, test) - failure.At
 	blame := result.Blame{Dir: done.Dir}
 	switch {
+	case len(done.Findings) > 0 && unlike != "":
+		blame.Why = done.Findings[0].Message + ", but " + unlike
 	case len(done.Findings) > 0:
 		blame.Whose, blame.Why = result.TheOperator, "no wait would have helped, since "+done.Findings[0].Message
 		if done.End().Message != "" {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func TestBlame(t *testing.T) {
 			{Seq: 7, Type: trace.End},
 		}
 		change(done)
-		return blameIn(done)
+		return blameIn(done, strings.Join(done.Notes, ""))
 	}
 	for _, c := range []struct {
 		inOrder     time.Duration
@@ -40,6 +41,7 @@ func TestBlame(t *testing.T) {
 		{time.Second, func(d *run.Done) { d.Events[0].Program = "e2e" }, result.TheTest, "wait 6.0s longer"},
 		{time.Second, func(d *run.Done) { d.Events[1].Verb, d.Events[2].Verb, d.Events[2].Code = "update", "update", 409 }, result.TheTest, "gets a 409"},
 		{8 * time.Second, func(d *run.Done) { d.Findings = []result.Finding{{Message: "no pod"}} }, result.TheOperator, "no pod"},
+		{8 * time.Second, func(d *run.Done) { d.Findings, d.Notes = []result.Finding{{Message: "no pod"}}, []string{"runs vary"} }, "", "no pod, but runs vary"},
 		{8 * time.Second, func(d *run.Done) { d.End().Differences = []string{"no label"} }, "", "no label"},
 		{8 * time.Second, func(d *run.Done) { d.Verdict, d.Reasons = result.Inconclusive, []string{"too busy"} }, "", "too busy"},
 	} {

@@ -99,6 +99,9 @@ func (e *explorer) learnTest(ctx context.Context, l *course) error {
 	if !slices.Equal(programsOf(clean.Runs[0]), programsOf(clean.Runs[1])) {
 		clean.Runs, err = e.passingRuns(ctx, l, job, 2)
 	}
+	for _, done := range clean.Runs {
+		clean.Dirs = append(clean.Dirs, done.Dir)
+	}
 	if clean.Runs != nil && l.Plan.NeedsCleanRuns() {
 		clean, err = e.Queue.LearnMore(ctx, job, clean)
 	}

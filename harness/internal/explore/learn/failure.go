@@ -8,6 +8,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/base/testlog"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -88,6 +89,19 @@ func WriteAfter(events []trace.Event, program string, stored int) *scenario.Requ
 		}
 	}
 	return nil
+}
+
+// Stored returns the writes that the server has stored of the test that is the plan's last step, sorted and each once.
+func Stored(p *plan.Plan, events []trace.Event) []string {
+	r := newTestRun(p, p.Steps[len(p.Steps)-1].Name, events)
+	var stored []string
+	for _, e := range r.all {
+		if e.Type == trace.Commit && e.Program == r.program && isWrite(e) {
+			stored = append(stored, e.Asked())
+		}
+	}
+	slices.Sort(stored)
+	return slices.Compact(stored)
 }
 
 func writeFrom(events []trace.Event, program string, index int) *scenario.Request {

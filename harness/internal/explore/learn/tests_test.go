@@ -112,6 +112,11 @@ func TestFailureOf(t *testing.T) {
 	}
 }
 
+func TestStored(t *testing.T) {
+	events := testTrace("e2e patch pods/a/a", "e2e create pods/a/b refused", "op create pods/a/c", "e2e create events/a/a", "e2e patch pods/a/a")
+	NewWithT(t).Expect(Stored(plantest.Draw(t, withTest, nil), events)).To(Equal([]string{"patch pods/a/a"}))
+}
+
 func TestWriteAfter(t *testing.T) {
 	g := NewWithT(t)
 	events := testTrace("e2e create pods/a/a", "e2e create events/a/a", "op create pods/a/c", "e2e create pods/a/b")
