@@ -1,10 +1,14 @@
 package testsuite
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -54,11 +58,12 @@ func (c call) ginkgo(ctx context.Context) (Suite, error) {
 	return c.goTest(ctx)
 }
 
-// ginkgoReport is the part of Ginkgo's JSON report that all its versions share.
+// ginkgoReport is the part of Ginkgo's JSON report that says which specs there are.
 type ginkgoReport struct {
 	SuiteDescription string
 	SpecReports      []struct {
 		ContainerHierarchyTexts           []string
+		ContainerHierarchyLocations       []types.CodeLocation
 		LeafNodeType, LeafNodeText, State string
 		IsInOrderedContainer              bool
 	}
@@ -90,11 +95,11 @@ func (c call) specs(ctx context.Context, home, dir string, argv []string) ([]Tes
 		if spec.LeafNodeType != "It" || spec.State != "passed" {
 			continue
 		}
-		texts := slices.DeleteFunc(append(spec.ContainerHierarchyTexts, spec.LeafNodeText), func(text string) bool { return text == "" })
-		name := strings.Join(texts, " ")
+		name := fullText(append(spec.ContainerHierarchyTexts, spec.LeafNodeText))
 		pattern := "-ginkgo.focus=^" + regexp.QuoteMeta(reports[0].SuiteDescription+" "+name) + "$"
-		if spec.IsInOrderedContainer && len(texts) > 0 {
-			name = texts[0]
+		ordered := slices.IndexFunc(spec.ContainerHierarchyLocations, func(at types.CodeLocation) bool { return isOrdered(dir, at) })
+		if ordered >= 0 || spec.IsInOrderedContainer {
+			name = cmp.Or(fullText(spec.ContainerHierarchyTexts[:max(0, ordered)+1]), name)
 		}
 		if focus[name] == nil {
 			names = append(names, name)
@@ -107,4 +112,30 @@ func (c call) specs(ctx context.Context, home, dir string, argv []string) ([]Tes
 		tests = append(tests, Test{Name: strings.Join(strings.Fields(name), " "), Shell: c.shell(dir, argv, []string{"-ginkgo.v"}, focus[name])})
 	}
 	return tests, nil
+}
+
+func fullText(texts []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), " ")
+}
+
+// isOrdered reads a container's decorators in the source, since only the newest Ginkgo's report says which specs are Ordered.
+func isOrdered(dir string, at types.CodeLocation) bool {
+	if !filepath.IsAbs(at.FileName) {
+		at.FileName = filepath.Join(dir, filepath.Base(at.FileName)) // it was built with -trimpath
+	}
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, at.FileName, nil, parser.SkipObjectResolution)
+	if err != nil {
+		return false
+	}
+	for node := range ast.Preorder(file) {
+		call, isCall := node.(*ast.CallExpr)
+		if isCall && files.Position(call.Lparen).Line == at.LineNumber && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+			_, isBody := arg.(*ast.FuncLit)
+			return !isBody && mentions(arg, "Ordered")
+		}) {
+			return true
+		}
+	}
+	return false
 }

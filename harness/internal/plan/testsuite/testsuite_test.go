@@ -57,7 +57,9 @@ func TestGinkgo(t *testing.T) {
 	got := ran(t, `go tool ginkgo -p --label-filter '!slow' --focus 'site|upgrade' specs`, nil)
 	g.Expect(got[""]).To(And(ContainSubstring("ran start"), ContainSubstring("ran upgrade"), Not(ContainSubstring("ran slow"))))
 	delete(got, "")
-	g.Expect(got).To(Equal(map[string]string{"a [site] starts": "ran start", "a [site] starts again": "ran again", "an upgrade": "ran install; ran upgrade"}))
+	g.Expect(got).To(Equal(map[string]string{
+		"a [site] starts": "ran start", "a [site] starts again": "ran again", "an upgrade is refused": "ran refusal", "an upgrade in steps": "ran install; ran upgrade",
+	}))
 }
 
 func TestChainsaw(t *testing.T) {

@@ -18,7 +18,11 @@ var _ = Describe("a [site]", func() {
 	PIt("is pending", says("pending"))
 })
 
-var _ = Describe("an upgrade", Ordered, func() {
-	It("installs", says("install"))
-	It("upgrades", says("upgrade"))
+var _ = Describe("an upgrade", func() {
+	It("is refused", says("refusal"))
+	Context("in steps",
+		Ordered, func() {
+			It("installs", says("install"))
+			It("upgrades", says("upgrade"))
+		})
 })
