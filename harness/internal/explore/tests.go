@@ -22,15 +22,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
-// LIMIT(`--test`): A Go test function is one test with all its subtests, and so is a Ginkgo `Ordered` container. A test has to pass
-// when it is run alone. Each plan has one fault, of at most 8 s, so a test that waits longer than that for a slow step is not flaky here.
-
-// LIMIT(`--test`): Two tests in which the same kinds of request are sent are taken for alike, and only the first gets plans, even if
-// they wait for different fields. Select the second by the command's own flags.
-
-// LIMIT(`--test`): Only explore says whose flake it is, and once for each test and family of fault. It says that it cannot tell if the
-// cluster was in order by the time that the test gave up, or differs only in labels, annotations or counts in a status.
-
 // hasTests reports whether the user's own tests are the workload. Each of them is then a life, and there is no other.
 func (e *explorer) hasTests() bool { return len(e.base.Tests()) > 0 }
 

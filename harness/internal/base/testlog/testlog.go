@@ -3,6 +3,7 @@
 package testlog
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -52,7 +53,7 @@ func Failure(output []string) (Assertion, bool) {
 		}
 		match = chainsawError.FindStringSubmatch(line)
 		if match != nil {
-			words := []string{strings.ToLower(match[2]), match[3], first(lines[i:], chainsawDetail, chainsawError)}
+			words := []string{strings.ToLower(match[2]), match[3], chainsawWords(lines, i)}
 			return Assertion{Line: i, Place: "the step " + match[1], Words: strings.Join(strings.Fields(strings.Join(words, " ")), " ")}, true
 		}
 	}
@@ -64,6 +65,24 @@ func Failure(output []string) (Assertion, bool) {
 		}
 	}
 	return Assertion{}, false
+}
+
+// chainsawWords returns what goes with the error at an index: the last thing that a script complained of just before, or else the
+// first field that differs, or the error itself.
+func chainsawWords(lines []string, index int) string {
+	for _, line := range slices.Backward(lines[:index]) {
+		if strings.TrimSpace(line) == "=== STDERR" {
+			return lines[index-1]
+		} else if goMessage.MatchString(line) {
+			break
+		}
+	}
+	block := lines[index+1:]
+	end := slices.IndexFunc(block, goMessage.MatchString)
+	if end >= 0 {
+		block = block[:end]
+	}
+	return cmp.Or(first(block, chainsawDetail, chainsawError), strings.Join(block[min(1, len(block)):min(2, len(block))], ""))
 }
 
 // first returns the wanted pattern's group in the first line that matches it and not the other.

@@ -20,6 +20,10 @@ func TestFailure(t *testing.T) {
 			testlog.Assertion{Place: "suite_test.go:3", Words: "no chart", SuiteNode: "BeforeSuite"}},
 		"Chainsaw": {"    sink.go:61: \b\b| 12:00:00 | a | check it | ASSERT    | RUN   | v1/Pod @ n/p\n    sink.go:61: \b\b| 12:00:30 | a | check it | ASSERT    | ERROR | v1/Pod @ n/p\n        * status.phase: Invalid value\n--- FAIL: chainsaw (0s)",
 			testlog.Assertion{Line: 1, Place: "the step check it", Words: "assert v1/Pod @ n/p status.phase: Invalid value"}},
+		"Chainsaw's script": {"    sink.go:61: | 12:00:00 | a | s | SCRIPT | LOG   |\n        === STDERR\n        no such type\n    sink.go:61: | 12:00:00 | a | s | SCRIPT | ERROR |\n        === ERROR\n        exit status 1",
+			testlog.Assertion{Line: 3, Place: "the step s", Words: "script no such type"}},
+		"Chainsaw's own error": {"    sink.go:61: | 12:00:00 | a | s | DELETE | ERROR | v1/Pod @ n/p\n        === ERROR\n        deadline exceeded\n    sink.go:61: | later\n        * other",
+			testlog.Assertion{Place: "the step s", Words: "delete v1/Pod @ n/p deadline exceeded"}},
 		"a log line of a test that passes": {output: "    a_test.go:5: waiting\n--- PASS: TestA (1.00s)"},
 		"a script":                         {output: "error: timed out waiting for the condition"},
 	} {

@@ -232,7 +232,7 @@ func (r testRun) needsDefault(id object.ID) bool {
 			return true
 		case e.Type == trace.Change && e.Verb == "create" && object.Pods.ID(id.Namespace, "").Covers(e.Object):
 			pods++
-		case e.Type == trace.Start && e.Pod != "":
+		case e.Type == trace.Join && e.Object.Namespace == id.Namespace:
 			pods--
 		}
 	}

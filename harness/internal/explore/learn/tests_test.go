@@ -79,6 +79,24 @@ func TestAReactionBelongsToTheWriteBeforeItsRequest(t *testing.T) {
 	NewWithT(t).Expect(test.Reactions).To(Equal([]Reaction{{nth("e2e", "create", "configmaps", 0), nth("op", "create", "secrets", 0)}}))
 }
 
+func TestOnlyANamespaceWithOtherPodsThanProgramsNeedsItsAccount(t *testing.T) {
+	events := testTrace()
+	for _, namespace := range []string{"operator", "work", "empty"} {
+		made := []trace.Event{{Type: trace.Change, Verb: "create", Object: object.ServiceAccounts.ID(namespace, "default")}}
+		if namespace != "empty" {
+			made = append(made, trace.Event{Type: trace.Change, Verb: "create", Object: object.Pods.ID(namespace, "p")})
+		}
+		if namespace == "operator" {
+			made = append(made, trace.Event{Type: trace.Join, Program: "p", Object: object.Pods.ID(namespace, "p")}, trace.Event{Type: trace.Start, Program: "p", Pod: "p"})
+		}
+		events = slices.Insert(events, len(events)-1, made...)
+	}
+	for i := range events {
+		events[i].Seq = int64(i + 1)
+	}
+	NewWithT(t).Expect(InTest(plantest.Draw(t, withTest, nil), [][]trace.Event{events}).Defaults).To(Equal([]object.ID{object.ServiceAccounts.ID("work", "default")}))
+}
+
 func TestConductTellsASleepFromAPoll(t *testing.T) {
 	g := NewWithT(t)
 	conduct := func(lines ...string) string { return Conduct(plantest.Draw(t, withTest, nil), testTrace(lines...)) }
