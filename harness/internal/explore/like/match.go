@@ -249,8 +249,8 @@ func (l *Log) IsSymptom(t result.Trial) bool {
 // firstTries is how many plans a clue gets before a match that lacks it is taken for the answer.
 const firstTries = 2
 
-// IsAnswered reports whether one of the flaws is more than a match of symptoms, and no clue that it lacks is still waiting
-// for its first plans. Those may give a closer one.
+// IsAnswered reports whether one of the flaws is more than a match of symptoms, and no named clue that it lacks is
+// still waiting for its first plans. Those may give a closer one.
 func (l *Log) IsAnswered(flaws []result.Flaw, isTried func(plan string) bool) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -258,7 +258,7 @@ func (l *Log) IsAnswered(flaws []result.Flaw, isTried func(plan string) bool) bo
 		m, isMatch := l.matches[flaw.Trial.Dir]
 		return isMatch && !m.Symptom && !slices.ContainsFunc(l.leads, func(other lead) bool {
 			first := other.plans[:min(len(other.plans), firstTries)]
-			return !slices.Contains(m.clues, stable(other.Clue)) && slices.ContainsFunc(first, func(plan string) bool { return !isTried(plan) })
+			return other.isNamed && !slices.Contains(m.clues, stable(other.Clue)) && slices.ContainsFunc(first, func(plan string) bool { return !isTried(plan) })
 		})
 	})
 }

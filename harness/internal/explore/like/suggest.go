@@ -20,6 +20,8 @@ type lead struct {
 	clue.Clue
 	at    input.Position
 	plans []string
+	// isNamed says that its line names something. One that does not, such as a refused connection, is most often noise.
+	isNamed bool
 }
 
 // suspect is a fault that may be behind a clue.
@@ -124,7 +126,7 @@ func (l *Log) clues() []lead {
 			switch {
 			case l.harmless[stable(found)] || seen[stable(found)] || isClustersOwn(found):
 			case slices.ContainsFunc(c.clues, clue.Clue.IsNamed):
-				named = append(named, lead{Clue: found, at: c.at})
+				named = append(named, lead{Clue: found, at: c.at, isNamed: true})
 			default:
 				others = append(others, lead{Clue: found, at: c.at})
 			}
@@ -164,23 +166,23 @@ func (l *Log) Order(candidates, further []strategy.Candidate, manifests manifest
 	for _, c := range all {
 		suspects = append(suspects, suspectOf(c, manifests))
 	}
-	var lists [][]int
+	lists := map[bool][][]int{}
 	for _, found := range l.clues() {
-		if len(lists) == mostLeads {
+		if len(lists[true])+len(lists[false]) == mostLeads {
 			break
 		}
 		list := likeliest(found.Clue, suspects)
 		if len(list) == 0 {
 			continue
 		}
-		lists = append(lists, list)
+		lists[found.isNamed] = append(lists[found.isNamed], list)
 		for _, i := range list {
 			found.plans = append(found.plans, all[i].String())
 		}
 		l.leads = append(l.leads, found)
 	}
 	var first []strategy.Candidate
-	for _, i := range append(inTurns(lists), l.named(suspects[:len(candidates)])...) {
+	for _, i := range slices.Concat(inTurns(lists[true]), inTurns(lists[false]), l.named(suspects[:len(candidates)])) {
 		if !all[i].Suggested {
 			all[i].Suggested = true
 			first = append(first, all[i])

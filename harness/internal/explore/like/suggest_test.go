@@ -112,6 +112,19 @@ func TestOnlyAnExactClueIsWorthAFaultOfMinutes(t *testing.T) {
 	}
 }
 
+func TestAClueThatNamesNothingComesLastAndHoldsNoMatchUp(t *testing.T) {
+	l := logOf(t, "leader election lost", missing)
+	plans := suggested(t, l, "")
+	trial := printing(t, "trial", missing)
+	l.Review(trial)
+	if !strings.HasPrefix(plans[1], "late ") || !slices.Contains(plans, "pause app at update leases by app") {
+		t.Errorf("got %q", plans)
+	}
+	if !l.IsAnswered([]result.Flaw{{Trial: trial.Trial}}, func(plan string) bool { return plan == plans[0] }) {
+		t.Error("the search goes on")
+	}
+}
+
 func TestAMatchWaitsForTheCluesThatItLacks(t *testing.T) {
 	l := logOf(t, missing, `configmaps "stock" not found`)
 	plans := suggested(t, l, "")
