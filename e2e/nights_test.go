@@ -45,7 +45,7 @@ var _ = Describe("a nightly exploration", Ordered, Label("explore"), func() {
 	BeforeAll(func() {
 		// While the file stall is there, the trial after the first finding never ends.
 		dir = folder(map[string]string{".gitignore": "out\nstall\n", "stall": "", "manifests/settings.yaml": settings,
-			"read.sh": "#!/bin/sh\nif [ -e stall ] && [ -d out/scenarios ]; then sleep 600; fi\nkubectl get configmap settings\n"})
+			"read.sh": "#!/bin/sh\nif [ -e stall ] && grep -qs showed.: out/explored-*.json; then sleep 600; fi\nkubectl get configmap settings\n"})
 		checkIn(dir)
 	})
 
