@@ -98,7 +98,7 @@ func BenchmarkTenTimesTheSamples(b *testing.B) {
 		for i := range count {
 			fmt.Fprintf(&samples, "---\n{apiVersion: fixtures.example.com/v1, kind: Ledger, metadata: {namespace: shop, name: l%d}, spec: {replicas: 1, settings: tuning}}\n", i)
 		}
-		step := fmt.Sprintf("  - apply: %q\nexpect: [{objects: statefulsets/shop, cel: size(items) > %d}]\nwithin: 10m\n", write(b, "m.yaml", samples.String()), count)
+		step := fmt.Sprintf("  - apply: %q\nexpect: [{objects: statefulsets/shop, cel: size(items) > %d}]\nrecoverWithin: 10m\n", write(b, "m.yaml", samples.String()), count)
 		var seconds, peak [2]float64
 		const more = 5
 		for i, trials := range []int{1, 1 + more} {
