@@ -21,10 +21,10 @@ func (k *Kubelet) bindClaims(ctx context.Context) error {
 			return nil
 		}
 		for _, o := range k.world.Mirror.List(object.Claims.ID("", "")) {
-			claim := object.As[corev1.PersistentVolumeClaim](o)
-			if claim.Status.Phase == corev1.ClaimBound {
+			if object.Text(o, "status", "phase") == string(corev1.ClaimBound) {
 				continue
 			}
+			claim := object.As[corev1.PersistentVolumeClaim](o)
 			claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests}
 			_, err := k.world.Client.Core.PersistentVolumeClaims(claim.Namespace).UpdateStatus(ctx, claim, metav1.UpdateOptions{})
 			if cluster.IgnoreMissing(err) != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {

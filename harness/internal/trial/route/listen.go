@@ -29,7 +29,9 @@ func (n *podNetwork) observe(update object.Update) {
 	case update.ID.Resource == object.Pods.Key() && (readinessChanged || object.Text(cmp.Or(update.New, update.Old), "status", "podIP") != ""):
 		n.callers.observePod(update.New)
 		for _, service := range n.world.Mirror.List(object.Services.ID(update.ID.Namespace, "")) {
-			n.listen(object.Services.ID(update.ID.Namespace, service.GetName()))
+			if update.Old != nil && selects(service, update.Old.GetLabels()) || update.New != nil && selects(service, update.New.GetLabels()) {
+				n.listen(object.Services.ID(update.ID.Namespace, service.GetName()))
+			}
 		}
 	}
 }

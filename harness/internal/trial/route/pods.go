@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -53,7 +53,7 @@ func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf
 		}
 		id := manifest.Identify(catalog, item)
 		r.pods.declared[id] = slices.ContainsFunc(workloads, func(w manifest.Workload) bool {
-			return images.AnyMapped(r.world.Plan.Images, &w.Pod.Spec) && selects(id, object.As[corev1.Service](item.Object), w.Pod)
+			return images.AnyMapped(r.world.Plan.Images, &w.Pod.Spec) && w.Pod.Namespace == id.Namespace && selects(item.Object, w.Pod.Labels)
 		})
 	}
 	r.world.Trace.Listen(r.pods.callers.observeEvent)
@@ -61,9 +61,10 @@ func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf
 	return r.pods.serveNames()
 }
 
-func selects(id object.ID, service *corev1.Service, pod *corev1.Pod) bool {
-	selector := service.Spec.Selector
-	return len(selector) > 0 && pod.Namespace == id.Namespace && labels.SelectorFromSet(selector).Matches(labels.Set(pod.Labels))
+// selects takes the labels of a pod in the Service's namespace.
+func selects(service *object.Object, podLabels labels.Set) bool {
+	selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector") // the server refuses any other
+	return len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(podLabels)
 }
 
 // addressOf returns the pod's, if something runs in it.
@@ -83,11 +84,10 @@ func (n *podNetwork) endpoints(id object.ID) (*corev1.Service, []*corev1.Pod) {
 }
 
 func (n *podNetwork) serving(id object.ID) (service *corev1.Service, ready, terminating []*corev1.Pod) {
-	service = object.As[corev1.Service](n.world.Mirror.Get(id))
+	stored := n.world.Mirror.Get(id)
+	service = object.As[corev1.Service](stored)
 	for _, o := range n.world.Mirror.List(object.Pods.ID(id.Namespace, "")) {
-		isReady := object.Is(o, "Ready")
-		labelled := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Labels: o.GetLabels()}}
-		if !isReady && !service.Spec.PublishNotReadyAddresses || !selects(id, service, labelled) {
+		if stored == nil || !selects(stored, o.GetLabels()) || !object.Is(o, "Ready") && !service.Spec.PublishNotReadyAddresses {
 			continue
 		}
 		pod := object.As[corev1.Pod](o)
