@@ -111,7 +111,8 @@ func readEntry(line, stack string) Entry {
 		entry.Text = strings.TrimPrefix(message+": "+problem, ": ")
 	}
 	entry.Text = strings.Join(strings.Fields(entry.Text), " ")
-	entry.Complains = isCrash || problem != "" || slices.Contains(alarmLevels, level) || header != nil && header[1] != "I" || MayComplain(message)
+	isAlarming := slices.Contains(alarmLevels, level) || header != nil && header[1] != "I"
+	entry.Complains = isCrash || isAlarming || problem != "" || MayComplain(cmp.Or(message, entry.Text))
 	stack = cmp.Or(firstOf(values, stackKeys), stack)
 	switch {
 	case goPlace.MatchString(stack):

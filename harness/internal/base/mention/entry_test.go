@@ -31,6 +31,7 @@ func TestAnEntryHasItsMessageAndItsPlaceInTheProgram(t *testing.T) {
 		"slog's text":      {`time=2027-01-02T10:20:36Z level=INFO source=/src/op/run.go:8 msg=Updating key=demo/a`, mention.Entry{Text: "Updating key=demo/a", Source: "op/run.go:8"}},
 		"slog's JSON":      {`{"level":"INFO","source":{"function":"main.run","file":"/src/op/run.go","line":8},"msg":"up"}`, mention.Entry{Text: "up", Source: "op/run.go:8"}},
 		"a library's line": {`level=info caller=/go/pkg/mod/k8s.io/client-go@v0.33.0/a.go:8 msg=up`, mention.Entry{Text: "up"}},
+		"no message":       {`level=info event="failed to sync"`, mention.Entry{Text: "event=failed to sync", Complains: true}},
 		"no place":         {`level=info source=webhook msg=up`, mention.Entry{Text: "up"}},
 		"a panic": {"panic: oops\n[signal SIGSEGV]\n\ngoroutine 1 [running]:\nruntime.throw()\n\t/go/src/runtime/p.go:1\n" + own + "\n\ngoroutine 2 [select]:\npanic()\n\t/go/src/runtime/p.go:1",
 			mention.Entry{Text: "panic: oops", Source: "store/save.go:41", Complains: true, Crash: true}},

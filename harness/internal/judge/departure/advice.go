@@ -140,7 +140,7 @@ func (c *comparison) neverComesBack() string {
 	if c.at.Type == trace.Miss {
 		miss = c.at.Event
 	}
-	if c.undone() == nil || miss == nil || !miss.Reads() || len(miss.Subjects) == 0 {
+	if c.undone() == nil || c.family(miss) == "" || !miss.Reads() || len(miss.Subjects) == 0 {
 		return ""
 	}
 	fault, awaited := c.FaultOf(miss), miss.Subjects[0].Label
