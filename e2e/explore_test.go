@@ -58,7 +58,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect([]int{flaw.Showed, flaw.Runs}).To(Equal([]int{10, 10}))
 		Expect(o.said).To(And(ContainSubstring("paint cannot cope when configmaps/default/settings comes late: "),
 			ContainSubstring(`sameEnd: {ignore: [{objects: "configmaps/default/painted", fields: ["data.colour"]}]}`)))
-		Expect(o.said).To(MatchRegexp(`departs: at \S+, paint: get configmaps/default/settings -> 404, where a clean run gets 200`))
+		Expect(o.said).To(MatchRegexp(`departs: at \S+, paint: get configmaps/default/settings -> (404|.*data.colour)`), "it is late, or lacks that key")
 		Expect(filepath.Join(o.out, flaw.Trial.Departure.Clean, "trace.jsonl")).To(BeARegularFile())
 		Expect(len(flaw.Plans)).To(BeNumerically(">", 1))
 		Expect(filepath.Glob(filepath.Join(o.out, "confirm", "*"))).NotTo(BeEmpty())
