@@ -56,7 +56,11 @@ func (e *explorer) screen(ctx context.Context, l *course, members []strategy.Can
 	if e.journal.IsNothingNew(&done.Judged) {
 		l.agenda.Passed(members, readings, done.Dir)
 	} else {
-		l.agenda.Failed(members, readings)
+		var objects []string
+		for _, finding := range done.Findings {
+			objects = append(objects, finding.Object)
+		}
+		l.agenda.Failed(members, readings, objects)
 	}
 	return e.saveSoon()
 }

@@ -25,7 +25,7 @@ func (e *explorer) nextCourse() *course {
 	spent[life.Install] /= installShare
 	var best *course
 	for _, l := range e.courses {
-		if e.log != nil && l.agenda.HasFirst() {
+		if l.agenda.HasSuspect() || e.log != nil && l.agenda.HasFirst() {
 			return l
 		}
 		isLearning := func(other *course) bool { return other.Name == l.Name && other.isTaken && !other.isLearned }

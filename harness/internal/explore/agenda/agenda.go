@@ -51,6 +51,8 @@ type item struct {
 	// rivals holds the items that may have masked it in one of those, and wasInFailure says that one of those failed.
 	rivals       map[*item]bool
 	wasInFailure bool
+	// isSuspect says that it is among the likeliest to blame for the last of those, and so comes next.
+	isSuspect bool
 }
 
 // Agenda holds plans in the order in which they are to be tried.
@@ -117,6 +119,11 @@ func (a *Agenda) HasNext() bool {
 	return slices.ContainsFunc(a.items, a.isReady)
 }
 
+// HasSuspect reports whether a plan is waiting that may be to blame for a pool's failure.
+func (a *Agenda) HasSuspect() bool {
+	return a != nil && slices.ContainsFunc(a.items, func(it *item) bool { return it.isSuspect && a.isReady(it) })
+}
+
 // HasFirst reports whether the next plan is one of those that go before the others.
 func (a *Agenda) HasFirst() bool {
 	return a != nil && slices.ContainsFunc(a.items, func(it *item) bool { return it.isFirst && it.state == waiting })
@@ -127,15 +134,16 @@ const largePool = 3
 
 // Next returns the plans of the next trial, which is a pool if there are several. HasNext must be true.
 func (a *Agenda) Next() []strategy.Candidate {
-	next := a.fill(a.items[slices.IndexFunc(a.items, a.isReady)])
-	for i := 0; next[0].Life != "" && !next[0].isFirst && len(next) < largePool && i < len(a.items); i++ {
+	urgent := slices.IndexFunc(a.items, func(it *item) bool { return (it.isFirst || it.isSuspect) && a.isReady(it) })
+	next := a.fill(a.items[max(urgent, slices.IndexFunc(a.items, a.isReady))])
+	for i := 0; next[0].Life != "" && urgent < 0 && len(next) < largePool && i < len(a.items); i++ {
 		if a.isReady(a.items[i]) && len(a.fill(a.items[i])) >= largePool {
 			next = a.fill(a.items[i])
 		}
 	}
 	var plans []strategy.Candidate
 	for _, it := range next {
-		it.state = running
+		it.state, it.isSuspect = running, false
 		plans = append(plans, it.Candidate)
 	}
 	return plans

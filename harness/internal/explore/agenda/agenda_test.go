@@ -32,6 +32,8 @@ func writes(count int) (profile learn.Profile) {
 // world says how the programs take each plan, by its description.
 type world struct {
 	failing, unfired []string
+	// objects are those that a failure is about.
+	objects []string
 	// masked holds, for a plan, another that masks it.
 	masked   map[string]string
 	evidence func(plan string) agenda.Evidence
@@ -71,7 +73,7 @@ func (w world) cover(programs agenda.Programs, first, rest []strategy.Candidate)
 			a.Tried(members[0], verdict, readings[0].Evidence)
 		case verdict == agenda.Failed:
 			o.pools++
-			a.Failed(members, readings)
+			a.Failed(members, readings, w.objects)
 		default:
 			o.pools++
 			a.Passed(members, readings, "pool")
@@ -89,6 +91,15 @@ func TestOnePoolScreensAnOperatorsFaultsAndNoneAGates(t *testing.T) {
 	o = world{}.cover(agenda.Programs{Operators: []string{"another"}}, nil, all)
 	if o.pools != 0 || len(o.alone) != 10 {
 		t.Errorf("of a gate: %+v", o)
+	}
+}
+
+func TestTheWritesThatAFailureIsAboutAreTriedFirst(t *testing.T) {
+	const culprit = "kill after create pods/shop/p6 by op"
+	all := slices.DeleteFunc(plans(t, writes(10), "kill"), func(c strategy.Candidate) bool { return c.Kind != "kill after a write" })
+	o := world{failing: []string{culprit}, objects: []string{"pods/shop/p7"}}.cover(operator, nil, all)
+	if o.pools != 2 || !slices.Equal(o.alone, []string{culprit, "kill after create pods/shop/p7 by op"}) {
+		t.Errorf("got %+v", o)
 	}
 }
 

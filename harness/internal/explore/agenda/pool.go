@@ -137,8 +137,18 @@ func (a *Agenda) Passed(members []strategy.Candidate, readings []Reading, dir st
 	}
 }
 
-// Failed takes a pool that did not pass, and splits it. The faults that no program got over are the likeliest to blame.
-func (a *Agenda) Failed(members []strategy.Candidate, readings []Reading) {
+// suspect reports whether a member of a pool is among the likeliest to blame for findings about those objects: no program
+// got over its fault, or that is in one of the objects, or in the write before.
+func suspect(members []strategy.Candidate, readings []Reading, i int, objects []string) bool {
+	isIn := func(c strategy.Candidate) bool { return slices.Contains(objects, c.Dependency()) }
+	if slices.ContainsFunc(members, isIn) {
+		return slices.ContainsFunc(members[i:min(i+2, len(members))], isIn)
+	}
+	return !readings[i].Recovered
+}
+
+// Failed takes a pool that did not pass, with the objects that its findings are about, and splits it.
+func (a *Agenda) Failed(members []strategy.Candidate, readings []Reading, objects []string) {
 	var suspects, others, unfired []*item
 	order := make([]int, len(members))
 	for i := range order {
@@ -151,7 +161,7 @@ func (a *Agenda) Failed(members []strategy.Candidate, readings []Reading) {
 		switch {
 		case readings[i].FirstHit == 0:
 			unfired = append(unfired, it)
-		case !readings[i].Recovered:
+		case suspect(members, readings, i, objects):
 			suspects = append(suspects, it)
 		default:
 			others = append(others, it)
@@ -171,6 +181,7 @@ func (a *Agenda) Failed(members []strategy.Candidate, readings []Reading) {
 			if len(part) <= 2 && i < 2 {
 				it.pool = ""
 			}
+			it.isSuspect = i == 0
 		}
 	}
 }
