@@ -11,6 +11,6 @@ archives:
   - files:
       - LICENSE
       - README.md
-      - docs/*
+      - docs/**/*
       - scenarios/examples/*
       - {src: harness/scenario/schema.json, dst: scenario.schema.json}

@@ -18,6 +18,7 @@ export CLUSTER ?= embedded
 export BUDGET ?= 10m
 export ONLY ?= nightly || upstream
 export FUZZTIME ?= 2m
+export BENCH ?= .
 
 .PHONY: build setup demo test test-quick test-race test-kind lint schema upstream campaign nightly races no-races fuzz bench shard merge snapshot release
 
@@ -84,8 +85,8 @@ fuzz: ## each parser, for FUZZTIME
 	$(FUZZ) ./harness/scenario -fuzz Ranges
 	$(FUZZ) ./harness/scenario -fuzz Scenarios
 
-bench: setup ## each figure of docs/measurements.md beside its baseline
-	go test ./harness/internal/tools/bench -run NONE -bench . -benchtime 1x -timeout 0
+bench: setup ## each figure of docs/measurements.md beside its baseline; BENCH picks some
+	go test ./harness/internal/tools/bench -run NONE -bench "$$BENCH" -benchtime 1x -timeout 0
 
 shard: build ## one part of a night's trials
 	bin/tardy run scenarios/incidents scenarios/examples --seed "$$SEED" --seeds "$$SEEDS" --shard "$$SHARD" \

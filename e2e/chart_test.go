@@ -33,7 +33,7 @@ var _ = Describe("the example chart", func() {
 		Expect(session.Err).To(gbytes.Say("busybox:1.37, example.com/greeter:0.1.0"))
 	})
 
-	DescribeTable("is explored as the README says", Label("nightly"), func(build string, flaws int) {
+	DescribeTable("is explored from the command line alone", Label("nightly"), func(build string, flaws int) {
 		onlyNightly()
 		o := do(root, "explore", "--chart", "scenarios/pods/chart", "--image", "example.com/greeter=bin/greeter", "--image", "busybox=host",
 			"--apply", "scenarios/pods/manifests/guest.yaml", "--set", "build="+build, "--seed", "1", "--budget", *budget)

@@ -5,7 +5,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/session"
 )
 
-// The parts of a result. They are saved as JSON, and docs/results.md describes every field.
+// The parts of a result. They are saved as JSON, and docs/reference/results.md describes every field.
 type (
 	// Result is a run, as result.json has it: its Trials, and by command an Exploration, Replay, Shrunk or Report.
 	Result = result.Result

@@ -9,9 +9,10 @@ package kind
 // kind network, as with rootful Docker on Linux. Elsewhere `tardy run` refuses them once the cluster has started, and explore
 // leaves those plans out.
 
-// LIMIT(kind: pods): Archives and pulls are loaded into the nodes, and local builds and `host` are refused. Only an operator's
-// `workload` is a program of the trial. Allow in `recoverWithin` for the real kubelet's delays. An `outage` resets a pod's
-// connections, and does not refuse them.
+// LIMIT(kind: pods): Archives and pulls are loaded into the nodes, and local builds and `host` are refused. So is an archive for a
+// container that the kubelet would pull anyway, so use a tag and `imagePullPolicy: IfNotPresent`. Only an operator's `workload` is
+// a program of the trial. Allow in `recoverWithin` for the real kubelet's delays. An `outage` resets a pod's connections, and does
+// not refuse them.
 
 // LIMIT(kind: between trials): etcd is restored, and the pods that are gone are killed. If anything is left then, the run stops
 // with exit 4. After a trial with a LimitRange or a quota this takes 30 s.

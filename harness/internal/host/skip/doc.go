@@ -7,7 +7,8 @@ package skip
 
 // LIMIT(real pace): The clock does not jump while a program computes, has a connection or a datagram to something outside the
 // trial, waits on a socket with `SO_RCVTIMEO`, `SO_SNDTIMEO` or `SO_LINGER`, or is refused a port in `TIME_WAIT`. Nor does it
-// while a 32-bit program runs, or one with its own network namespace. It also waits for the kernel's TCP timers.
+// while a 32-bit program runs, or one with its own network namespace, or while a client has a terminal in a container. It also
+// waits for the kernel's TCP timers.
 
 // LIMIT(timers): They fire in order and never early, and a call such as `poll` may end a millisecond late. Between requests, the
 // servers' housekeeping and Tardy's checks of files and certificates may be 5 s late.

@@ -20,7 +20,7 @@ package result
 
 // FILE(`scenarios/`): What explore and shrink wrote, to check in.
 
-// FILE(`plans/`): Explore's trials.
+// FILE(`plans/`, `pools/`): Explore's trials of one plan, and of many at once.
 
 // FILE(`clean/`, `confirm/`, `shrink/`, `repeat/`): The further trials of explore and shrink, which have no `verdict.json`.
 

@@ -5,9 +5,11 @@ import "slices"
 // Exploration is what explore learned, tried and found.
 type Exploration struct {
 	// Dependencies are what the programs used in the clean runs.
-	Dependencies []string   `json:"dependencies"`
-	Coverage     []Coverage `json:"coverage"`
-	Flaws        []Flaw     `json:"flaws"`
+	Dependencies []string `json:"dependencies"`
+	// Coverage counts the plans of each kind.
+	Coverage []Coverage `json:"coverage"`
+	// Flaws are what it has confirmed.
+	Flaws []Flaw `json:"flaws"`
 	// Plans holds those with one fault, tried or not.
 	Plans []PlanOutcome `json:"plans,omitempty"`
 	// Pools counts the trials that screened several faults at once.
@@ -24,11 +26,13 @@ type Exploration struct {
 	// Unconfirmed describes the plans whose failure could not be settled: it did not come back, or the time ran out.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
 	// Doubts say why an exploration without a finding is inconclusive.
-	Doubts   []string  `json:"doubts,omitempty"`
+	Doubts []string `json:"doubts,omitempty"`
+	// Warnings are true, and probably harmless.
 	Warnings []Warning `json:"warnings,omitempty"`
 	// LeftOut names what differs between the clean runs, and so is not compared.
 	LeftOut []string `json:"leftOut,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
+	// Notes are things worth knowing, such as why a life has no plans.
+	Notes []string `json:"notes,omitempty"`
 	// Like is set by `--like`.
 	Like *Likeness `json:"like,omitempty"`
 }
@@ -36,6 +40,7 @@ type Exploration struct {
 // Warning is something true and probably harmless, with the plans in which it showed.
 type Warning struct {
 	Finding
+	// Plans describes each in which it showed.
 	Plans []string `json:"plans"`
 }
 
@@ -53,6 +58,7 @@ func (e *Exploration) AllFlaws() []*Flaw {
 
 // Coverage counts explore's plans of one kind.
 type Coverage struct {
+	// Kind is a kind of plan or a life. It has Planned plans, of which so many have Passed.
 	Kind    string `json:"kind"`
 	Planned int    `json:"planned"`
 	Passed  int    `json:"passed"`
@@ -61,7 +67,8 @@ type Coverage struct {
 	// Screened counts those of the passed plans that had no trial of their own, but shared one with others.
 	Screened int `json:"screened,omitempty"`
 	// Same counts the plans that were left out, since another stands for them.
-	Same   int `json:"same,omitempty"`
+	Same int `json:"same,omitempty"`
+	// Failed counts those with a finding.
 	Failed int `json:"failed"`
 	// Inconclusive plans never fired, or failed in a way that did not come back.
 	Inconclusive int `json:"inconclusive"`
@@ -79,8 +86,9 @@ type Flaw struct {
 	// Also holds other findings that faults of the same family in the same dependency give, each with its own scenario.
 	Also []Flaw `json:"also,omitempty"`
 	// IDs are those of the findings that it stands for. Its trial may show others too.
-	IDs   []string `json:"ids,omitempty"`
-	Trial Trial    `json:"trial"`
+	IDs []string `json:"ids,omitempty"`
+	// Trial is the smallest one that shows it.
+	Trial Trial `json:"trial"`
 	// ConfirmedOn names the clocks on which it came back, if explore ran on the skipping one.
 	ConfirmedOn []string `json:"confirmedOn,omitempty"`
 	// Scenario is the file to check in, relative to the results' folder.
@@ -93,6 +101,7 @@ type Flaw struct {
 
 // PlanOutcome is what came of one of explore's plans.
 type PlanOutcome struct {
+	// Faults describes the plan.
 	Faults string `json:"faults"`
 	// Kind is its line in the coverage, and Dependency what its fault is in.
 	Kind       string `json:"kind"`

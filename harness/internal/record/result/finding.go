@@ -11,10 +11,12 @@ import (
 type Finding struct {
 	// ID is the same for the same flaw in every trial, whatever the seed, the times and the program's words.
 	// It is made of the fields from Judge to Cause.
-	ID    string `json:"id"`
+	ID string `json:"id"`
+	// Judge is the name of the one that found it.
 	Judge string `json:"judge"`
 	// Rule is which of the judge's rules was broken.
-	Rule    string `json:"rule,omitempty"`
+	Rule string `json:"rule,omitempty"`
+	// Program is the one that it is about, if any.
 	Program string `json:"program,omitempty"`
 	// Object, and Field within it, are what ended up wrong. For a check, Field is its condition or its expression,
 	// and for a panic the function in which that happened.

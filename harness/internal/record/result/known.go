@@ -51,7 +51,7 @@ type KnownFinding struct {
 	// ID is a finding's id or a judge's name, and From the file that has it.
 	ID   string `json:"id"`
 	From string `json:"from"`
-	// Shown says whether a trial had it. The fields below are then those of the first that did.
+	// Shown says whether a trial had it. Message, Dir and Again are then those of the first that did.
 	Shown   bool   `json:"shown"`
 	Message string `json:"message,omitempty"`
 	Dir     string `json:"dir,omitempty"`

@@ -4,10 +4,12 @@ import "time"
 
 // Report is what a merge of runs shows.
 type Report struct {
+	// Runs counts those that were merged.
 	Runs int `json:"runs"`
 	// Sources holds those runs, the oldest first.
-	Sources []Run   `json:"sources,omitempty"`
-	Groups  []Group `json:"groups"`
+	Sources []Run `json:"sources,omitempty"`
+	// Groups holds their failures.
+	Groups []Group `json:"groups"`
 	// Missing describes each shard that is absent or was cut off.
 	Missing []string `json:"missing"`
 }
@@ -17,6 +19,7 @@ type Group struct {
 	// IDs are those of all their findings, and Signature their messages without names, times and numbers.
 	IDs       []string `json:"ids,omitempty"`
 	Signature []string `json:"signature"`
+	// Scenarios names those of its failures.
 	Scenarios []string `json:"scenarios"`
 	// Variables are those of its trials. Known says that the user gave all its findings as known.
 	Variables string `json:"variables,omitempty"`
@@ -28,7 +31,8 @@ type Group struct {
 	Low      float64 `json:"low"`
 	High     float64 `json:"high"`
 	// Share is its part of all failures.
-	Share     float64   `json:"share"`
+	Share float64 `json:"share"`
+	// FirstSeen and LastSeen are the times of its first failure and its last, and History counts them over time.
 	FirstSeen time.Time `json:"firstSeen"`
 	LastSeen  time.Time `json:"lastSeen"`
 	History   []Period  `json:"history"`

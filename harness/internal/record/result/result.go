@@ -23,7 +23,7 @@ const (
 	Pass Verdict = "pass"
 	// Fail means that a judge found something.
 	Fail Verdict = "fail"
-	// Inconclusive means that a fault never fired, or that the trial ran out of time or of CPU.
+	// Inconclusive means that the trial proves nothing: a fault never fired, or it ran out of time or of CPU.
 	Inconclusive Verdict = "inconclusive"
 	// Error means that the trial could not be carried out.
 	Error Verdict = "error"
@@ -31,17 +31,19 @@ const (
 
 // Result is a run, as result.json has it.
 type Result struct {
+	// Format is the version of this format, which is 1.
 	Format int `json:"format"`
 	// Planned is how many trials the run was to have. With fewer in Trials, it was cut short.
-	Planned int     `json:"planned"`
-	Trials  []Trial `json:"trials"`
+	Planned int `json:"planned"`
+	// Trials holds those that have ended.
+	Trials []Trial `json:"trials"`
 	// Warnings are about things in the scenarios that are allowed, and probably not meant.
 	Warnings []string `json:"warnings,omitempty"`
 	// Known holds the findings that the user gave as known.
 	Known []KnownFinding `json:"known,omitempty"`
 	// Run is set unless this is a merge of several.
 	Run *Run `json:"run,omitempty"`
-	// These are set by the commands of those names.
+	// Exploration, Replay, Shrunk and Report are set by the commands explore, replay, shrink and report.
 	Exploration *Exploration `json:"exploration,omitempty"`
 	Replay      *Replay      `json:"replay,omitempty"`
 	Shrunk      *Flaw        `json:"shrunk,omitempty"`
@@ -50,11 +52,13 @@ type Result struct {
 
 // Run tells one run from another, and which belong together.
 type Run struct {
+	// ID is new for each run, and Started is when it began.
 	ID      string    `json:"id"`
 	Started time.Time `json:"started"`
 	// Batch is the same for runs of the same scenarios, variables and number of seeds. With Seed it is shared by shards.
 	Batch string `json:"batch,omitempty"`
 	Seed  int64  `json:"seed"`
+	// Shard is I/N, for a shard.
 	Shard string `json:"shard,omitempty"`
 	// Tardy is its version. Commit is that of the scenarios' repository, and Modified says that files differed from it.
 	Tardy    string `json:"tardy,omitempty"`
@@ -72,12 +76,16 @@ type Replay struct {
 
 // Trial is one scenario run with one seed.
 type Trial struct {
-	Scenario   string  `json:"scenario"`
-	Seed       int64   `json:"seed"`
-	Verdict    Verdict `json:"verdict"`
-	DurationMs int64   `json:"durationMs"`
+	// Scenario and Seed say which trial it is.
+	Scenario string `json:"scenario"`
+	Seed     int64  `json:"seed"`
+	// Verdict is pass, fail, inconclusive or error.
+	Verdict Verdict `json:"verdict"`
+	// DurationMs is how long it took in real time.
+	DurationMs int64 `json:"durationMs"`
 	// ClockMs is how long it took on the skipping clock, if it ran on that.
-	ClockMs int64     `json:"clockMs,omitempty"`
+	ClockMs int64 `json:"clockMs,omitempty"`
+	// Started is when it began.
 	Started time.Time `json:"started,omitzero"`
 	// File, from the repository's root, and Line are where the scenario is written.
 	File string `json:"file,omitempty"`
@@ -93,13 +101,15 @@ type Trial struct {
 	// Under holds the family and the dependency of each of those, such as "absence configmaps/demo/ca".
 	Under []string `json:"under,omitempty"`
 	// Dir is the trial's folder, relative to the results' folder.
-	Dir      string    `json:"dir"`
+	Dir string `json:"dir"`
+	// Findings are what the judges hold against the programs.
 	Findings []Finding `json:"findings"`
 	// Warnings are true, and probably harmless. With --strict they are findings.
 	Warnings []Finding `json:"warnings,omitempty"`
 	// Excused says that a gate did not succeed, and was right not to.
-	Excused bool   `json:"excused,omitempty"`
-	Known   *Known `json:"known,omitempty"`
+	Excused bool `json:"excused,omitempty"`
+	// Known says which entries of its knownFailure showed, and which did not.
+	Known *Known `json:"known,omitempty"`
 	// Reasons explain a verdict that the findings do not.
 	Reasons []string `json:"reasons,omitempty"`
 	// Doubts are what would have made the trial inconclusive, had no judge other than converges found something.
@@ -109,7 +119,8 @@ type Trial struct {
 	// Rules names those of the judges that excused something, or cast doubt on the trial.
 	Rules []string `json:"rules,omitempty"`
 	// Notes are things worth knowing that are no finding, such as an expected restart.
-	Notes    []string `json:"notes,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	// Timeline holds its main events in words, counted from the end of the setup.
 	Timeline []Moment `json:"timeline,omitempty"`
 	// Departure is set for a failure, if a clean run shows where a program behaved otherwise.
 	Departure *Departure `json:"departure,omitempty"`

@@ -106,9 +106,10 @@ const (
 // Event is one line of the trace.
 type Event struct {
 	// Seq numbers the events, and At is the time on the trial's clock.
-	Seq  int64         `json:"seq"`
-	At   time.Duration `json:"atNs"`
-	Type Type          `json:"type"`
+	Seq int64         `json:"seq"`
+	At  time.Duration `json:"atNs"`
+	// Type is one of those above.
+	Type Type `json:"type"`
 	// Revision places the event in the cluster's own order of changes.
 	Revision int64 `json:"revision,omitempty"`
 	// Program is the name of an operator, a gate or a workload.

@@ -1,7 +1,7 @@
 // @ts-check
 "use strict";
 
-// What Go hands to the page: a result (see docs/results.md), and a drawing of each trial (see waterfall.go).
+// What Go hands to the page: a result (see docs/reference/results.md), and a drawing of each trial (see waterfall.go).
 
 /**
  * @typedef {{id: string, judge: string, rule?: string, object?: string, message: string, knownFrom?: string}} Finding

@@ -33,4 +33,6 @@ package kubelet
 // LIMIT(network): A Service needs a selector, and carries only TCP over IPv4. DNS has only A and CNAME records. Nothing outside
 // the cluster can be reached.
 
-// LIMIT(kubectl): `logs` has the last MiB. `exec`, `attach` and `port-forward` are refused.
+// LIMIT(kubectl): `logs`, also with `--previous`, has the last MiB. `exec` needs a mapped image, and with a local build it finds
+// this machine's tools, which the real image may lack. `attach` gives standard error on standard output unless the container has
+// `stdin`. `port-forward` reaches 127.0.0.1 and not ::1. There is no `kubectl debug`.

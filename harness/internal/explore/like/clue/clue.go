@@ -10,23 +10,39 @@ import (
 // Kind says what went wrong.
 type Kind string
 
-// The kinds of clue.
+// The kinds of clue. The comment on each is its entry in docs/reference/explore.md.
 const (
-	Terminating  Kind = "terminating"
-	Missing      Kind = "not found"
-	MissingKey   Kind = "missing key"
-	Forbidden    Kind = "forbidden"
-	Unserved     Kind = "unserved API"
-	Certificate  Kind = "bad certificate"
-	Webhook      Kind = "failed webhook call"
-	Conflict     Kind = "conflict"
-	Exists       Kind = "already exists"
-	Interrupted  Kind = "interrupted release"
-	LostLease    Kind = "lost lease"
-	DNS          Kind = "failed lookup"
-	Connection   Kind = "failed connection"
-	Throttled    Kind = "too many requests"
-	ServerError  Kind = "server error"
+	// `because it is being terminated` suggests `lingers`.
+	Terminating Kind = "terminating"
+	// `"x" not found` suggests that the object is `late`, or a `stale` watch.
+	Missing Kind = "not found"
+	// `couldn't find key` suggests `incomplete`.
+	MissingKey Kind = "missing key"
+	// `forbidden: User ... cannot` suggests a late binding or role.
+	Forbidden Kind = "forbidden"
+	// `no matches for kind`, failed discovery and 503 suggest `unserved`.
+	Unserved Kind = "unserved API"
+	// `x509:` suggests a late `caBundle`, `rotate`, a stale mount or `rotateCA`.
+	Certificate Kind = "bad certificate"
+	// `failed calling webhook` suggests `webhookDown` or a stale mount.
+	Webhook Kind = "failed webhook call"
+	// `the object has been modified` suggests a 409, a stale watch or a lost reply.
+	Conflict Kind = "conflict"
+	// `already exists` suggests a lost reply, a stale watch, a kill after the write, or `lingers`.
+	Exists Kind = "already exists"
+	// Helm's `another operation is in progress` suggests a kill or a failure at a write of the release.
+	Interrupted Kind = "interrupted release"
+	// `leader election lost` suggests `pause`, `silent` or `outage`.
+	LostLease Kind = "lost lease"
+	// `no such host` suggests `dnsDown` or a late Service.
+	DNS Kind = "failed lookup"
+	// `connection refused` suggests `unreachable`, `outage` or a restart of the server.
+	Connection Kind = "failed connection"
+	// 429 suggests `reject` with that code.
+	Throttled Kind = "too many requests"
+	// `etcdserver:` suggests `reject` with 500.
+	ServerError Kind = "server error"
+	// `Unauthorized` suggests `rotateToken`.
 	Unauthorized Kind = "unauthorized"
 )
 
