@@ -54,6 +54,6 @@ func TestIdlesToo(t *testing.T) {}`})
 		Expect(o.status).To(Equal(1), o.said)
 		Expect(o.Exploration.Flaws).To(ConsistOf(
 			HaveField("Summary", MatchRegexp(`"TestSiteGetsDeployment" fails at site_test.go:\d+.* is the test's.* wait [\d.]+s longer`)),
-			HaveField("Summary", MatchRegexp(`stale watch configmaps.*"TestTwoSites" fails.* is the operator's.*blog does not exist`))), o.said)
+			HaveField("Summary", MatchRegexp(`stale watch configmaps.*"TestTwoSites" fails.* is the operator's.*leave 1 of deployments`))), o.said)
 	})
 })
