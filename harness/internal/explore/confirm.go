@@ -47,7 +47,7 @@ func (r refutation) Error() string { return string(r) }
 func (e *explorer) followUp(ctx context.Context) error {
 	for {
 		q := &inquiry{explorer: e}
-		e.locked(func() { q.entry, q.ids = e.journal.Claim() })
+		e.locked(func() { q.entry, q.ids = e.claim() })
 		if q.entry == nil {
 			return nil
 		}

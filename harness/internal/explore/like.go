@@ -86,6 +86,23 @@ func (q reviewedQueue) Run(ctx context.Context, job run.Job) (*run.Done, error) 
 	return done, err
 }
 
+// claim returns the next entry to follow up, or nil. A match that names its cause is followed up even if its findings have
+// been confirmed in a match of symptoms, since its scenario is the one that the user is after. It needs the mutex.
+func (e *explorer) claim() (*Entry, []string) {
+	entry, ids := e.journal.Claim()
+	if entry != nil || e.log == nil || slices.ContainsFunc(e.memory.Flaws, func(flaw result.Flaw) bool { return !e.log.IsSymptom(flaw.Trial) }) {
+		return entry, ids
+	}
+	for _, entry := range e.journal.Entries {
+		ids, isSettled := result.IDs(entry.Trial.Findings), entry.Why != ""
+		if len(ids) > 0 && !isSettled && !e.log.IsSymptom(entry.Trial) && !isAmong(e.journal.claimed, entry, ids[0]) {
+			e.journal.claimed = append(e.journal.claimed, Sightings(ids, entry.Trial.Under)...)
+			return entry, ids
+		}
+	}
+	return nil, nil
+}
+
 // refineIfWorthIt leaves a match of symptoms as it was confirmed. The budget is better spent on the other causes of that
 // message, of which the user will want to shrink only one. The verdict rests on the first, which is tried on the real clock.
 func (q *inquiry) refineIfWorthIt(ctx context.Context, found *Found) error {

@@ -7,7 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/tardy/tardy/harness/internal/explore/life"
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/record/result"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 func explorerWithLog(t *testing.T, text string) *explorer {
@@ -23,6 +26,30 @@ func TestOnlyTheTestsThatFailedInALogAreExplored(t *testing.T) {
 	g.Expect(explorerWithLog(t, "--- FAIL: TestDelete (1s)").failedInLog(tests)).To(Equal(tests[1:]))
 	g.Expect(explorerWithLog(t, "it failed").failedInLog(tests)).To(Equal(tests))
 	g.Expect((&explorer{}).failedInLog(tests)).To(Equal(tests))
+}
+
+func TestACauseIsFollowedUpAlthoughASymptomHasConfirmedItsFinding(t *testing.T) {
+	g := NewWithT(t)
+	const vague, telling = "timed out waiting for the condition", `secrets "key" not found`
+	e := explorerWithLog(t, vague+"\n"+telling)
+	file := func(line string) *Entry {
+		trial := judge.Judged{Plan: plantest.Draw(t, "faults: [{late: secrets/a/key}]", nil), Events: []trace.Event{{Type: trace.Log, Message: line}}}
+		trial.Trial = result.Trial{Dir: line, Verdict: result.Fail, Findings: []result.Finding{{ID: "converges-1"}}}
+		e.log.Review(&trial)
+		entry := &Entry{Trial: trial.Trial}
+		e.journal.Entries = append(e.journal.Entries, entry)
+		return entry
+	}
+	claimed := func() *Entry {
+		entry, _ := e.claim()
+		return entry
+	}
+	e.memory = &Memory{Flaws: []result.Flaw{{Trial: file(vague).Trial}}}
+	e.journal.Confirmed = Sightings([]string{"converges-1"}, nil)
+	g.Expect(claimed()).To(BeNil())
+	cause := file(telling)
+	g.Expect(claimed()).To(BeIdenticalTo(cause))
+	g.Expect(claimed()).To(BeNil(), "another worker has it")
 }
 
 func TestALeftoverInALogPutsTheLivesFirstThatDeleteSomething(t *testing.T) {

@@ -117,17 +117,19 @@ func isClustersOwn(c clue.Clue) bool {
 	return c.Kind == clue.Forbidden && strings.HasPrefix(c.Name, "system:") && !strings.HasPrefix(c.Name, "system:serviceaccount:")
 }
 
-// clues returns the log's, each once, but for those of the clean runs. The ones that name something come first.
+// clues returns the log's, each once, but for those in lines that the clean runs print too. The ones that name something come first.
 func (l *Log) clues() []lead {
 	var named, others []lead
 	seen := map[clue.Clue]bool{}
 	for _, c := range l.complaints {
 		for _, found := range c.clues {
-			switch {
-			case l.harmless[stable(found)] || seen[stable(found)] || isClustersOwn(found):
-			case slices.ContainsFunc(c.clues, clue.Clue.IsNamed):
+			// An error that one program waits out in every run may be the end of another, which words it otherwise.
+			if seen[stable(found)] || isClustersOwn(found) || l.harmless[stable(found)] && l.isUsual(c) {
+				continue
+			}
+			if slices.ContainsFunc(c.clues, clue.Clue.IsNamed) {
 				named = append(named, lead{Clue: found, at: c.at, isNamed: true})
-			default:
+			} else {
 				others = append(others, lead{Clue: found, at: c.at})
 			}
 			seen[stable(found)] = true

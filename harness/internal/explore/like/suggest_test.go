@@ -104,6 +104,14 @@ func TestNothingIsSuggestedByACleanRunsErrorNorAgainstTheUsersChoice(t *testing.
 	}
 }
 
+func TestAnErrorOfTheCleanRunsIsAClueInAnotherLine(t *testing.T) {
+	l := logOf(t, `waiting: secrets "unread" not found`, `giving up: secrets "unread" not found`)
+	got := suggested(t, l, `waiting: secrets "unread" not found`)
+	if len(got) == 0 || got[0] != "late secrets/shop/unread for 1s" || l.leads[0].at.Line != 2 {
+		t.Errorf("got %q from %v", got, l.leads)
+	}
+}
+
 func TestOnlyAnExactClueIsWorthAFaultOfMinutes(t *testing.T) {
 	isLong := func(plan string) bool { return strings.HasSuffix(plan, "m0s") }
 	exact, inexact := suggested(t, logOf(t, missing), ""), suggested(t, logOf(t, `User "app" cannot get resource "pods"`), "")
