@@ -168,7 +168,7 @@ func (a *Agenda) Failed(members []strategy.Candidate, readings []Reading, object
 		}
 	}
 	if len(suspects) == 0 || len(others) == 0 {
-		fired := append(suspects, others...)
+		fired := slices.Concat(suspects, others)
 		if len(fired) == 0 {
 			fired, unfired = unfired, nil
 		}

@@ -105,10 +105,10 @@ func TestWhatMayMaskAFault(t *testing.T) {
 }
 
 func TestEvidenceOfAWait(t *testing.T) {
-	retries := func(pauses ...time.Duration) *story {
+	retries := func(pauses ...int) *story {
 		s := new(story)
 		for _, pause := range pauses {
-			s.ask("op get a", 1, 404).wait(pause * time.Second)
+			s.ask("op get a", 1, 404).wait(time.Duration(pause) * time.Second)
 		}
 		return s
 	}

@@ -49,7 +49,7 @@ func wordsOf(line string) iter.Seq[word] {
 // folderLength is that of the folders of an absolute path which begins there. The API's paths are the same everywhere.
 func folderLength(line string, at int) int {
 	path := line[at:]
-	if at > 0 && !strings.Contains(" \t\"'=(", line[at-1:at]) || strings.HasPrefix(path, "/api") {
+	if at > 0 && !strings.ContainsAny(line[at-1:at], " \t\"'=(") || strings.HasPrefix(path, "/api") {
 		return 0
 	}
 	end := strings.IndexAny(path, " \t\"'")
