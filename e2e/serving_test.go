@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -106,5 +107,5 @@ var _ = It("keeps from the judges a server's complaints about Tardy's own handsh
 	o := run(folder(map[string]string{"s.yaml": header("s") + ownCertificate() + "faults: [{late: secrets/default/cert, until: never}]\n" +
 		"steps: [{wait: {log: TLS handshake error}}]\nexpect: [{tls: default/hook, secret: default/cert}]"}), ".")
 	Expect(o.file("s", "op.log")).To(MatchRegexp("TLS handshake error .*Tardy's own look at the certificate"))
-	Expect(o.file("s", "trace.jsonl")).NotTo(ContainSubstring("TLS handshake error"))
+	Expect(regexp.MustCompile(".*TLS handshake error.*").FindAllString(o.file("s", "trace.jsonl"), -1)).To(BeEmpty(), o.file("s", "op.log"))
 })

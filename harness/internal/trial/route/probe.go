@@ -49,7 +49,11 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 func (r *Router) presented(ctx context.Context, service object.ID, dial func(context.Context) (net.Conn, error)) ([]*x509.Certificate, error) {
 	ctx, cancel := clock.WithTimeout(ctx, r.world.Clock, r.world.Plan.Scale(5*time.Second))
 	defer cancel()
-	dialed, err := dial(ctx)
+	// A dial that is given up may have connected all the same, and the backend's complaint would then count as its own.
+	dialing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(r.world.Plan.Scale(time.Second), stop) })()
+	dialed, err := dial(dialing)
 	if err != nil {
 		return nil, err
 	}
