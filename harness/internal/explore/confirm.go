@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
@@ -63,7 +64,7 @@ func (e *explorer) followUp(ctx context.Context) error {
 func (q *inquiry) settle(ctx context.Context) error {
 	q.progress("confirming")
 	first := slices.IndexFunc(q.entry.Trial.Findings, func(f result.Finding) bool { return f.ID == q.ids[0] })
-	q.tell("unconfirmed", q.entry.Trial.Findings[first].Message)
+	q.tell("unconfirmed", strings.Join(strings.Fields(q.entry.Trial.Findings[first].Message), " "))
 	found, err := q.confirm(ctx)
 	if err == nil {
 		err = q.blame(ctx, found)

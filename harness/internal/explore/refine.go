@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore/shrink"
@@ -72,11 +73,18 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 func (q *inquiry) draft(found *Found) error {
 	flaw := describeFlaw(found.Smallest, found.IDs)
 	err := saveScenario(q.Session, &flaw, found.asItStands())
-	if err == nil {
-		found.draft = flaw.Scenario
-		q.tell("confirmed", "it came back, and is now being repeated; its scenario so far is "+q.Queue.Out.Path(found.draft))
+	if err != nil {
+		return err
 	}
-	return err
+	found.draft = flaw.Scenario
+	news := "it came back, and is now being repeated; its scenario so far is " + q.Queue.Out.Path(found.draft)
+	compared := *found.Smallest
+	q.Queue.Compare(&compared, q.lessons.clean.Dirs)
+	for _, line := range compared.Departure.Lines() {
+		news += "\n  " + line.Label + " " + strings.Join(strings.Fields(line.Text), " ")
+	}
+	q.tell("confirmed", news)
+	return nil
 }
 
 // dropDraft is for a flaw that has come to nothing, or whose scenario is checked in already.

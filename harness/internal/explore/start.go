@@ -64,7 +64,7 @@ type Options struct {
 	// for a trial that fails with the same complaints, and is inconclusive if it finds none.
 	Like  string
 	Stdin io.Reader
-	// OnFollowUp, if set, is told in a line of each failure as soon as it shows, and of what becomes of it until it is a flaw.
+	// OnFollowUp, if set, is told of each failure as soon as it shows, and of what becomes of it until it is a flaw.
 	OnFollowUp func(string)
 	// OnFlaw, if set, is told of each flaw once that is confirmed and shrunk.
 	OnFlaw func(result.Flaw)

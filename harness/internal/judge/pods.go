@@ -162,13 +162,21 @@ func (h *evidence) gotOnAfter(g gate, event *trace.Event) bool {
 	return true
 }
 
-// ranThroughout is false for a container that was down or stopping, whose pod's status only lagged behind that.
+// ranThroughout is false for a container that was down, stopping or just restarted, whose pod's status only lagged behind that.
 func (h *evidence) ranThroughout(event *trace.Event, until int64) bool {
 	return slices.ContainsFunc(h.Runs, func(r history.Run) bool {
 		wasSignalled := slices.ContainsFunc(h.between(r.Start.Seq, until), func(e trace.Event) bool {
 			return e.Type == trace.FaultFired && e.Program == event.Program
 		})
-		return r.IsOwn(event) && r.Start.Seq < event.Seq && (r.Exit == nil || r.Exit.Seq > until) && !wasSignalled
+		return r.IsOwn(event) && r.Start.Seq < event.Seq && (r.Exit == nil || r.Exit.Seq > until) && !wasSignalled && !h.hasOldReadiness(r, event.Seq)
+	})
+}
+
+// hasOldReadiness reports whether the run is a restart, whose pod had not turned Ready anew by a Seq.
+func (h *evidence) hasOldReadiness(r history.Run, seq int64) bool {
+	isRestart := slices.ContainsFunc(h.Runs, func(earlier history.Run) bool { return earlier.IsOwn(r.Start) && earlier.Start.Seq < r.Start.Seq })
+	return isRestart && !slices.ContainsFunc(h.between(r.Start.Seq, seq), func(e trace.Event) bool {
+		return e.Type == trace.Stage && e.Pod == r.Start.Pod && e.Message == trace.StageReady
 	})
 }
 

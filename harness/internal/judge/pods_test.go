@@ -53,6 +53,15 @@ func refusedOwnWrite() *story {
 	return withWeb().start("web").stands(web, "").add(trace.Event{Type: trace.WebhookRefused, Program: "web", Object: object.Services.ID("default", "web")})
 }
 
+// refusedAfterRestart has the refusal come after a crash, and after the pod has reached those stages.
+func refusedAfterRestart(stages ...string) *story {
+	s := withWeb().start("web").stands(web, "").exit("web", 1).start("web")
+	for _, stage := range stages {
+		s.add(trace.Event{Type: trace.Stage, Program: "web", Message: stage})
+	}
+	return s.add(trace.Event{Type: trace.WebhookRefused, Program: "web", Object: object.Services.ID("default", "web")}).end()
+}
+
 var podExamples = []example{
 	{"a workload never becomes available", "", withWeb().start("web").say("web", "cannot listen", "starting the metrics").end().with(givesUpOn), "fail unavailable", `not available; it last said "cannot listen"`},
 	{"it does", "", withWeb().start("web").stands(web, "").end(), "pass", "^$"},
@@ -63,6 +72,8 @@ var podExamples = []example{
 	{"a Ready pod makes a gate fail", aGate, refusedByWeb().exit("gate", 1).done().end(), "fail gate-fails ready-too-soon", "web was Ready while it refused"},
 	{"a Ready pod makes the server refuse Tardy's own write", "", refusedOwnWrite().end(), "fail ready-too-soon", "the server refused an object of the scenario"},
 	{"that pod was on its way out", "", refusedOwnWrite().exit("web", 0).start("web").end(), "fail unexpected-exit", ""},
+	{"it was Ready only from before its restart", "", refusedAfterRestart("Not ready"), "fail unexpected-exit", ""},
+	{"it had turned Ready again", "", refusedAfterRestart("Not ready", trace.StageReady), "fail ready-too-soon unexpected-exit", "web was Ready while"},
 	{"it refuses somebody who tries again", "", withWeb().start("web").stands(web, "").add(trace.Event{Type: trace.Unanswered, Program: "web"}).end(), "pass", "^$"},
 	{"the gate gets past it, and fails for another reason", aGate, refusedByWeb().ask("gate", "create", key).exit("gate", 1).done().end(), "fail gate-fails", ""},
 	{"a container says that another is not up", "", withDatabase().exit("web", 1, "dial tcp 10.96.3.4:5432: connection refused").stands(database, "").start("web").end(),

@@ -106,7 +106,7 @@ func (s *Screen) Progress(progress harness.Progress) {
 
 // Line shows something that the user should not have to wait for the result to hear of.
 func (s *Screen) Line(text string) {
-	s.print(func() { fmt.Fprintln(s.status, strings.Join(strings.Fields(Text(text)), " ")) })
+	s.print(func() { fmt.Fprintln(s.status, Text(text)) })
 }
 
 // print runs write with the live line out of the way, and then draws it.
