@@ -126,12 +126,18 @@ func (c *comparison) dropsError() string {
 			slices.ContainsFunc(c.missing, func(d difference) bool { return d.name == a.name })
 	})
 	switch {
-	case dropped == nil && c.refused() && !c.at.Reads() && c.repeated(c.at) == nil && c.concerns(c.at):
+	case dropped == nil && c.refused() && !c.at.Reads() && c.isGivenUp(c.at) && c.concerns(c.at):
 		dropped = c.at
 	case dropped == nil:
 		return ""
 	}
 	return fmt.Sprintf("Return the error, or queue the work again until it succeeds: the program gives up on %s.", dropped.name)
+}
+
+// isGivenUp reports whether a refused request never comes again, or comes only while the fault is on, which then ends.
+func (c *comparison) isGivenUp(a *act) bool {
+	gotPast := c.here.first(a.Seq+1, func(later *act) bool { return later.name == a.name && later.miss == nil })
+	return c.repeated(a) == nil || gotPast == nil && c.FaultOf(a.miss).End != nil
 }
 
 // neverComesBack is an operator that changes nothing more once what it was waiting for has happened.

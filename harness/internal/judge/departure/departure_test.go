@@ -72,6 +72,7 @@ func TestTheUsualFixIsGivenOnlyForTheWholePattern(t *testing.T) {
 		{late, "differs", "get in; create out", "watch; begin; get in 404!; end", "its kind is watched", "watch; begin; get in 404!"},
 		{linger, "differs", "create out", "begin; get out 200!; end", "until configmaps/demo/out is gone", "begin; get other 200!; end"},
 		{reject, "differs", "update out", "begin; update out 500!", "gives up on update", "begin; update out 500!; update out 422"},
+		{reject, "differs", "create other", "begin; update out 500!; update out 500!; end", "gives up on update", "begin; update out 500!; update out 500!"},
 		{reject, "differs", "get in; create out", "begin; get in 500!; create out", "without having read", "begin; get in 500!; get in; create out"},
 		{reject, "deletes", "update out", "begin; update out 500!; delete out; create out", "in place of deleting", "begin; update other 500!; update other; update out; delete out"},
 		{lose, "duplicates", "create out", "begin; create out 0!; create out", "fixed name", "begin; create out 0!; create out 409"},

@@ -75,10 +75,7 @@ func (d *draft) kubebuilder() (err error) {
 	m.files(mounts)
 	m.serves(mounts)
 	d.line("    ready: {log: Starting workers}")
-	_, err = d.objects(kubebuilderSamples)
-	if err == nil {
-		d.line("\n# The work to give it. The samples have to be valid.\nsteps:\n  - apply: %s", kubebuilderSamples)
-	}
+	d.samples()
 	return nil
 }
 

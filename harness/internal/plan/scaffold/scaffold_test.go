@@ -46,3 +46,21 @@ func TestOnlyWhatCanRunIsProposed(t *testing.T) {
 		}
 	}
 }
+
+func TestASampleThatWasNeverFilledInIsPointedOut(t *testing.T) {
+	for spec, want := range map[string]bool{"  # TODO(user): Add fields here": true, "  size: 1": false} {
+		folder := t.TempDir()
+		err := os.CopyFS(folder, fstest.MapFS{
+			"charts/shop/Chart.yaml":         {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
+			"charts/shop/templates/all.yaml": {Data: []byte(pod("a", "controller", false))},
+			"config/samples/shop.yaml":       {Data: []byte("apiVersion: example.com/v1\nkind: Shop\nmetadata: {name: s}\nspec:\n" + spec)},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, advice, err := scaffold.Write(folder)
+		if err != nil || strings.Contains(strings.Join(advice, "\n"), "The sample Shop s has an empty spec") != want {
+			t.Errorf("with %q the advice is %q, %v", spec, advice, err)
+		}
+	}
+}

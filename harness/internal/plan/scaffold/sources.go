@@ -108,10 +108,24 @@ func (d *draft) installed(chosen source, others []source) {
 		d.advice = append(d.advice, "The setup cannot be read as it is, so its images are not listed: "+first)
 	}
 	d.images(chosen.items)
-	_, err := d.objects(kubebuilderSamples)
-	if err == nil {
-		d.line("\n# The work to give it. The samples have to be valid.\nsteps:\n  - apply: %s", kubebuilderSamples)
-	} else {
+	if !d.samples() {
 		d.line("\n# The work to give it, once its workloads are available.\n# steps:\n#   - apply: sample.yaml")
 	}
+}
+
+// samples writes a step that applies a kubebuilder project's samples, and reports whether there are any.
+func (d *draft) samples() bool {
+	items, err := d.objects(kubebuilderSamples)
+	if err != nil {
+		return false
+	}
+	d.line("\n# The work to give it. The samples have to be valid.\nsteps:\n  - apply: %s", kubebuilderSamples)
+	for _, item := range items {
+		spec, isWritten := item.Object.Object["spec"]
+		if isWritten && spec == nil {
+			d.advice = append(d.advice, fmt.Sprintf("The sample %s %s has an empty spec. Fill it in, or name a real sample in %s: explore can only disturb work that it sees.",
+				item.GetKind(), item.GetName(), FileName))
+		}
+	}
+	return true
 }
