@@ -132,17 +132,32 @@ func (a *Agenda) HasFirst() bool {
 // largePool is one that is worth more than the likeliest plan alone, in a life whose faults are all about as likely to matter.
 const largePool = 3
 
-// Next returns the plans of the next trial, which is a pool if there are several. HasNext must be true.
-func (a *Agenda) Next() []strategy.Candidate {
+// choose returns the items of the next trial: one that is urgent, or in a life a large pool, or else the first that is ready.
+func (a *Agenda) choose() []*item {
 	urgent := slices.IndexFunc(a.items, func(it *item) bool { return (it.isFirst || it.isSuspect) && a.isReady(it) })
-	next := a.fill(a.items[max(urgent, slices.IndexFunc(a.items, a.isReady))])
-	for i := 0; next[0].Life != "" && urgent < 0 && len(next) < largePool && i < len(a.items); i++ {
-		if a.isReady(a.items[i]) && len(a.fill(a.items[i])) >= largePool {
-			next = a.fill(a.items[i])
+	if urgent >= 0 {
+		return a.fill(a.items[urgent])
+	}
+	var first []*item
+	for _, it := range a.items {
+		if !a.isReady(it) {
+			continue
+		}
+		members := a.fill(it)
+		if it.Life == "" || len(members) >= largePool {
+			return members
+		}
+		if first == nil {
+			first = members
 		}
 	}
+	return first
+}
+
+// Next returns the plans of the next trial, which is a pool if there are several. HasNext must be true.
+func (a *Agenda) Next() []strategy.Candidate {
 	var plans []strategy.Candidate
-	for _, it := range next {
+	for _, it := range a.choose() {
 		it.state, it.isSuspect = running, false
 		plans = append(plans, it.Candidate)
 	}

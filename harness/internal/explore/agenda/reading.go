@@ -94,9 +94,7 @@ func (r reader) setbacksOf(f *history.Fault) map[string]setback {
 		}
 		s := setback{fault: f, hits: f.HitsBy(hit.Program, never), from: hit.Seq}
 		s.inLibrary = !slices.ContainsFunc(s.hits, func(hit *trace.Event) bool { return !r.isLibrarys(hit) })
-		s.rested = r.next(f.EndSeq(), func(e *trace.Event) bool {
-			return e.Type == trace.StepEnd && slices.Contains(r.Plan.Rests(), r.Plan.StepIndex(e.Step))
-		})
+		s.rested = r.next(f.EndSeq(), r.EndsRest)
 		s.to = min(s.rested, r.recovery(s))
 		all[hit.Program] = s
 	}
@@ -229,9 +227,9 @@ func (r reader) isSteady(s setback) bool {
 	if end == nil {
 		return false
 	}
-	var longest time.Duration
-	for i, hit := range s.hits {
-		longest = max(longest, append(slices.Clip(s.hits), end)[i+1].At-hit.At)
+	longest := max(0, end.At-s.hits[len(s.hits)-1].At)
+	for i, hit := range s.hits[1:] {
+		longest = max(longest, hit.At-s.hits[i].At)
 	}
 	write := r.first(end.Seq, storesFor(s.hits[0].Program))
 	return longest*steadyPauses <= end.At-s.hits[0].At || write == nil || write.At-end.At <= atOnce

@@ -51,12 +51,13 @@ func (a *Agenda) standIn(it *item) (name string, isDecided bool) {
 // sibling looks for an earlier fault of that length which the programs met in the same manner when it was brief.
 func (a *Agenda) sibling(it, brief *item) (name string, isDecided bool) {
 	classOf := func(brief *item) string { return fmt.Sprint(brief.Kind, brief.Idle, brief.verdict, brief.cover.Manner) }
+	class := classOf(brief)
 	for _, other := range a.items {
 		otherBrief := a.at(other, strategy.Brief)
 		switch {
 		case other == it:
 			return "", true
-		case other.Length != it.Length || other.state == same || otherBrief == nil || otherBrief.state <= same || classOf(otherBrief) != classOf(brief):
+		case other.Length != it.Length || other.state == same || otherBrief == nil || otherBrief.state <= same || classOf(otherBrief) != class:
 		case other.state < same:
 			return "", false
 		case other.verdict == Passed:
@@ -86,9 +87,13 @@ func (a *Agenda) settle() {
 // LeaveOutIfLike leaves all the plans out if those of another life differ from them only in the names of objects and
 // steps, and reports whether it did.
 func (a *Agenda) LeaveOutIfLike(others []strategy.Candidate) bool {
+	if len(others) != len(a.items) {
+		return false
+	}
 	like := map[string][]string{}
 	for _, c := range others {
-		like[shapeOf(c)] = append(like[shapeOf(c)], c.String())
+		shape := shapeOf(c)
+		like[shape] = append(like[shape], c.String())
 	}
 	standIns := map[*item]string{}
 	for _, it := range a.items {
@@ -99,11 +104,11 @@ func (a *Agenda) LeaveOutIfLike(others []strategy.Candidate) bool {
 		standIns[it], like[shape] = like[shape][0], like[shape][1:]
 	}
 	for _, it := range a.items {
-		if it.state == waiting && !it.isFirst && len(others) == len(a.items) {
+		if it.state == waiting && !it.isFirst {
 			a.cover(it, Cover{SameAs: standIns[it]})
 		}
 	}
-	return len(others) == len(a.items)
+	return true
 }
 
 func shapeOf(c strategy.Candidate) string {

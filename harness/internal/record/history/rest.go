@@ -27,7 +27,7 @@ func (h *History) observeRest(e *trace.Event) {
 	r := &h.rest
 	isStep := h.Roles[e.Program].RunsToAnEnd() && !h.IsLongRunning(e.Program)
 	switch {
-	case e.Type == trace.StepEnd && slices.Contains(h.Plan.Rests(), h.Plan.StepIndex(e.Step)):
+	case h.EndsRest(e):
 		return // the programs are still at rest
 	case e.Type == trace.Ready, e.Type == trace.StepBegin, e.Type == trace.StepEnd, isStep && e.Type == trace.Request && !e.Reads():
 		// A trial waits for its steps anyway, so the time that those take is no pause.
@@ -51,6 +51,11 @@ func (r *rest) isNew(request *trace.Event, table *names.Table) bool {
 	isNew := !r.asked[key]
 	r.asked[key] = true
 	return isNew
+}
+
+// EndsRest reports whether the event is the end of a step that waits for rest.
+func (h *History) EndsRest(e *trace.Event) bool {
+	return e.Type == trace.StepEnd && slices.Contains(h.Plan.Rests(), h.Plan.StepIndex(e.Step))
 }
 
 // Activity returns when anything new last happened.
