@@ -2,7 +2,6 @@ package kind
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	kindlog "sigs.k8s.io/kind/pkg/log"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
+	hostengine "github.com/tardy/tardy/harness/internal/host/engine"
 )
 
 const (
@@ -37,33 +37,15 @@ type engine struct {
 }
 
 func findEngine(ctx context.Context, onProgress func(string)) (*engine, error) {
-	var reasons []string
-	for _, candidate := range []struct {
-		command string
-		option  kindcluster.ProviderOption
-	}{{"docker", kindcluster.ProviderWithDocker()}, {"podman", kindcluster.ProviderWithPodman()}} {
-		wanted := os.Getenv("KIND_EXPERIMENTAL_PROVIDER")
-		if wanted != "" && wanted != candidate.command {
-			continue
-		}
-		if candidate.command == "docker" && isShim(ctx) {
-			reasons = append(reasons, "docker: it is another engine under that name")
-			continue
-		}
-		output, err := exec.CommandContext(ctx, candidate.command, "ps", "--quiet").CombinedOutput()
-		if err == nil {
-			return &engine{kindcluster.NewProvider(candidate.option, kindcluster.ProviderWithLogger(progress(onProgress))), candidate.command}, nil
-		}
-		reason, _, _ := strings.Cut(cmp.Or(strings.TrimSpace(string(output)), "it is not on PATH"), "\n")
-		reasons = append(reasons, candidate.command+": "+reason)
+	found, err := hostengine.Find(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("kind needs Docker or podman (%w). The embedded cluster needs neither: use --cluster embedded", err)
 	}
-	return nil, fmt.Errorf("kind needs Docker or podman (%s). The embedded cluster needs neither: use --cluster embedded", strings.Join(reasons, "; "))
-}
-
-// isShim reports whether docker is a stand-in, such as podman's, with which kind's provider for Docker does not work.
-func isShim(ctx context.Context) bool {
-	output, err := exec.CommandContext(ctx, "docker", "-v").Output()
-	return err == nil && !bytes.HasPrefix(output, []byte("Docker version"))
+	provider := kindcluster.ProviderWithDocker()
+	if found == hostengine.Podman {
+		provider = kindcluster.ProviderWithPodman()
+	}
+	return &engine{kindcluster.NewProvider(provider, kindcluster.ProviderWithLogger(progress(onProgress))), string(found)}, nil
 }
 
 // save writes the image for one platform. With containerd's store, Docker would otherwise name platforms that the
