@@ -3,12 +3,15 @@ package preflight
 import (
 	"bufio"
 	"bytes"
+	"debug/macho"
 	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -60,6 +63,21 @@ func checkCommands(p *plan.Plan) error {
 	return errors.Join(problems...)
 }
 
+// checkLinux refuses a Mac's own executable, whose failure to start in a pod or in Tardy's container would look like a finding.
+func checkLinux(path string) error {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a named pipe would wait for its writer
+	if err != nil {
+		return nil // the command may make the file before it runs it
+	}
+	defer file.Close()
+	_, notThin := macho.NewFile(file)
+	_, notUniversal := macho.NewFatFile(file)
+	if notThin == nil || notUniversal == nil {
+		return input.Position{File: path}.Errorf("this is an executable for macOS, and would have to run on Linux; build it with GOOS=linux, or for an image give go:FOLDER")
+	}
+	return nil
+}
+
 // A script is run by its path at the start of a command, or by a shell.
 const commandStart = `(?m)(?:^|[;&|(]|\b(?:if|then|else|do|until|while|exec)\s|!\s)\s*`
 
@@ -81,6 +99,9 @@ func checkScripts(p *plan.Plan, spec scenario.Program) error {
 			path = filepath.Join(spec.Dir, path)
 		}
 		problems = append(problems, checkLineEndings(p.Path(path), byShell))
+		if runtime.GOOS == "linux" {
+			problems = append(problems, checkLinux(p.Path(path)))
+		}
 	}
 	for _, match := range runDirectly.FindAllStringSubmatch(line, -1) {
 		check(match[1], false)

@@ -102,7 +102,7 @@ func checkImage(p *plan.Plan, mapped scenario.Image) error {
 	if err != nil {
 		return err
 	}
-	return checkLineEndings(build[0], false)
+	return errors.Join(checkLinux(build[0]), checkLineEndings(build[0], false))
 }
 
 func (in *Inputs) checkContainers(p *plan.Plan) error {
