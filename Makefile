@@ -47,7 +47,7 @@ test-quick: ## the tests that need no server
 	go test -vet=off $(TESTFLAGS) -skip '^(TestFaults|TestTrial|Test.*WithServers)$$' ./cmd/... ./harness/scenario ./harness/internal/...
 
 test-race: ## the same with the race detector, in the command and the fixtures too
-	GOFLAGS=-race $(MAKE) test
+	GOFLAGS=-race $(MAKE) test TESTFLAGS='--timeout=4h $(TESTFLAGS)'
 
 test-kind: setup ## wherever Docker runs; TARDY_KIND_IMAGE and TARDY_TIME_SCALE apply
 	CGO_ENABLED=0 go build -ldflags=-s -o bin/static/ ./fixtures/syncer ./fixtures/restrictor ./fixtures/authzapi

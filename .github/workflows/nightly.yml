@@ -5,9 +5,10 @@ on:
   workflow_dispatch:
 permissions:
   contents: read
+# The runner's version is fixed, since pods and the skipping clock depend on its kernel and its AppArmor rules.
 jobs:
   shards:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 120
     strategy:
       fail-fast: false
@@ -31,6 +32,8 @@ jobs:
           SHARD: ${{ matrix.shard }}/4
           KUBERNETES: ${{ matrix.kubernetes }}
           CLUSTER: ${{ matrix.cluster }}
+          # The runner's own kubectl may be several versions from the server.
+          TARDY_OWN_KUBECTL: "1"
       - if: ${{ always() }}
         uses: actions/upload-artifact@v6
         with:
@@ -39,7 +42,7 @@ jobs:
   merge:
     if: ${{ !cancelled() }}
     needs: shards
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
@@ -60,13 +63,18 @@ jobs:
           name: report
           path: tardy-report
   suites:
-    runs-on: ubuntu-latest
-    # The most that GitHub allows. The budgets of the longest suite add up to four and a half hours.
+    runs-on: ubuntu-24.04
+    # The most that GitHub allows. No suite should take over two hours, but races takes five if it finds none.
     timeout-minutes: 360
     strategy:
       fail-fast: false
       matrix:
-        target: [campaign, nightly, races, no-races, test-kind, test-race, fuzz]
+        target: [campaign, races, no-races, test-kind, test-race, fuzz]
+        # As one job, make nightly would take about five hours.
+        include:
+          - {target: nightly, only: real}
+          - {target: nightly, only: incidents-fixed || parity}
+          - {target: nightly, only: (nightly || upstream) && !(real || incidents-fixed || parity)}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -82,8 +90,12 @@ jobs:
       - run: make "$TARGET"
         env:
           TARGET: ${{ matrix.target }}
+          ONLY: ${{ matrix.only }}
       - if: ${{ failure() || cancelled() }} # a job that times out is cancelled
         uses: actions/upload-artifact@v6
         with:
-          name: suite-${{ matrix.target }}
-          path: tardy-out
+          name: suite-${{ strategy.job-index }}-${{ matrix.target }}
+          # The fuzzer leaves a failing input beside its test.
+          path: |
+            tardy-out
+            harness/**/testdata/fuzz
