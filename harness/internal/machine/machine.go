@@ -76,17 +76,21 @@ func Doctor(ctx context.Context, kubernetes string) ([]Diagnosis, error) {
 		}
 		all = append(all, Diagnosis{look.subject, err == nil, detail})
 	}
+	clock := skip.Available()
+	if clock != nil {
+		clock = fmt.Errorf("%w; explore takes the real clock here", clock)
+	}
 	// These are needed only by some scenarios.
 	for _, optional := range []struct {
 		subject string
 		problem error
 	}{
 		{"kind (optional)", kind.Available(ctx)}, {"images (optional)", container.Available()}, {"inCluster (optional)", container.CanMount()},
-		{"clock: skip (optional)", skip.Available()},
+		{"clock: skip (optional)", clock},
 	} {
 		all = append(all, Diagnosis{optional.subject, true, cmp.Or(optional.problem, errors.New("available")).Error()})
 	}
-	return all, nil
+	return append(all, Diagnosis{"container", true, diagnoseContainer(ctx)}), nil
 }
 
 func diagnoseBinaries(ctx context.Context, version string) (string, error) {

@@ -41,6 +41,7 @@ const (
 
 // session is one call of the command.
 type session struct {
+	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	// began says that the arguments were accepted, so that an error is no longer one of usage.
@@ -53,7 +54,7 @@ type session struct {
 
 // Main runs the command and returns its exit status.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	s := &session{stdin: stdin, stdout: stdout, stderr: stderr}
+	s := &session{args: args, stdin: stdin, stdout: stdout, stderr: stderr}
 	root := s.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)

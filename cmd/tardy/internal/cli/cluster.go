@@ -55,6 +55,7 @@ With no scenario and no chart it takes ` + harness.DefaultScenario + `, if that 
 	flags.StringVar(&c.link, "kubeconfig", "", "a new `FILE` that leads to the kubeconfig for as long as the cluster is up")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "print the programs' output as it comes")
 	command.RunE = s.action(func(ctx context.Context, _ []string) error { return c.run(ctx) })
+	s.containerFlag(command, func([]string) harness.Subject { return harness.Explored(c.options) })
 	return command
 }
 

@@ -62,6 +62,7 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 			return harness.Explore(ctx, options)
 		})
 	})
+	s.containerFlag(command, func([]string) harness.Subject { return harness.Explored(options) })
 	return command
 }
 

@@ -35,6 +35,7 @@ func (s *session) replayCommand() *cobra.Command {
 			return harness.Replay(ctx, args[0], int(times), options)
 		})
 	})
+	s.containerFlag(command, func(args []string) harness.Subject { return harness.SavedTrial(args[0], options) })
 	return command
 }
 
@@ -57,5 +58,6 @@ func (s *session) shrinkCommand() *cobra.Command {
 			return result, err
 		})
 	})
+	s.containerFlag(command, func(args []string) harness.Subject { return harness.SavedTrial(args[0], options) })
 	return command
 }

@@ -25,7 +25,10 @@ func (s *session) runCommand() *cobra.Command {
   tardy run late-ca.yaml --seed 7               the same trial as before
   tardy run scenarios/ --seed 1 --seeds 100     seeds 1 to 100
   tardy run late-ca.yaml --set build=flawed -v  another value for a variable`,
-		Args: needsPaths,
+		Args: func(command *cobra.Command, paths []string) error {
+			options.Paths = paths
+			return needsPaths(command, paths)
+		},
 	}
 	scenarioFlags(command, &options)
 	s.trialFlags(command, &options)
@@ -34,15 +37,15 @@ func (s *session) runCommand() *cobra.Command {
 	flags.Var((*count)(&options.Seeds), "seeds", "how many seeds to run, from --seed up (default 1, or the scenario's seeds)")
 	flags.BoolVar(&options.NoFaults, "no-faults", false, "leave the faults out, to see that the programs pass without them")
 	looking := inspectionFlags(command, &options)
-	command.RunE = s.action(func(ctx context.Context, paths []string) error {
+	command.RunE = s.action(func(ctx context.Context, _ []string) error {
 		pickSeed()
 		return s.show(&options, func(display *screen.Screen) (*harness.Result, error) {
-			options.Paths = paths
 			options.OnTrial = func(t harness.Trial) { display.Trial(t, options.Out, looking.verbose) }
 			s.inspect(ctx, looking, &options, display)
 			return harness.Run(ctx, options)
 		})
 	})
+	s.containerFlag(command, func([]string) harness.Subject { return harness.Scenarios(options) })
 	return command
 }
 

@@ -26,14 +26,14 @@ For completion in an editor, save the schema and start each scenario with:
 			if schema {
 				return cobra.NoArgs(command, args)
 			}
+			options.Paths = args
 			return needsPaths(command, args)
 		},
-		RunE: s.action(func(_ context.Context, paths []string) error {
+		RunE: s.action(func(context.Context, []string) error {
 			if schema {
 				_, err := s.stdout.Write(scenario.Schema())
 				return err
 			}
-			options.Paths = paths
 			options.OnWarning = s.warn
 			names, err := harness.Validate(options)
 			for i := 0; err == nil && i < len(names); i++ {
@@ -45,5 +45,6 @@ For completion in an editor, save the schema and start each scenario with:
 	scenarioFlags(command, &options)
 	clusterFlags(command, &options)
 	command.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a scenario file, for editors")
+	s.containerFlag(command, func([]string) harness.Subject { return harness.Scenarios(options) })
 	return command
 }

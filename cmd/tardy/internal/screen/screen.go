@@ -49,6 +49,12 @@ func terminal(w io.Writer) (descriptor int, ok bool) {
 	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
 }
 
+// IsTerminal reports whether a stream is one that can show a live line.
+func IsTerminal(w io.Writer) bool {
+	_, ok := terminal(w)
+	return ok
+}
+
 // New returns a screen, which must be closed.
 func New(results, status io.Writer) *Screen {
 	_, colour := terminal(results)

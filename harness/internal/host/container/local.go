@@ -1,7 +1,7 @@
 package container
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -90,5 +90,5 @@ var CanMount = sync.OnceValue(func() error {
 		err = fmt.Errorf("this machine does not allow unprivileged mount namespaces (%w); on Ubuntu allow them with "+
 			"sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0", err)
 	}
-	return errors.Join(err, folder.Remove())
+	return cmp.Or(err, folder.Remove())
 })

@@ -151,7 +151,7 @@ var Available = sync.OnceValue(func() error {
 	if err == nil {
 		return nil
 	}
-	advice := "use --cluster kind"
+	advice := "start Docker or podman, in which the tardy command then runs unless --container is never"
 	if runtime.GOOS == "linux" {
 		advice = "on Ubuntu allow them with sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0, or else " + advice
 	}
