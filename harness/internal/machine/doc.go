@@ -9,8 +9,10 @@ package machine
 // for a kind cluster that has to reach Tardy, and on amd64 for `clock: skip`. Then all the scenarios of the command run there. Go tests never do.
 
 // LIMIT(rights): It runs as your user, with no capability and no way to gain one. Only for pods and `inCluster` are the engine's seccomp and AppArmor
-// profiles and its masks in `/proc` lifted. If that is not enough, as on Ubuntu, `SYS_ADMIN` is used to make one user namespace, and given up before
-// Tardy starts. Only for kind does it get Docker's socket. Root keeps the engine's default capabilities.
+// profiles and its masks in `/proc` lifted. If that is not enough, as on Ubuntu, it makes one user namespace with `SYS_ADMIN`, which Tardy and local
+// programs keep only inside that. Only for kind does it get Docker's socket. Root keeps the engine's default capabilities.
+
+// LIMIT(variables): It gets Tardy's environment, which the engine stores until the container is removed.
 
 // LIMIT(files): On Linux it has all of the machine's folders but `/run`, `/dev`, `/proc` and `/sys`. With an image, as on macOS, it has your home, the
 // checkout, the cache and the folders in the command line, which the engine has to share. An engine on another machine is refused.
