@@ -22,7 +22,7 @@ type needs struct {
 
 func needsOf(plans []*plan.Plan) (n needs) {
 	for _, p := range plans {
-		n.pods = n.pods || p.RunsPods()
+		n.pods = n.pods || p.RunsPods() && p.Can(capability.StandInKubelet)
 		p.EachProgram(func(_, _ string, program scenario.Program) { n.mounts = n.mounts || program.InCluster })
 		n.skips = n.skips || p.Skips()
 		if p.Can(capability.RealNodes) {
