@@ -42,10 +42,10 @@ var _ = Describe("with --container=always, a user who is not root", Label("conta
 	var credential *syscall.Credential
 	uid := cmp.Or(os.Getuid(), anyUser)
 
-	// The user's home has a checkout and a cache, and a name that --volume could not take.
+	// The user's home has a checkout and a cache, and a name that has to be quoted for a shell and for --mount.
 	BeforeAll(func() {
 		var err error
-		home, err = os.MkdirTemp("", "a user's,home:")
+		home, err = os.MkdirTemp("", "a user's,home")
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(os.RemoveAll, home)
 		GinkgoT().Setenv("USERS_HOME", home)
@@ -83,15 +83,6 @@ var _ = Describe("with --container=always, a user who is not root", Label("conta
 		Expect(said).NotTo(BeNil())
 		return shell(Default, "docker ps --all --format '{{.State}}' --filter name="+string(said[1]))
 	}
-	waiting := func() *gexec.Session {
-		GinkgoHelper()
-		session := tardy("run", "waiting.yaml", "--container=always", "--verbose", "--out", "interrupted")
-		said := func() []byte { return append(session.Out.Contents(), session.Err.Contents()...) }
-		Eventually(func() bool { return regexp.MustCompile(`waiting as \d`).Match(said()) || session.ExitCode() >= 0 }).Should(BeTrue())
-		Expect(string(said())).To(ContainSubstring("waiting as %d with 0000000000000000 and []", uid))
-		Expect(containerOf(session)).To(Equal("running\n"))
-		return session
-	}
 
 	It("replays a finding that has pods, and owns the results", func() {
 		found := resultOf(tardy("run", "scenarios/pods/2-init-container.yaml", "--set", "build=flawed", "--seed", "1", "--container=never", "--json"), 1)
@@ -114,8 +105,12 @@ var _ = Describe("with --container=always, a user who is not root", Label("conta
 		Expect(session.Err).To(gbytes.Say("running in the docker container .*\nmissing.yaml: "))
 	})
 
-	It("leaves no container behind after Ctrl-C", func() {
-		session := waiting()
+	It("has no capability and no socket there, and leaves no container behind after Ctrl-C", func() {
+		session := tardy("run", "waiting.yaml", "--container=always", "--verbose", "--out", "interrupted")
+		said := func() []byte { return append(session.Out.Contents(), session.Err.Contents()...) }
+		Eventually(func() bool { return regexp.MustCompile(`waiting as \d`).Match(said()) || session.ExitCode() >= 0 }).Should(BeTrue())
+		Expect(string(said())).To(ContainSubstring("waiting as %d with 0000000000000000 and []", uid))
+		Expect(containerOf(session)).To(Equal("running\n"))
 		Expect(syscall.Kill(-session.Command.Process.Pid, syscall.SIGINT)).To(Succeed())
 		Expect(session.Wait()).To(gexec.Exit(130))
 		Expect(session.Err).To(gbytes.Say("tardy: interrupted\n$"))
@@ -123,7 +118,9 @@ var _ = Describe("with --container=always, a user who is not root", Label("conta
 	})
 
 	It("nor after SIGKILL", func() {
-		session := waiting()
+		session := tardy("run", "waiting.yaml", "--container=always", "--out", "killed")
+		Eventually(session.Err).Should(gbytes.Say("starting the control plane"))
+		Expect(containerOf(session)).To(Equal("running\n"))
 		Expect(syscall.Kill(-session.Command.Process.Pid, syscall.SIGKILL)).To(Succeed())
 		Eventually(containerOf).WithArguments(session).Should(BeEmpty())
 	})

@@ -150,7 +150,7 @@ func (w *worker) startEmbedded(ctx context.Context, p *plan.Plan, skips bool) (c
 			w.note = fmt.Sprintf("the server in %s is version %s, not the plan's %s", set.Origin, actual, p.Cluster.Kubernetes)
 		}
 	}
-	started, err := embedded.Start(ctx, set, skips)
+	started, err := embedded.Start(ctx, set, skips, p.TimeScale)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/skip"
 )
 
-// patience limits each of the cluster's own waits. They take seconds at most, unless something is broken.
+// patience limits each of the cluster's own waits, before scaling. They take seconds at most, unless something is broken.
 const patience = 2 * time.Minute
 
 // Cluster implements cluster.Cluster.
@@ -34,6 +34,7 @@ type Cluster struct {
 	binaries assets.Set
 	folder   *scratch.Folder
 	port     *port.Port
+	patience time.Duration
 	// The static tokens of the harness and of the controller manager.
 	token, managerToken string
 
@@ -59,8 +60,10 @@ func (c *Cluster) Access() cluster.Access {
 }
 
 // Start starts a control plane and returns when it is ready for its first trial. With skips it is on the skipping clock.
-func Start(ctx context.Context, binaries assets.Set, skips bool) (*Cluster, error) {
+// The time scale multiplies its limits, for a slow machine.
+func Start(ctx context.Context, binaries assets.Set, skips bool, timeScale int) (*Cluster, error) {
 	c := &Cluster{Base: cluster.NewBase(binaries.Path(assets.Kubectl)), binaries: binaries, token: rand.Text(), managerToken: rand.Text()}
+	c.patience = patience * time.Duration(max(1, timeScale))
 	c.CA = pki.NewCA("tardy-ca")
 	c.Serving = c.CA.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
 		"kubernetes.default.svc.cluster.local", cluster.ServiceIP)
@@ -73,7 +76,7 @@ func Start(ctx context.Context, binaries assets.Set, skips bool) (*Cluster, erro
 
 // within runs work with a context that also ends when the control plane dies or patience runs out.
 func (c *Cluster) within(ctx context.Context, otherwise string, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%s within %s", otherwise, patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.patience, fmt.Errorf("%s within %s", otherwise, c.patience))
 	defer cancel()
 	defer context.AfterFunc(c.Failure(), cancel)()
 	err := work(ctx)

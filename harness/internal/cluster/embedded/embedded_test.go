@@ -38,7 +38,7 @@ func TestAStartThatFailsGivesTheCauseAndLeavesNoFile(t *testing.T) {
 		g := NewWithT(t)
 		binaries, temporary := withServer(t, script)
 		t.Setenv("HTTPS_PROXY", "the-users-own")
-		g.Expect(embedded.Start(t.Context(), binaries, false)).Error().To(MatchError(ContainSubstring(cause)))
+		g.Expect(embedded.Start(t.Context(), binaries, false, 1)).Error().To(MatchError(ContainSubstring(cause)))
 		g.Expect(os.ReadDir(temporary)).To(BeEmpty())
 	}
 }
@@ -50,7 +50,7 @@ func TestAStartThatIsInterruptedLeavesNoProcessAndNoFile(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
 	go func() {
-		_, err := embedded.Start(ctx, binaries, false)
+		_, err := embedded.Start(ctx, binaries, false, 1)
 		ended <- err
 	}()
 	var pid int

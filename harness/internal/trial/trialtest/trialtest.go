@@ -40,7 +40,7 @@ func StartCluster(ctx SpecContext) {
 	SetDefaultConsistentlyDuration(300 * time.Millisecond)
 	binaries, err := assets.Ensure(ctx, plan.DefaultKubernetes, func(string, string) {})
 	Expect(err).NotTo(HaveOccurred())
-	Cluster, err = embedded.Start(ctx, binaries, false)
+	Cluster, err = embedded.Start(ctx, binaries, false, 1)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(Cluster.Stop)
 }
