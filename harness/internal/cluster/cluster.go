@@ -11,6 +11,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
+	"github.com/tardy/tardy/harness/internal/host/image"
 	"github.com/tardy/tardy/harness/internal/host/pki"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/skip"
@@ -19,6 +20,10 @@ import (
 const (
 	// SystemNamespace holds the programs' identities and whatever else the harness adds. Its accounts are cluster admins.
 	SystemNamespace = "tardy-system"
+	// StorageNamespace is where kind's provisioner of volumes runs its pods.
+	StorageNamespace = "local-path-storage"
+	// PodRule is the webhook configuration by which pods on real nodes become programs. They are called in the order of their names.
+	PodRule = "zz-tardy-pods"
 	// NodeName is the one node.
 	NodeName = "tardy"
 	// PlaceholderIP stands where Kubernetes wants a pod's or a node's address. It is from a range that is never routed.
@@ -130,8 +135,10 @@ type Nodes interface {
 	ReachHost() error
 	// LoadImage takes the name of a local image, or the path of an archive.
 	LoadImage(ctx context.Context, image string) error
-	// LoadArchive takes the archive of the image with that name, unless it is the one that the nodes have.
-	LoadArchive(name, path string) error
+	// Provide makes the name stand for an image on every node, whatever tag or digest it has. The image is loaded only once.
+	Provide(ctx context.Context, name string, packed image.Image) error
+	// Withdraw takes back the names that have been provided, other than those to keep.
+	Withdraw(ctx context.Context, keep func(name string) bool) error
 	// Signal sends a signal to a container's main process.
 	Signal(ctx context.Context, node, containerID string, signal syscall.Signal) error
 	// CollectLogs saves the nodes' logs into a folder.

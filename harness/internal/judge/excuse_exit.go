@@ -10,7 +10,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 var exitExcuses = []excuse{
@@ -65,7 +64,7 @@ func mountChanges(h *evidence, g gate) []cause {
 	name := g.Start.Program
 	since := g.Start.Seq
 	// On a real node a pod's start is seen late, and its mounts change late, so what changed during the run before counts too.
-	if slices.ContainsFunc(h.Plan.Operators, func(o scenario.Operator) bool { return o.Name == name && o.Workload != "" }) {
+	if h.Plan.IsOnRealNode(name) {
 		since = 0
 		for _, earlier := range h.Runs {
 			if earlier.Start.Program == name && earlier.Start.Seq < g.Start.Seq {

@@ -89,11 +89,16 @@ func (p *Plan) NodeConfig() string {
 	return p.Path(p.Cluster.Config)
 }
 
-// RunsPods reports whether Tardy runs the containers of pods itself, which makes them programs.
-func (p *Plan) RunsPods() bool { return len(p.Images) > 0 && p.Can(capability.StandInKubelet) }
+// RunsPods reports whether the containers of pods are programs, as they are once a plan says what runs in any.
+func (p *Plan) RunsPods() bool {
+	return len(p.Images) > 0 || slices.ContainsFunc(p.Operators, func(o scenario.Operator) bool { return o.Workload != "" })
+}
 
 // CallsHost returns the path of something in the plan for which the cluster has to reach this machine, or "".
 func (p *Plan) CallsHost() string {
+	if len(p.Images) > 0 {
+		return "images"
+	}
 	for i, operator := range p.Operators {
 		if len(operator.Serves) > 0 || operator.Workload != "" {
 			return Index("operators", i)
@@ -109,7 +114,8 @@ func (p *Plan) CallsHost() string {
 	return ""
 }
 
-// CountWorkloads returns how many operators have a workload in place of a command.
-func (p *Plan) CountWorkloads() int {
-	return len(slices.DeleteFunc(slices.Clone(p.Operators), func(o scenario.Operator) bool { return o.Workload == "" }))
+// IsOnRealNode reports whether a program runs in the pods of real nodes, as any does there that is not one of the plan's local ones.
+func (p *Plan) IsOnRealNode(program string) bool {
+	isPicked := slices.ContainsFunc(p.Operators, func(o scenario.Operator) bool { return o.Name == program && o.Workload != "" })
+	return p.Can(capability.RealNodes) && p.RunsPods() && (isPicked || p.Roles()[program] == "")
 }

@@ -3,7 +3,6 @@ package session
 import (
 	"errors"
 	"runtime"
-	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/report"
@@ -32,7 +31,7 @@ func (o Options) checkInspection(scenarios []load.Loaded) error {
 		if !isThere {
 			return input.Errorf("--debug: the scenario %s has no program %q%s", s.Name, o.Debug, input.Suggest(o.Debug, programs))
 		}
-		if slices.ContainsFunc(s.Operators, func(operator scenario.Operator) bool { return operator.Name == o.Debug && operator.Workload != "" }) {
+		if s.Sample.IsOnRealNode(o.Debug) {
 			return input.Errorf("--debug: %s runs in a pod on a real node, where Tardy cannot stop it", o.Debug)
 		}
 	}

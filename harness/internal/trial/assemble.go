@@ -30,7 +30,7 @@ func newTrial(w *world.World, options Options, manifests manifest.Set, scratch s
 	t.learnSecrets()
 	t.observeCluster()
 	t.router = route.New(w)
-	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile}
+	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile, OnRefusal: t.router.NoteRefusal}
 	t.checks = &check.Set{World: w, Router: t.router}
 	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, t.applier.IsPutOff)
 	t.board = trigger.NewBoard(t.checks)
@@ -40,7 +40,7 @@ func newTrial(w *world.World, options Options, manifests manifest.Set, scratch s
 		KeepHung: options.OnEnd != nil, Debug: options.Debug, OnDebug: options.OnDebug,
 	})
 	t.pods = pod.NewObserver(w, pod.Options{
-		Programs: t.programs, Handle: t.handle, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track,
+		Programs: t.programs, Handle: t.handle, Names: t.names, Issues: t.router.Issues, OnWorkload: t.workloads.Track, OnIdle: t.workloads.Excuse,
 	})
 	return t
 }
@@ -61,7 +61,7 @@ func (t *trial) assemble(ctx context.Context) error {
 
 func (t *trial) addFaults() (err error) {
 	t.faults, err = fault.NewSet(fault.Parts{
-		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.kubelet,
+		World: t.World, Board: t.board, Applier: t.applier, Router: t.router, Kubelet: t.runtime,
 		Programs: t.programs, Manifests: t.manifests, RunStep: t.runStep, OnChange: t.progress.wake,
 	})
 	return err

@@ -81,7 +81,8 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 		t.atRest(&s)
 	}
 	s.Lingering = t.isLingering() || s.Compares && !s.Faults.Lasting && len(t.comparison.current()) > 0
-	s.Unavoidable += t.kubelet.Unavoidable() + s.Faults.ToNotice
+	s.Unavoidable += t.runtime.Unavoidable() + s.Faults.ToNotice
+	s.Lag = t.runtime.Lag()
 	return s
 }
 

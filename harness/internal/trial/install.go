@@ -203,7 +203,7 @@ func (t installer) Try(ctx context.Context, write func() error) error {
 func (t installer) Applied(items []manifest.Item) {
 	var ids []object.ID
 	for _, w := range manifest.Workloads(slices.Values(items), t.Mirror.Catalog) {
-		if images.AnyMapped(t.Plan.Images, &w.Pod.Spec) {
+		if images.AnyRuns(t.Plan, &w.Pod.Spec) {
 			t.workloads.Track(w.ID, w.ID.Name)
 			ids = append(ids, w.ID)
 		}

@@ -2,12 +2,12 @@ package trial
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/kubelet"
@@ -18,15 +18,11 @@ import (
 // addPods makes the containers of the manifests' workloads programs, so that faults can name them from the start.
 func (t *trial) addPods() error {
 	for _, w := range manifest.Workloads(t.manifests.All(), t.Mirror.Catalog) {
-		switch {
-		case !images.AnyMapped(t.Plan.Images, &w.Pod.Spec):
-		case t.Plan.RunsPods():
+		if images.AnyRuns(t.Plan, &w.Pod.Spec) {
 			_, err := t.pods.Join(w.ID, &w.Pod.Spec)
 			if err != nil {
 				return err
 			}
-		default:
-			t.workloads.Track(w.ID, w.ID.Name) // on real nodes they are waited for, and are no programs
 		}
 	}
 	return nil
@@ -34,36 +30,36 @@ func (t *trial) addPods() error {
 
 // addRuntime has the pods followed on real nodes, or else makes the kubelet's stand-in.
 func (t *trial) addRuntime() (err error) {
-	if !t.Plan.Can(capability.StandInKubelet) {
-		t.pods.Follow(pod.RealNodes{})
-		return nil
+	var network *container.Node
+	if t.Plan.Can(capability.StandInKubelet) {
+		t.kubelet, err = kubelet.New(t.World, t.pods, &t.options.Inputs.Images, t.scratch)
+		t.runtime, network = t.kubelet, t.kubelet.Network()
+		t.kubelet.Forgives = t.options.StaysUp
+		if err == nil && *t.Plan.Cluster.Kubelet {
+			t.kubelet.Start()
+		}
+	} else {
+		nodes := pod.NewRealNodes(t.World, t.pods, &t.options.Inputs.Images)
+		t.runtime = nodes
+		nodes.Forgives = t.options.StaysUp
+		err = nodes.Start(t.Context())
 	}
-	t.kubelet, err = kubelet.New(t.World, t.pods, &t.options.Inputs.Images, t.scratch)
-	if err != nil {
+	if err != nil || !t.Plan.RunsPods() {
 		return err
 	}
-	t.kubelet.Forgives = t.options.StaysUp
-	if *t.Plan.Cluster.Kubelet {
-		t.kubelet.Start()
-	}
-	if !t.Plan.RunsPods() {
-		return nil
-	}
-	return t.router.AddPods(t.kubelet.Network(), t.manifests, t.pods.ProgramOf)
+	return t.router.AddPods(network, t.manifests, t.pods.ProgramOf)
 }
 
 // startPods comes after the faults have begun, so that the pods run into them.
 func (t *trial) startPods(context.Context) error {
 	t.resumeInstall()
-	if t.kubelet != nil {
-		t.kubelet.Release()
-	}
+	t.runtime.Release()
 	return nil
 }
 
-// describedBy returns the program in whose pod's description the kubelet has put the Event, or "".
+// describedBy returns the program in whose pod's description the kubelet has put the Event as a warning, or "".
 func (t *trial) describedBy(event *object.Object) string {
-	if !t.Plan.RunsPods() || object.Text(event, "source", "component") != world.Kubelet {
+	if !t.Plan.RunsPods() || object.Text(event, "type") != "Warning" || object.Text(event, "source", "component") != world.Kubelet {
 		return ""
 	}
 	return t.pods.ProgramOf(object.Pods.ID(event.GetNamespace(), object.Text(event, "involvedObject", "name")))
@@ -76,7 +72,7 @@ func (t *trial) reportImages() error {
 		return nil
 	}
 	seen := t.pods.SeenImages()
-	unmapped := slices.DeleteFunc(slices.Clone(seen), func(image string) bool { return images.Match(t.Plan.Images, image) != "" })
+	unmapped := slices.DeleteFunc(slices.Clone(seen), func(image string) bool { return images.Runs(t.Plan, image) })
 	if len(unmapped) > 0 {
 		t.Trace.Notef("nothing runs in the containers with these images, which images does not map: %s", strings.Join(unmapped, ", "))
 	}
@@ -90,22 +86,22 @@ func (t *trial) reportImages() error {
 	return err
 }
 
-// loadMappedImages gives real nodes the archives and the pulls.
+// loadMappedImages gives real nodes those that the manifests name, so that the trial does not wait for them.
 func (t *preparation) loadMappedImages(ctx context.Context) error {
 	certain := manifest.Images(t.options.Inputs.Workloads())
 	for _, name := range t.options.Inputs.NamedImages(t.Plan) {
 		// A pattern also matches words that only look like images, and images that are never needed.
 		isGuess := !slices.Contains(certain, name) && strings.Contains(images.Match(t.Plan.Images, name), "*")
-		if isGuess || !images.HasFiles(t.Plan, name) {
+		if isGuess || images.Match(t.Plan.Images, name) == "" {
 			continue
 		}
 		loaded, err := t.options.Inputs.Images.Load(ctx, t.Plan, name)
 		if err != nil {
 			return err
 		}
-		err = t.Access.Nodes.LoadArchive(name, loaded.Archive)
+		err = t.Access.Nodes.Provide(ctx, name, loaded)
 		if err != nil {
-			return fmt.Errorf("loading the image %s: %w", name, err)
+			return err
 		}
 	}
 	return nil

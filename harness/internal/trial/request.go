@@ -31,6 +31,7 @@ func (t *trial) handle(r *proxy.Request, server proxy.Forward) (*proxy.Response,
 	} else {
 		reply.Code = response.Code()
 		reply.Message = response.Message()
+		t.router.NoteRefusal(reply.Message)
 	}
 	if r.Verb == "create" && reply.Succeeded() && !r.DryRun() {
 		reply.Object.Name = cmp.Or(reply.Object.Name, response.Name())

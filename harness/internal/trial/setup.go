@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
@@ -51,6 +52,10 @@ func (t *preparation) resetCluster(ctx context.Context) error {
 func (t *preparation) loadImages(ctx context.Context) error {
 	if !t.Plan.Can(capability.RealNodes) {
 		return nil
+	}
+	err := t.Access.Nodes.Withdraw(ctx, func(name string) bool { return images.Match(t.Plan.Images, name) != "" })
+	if err != nil {
+		return err
 	}
 	for i, image := range t.Plan.Cluster.Images {
 		if strings.HasSuffix(image, ".tar") {

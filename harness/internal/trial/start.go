@@ -18,7 +18,7 @@ import (
 // awaitWorkloads reports whether the steps can begin. A workload that is not available in time is recorded like an
 // operator that is not ready.
 func (t *trial) awaitWorkloads(ctx context.Context) (bool, error) {
-	if len(t.Plan.Images) == 0 && t.install.done.Load() {
+	if !t.Plan.RunsPods() && t.install.done.Load() {
 		return true, nil
 	}
 	began := t.Clock.Now()

@@ -196,7 +196,7 @@ func (t *trial) patience(ctx context.Context, timeout time.Duration) (context.Co
 			case t.faults.Status().Busy:
 				wanted += timeout
 			case !s.Faults.Lasting:
-				wanted = timeout + t.Plan.Scale(2*s.Faults.Length+s.Unavoidable)
+				wanted = timeout + t.Plan.Scale(2*s.Faults.Length+s.Unavoidable) + s.Lag
 			}
 		}
 		cancel(context.DeadlineExceeded)

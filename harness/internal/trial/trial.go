@@ -94,7 +94,8 @@ type trial struct {
 	router    *route.Router
 	applier   *apply.Applier
 	pods      *pod.Observer
-	// kubelet is nil where the kubelets are real.
+	runtime   pod.Runtime
+	// kubelet is the runtime, or nil where the kubelets are real.
 	kubelet   *kubelet.Kubelet
 	workloads *workload.Tracker
 	install   installation

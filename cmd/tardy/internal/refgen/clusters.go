@@ -21,6 +21,8 @@ var examples = []string{
 	"reorder: [configmaps/demo/ca, secrets/demo/cert]",
 	"incomplete: configmaps/demo/ca, fields: [/data/ca.crt]",
 	"unready: {objects: pods/demo, selector: app=web}",
+	"unready: {objects: pods/demo}, at: unscheduled",
+	"unready: {objects: pods/demo}, at: pulling",
 	"unserved: crd/widgets.example.com",
 	"unserved: metrics.k8s.io/v1beta1",
 	"webhookDown: validate.example.com",
@@ -60,6 +62,7 @@ const localProgram = "operators: [{name: web, run: [sleep, 1h], replaces: deploy
 var setups = []struct{ head, keys string }{
 	{"embedded, pod", "images: {web: pull}"},
 	{"embedded, `run`", localProgram},
+	{"kind, pod", "cluster: {type: kind}\nimages: {web: pull}"},
 	{"kind, `workload`", "cluster: {type: kind}\noperators: [{name: web, workload: deployments/demo/web}]"},
 	{"kind, `run`", "cluster: {type: kind}\n" + localProgram},
 	{"existing, `run`", "cluster: {type: existing}\n" + localProgram},

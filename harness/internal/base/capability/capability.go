@@ -6,7 +6,7 @@ package capability
 type Set uint
 
 const (
-	// StandInKubelet says that Tardy plays the kubelet, so it decides when a pod is Ready, and runs only the images that are mapped.
+	// StandInKubelet says that Tardy plays the kubelet, so it decides when a pod starts and stops, and runs only the images that are mapped.
 	StandInKubelet Set = 1 << iota
 	// ProxiedControllers says that Tardy starts the controller manager, behind the proxy like any other program.
 	ProxiedControllers
@@ -42,7 +42,7 @@ var without = []struct {
 	capability Set
 	why        string
 }{
-	{StandInKubelet, "its kubelets are real, and decide when a pod is Ready"},
+	{StandInKubelet, "its kubelets are real, and decide when a pod starts and stops"},
 	{StandInNetwork, "its kube-proxy and its DNS are real, and do not pass through Tardy"},
 	{ProxiedControllers, "its controller manager is not behind the proxy"},
 	{ReachesHost, "its API server cannot reach this machine"},

@@ -112,7 +112,7 @@ var table = []Traits{
 	{Name: "late", Family: Absence, Withholds: true, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "reorder", Family: Absence, Withholds: true, Options: []string{"gap", "ordered"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "incomplete", Family: Absence, Withholds: true, Names: Object, Options: []string{"fields"}, Ends: AfterMiss, Missed: true, Needs: capability.ProxiedControllers, Reach: NamedObjects},
-	{Name: "unready", Family: Absence, Options: []string{"at"}, Ends: AfterMiss, Missed: true, Needs: capability.StandInKubelet, Reach: NamedObjects},
+	{Name: "unready", Family: Absence, Options: []string{"at"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "unserved", Family: Absence, Names: API, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "webhookDown", Family: Absence, Names: Webhook, Options: []string{"hangs"}, Ends: AfterMiss, Missed: true, Reach: NamedObjects},
 	{Name: "unreachable", Family: Absence, Names: Service, Ends: AfterMiss, Missed: true, Needs: capability.StandInNetwork, Reach: NamedObjects},

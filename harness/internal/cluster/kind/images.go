@@ -14,30 +14,35 @@ import (
 
 // LoadImage implements cluster.Nodes.
 func (c *Cluster) LoadImage(ctx context.Context, image string) error {
-	if strings.HasSuffix(image, ".tar") {
-		return c.LoadArchive(image, image)
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	archive := image
+	if !strings.HasSuffix(image, ".tar") {
+		if c.given[image] != "" {
+			return nil
+		}
+		archive = filepath.Join(c.folder.Path, "image.tar")
+		defer os.Remove(archive)
+		err := c.engine.save(ctx, image, "linux/"+runtime.GOARCH, archive)
+		if err != nil {
+			return err
+		}
 	}
-	if c.loaded[image] != "" {
-		return nil
-	}
-	archive := filepath.Join(c.folder.Path, "image.tar")
-	defer os.Remove(archive)
-	err := c.engine.save(ctx, image, "linux/"+runtime.GOARCH, archive)
-	if err != nil {
+	digest, err := digestOf(archive)
+	if err != nil || c.given[image] == digest {
 		return err
 	}
-	return c.LoadArchive(image, archive)
+	for name := range c.provided {
+		c.provided[name] = "" // the archive may take that name
+	}
+	err = c.load(image, archive)
+	if err == nil {
+		c.given[image] = digest
+	}
+	return err
 }
 
-// LoadArchive implements cluster.Nodes.
-func (c *Cluster) LoadArchive(name, path string) error {
-	digest, err := digestOf(path)
-	if err != nil {
-		return err
-	}
-	if c.loaded[name] == digest {
-		return nil
-	}
+func (c *Cluster) load(name, path string) error {
 	for _, node := range c.nodes {
 		file, err := os.Open(path)
 		if err != nil {
@@ -49,7 +54,6 @@ func (c *Cluster) LoadArchive(name, path string) error {
 			return fmt.Errorf("loading %s into %s: %w", name, node, err)
 		}
 	}
-	c.loaded[name] = digest
 	return nil
 }
 

@@ -12,10 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
@@ -57,8 +59,13 @@ type Cluster struct {
 	store   *store.Store
 	// written is what the last trial wrote.
 	written map[object.ID]bool
-	// loaded holds the digest of the archive that the nodes were last given for each image.
-	loaded map[string]string
+
+	loading sync.Mutex
+	// given holds the digest of the archive that LoadImage has last loaded for each of its arguments.
+	given map[string]string
+	// loaded holds the images that Provide has loaded, and provided the one that each name stands for.
+	loaded   map[string]bool
+	provided map[string]string
 }
 
 // Access implements cluster.Cluster.
@@ -66,7 +73,8 @@ func (c *Cluster) Access() cluster.Access { return cluster.Access{Nodes: c} }
 
 // Start creates a cluster with a name of its own, and returns when it is ready for its first trial.
 func Start(ctx context.Context, options Options) (c *Cluster, err error) {
-	c = &Cluster{Base: cluster.NewBase(options.Kubectl), options: options, name: namePrefix + strings.ToLower(rand.Text()[:10]), loaded: map[string]string{}}
+	c = &Cluster{Base: cluster.NewBase(options.Kubectl), options: options, name: namePrefix + strings.ToLower(rand.Text()[:10])}
+	c.given, c.loaded, c.provided = map[string]string{}, map[string]bool{}, map[string]string{}
 	c.engine, err = findEngine(ctx, options.OnProgress)
 	if err != nil {
 		return nil, err
@@ -199,8 +207,12 @@ func (c *Cluster) Stop() error {
 		_ = c.store.Etcd.Close()
 	}
 	if c.options.OnKeep != nil {
+		// Nothing answers that webhook any more, so no pod could be created.
+		ctx, cancel := context.WithTimeout(context.Background(), c.options.Patience)
+		defer cancel()
+		err := c.API.Admission.MutatingWebhookConfigurations().Delete(ctx, cluster.PodRule, metav1.DeleteOptions{})
 		c.options.OnKeep(fmt.Sprintf("the kind cluster %s is kept, until tardy clean: export KUBECONFIG=%s", c.name, kubeconfigIn(c.folder.Path)))
-		return nil
+		return cluster.IgnoreMissing(err)
 	}
 	c.options.OnProgress("deleting it")
 	_, err := Release(c.folder.Path)

@@ -22,7 +22,7 @@ const admissionCache = 30 * time.Second
 // What is in these namespaces, or of these kinds, is the running cluster's own unless a trial wrote it.
 // So are changes to what was there from the start.
 var (
-	systemNamespaces = []string{"kube-system", "kube-public", "kube-node-lease", "local-path-storage"}
+	systemNamespaces = []string{"kube-system", "kube-public", "kube-node-lease", cluster.StorageNamespace}
 	systemKinds      = []string{"Node", "CSINode", "CertificateSigningRequest", "FlowSchema", "PriorityLevelConfiguration"}
 )
 

@@ -4,7 +4,6 @@ package image
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -23,8 +22,8 @@ import (
 type Image struct {
 	// Root is the folder with its files, which must not be changed.
 	Root string
-	// Archive is set in place of Root and Config for an image that real nodes are to load.
-	Archive string
+	// Archive is set in place of Root and Config for an image that real nodes are to load. PackedAs is its name in that.
+	Archive, PackedAs string
 	// Digest is that of its manifest if it was pulled, and else that of its configuration, which is Docker's image id.
 	Digest string
 	Config imagev1.Config
@@ -143,19 +142,20 @@ func (s *Source) unpackInto(ctx context.Context, entry string) error {
 	return os.WriteFile(filepath.Join(entry, configName), encoded, 0o644)
 }
 
-// Pack returns the image from the cache as an archive that a container engine can load, in which it has the name.
-func (s *Source) Pack(ctx context.Context, name string) (Image, error) {
+// Pack returns the image from the cache as an archive that a container engine can load, in which it is named for its digest.
+func (s *Source) Pack(ctx context.Context) (Image, error) {
 	const archive = "image.tar"
+	name := "tardy.invalid/image:" + s.digest.Hex
 	reference, err := imagename.ParseReference(name)
 	if err != nil {
 		return Image{}, err
 	}
-	entry, err := ensure(ctx, fmt.Sprintf("%x", sha256.Sum256([]byte(name+" "+s.Digest()))), func(work string) error {
+	entry, err := ensure(ctx, "packed-"+s.digest.Hex, func(work string) error {
 		opened, _, err := s.open()
 		if err != nil {
 			return err
 		}
 		return cmp.Or(os.MkdirAll(work, 0o755), tarball.WriteToFile(filepath.Join(work, archive), reference, opened))
 	})
-	return Image{Archive: filepath.Join(entry, archive), Digest: s.Digest()}, err
+	return Image{Archive: filepath.Join(entry, archive), PackedAs: name, Digest: s.Digest()}, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	imagename "github.com/google/go-containerregistry/pkg/name"
 	imagev1 "github.com/google/go-containerregistry/pkg/v1"
@@ -18,6 +19,15 @@ func fullName(name string) string {
 		return name
 	}
 	return reference.Name()
+}
+
+// NameOnNode returns the name by which containerd looks an image up. It has either a digest or a tag.
+func NameOnNode(name string) string {
+	rest, isOnHub := strings.CutPrefix(fullName(name), imagename.DefaultRegistry+"/")
+	if isOnHub && !strings.HasPrefix(name, "localhost/") {
+		return "docker.io/" + rest
+	}
+	return rest
 }
 
 // Repository returns an image's name without its tag and digest, and with its registry.

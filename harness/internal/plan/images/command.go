@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	imagev1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -11,6 +12,21 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
+
+// UsualPath is what container runtimes set for an image that has no PATH.
+const UsualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// UsualUser is the one that is not root in the common base images of operators.
+const UsualUser = 65532
+
+// MachineHas reports whether this machine has a command that a container with that PATH would find.
+func MachineHas(path, name string) bool {
+	if strings.Contains(name, "/") && !slices.Contains(filepath.SplitList(path+":"+UsualPath), filepath.Dir(name)) {
+		return false
+	}
+	_, err := process.Find(name, "/", path)
+	return err == nil
+}
 
 // Build returns a local build's executable and leading arguments, with absolute paths for those that are files. It
 // returns nothing for an image that is no local build.
@@ -59,4 +75,14 @@ func BuildCommand(build, command, args []string, machineHas func(string) bool) [
 		return slices.Concat(command, args)
 	}
 	return slices.Concat(build, command[1:], args)
+}
+
+// HandlerCommand returns what a probe or a hook runs with a local build, which takes the place of the container's own
+// executable there too.
+func HandlerCommand(build, containerCommand, command []string, machineHas func(string) bool) []string {
+	isOwn := filepath.Base(command[0]) == filepath.Base(build[0]) || len(containerCommand) > 0 && command[0] == containerCommand[0]
+	if !isOwn || machineHas(command[0]) {
+		return command
+	}
+	return slices.Concat(build, command[1:])
 }

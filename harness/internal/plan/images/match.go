@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -76,9 +77,14 @@ func Of(spec *corev1.PodSpec) []string {
 	return all
 }
 
-// AnyMapped reports whether something runs in a container of the pod.
-func AnyMapped(mapped map[string]scenario.Image, spec *corev1.PodSpec) bool {
-	return slices.ContainsFunc(Of(spec), func(image string) bool { return Match(mapped, image) != "" })
+// Runs reports whether the containers with the image are programs. Real nodes also run the images that are not mapped.
+func Runs(p *plan.Plan, image string) bool {
+	return p.RunsPods() && (p.Can(capability.RealNodes) || Match(p.Images, image) != "")
+}
+
+// AnyRuns reports whether a container of the pod is a program.
+func AnyRuns(p *plan.Plan, spec *corev1.PodSpec) bool {
+	return slices.ContainsFunc(Of(spec), func(image string) bool { return Runs(p, image) })
 }
 
 // Unused returns the error for each key that matches none of the images, unless it is optional. One test of a suite need not use all.

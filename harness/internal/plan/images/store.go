@@ -8,6 +8,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/host/image"
 	"github.com/tardy/tardy/harness/internal/plan"
 )
@@ -36,7 +37,7 @@ func HasFiles(p *plan.Plan, name string) bool {
 	return mapped.Pull || mapped.Archive != ""
 }
 
-// Load returns an image for which HasFiles is true: unpacked, or for real nodes as an archive.
+// Load returns an image for which HasFiles is true, unpacked. For real nodes it returns an archive, also of a local build.
 func (s *Store) Load(ctx context.Context, p *plan.Plan, name string) (image.Image, error) {
 	s.loading.Lock()
 	defer s.loading.Unlock()
@@ -45,15 +46,18 @@ func (s *Store) Load(ctx context.Context, p *plan.Plan, name string) (image.Imag
 		return loaded, nil
 	}
 	err := withSource(ctx, p, name, func(source *image.Source) (err error) {
-		if p.RunsPods() {
-			loaded, err = source.Unpack(ctx)
+		if p.Can(capability.RealNodes) {
+			loaded, err = source.Pack(ctx)
 		} else {
-			loaded, err = source.Pack(ctx, name)
+			loaded, err = source.Unpack(ctx)
 		}
 		return err
 	})
 	if err != nil {
 		return loaded, err
+	}
+	if !HasFiles(p, name) {
+		loaded.Digest = "" // a plan does not pin a build, since it is replayed to try the next one
 	}
 	s.Add(map[string]image.Image{name: loaded})
 	return loaded, nil
@@ -82,11 +86,18 @@ func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.
 	key := Match(p.Images, name)
 	archive := p.Images[key].Archive
 	var source *image.Source
-	var err error
-	doing := "pull " + name
-	if archive == "" {
+	var doing string
+	build, err := Build(p, p.Images[key])
+	switch {
+	case err != nil || len(build) > 0:
+		doing = "make an image of it"
+		if err == nil {
+			source, err = image.FromBuild(ctx, build)
+		}
+	case archive == "":
+		doing = "pull " + name
 		source, err = image.FromRegistry(ctx, name, p.Digests[name])
-	} else {
+	default:
 		doing = fmt.Sprintf("take %s from %s", name, p.Path(archive))
 		source, err = image.FromArchive(ctx, p.Path(archive), name)
 	}
@@ -110,7 +121,9 @@ func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.
 func (s *Store) Digests() map[string]string {
 	digests := map[string]string{}
 	for name, loaded := range s.All() {
-		digests[name] = loaded.Digest
+		if loaded.Digest != "" {
+			digests[name] = loaded.Digest
+		}
 	}
 	return digests
 }

@@ -55,7 +55,7 @@ func TestAnImageForRealNodesIsDownloadedOnceForAllRuns(t *testing.T) {
 		store := &images.Store{}
 		loaded, err := store.Load(t.Context(), p, name)
 		if err == nil {
-			_, err = crane.LoadTag(loaded.Archive, name)
+			_, err = crane.LoadTag(loaded.Archive, loaded.PackedAs)
 		}
 		digest, _ := crane.Digest(name)
 		if err != nil || downloads.Load() != 1 || store.Digests()[name] != digest {

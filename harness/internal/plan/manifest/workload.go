@@ -86,7 +86,7 @@ type Program struct {
 func Programs(p *plan.Plan, name string, spec *corev1.PodSpec) []Program {
 	var programs []Program
 	for i, container := range slices.Concat(spec.InitContainers, spec.Containers) {
-		if images.Match(p.Images, container.Image) == "" {
+		if !images.Runs(p, container.Image) {
 			continue
 		}
 		isInit := i < len(spec.InitContainers)

@@ -49,7 +49,7 @@ func (in *Inputs) checkTrusts(p *plan.Plan) error {
 		case !isKnown && strings.Contains(suggestion, "did you mean"):
 			problems = append(problems, p.Errorf(path+".trusts", "there is no webhook or APIService %q%s", check.Trusts, suggestion))
 		case !p.RunsPods() && !slices.ContainsFunc(p.Operators, func(o scenario.Operator) bool { return len(o.Serves) > 0 }):
-			problems = append(problems, p.Errorf(path+".trusts", "Tardy can reach no backend; add the Service to an operator's serves, or run its pods on the embedded cluster"))
+			problems = append(problems, p.Errorf(path+".trusts", "Tardy can reach no backend; add the Service to an operator's serves, or map its image in images"))
 		}
 	})
 	return errors.Join(problems...)

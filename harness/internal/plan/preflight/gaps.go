@@ -109,21 +109,23 @@ func (in *Inputs) checkWorkload(p *plan.Plan, path, name string) error {
 	return nil
 }
 
-// programGap is what cannot be done to a pod or to a Go function, on any cluster.
+// programGap is what cannot be done to a pod on a real node, or to a Go function.
 func programGap(p *plan.Plan, f scenario.Fault) (why string) {
 	p.EachProgram(func(_, name string, program scenario.Program) {
-		pod := program.Run.IsZero()
 		switch {
-		case pod && f.Kill == name && f.Until != nil:
-			why = "the kubelet decides when a pod's container starts again; leave out until"
-		case pod && f.Kubeconfig != nil && f.Kubeconfig.Program == name:
+		case program.Run.IsZero() && f.Kubeconfig != nil && f.Kubeconfig.Program == name:
 			why = "a pod has no kubeconfig to break"
-		case pod && f.RotateToken == name:
-			why = "the kubelet decides when a pod gets a new token"
 		case program.Run.Func != nil && f.Pause == name:
 			why = "a Go function cannot be paused; use outage"
 		}
 	})
+	isRealPod := p.IsOnRealNode(plan.ProgramOf(f)) && f.Kill != faultkind.APIServer
+	switch {
+	case isRealPod && f.Kill != "" && f.Until != nil:
+		return "the kubelet decides when a pod's container starts again; leave out until"
+	case isRealPod && f.RotateToken != "":
+		return "the kubelet decides when a pod gets a new token"
+	}
 	return why
 }
 
@@ -141,10 +143,16 @@ func (g *gaps) faultGap(f scenario.Fault) string {
 	if f.Kill == faultkind.APIServer && !slices.Contains(g.programs(g.plan), f.Kill) {
 		needs |= capability.ChildProcesses
 	}
+	hasGate := g.can.Has(capability.RealNodes) && (f.At == "" || f.At == faultkind.Unscheduled)
+	if f.Unready != nil && !hasGate {
+		needs |= capability.StandInKubelet
+	} else if f.Unready != nil && !g.plan.RunsPods() {
+		return "Tardy leaves its pods alone unless the scenario has images or a workload"
+	}
 	if !g.can.Has(needs) {
 		return g.can.Lacks(needs)
 	}
-	if roles.OnlySystem() && !g.can.Has(capability.ProxiedControllers) {
+	if roles.OnlySystem() && !g.plan.RunsPods() && !g.can.Has(capability.ProxiedControllers) {
 		return "neither its controllers nor its pods are behind the proxy, so Tardy could not tell whether the fault fired; add a gate or an operator, or use the embedded cluster"
 	}
 	for _, ref := range f.Refs() {
@@ -162,7 +170,10 @@ func (g *gaps) refGap(ref faultkind.Ref) string {
 	case hasBackend && !g.can.Has(capability.ReachesHost):
 		return g.can.Lacks(capability.ReachesHost) + ", where the backend would be taken away"
 	case ref.To == faultkind.Webhook && !g.can.Has(capability.RoutesServices):
-		return g.unservedWebhook(*ref.Text)
+		return g.backendGap(*ref.Text, func(object.ID) bool { return false })
+	case ref.To == faultkind.API && !g.can.Has(capability.RoutesServices):
+		group, version, _ := strings.Cut(*ref.Text, "/")
+		return g.backendGap(version+"."+group, g.takesPlaceholder)
 	case ref.To == faultkind.Object && ref.ID().IsPattern() && !g.can.Has(capability.ProxiedControllers):
 		return g.can.Lacks(capability.ProxiedControllers) + ", so an object has to be named without *"
 	case ref.To == faultkind.Mount && !g.can.Has(capability.StandInKubelet):
@@ -173,7 +184,8 @@ func (g *gaps) refGap(ref faultkind.Ref) string {
 	return ""
 }
 
-func (g *gaps) unservedWebhook(name string) string {
+// backendGap is for the Services behind a webhook or an APIService, on a cluster whose API server reaches pods directly.
+func (g *gaps) backendGap(name string, needsNoOperator func(service object.ID) bool) string {
 	served := map[object.ID]bool{}
 	for _, operator := range g.plan.Operators {
 		for _, serve := range operator.Serves {
@@ -182,12 +194,17 @@ func (g *gaps) unservedWebhook(name string) string {
 	}
 	for item := range g.manifests.All() {
 		for _, reference := range manifest.Named(item.Object, name) {
-			if !served[reference.Service] {
+			if !served[reference.Service] && !needsNoOperator(reference.Service) {
 				return fmt.Sprintf("only a Service that an operator serves can lose its backend; add %s to an operator's serves", reference.Service)
 			}
 		}
 	}
 	return ""
+}
+
+// takesPlaceholder reports whether Tardy would back the Service itself, since no program in a pod does.
+func (g *gaps) takesPlaceholder(service object.ID) bool {
+	return !manifest.BackedServices(g.plan, g.manifests, g.catalog)[service]
 }
 
 // inOwnNamespace reports whether the objects, if any are given, are in a namespace that the setup creates.

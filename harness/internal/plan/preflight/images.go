@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -62,13 +60,24 @@ func (in *Inputs) checkImages(p *plan.Plan) error {
 		return p.Errorf("images", "the %s cluster cannot do this: its nodes get their images by themselves", p.Cluster.Type)
 	}
 	var problems []error
-	if p.RunsPods() && container.Available() != nil {
+	if p.Can(capability.StandInKubelet) && container.Available() != nil {
 		problems = append(problems, p.Errorf("images", "%v", container.Available()))
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Images)) {
 		err := checkImage(p, p.Images[key])
+		if err == nil && p.Can(capability.RealNodes) {
+			err = images.CheckForRealNodes(p, p.Images[key])
+			if err != nil {
+				err = fmt.Errorf("the %s cluster cannot do this: %w", p.Cluster.Type, err)
+			}
+		}
 		if err != nil {
 			problems = append(problems, p.Errorf("images."+key, "%v", err))
+		}
+	}
+	if len(problems) == 0 && p.Can(capability.RealNodes) {
+		for _, w := range in.Workloads() {
+			problems = append(problems, images.AdaptToRealNodes(p, w.Pod.Spec.DeepCopy()))
 		}
 	}
 	if !in.mayInstallMore(p) {
@@ -87,8 +96,6 @@ func checkImage(p *plan.Plan, mapped scenario.Image) error {
 			return fmt.Errorf("cannot read %s: %s", p.Path(mapped.Archive), input.Reason(err))
 		}
 		return nil
-	case !p.RunsPods():
-		return fmt.Errorf("the %s cluster cannot do this: its containers need real images; give an archive, or pull", p.Cluster.Type)
 	case mapped.Host:
 		return nil
 	case mapped.Go != "":
@@ -113,27 +120,9 @@ func (in *Inputs) checkContainers(p *plan.Plan) error {
 			if p.Images[key].Host && len(c.Command)+len(c.Args) == 0 {
 				problems = append(problems, p.Errorf("images."+key, "the container %s of %s has no command to run; give an executable in place of host", c.Name, w.ID))
 			}
-			if p.Images[key].Archive != "" && p.Can(capability.RealNodes) && whyPulled(c) != "" {
-				problems = append(problems, p.Errorf("images."+key, "the %s cluster would not run this archive in the container %s of %s, and would pull %s, since %s",
-					p.Cluster.Type, c.Name, w.ID, c.Image, whyPulled(c)))
-			}
 		}
 	}
 	return errors.Join(problems...)
-}
-
-// whyPulled says why a real kubelet would not take the image that was loaded into its node, and what to do, or is "".
-func whyPulled(c corev1.Container) string {
-	tag := strings.TrimPrefix(c.Image, images.Name(c.Image))
-	switch {
-	case strings.Contains(tag, "@"):
-		return "that names a digest; give it only a tag"
-	case c.ImagePullPolicy == corev1.PullAlways:
-		return "its imagePullPolicy is Always; set that to IfNotPresent"
-	case c.ImagePullPolicy == "" && (tag == "" || tag == ":latest"):
-		return "the tag latest makes its imagePullPolicy Always; set that to IfNotPresent"
-	}
-	return ""
 }
 
 // programs returns the names of the plan's own programs, and of those in the manifests' pods.
@@ -144,7 +133,7 @@ func (in *Inputs) programs(p *plan.Plan) []string {
 	}
 	names := manifest.NewNames(p)
 	for _, w := range in.Workloads() {
-		if !images.AnyMapped(p.Images, &w.Pod.Spec) {
+		if !images.AnyRuns(p, &w.Pod.Spec) {
 			continue
 		}
 		known = append(known, names.Of(w.ID))

@@ -2,6 +2,7 @@ package preflight_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -9,21 +10,41 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 )
 
-func TestKindRefusesAnArchiveThatItsKubeletWouldNotRun(t *testing.T) {
-	const body = "cluster: {type: kind}\nimages: {'*app': %s}\nsetup: [{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default}, spec: {containers: [{name: c, image: %s}]}}]"
-	digest := "@sha256:" + strings.Repeat("a", 64)
-	for _, c := range []struct{ mapped, image, want string }{
-		{"app.tar", "'app:1'", ""},
-		{"app.tar", "'app:latest', imagePullPolicy: IfNotPresent", ""},
-		{"pull", "'app:1', imagePullPolicy: Always", ""},
-		{"app.tar", "'app:1', imagePullPolicy: Always", "imagePullPolicy is Always"},
-		{"app.tar", "'app:latest'", "the tag latest"},
-		{"app.tar", "'example.com:5000/app'", "the tag latest"},
-		{"app.tar", "'app:1" + digest + "', imagePullPolicy: Never", "names a digest"},
+func TestKindRefusesWhatItsNodesCannotDoWithAPod(t *testing.T) {
+	const body = `cluster: {type: kind}
+images: {'*app': %s}
+faults: [%s]
+setup:
+  - {apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: c, image: %s}]}}
+  - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}
+  - {apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.web.example.com}, spec: {group: web.example.com, version: v1, service: {namespace: default, name: web}}}`
+	const build = "/bin/sleep"
+	if runtime.GOOS != "linux" {
+		t.Skip("it takes a tool of this machine for a build for Linux")
+	}
+	for _, c := range []struct{ mapped, container, fault, want string }{
+		{"app.tar", "'app:1@sha256:" + strings.Repeat("a", 64) + "', imagePullPolicy: Always, command: [sh]", "", ""},
+		{build, "app, command: [/manager], livenessProbe: {exec: {command: [/manager, check]}}", "", ""},
+		{build, "app, command: [sh, -c, /manager]", "", "it runs sh, and a real node lacks this machine's tools"},
+		{build, "app, lifecycle: {preStop: {exec: {command: [cat]}}}", "", "it runs cat"},
+		{"host", "app, command: [sh]", "", "lacks this machine's tools"},
+		{"[sh, -c, 'true']", "app", "", "lacks this machine's tools"},
+		{"[" + build + ", ./app.tar]", "app", "", ""},
+		{"[" + build + ", .]", "app", "", "its argument . is a folder"},
+		{"/usr/bin/ldd", "app", "", "is no executable for Linux"},
+		{build, "app", "{kill: web}", ""},
+		{build, "app", "{kill: web, until: {after: 1s}}", "leave out until"},
+		{build, "app", "{rotateToken: web}", "when a pod gets a new token"},
+		{build, "app", "{evict: web}", "its kubelets are real"},
+		{build, "app", "{unready: pods/default/web}", ""},
+		{build, "app", "{unready: pods/default/web, at: unscheduled}", ""},
+		{build, "app", "{unready: pods/default/web, at: pulling}", "its kubelets are real"},
+		{build, "app", "{unserved: other.example.com/v1}", ""},
+		{build, "app", "{unserved: web.example.com/v1}", "only a Service that an operator serves can lose its backend"},
 	} {
-		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, c.mapped, c.image), map[string]string{"app.tar": ""}))
+		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, c.mapped, c.fault, c.container), map[string]string{"app.tar": ""}))
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
-			t.Errorf("%s as %s gives %v; want %q", c.image, c.mapped, err, c.want)
+			t.Errorf("%s as %s with %q gives %v; want %q", c.container, c.mapped, c.fault, err, c.want)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func TestAScriptWithWindowsLineEndingsIsBadInput(t *testing.T) {
 }
 
 func TestAClusterRefusesWhatItCannotDo(t *testing.T) {
-	const body = "steps: [{run: 'true'}]\nfaults: [{unready: {objects: pods/default}}]\ncluster: {type: %s}"
+	const body = "steps: [{run: 'true'}]\nfaults: [{unready: {objects: pods/default}, at: pulling}]\ncluster: {type: %s}"
 	for clusterType, refused := range map[string]bool{"embedded": false, "kind": true, "existing": true} {
 		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, clusterType), nil))
 		if refused != (err != nil && strings.Contains(err.Error(), "kubelets are real")) {

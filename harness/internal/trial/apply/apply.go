@@ -31,6 +31,8 @@ type Applier struct {
 	World *world.World
 	// AfterApply is called when objects have been applied.
 	AfterApply func(context.Context) error
+	// OnRefusal gets the message of each write that fails.
+	OnRefusal func(message string)
 
 	withholders []Withholder
 	// unanswered is the last such event of the trace, from the first write on.

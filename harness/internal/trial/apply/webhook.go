@@ -18,6 +18,9 @@ func (a *Applier) Observe(write func() error) error {
 	})
 	before := a.unanswered.Load()
 	err := write()
+	if err != nil {
+		a.OnRefusal(err.Error())
+	}
 	last := a.unanswered.Load()
 	if err != nil && last != before && strings.Contains(err.Error(), "//"+last.Object.Name+"."+last.Object.Namespace+".svc") {
 		a.World.Record(trace.Event{Type: trace.WebhookRefused, Program: last.Program, Pod: last.Pod, Object: last.Object})

@@ -39,7 +39,11 @@ func (o *outage) names() []mention.Subject {
 	for _, p := range o.programs() {
 		phrases = append(phrases, p.Listener.Address())
 	}
-	if o.World.Plan.RunsPods() {
+	switch {
+	case !o.World.Plan.RunsPods():
+	case o.World.Access.Nodes != nil:
+		phrases = append(phrases, o.World.Access.Nodes.Host()) // with any port, since some containers have one of their own
+	default:
 		phrases = append(phrases, cluster.ServiceIP)
 	}
 	return []mention.Subject{mention.Connection("the connection to the API server", phrases...)}

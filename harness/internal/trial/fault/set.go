@@ -13,7 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/apply"
 	"github.com/tardy/tardy/harness/internal/trial/finish"
-	"github.com/tardy/tardy/harness/internal/trial/kubelet"
+	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/program"
 	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/trigger"
@@ -28,8 +28,7 @@ type Parts struct {
 	Applier  *apply.Applier
 	Router   *route.Router
 	Programs *program.Registry
-	// Kubelet is nil where the kubelets are real.
-	Kubelet *kubelet.Kubelet
+	Kubelet  pod.Runtime
 	// Manifests may be added to, until the setup is applied.
 	Manifests manifest.Set
 	// RunStep runs the step at a path of the plan, which is no gate.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
@@ -13,7 +14,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// unready has the kubelet's stand-in leave pods Running and not Ready, or at an earlier stage.
+// unready has the runtime leave pods Running and not Ready, or at an earlier stage.
 type unready struct {
 	*fault
 	target target
@@ -114,14 +115,19 @@ func (u *unready) mayShowStage(ctx context.Context, pod *object.Object) bool {
 // awaitReadiness returns when no running pod is in the wrong state, other than one that another fault holds.
 func (u *unready) awaitReadiness(ctx context.Context, ready bool) error {
 	u.Kubelet.Revisit()
+	condition := "ContainersReady"
+	if u.World.Plan.Can(capability.RealNodes) {
+		condition = "Ready" // a readiness gate leaves the other alone
+	}
 	return u.World.Mirror.Await(ctx, func() bool {
 		return !slices.ContainsFunc(u.pods(), func(pod *object.Object) bool {
 			running := object.Text(pod, "status", "phase") == "Running" && pod.GetDeletionTimestamp() == nil
 			// A pod in which something runs may have reasons of its own not to be Ready.
-			if ready && u.Kubelet.Runs(pod) {
+			isClusters := u.World.Plan.Can(capability.RealNodes) && !u.Kubelet.Runs(pod)
+			if ready && u.Kubelet.Runs(pod) || isClusters {
 				return false
 			}
-			return running && object.Is(pod, "ContainersReady") != ready && (!ready || !u.Kubelet.Held(pod))
+			return running && object.Is(pod, condition) != ready && (!ready || !u.Kubelet.Held(pod))
 		})
 	})
 }

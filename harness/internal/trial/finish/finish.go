@@ -44,7 +44,9 @@ type Snapshot struct {
 	Lingering bool
 	// Unavoidable is the sum of the waits that even a correct program has to sit out, before scaling.
 	Unavoidable time.Duration
-	Losses      trace.Losses
+	// Lag is what a real kubelet adds to those. It lengthens even a limit that the plan gives, so that one plan suits any cluster.
+	Lag    time.Duration
+	Losses trace.Losses
 }
 
 // Read fills in all that the trial's history says.
@@ -210,7 +212,7 @@ func (d *decision) failing() bool {
 // It also lasts until the next try of a pod that is seen to back off.
 func (d *decision) recoverWithin() time.Duration {
 	if d.Plan.RecoverWithin > 0 {
-		return d.Plan.RecoverWithin
+		return d.Plan.RecoverWithin + d.Lag
 	}
 	if d.isHopeless() {
 		return d.Plan.Limit(lastWrites)
@@ -220,7 +222,7 @@ func (d *decision) recoverWithin() time.Duration {
 
 // usualRecovery grows with the faults only up to a limit. Otherwise any doubling back-off would fit, however long the fault.
 func (d *decision) usualRecovery() time.Duration {
-	allowed := d.Plan.Limit(min(10*time.Second+2*d.Faults.Length, plan.OnlySlow) + d.Unavoidable)
+	allowed := d.Plan.Limit(min(10*time.Second+2*d.Faults.Length, plan.OnlySlow)+d.Unavoidable) + d.Lag
 	if !d.Faults.Lasting {
 		allowed = max(allowed, min(d.RetryUntil-d.quiet, d.Plan.Scale(longestBackOff)))
 	}

@@ -29,6 +29,7 @@ func TestDecide(t *testing.T) {
 		{name: "it has none", snapshot: finish.Snapshot{Checks: failing}, now: 10 * second, end: finish.End{Unmet: []string{"not yet"}, Allowed: 10 * second}},
 		{name: "back-offs and a lease add to it", wakeAt: 79 * second,
 			snapshot: finish.Snapshot{Checks: failing, Faults: finish.Faults{LastChange: 3 * second, Length: 3 * second}, Unavoidable: 60 * second}},
+		{name: "so does a real kubelet", snapshot: finish.Snapshot{Checks: failing, Lag: 7 * second}, now: second, wakeAt: 17 * second},
 		{name: "lost time is made up", now: 10 * second, wakeAt: 16 * second,
 			snapshot: finish.Snapshot{Checks: failing, Losses: trace.Losses{}.Add(6*second, trace.Sample{Span: 6 * second, Lost: 6 * second})}},
 		{name: "not for ever", now: 50 * second, end: finish.End{Unmet: []string{"not yet"}, Allowed: 10 * second, Starved: true},
@@ -62,6 +63,13 @@ func TestGatesAloneLeaveNothingToWaitFor(t *testing.T) {
 	end, _ := finish.Decide(s, 0)
 	if end == nil {
 		t.Error("the trial goes on")
+	}
+}
+
+func TestARealKubeletLengthensEvenTheTimeThatThePlanGives(t *testing.T) {
+	s := finish.Snapshot{Plan: plantest.Draw(t, "recoverWithin: 5s\nsteps: [{run: x}]", nil), Unavoidable: time.Hour, Lag: 25 * time.Second}
+	if got := finish.Allowance(s); got != 30*time.Second {
+		t.Errorf("it gets %s", got)
 	}
 }
 

@@ -49,7 +49,7 @@ func DecideStart(s StartSnapshot, now time.Duration) (start *Start, wakeAt time.
 		return &Start{}, 0
 	}
 	since := max(s.Began, s.Faults.LastChange)
-	decided := &Start{Allowed: cmp.Or(s.Plan.ReadyWithin, s.Plan.Limit(plan.StepTimeout+2*s.Faults.Length+s.Unavoidable))}
+	decided := &Start{Allowed: cmp.Or(s.Plan.ReadyWithin, s.Plan.Limit(plan.StepTimeout+2*s.Faults.Length+s.Unavoidable)) + s.Lag}
 	heldSince := s.allHeldSince()
 	switch {
 	case heldSince > 0 && !s.Unapplied:

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/tardy/tardy/harness/internal/trial/pod"
 )
 
 // watchDeadline stops the pod at its activeDeadlineSeconds, which may be set or lowered while it runs.
@@ -25,7 +27,7 @@ func (w *worker) watchDeadline(ctx context.Context) {
 	}
 	if ctx.Err() == nil && !w.world.IsSuspended() {
 		w.warn(overdueReason, overdueMessage)
-		w.stop(errOverdue)
+		w.stop(pod.ErrOverdue)
 	}
 }
 
@@ -35,4 +37,4 @@ const (
 	overdueMessage = "Pod was active on the node longer than the specified deadline"
 )
 
-func (w *worker) isOverdue() bool { return errors.Is(context.Cause(w.life), errOverdue) }
+func (w *worker) isOverdue() bool { return errors.Is(context.Cause(w.life), pod.ErrOverdue) }

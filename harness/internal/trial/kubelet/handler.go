@@ -10,8 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -77,14 +75,10 @@ func (r *running) exec(ctx context.Context, command []string) error {
 func (r *running) onMachine(command []string) []string {
 	p := r.worker.world.Plan
 	build, err := images.Build(p, p.Images[images.Match(p.Images, r.spec.Image)])
-	if err != nil || len(build) == 0 || r.worker.machine.has(command[0]) {
+	if err != nil || len(build) == 0 {
 		return command
 	}
-	isOwn := path.Base(command[0]) == path.Base(build[0]) || len(r.spec.Command) > 0 && command[0] == r.spec.Command[0]
-	if !isOwn {
-		return command
-	}
-	return slices.Concat(build, command[1:])
+	return images.HandlerCommand(build, r.spec.Command, command, r.worker.machine.has)
 }
 
 func (r *running) dial(ctx context.Context, port intstr.IntOrString) (net.Conn, error) {

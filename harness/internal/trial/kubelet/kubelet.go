@@ -26,6 +26,8 @@ import (
 
 // Kubelet looks after the pods of one trial.
 type Kubelet struct {
+	pod.Holds
+	pod.Waits
 	// Forgives has a container that cannot run say so in its pod's status. Otherwise that is a mistake in the scenario,
 	// and ends the trial. It must be set before Start.
 	Forgives bool
@@ -43,10 +45,7 @@ type Kubelet struct {
 	// refused holds the version of each pod whose change the server has refused.
 	refused sync.Map
 
-	mutex sync.Mutex
-	holds []Hold
-	// waits holds the longest of each so far.
-	waits   map[wait]time.Duration
+	mutex   sync.Mutex
 	workers map[*pod.Pod]*worker
 	// byAddress holds the workers whose pods have a network, and apiPorts the ports at which those reach the server.
 	byAddress map[netip.Addr]*worker
@@ -57,7 +56,7 @@ type Kubelet struct {
 func New(w *world.World, pods *pod.Observer, store *images.Store, scratch string) (k *Kubelet, err error) {
 	k = &Kubelet{
 		world: w, pods: pods, images: store, scratch: scratch, released: make(chan struct{}), revisited: make(chan struct{}, 1),
-		waits: map[wait]time.Duration{}, workers: map[*pod.Pod]*worker{}, byAddress: map[netip.Addr]*worker{}, apiPorts: map[uint16]bool{},
+		workers: map[*pod.Pod]*worker{}, byAddress: map[netip.Addr]*worker{}, apiPorts: map[uint16]bool{},
 	}
 	if !w.Plan.RunsPods() {
 		return k, nil
@@ -87,8 +86,11 @@ func (k *Kubelet) Start() {
 	k.world.Go(func(ctx context.Context) error { return k.schedule(ctx, changes) })
 }
 
-// Release lets the pods with programs start.
+// Release implements pod.Runtime.
 func (k *Kubelet) Release() { close(k.released) }
+
+// Lag implements pod.Runtime.
+func (*Kubelet) Lag() time.Duration { return 0 }
 
 // Close must follow the end of the trial's world.
 func (k *Kubelet) Close() {
@@ -106,9 +108,9 @@ func (k *Kubelet) Run(ctx context.Context, p *pod.Pod) error {
 	return w.run(ctx)
 }
 
-// Runs reports whether something runs in the pod.
+// Runs implements pod.Runtime.
 func (k *Kubelet) Runs(o *object.Object) bool {
-	return images.AnyMapped(k.world.Plan.Images, &object.As[corev1.Pod](o).Spec)
+	return images.AnyRuns(k.world.Plan, &object.As[corev1.Pod](o).Spec)
 }
 
 // workerOf returns nil unless something runs in the pod.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/host/scratch"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -55,10 +55,4 @@ func needsOf(build []string) []string {
 }
 
 // has reports whether the machine has a command that a container would find.
-func (m machine) has(name string) bool {
-	if strings.Contains(name, "/") && !slices.Contains(filepath.SplitList(m.path+":"+usualPath), filepath.Dir(name)) {
-		return false
-	}
-	_, err := process.Find(name, "/", m.path)
-	return err == nil
-}
+func (m machine) has(name string) bool { return images.MachineHas(m.path, name) }

@@ -166,7 +166,7 @@ func (m *member) backOff(life context.Context, restarts int) {
 		longest = cmp.Or(longest, program.StockBackOff)
 	}
 	pause := program.BackOff(restarts, longest)
-	w.noteWait(m.program.Name, "back-off", pause)
+	w.NoteWait(m.program.Name, "back-off", pause)
 	if pause == 0 || life.Err() != nil {
 		return
 	}

@@ -25,8 +25,8 @@ func (e *probeError) Error() string { return fmt.Sprintf("%s failed: %v", e.prob
 
 // The probes, as Events name them.
 const (
-	startupProbe   = "Startup probe"
-	livenessProbe  = "Liveness probe"
+	startupProbe   = pod.StartupProbe
+	livenessProbe  = pod.LivenessProbe
 	readinessProbe = "Readiness probe"
 )
 
@@ -72,7 +72,7 @@ func (r *running) postStart(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	r.worker.warn("FailedPostStartHook", "PostStartHook failed: "+err.Error())
-	return &probeError{probe: "PostStartHook", cause: err}
+	return &probeError{probe: pod.PostStartHook, cause: err}
 }
 
 // probeMargin lets the last probe that the kubelet would make be answered.

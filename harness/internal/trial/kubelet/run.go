@@ -105,7 +105,7 @@ func (m *member) launch(spec container.Spec) (*running, error) {
 	}
 	r.began = w.world.Clock.Now()
 	w.change(func() { m.current = r })
-	w.noteProbes(m.program.Name, m.spec.StartupProbe, m.spec.ReadinessProbe)
+	w.NoteProbes(m.program.Name, m.spec)
 	go func() {
 		<-r.Done()
 		kept.end()
@@ -161,7 +161,7 @@ func (r *running) awaitLeave(trial context.Context, grace time.Duration) {
 	if current == nil || current.GetDeletionTimestamp() == nil || grace <= 0 {
 		return
 	}
-	released := w.heldAt(current, faultkind.Stopping)
+	released := w.HeldAt(current, faultkind.Stopping)
 	if released == nil {
 		return
 	}

@@ -32,7 +32,7 @@ func (k *Kubelet) schedule(ctx context.Context, changes <-chan struct{}) error {
 			var err error
 			switch {
 			case hasEnded(pod), pod.DeletionTimestamp != nil, len(pod.Spec.SchedulingGates) > 0:
-			case k.heldAt(o, faultkind.Unscheduled) != nil:
+			case k.HeldAt(o, faultkind.Unscheduled) != nil:
 				err = k.changeStatus(ctx, pod, k.markUnschedulable)
 			default:
 				err = k.bind(ctx, pod)

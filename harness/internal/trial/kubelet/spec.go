@@ -52,9 +52,6 @@ func (m *member) describe(ctx context.Context) (container.Spec, error) {
 // command is a container's command and args, with their variables filled in.
 type command struct{ words, args []string }
 
-// usualPath is what container runtimes set for an image that has no PATH.
-const usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
 func (m *member) fromImage(ctx context.Context, spec *container.Spec, env environment, given command) error {
 	w := m.worker
 	loaded, have := w.images.Get(m.spec.Image)
@@ -87,16 +84,13 @@ func (m *member) fromImage(ctx context.Context, spec *container.Spec, env enviro
 	spec.UID = user.UID
 	spec.GID = user.GID
 	env["HOME"] = user.Home
-	env["PATH"] = usualPath
+	env["PATH"] = images.UsualPath
 	for _, entry := range loaded.Config.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
 	return nil
 }
-
-// usualUser is the one that is not root in the common base images of operators.
-const usualUser = 65532
 
 func (m *member) fromMachine(_ context.Context, spec *container.Spec, env environment, given command) error {
 	w := m.worker
@@ -116,7 +110,7 @@ func (m *member) fromMachine(_ context.Context, spec *container.Spec, env enviro
 	spec.Dir = cmp.Or(spec.Dir, "/")
 	wanted := m.user()
 	if wanted.notRoot {
-		spec.UID = usualUser
+		spec.UID = images.UsualUser
 	}
 	spec.UID = int(ptr.Deref(wanted.id, int64(spec.UID)))
 	spec.GID = int(ptr.Deref(wanted.group, 0))

@@ -3,7 +3,6 @@ package kubelet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"path/filepath"
@@ -23,12 +22,6 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/trial/pod"
 	"github.com/tardy/tardy/harness/internal/trial/world"
-)
-
-// Why a pod's containers are stopped, other than for its deletion.
-var (
-	errEnded   = errors.New("its pod has ended")
-	errOverdue = errors.New("its pod has passed its activeDeadlineSeconds")
 )
 
 // worker takes one pod from being scheduled to being gone.
@@ -195,7 +188,7 @@ func (w *worker) startSidecar(ctx context.Context, m *member) (stop func()) {
 	var kept sync.WaitGroup
 	kept.Go(func() { m.keep(life) })
 	return func() {
-		end(cmp.Or(context.Cause(w.life), errEnded))
+		end(cmp.Or(context.Cause(w.life), pod.ErrEnded))
 		kept.Wait()
 	}
 }

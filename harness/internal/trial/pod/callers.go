@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"net/netip"
 	"strings"
 	"sync"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/trial/program"
+	"github.com/tardy/tardy/harness/internal/trial/route"
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
@@ -25,47 +27,81 @@ type callers struct {
 
 	mutex    sync.Mutex
 	listener *proxy.Listener
-	// byUID holds the pods that have programs, and latest the last of them.
-	byUID  map[types.UID]*Pod
-	latest *Pod
+	// byUID holds the pods that have programs, and latest the last of them. isMixed says that they differ in their programs.
+	byUID   map[types.UID]*Pod
+	latest  *Pod
+	isMixed bool
+	// ports holds, by a container's name, the address from which its connections on a real node are relayed.
+	ports map[string]string
 	// relayed holds the origin of each connection that a runtime has made for a container, by its local address.
 	relayed map[string]origin
 }
 
+// origin has a pod and its program, or on real nodes, which hide those, the name of a container.
 type origin struct {
-	pod     *Pod
-	program *program.Program
+	pod       *Pod
+	program   *program.Program
+	container string
 }
 
 func newCallers(w *world.World, handle proxy.Handler) *callers {
-	return &callers{world: w, handle: handle, byUID: map[types.UID]*Pod{}, relayed: map[string]origin{}}
+	return &callers{world: w, handle: handle, byUID: map[types.UID]*Pod{}, ports: map[string]string{}, relayed: map[string]origin{}}
 }
 
 // listen opens the listener when the first program needs it.
 func (c *callers) listen() (*proxy.Listener, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.listener != nil {
-		return c.listener, nil
+	// Nobody would close one that was opened after the trial.
+	if c.listener != nil || c.world.Context().Err() != nil {
+		return c.listener, context.Cause(c.world.Context())
 	}
-	host, advice := proxy.Loopback, ""
+	host := proxy.Loopback
 	if c.world.Access.Nodes != nil {
-		host, advice = c.world.Access.Nodes.Host(), "; a workload needs this machine on the kind network, as it is with rootful Docker on Linux"
+		host = c.world.Access.Nodes.Host()
 	}
 	_, certificate := c.world.Cluster.Certificates()
 	listener, err := proxy.Listen(host, c.world.Client.Config, certificate)
 	if err != nil {
-		return nil, fmt.Errorf("%w%s", err, advice)
+		return nil, err
 	}
 	listener.Share(c.identify, c.serve, c.world.Abort)
 	c.listener = listener
 	return listener, nil
 }
 
+// addressFor returns where a container on a real node is to find the API server. A pod's containers have the same token, so all
+// but its main one are told apart by a port for their name.
+func (c *callers) addressFor(container string, isMain bool) (string, error) {
+	shared, err := c.listen()
+	if err != nil {
+		return "", err
+	} else if isMain {
+		return shared.Address(), nil
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.ports[container] == "" {
+		listener, err := net.Listen("tcp4", net.JoinHostPort(c.world.Access.Nodes.Host(), "0"))
+		if err != nil {
+			return "", fmt.Errorf("listening for the pods' requests: %w", err)
+		}
+		ctx := c.world.Context()
+		context.AfterFunc(ctx, func() { _ = listener.Close() })
+		c.ports[container] = listener.Addr().String()
+		go func() {
+			err := route.Relay(listener, func(netip.Addr) (net.Conn, error) { return c.connect(ctx, origin{container: container}) })
+			c.world.Abort(fmt.Errorf("accepting a pod's connection: %w", err)) // which does nothing once the trial is over
+		}()
+	}
+	return c.ports[container], nil
+}
+
 func (c *callers) add(p *Pod) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.byUID[p.Initial.UID] = p
+	c.isMixed = c.isMixed || c.latest != nil && c.latest.Main != p.Main
 	c.latest = p
 }
 
@@ -77,8 +113,8 @@ func (c *callers) identify(from, token string) (program, pod string) {
 	defer c.mutex.Unlock()
 	relayed := c.relayed[from]
 	caller := cmp.Or(c.byUID[uid], relayed.pod)
-	// Real nodes hide a connection's origin, but only the pods of an operator's workload are pointed here.
-	if caller == nil && c.world.Plan.CountWorkloads() == 1 {
+	// Real nodes hide a connection's origin, but with one workload it can be no other's.
+	if caller == nil && token != "" && !c.isMixed {
 		caller = c.latest
 	}
 	switch caller {
@@ -87,7 +123,7 @@ func (c *callers) identify(from, token string) (program, pod string) {
 	case relayed.pod:
 		return relayed.program.Name, caller.ID.Name
 	}
-	return caller.Main.Name, caller.ID.Name
+	return cmp.Or(caller.Programs[relayed.container], caller.Main).Name, caller.ID.Name
 }
 
 // boundTo returns the uid of the pod that a service account's token is bound to, or "". It does not check the
@@ -105,6 +141,12 @@ func boundTo(token string) types.UID {
 
 func (c *callers) serve(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	if r.Program != "" {
+		c.mutex.Lock()
+		caller := c.byUID[boundTo(r.Token())]
+		c.mutex.Unlock()
+		if caller != nil && c.world.Access.Nodes != nil {
+			caller.awaitStart(r.Context(), r.Program)
+		}
 		return c.handle(r, next)
 	}
 	c.noted.Do(func() {
@@ -115,17 +157,21 @@ func (c *callers) serve(r *proxy.Request, next proxy.Forward) (*proxy.Response, 
 
 // Connect opens a connection to the pods' listener for one of the pod's programs.
 func (p *Pod) Connect(ctx context.Context, caller *program.Program) (net.Conn, error) {
-	c := p.observer.callers
-	// The listener must not ask about the connection before it is known.
-	c.mutex.Lock()
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp4", c.listener.Address())
-	if err == nil {
-		c.relayed[connection.LocalAddr().String()] = origin{pod: p, program: caller}
-	}
-	c.mutex.Unlock()
+	connection, err := p.observer.callers.connect(ctx, origin{pod: p, program: caller})
 	if err != nil {
 		return nil, fmt.Errorf("connecting %s to the proxy: %w", caller.Name, err)
 	}
 	p.world.Access.Keeper.Follow(connection)
 	return connection, nil
+}
+
+func (c *callers) connect(ctx context.Context, from origin) (net.Conn, error) {
+	// The listener must not ask about the connection before it is known.
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp4", c.listener.Address())
+	if err == nil {
+		c.relayed[connection.LocalAddr().String()] = from
+	}
+	return connection, err
 }

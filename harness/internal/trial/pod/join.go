@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/images"
@@ -74,15 +75,25 @@ func (o *Observer) addProgram(name string, role plan.Role, workload object.ID) (
 // programsOf returns those among the pod's containers, by the containers' names.
 func (o *Observer) programsOf(p *Pod) (map[string]*program.Program, error) {
 	spec := &p.Initial.Spec
-	if o.world.Plan.RunsPods() && images.AnyMapped(o.world.Plan.Images, spec) {
-		return o.Join(p.Workload, spec)
+	isClusters := !o.world.Plan.Can(capability.StandInKubelet) && !isAdmitted(o.world, spec)
+	picked := o.pickedFor(p)
+	switch {
+	case isClusters || !images.AnyRuns(o.world.Plan, spec):
+		return nil, nil
+	case picked != nil:
+		return map[string]*program.Program{spec.Containers[0].Name: picked}, nil
 	}
+	return o.Join(p.Workload, spec)
+}
+
+// pickedFor returns the operator whose workload has the pod, or nil.
+func (o *Observer) pickedFor(p *Pod) *program.Program {
 	o.joining.Lock()
 	defer o.joining.Unlock()
 	for _, id := range p.Through {
 		if o.picked[id] != nil {
-			return map[string]*program.Program{spec.Containers[0].Name: o.picked[id]}, nil
+			return o.picked[id]
 		}
 	}
-	return nil, nil
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,6 +26,19 @@ type Runtime interface {
 	// Run returns once nothing runs in the pod any more. It reports each run of a container to the Pod's Start, with a
 	// handle by which a fault can signal it.
 	Run(context.Context, *Pod) error
+	// Release lets the pods with programs start.
+	Release()
+	// Runs reports whether something runs in the pod.
+	Runs(pod *object.Object) bool
+	// Revisit looks at every pod again, after a hold has changed.
+	Revisit()
+	// Lag returns how much longer than under the stand-in the pods may have had to wait.
+	Lag() time.Duration
+
+	// These come from Holds and Waits.
+	AddHold(Hold)
+	Held(pod *object.Object) bool
+	Unavoidable() time.Duration
 }
 
 // Options are what an Observer needs of the rest of the trial.
@@ -38,6 +52,8 @@ type Options struct {
 	Issues func(secret object.ID) (services []object.ID, isIssued bool)
 	// OnWorkload is called when a workload's programs join the trial.
 	OnWorkload func(workload object.ID, name string)
+	// OnIdle is called when it turns out that nothing can run in a workload, by no fault of the programs.
+	OnIdle func(workload object.ID, why string)
 }
 
 // Observer follows the pods of one trial.
@@ -153,7 +169,8 @@ func (o *Observer) SeenImages() []string {
 func (o *Observer) Close() {
 	o.joining.Lock()
 	defer o.joining.Unlock()
-	if o.callers.listener != nil {
-		o.callers.listener.Close()
+	listener, _ := o.callers.listen() // which opens none any more
+	if listener != nil {
+		listener.Close()
 	}
 }

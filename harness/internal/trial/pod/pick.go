@@ -1,9 +1,7 @@
 package pod
 
 import (
-	"cmp"
 	"context"
-	"net"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,9 +14,8 @@ import (
 )
 
 // Pick makes the first container of a workload's pods the operator of that name, on real nodes. The returned function
-// applies the workload, pointed at the pods' listener.
+// applies the workload.
 func (o *Observer) Pick(name string, item manifest.Item, applier *apply.Applier) (launch func(context.Context) error, err error) {
-	item.Object = item.DeepCopy()
 	item.Chart = "" // Tardy applies it, in Helm's place
 	found := manifest.Workloads(slices.Values([]manifest.Item{item}), o.world.Mirror.Catalog)
 	if len(found) == 0 || len(found[0].Pod.Spec.Containers) == 0 {
@@ -32,7 +29,6 @@ func (o *Observer) Pick(name string, item manifest.Item, applier *apply.Applier)
 	o.joining.Lock()
 	o.picked[found[0].ID] = operator
 	o.joining.Unlock()
-	pointAt(cmp.Or(object.Part(item.Object, "spec", "template"), item.Object), operator.Listener.Address())
 	return func(ctx context.Context) error {
 		err := apply.AsInput(applier.Apply(ctx, []manifest.Item{item}, true))
 		for _, source := range neededBy(found[0].Pod) {
@@ -42,21 +38,6 @@ func (o *Observer) Pick(name string, item manifest.Item, applier *apply.Applier)
 		}
 		return err
 	}, nil
-}
-
-// pointAt sets the variables by which clients in a pod find the API server. A container's own come before the kubelet's.
-func pointAt(pod *object.Object, address string) {
-	host, port, _ := net.SplitHostPort(address)
-	for _, c := range append(object.Items(pod, "spec", "initContainers"), object.Items(pod, "spec", "containers")...) {
-		env := []any{map[string]any{"name": "KUBERNETES_SERVICE_HOST", "value": host}, map[string]any{"name": "KUBERNETES_SERVICE_PORT", "value": port}}
-		for _, variable := range object.Items(c, "env") {
-			name := object.Text(variable, "name")
-			if name != "KUBERNETES_SERVICE_HOST" && name != "KUBERNETES_SERVICE_PORT" {
-				env = append(env, variable.Object)
-			}
-		}
-		c.Object["env"] = env
-	}
 }
 
 // neededBy returns the objects without which a pod of the template is not created, or does not start.

@@ -17,10 +17,19 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// Why a pod's life ends.
+// Why a pod's containers are stopped.
 var (
 	ErrDeleted = errors.New("its pod was deleted")
 	ErrGone    = fmt.Errorf("%w by force", ErrDeleted)
+	ErrEnded   = errors.New("its pod has ended")
+	ErrOverdue = errors.New("its pod has passed its activeDeadlineSeconds")
+)
+
+// What a kubelet stops a container for, as the trace names it.
+const (
+	StartupProbe  = "Startup probe"
+	LivenessProbe = "Liveness probe"
+	PostStartHook = "PostStartHook"
 )
 
 // Pod is one pod, from when it is scheduled until it is gone.
@@ -47,6 +56,8 @@ type Pod struct {
 	stop     context.CancelCauseFunc
 	// ended is closed when its runtime is through with it.
 	ended chan struct{}
+	// started says, by their names, which programs are seen to run on a real node.
+	started sync.Map
 
 	mutex  sync.Mutex
 	latest *corev1.Pod

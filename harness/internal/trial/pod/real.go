@@ -1,88 +1,141 @@
 package pod
 
 import (
-	"cmp"
 	"context"
-	"strings"
+	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
-	"github.com/tardy/tardy/harness/internal/trial/program"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
-// RealNodes is the Runtime of a cluster with real kubelets. Those do the work, so it only reads from the API and the
-// logs what a pod waits for and when its containers run.
-type RealNodes struct{}
+// RealNodes is the Runtime of a cluster with real kubelets. Those do the work. It has each pod changed as that is created,
+// lets it be scheduled and turn Ready, and reads from the API and the logs what it waits for and when its containers run.
+type RealNodes struct {
+	Holds
+	Waits
+	// Forgives leaves a container that cannot run to say so in its pod's status. Otherwise that is a mistake in the
+	// scenario, and ends the trial. It must be set before Start.
+	Forgives bool
+
+	world    *world.World
+	pods     *Observer
+	images   *images.Store
+	released chan struct{}
+	backOffs Waits
+	// provided holds the names of the mapped images that the nodes have.
+	provided sync.Map
+}
+
+// NewRealNodes returns a runtime that has not started.
+func NewRealNodes(w *world.World, pods *Observer, store *images.Store) *RealNodes {
+	return &RealNodes{world: w, pods: pods, images: store, released: make(chan struct{})}
+}
+
+// Start follows the pods until the trial ends. If they are to be programs, those from now on wait for Release.
+func (n *RealNodes) Start(ctx context.Context) error {
+	n.pods.Follow(n)
+	if !n.world.Plan.RunsPods() {
+		return nil
+	}
+	n.world.Mirror.Listen(nil, n.noteMissingAccount)
+	return n.startAdmission(ctx)
+}
+
+// Release implements Runtime.
+func (n *RealNodes) Release() { close(n.released) }
+
+// Revisit implements Runtime.
+func (n *RealNodes) Revisit() {
+	for _, p := range n.pods.withPrograms() {
+		p.Changes.Announce()
+	}
+}
+
+// Runs implements Runtime.
+func (n *RealNodes) Runs(pod *object.Object) bool {
+	return isAdmitted(n.world, &object.As[corev1.Pod](pod).Spec)
+}
 
 // Run implements Runtime.
-func (RealNodes) Run(ctx context.Context, p *Pod) error {
-	var err error
-	if p.Initial.Status.Phase == corev1.PodPending {
-		err = p.AwaitSources(p.Life, manifest.Required(p.Initial), func(string) {})
-	}
-	if err == nil && p.Main != nil {
-		err = p.followRuns(ctx, p.Initial.Spec.Containers[0].Name)
-	}
-	if p.Life.Err() != nil {
-		return nil //nolint:nilerr // a pod that is deleted ends whatever waited for it
-	}
-	return err
-}
-
-// followRuns records each run of the container, until the pod is deleted.
-func (p *Pod) followRuns(ctx context.Context, name string) error {
-	for _, spec := range manifest.UsedVolumes(p.Initial) {
-		err := p.Mount(p.Life, p.VolumeOf(spec), func(string) {})
-		if err != nil {
-			return err
-		}
-	}
-	for seen := map[string]bool{"": true}; ; {
-		id, err := p.awaitRun(name, seen)
-		if err != nil {
-			return err
-		}
-		seen[id] = true
-		instance, err := p.Start(name, func(onLine func(string)) (program.Running, error) {
-			return followContainer(ctx, p, name, id, onLine), nil
+func (n *RealNodes) Run(ctx context.Context, p *Pod) error {
+	var group sync.WaitGroup
+	defer group.Wait()
+	start := func(work func() error) {
+		group.Go(func() {
+			err := work()
+			if err != nil && (p.Life.Err() == nil || input.IsError(err)) { // a pod that is deleted ends whatever waited for it
+				n.world.Abort(err)
+			}
 		})
-		if err != nil {
-			return err
-		}
-		instance.Finish(ctx, program.Run{})
 	}
-}
-
-// awaitRun returns the id of a run of the container that is not among those seen. It may have ended already.
-func (p *Pod) awaitRun(name string, seen map[string]bool) (id string, err error) {
-	var stuck error
-	err = p.Changes.Await(p.Life, func() bool {
-		status := p.statusOf(name)
-		id = ptr.Deref(status.LastTerminationState.Terminated, corev1.ContainerStateTerminated{}).ContainerID
-		if seen[id] {
-			id = status.ContainerID
+	if p.Main != nil {
+		select {
+		case <-n.released:
+		case <-ctx.Done():
+			return nil
 		}
-		waiting := status.State.Waiting
-		if seen[id] && waiting != nil && strings.Contains(waiting.Reason, "Image") {
-			stuck = input.Errorf("%s cannot start: %s; is its image in cluster.images, with an imagePullPolicy other than Always?", p.Workload, waiting.Message)
-		}
-		return !seen[id] || stuck != nil
-	})
-	return id, cmp.Or(stuck, err)
-}
-
-func (p *Pod) statusOf(name string) corev1.ContainerStatus {
-	for _, status := range p.Latest().Status.ContainerStatuses {
-		if status.Name == name {
-			return status
+		start(func() error { return n.keepGates(p) })
+		start(func() error { return n.followStart(p) })
+		for _, spec := range manifest.UsedVolumes(p.Initial) {
+			start(func() error { return p.Mount(p.Life, p.VolumeOf(spec), func(string) {}) })
 		}
 	}
-	return corev1.ContainerStatus{}
+	if p.Initial.Status.Phase == corev1.PodPending {
+		start(func() error {
+			defer p.Changes.Announce() // from then on it waits for the kubelet
+			return p.AwaitSources(p.Life, manifest.Required(p.Initial), func(string) {})
+		})
+	}
+	for _, c := range slices.Concat(p.Initial.Spec.InitContainers, p.Initial.Spec.Containers) {
+		if p.Programs[c.Name] != nil {
+			start(func() error { return n.followRuns(ctx, p, c) })
+		}
+	}
+	return nil
+}
+
+// toReact is how long a real kubelet may take to restart a container that has no back-off, or to write a volume when it is hurried.
+const toReact = 2 * time.Second
+
+// Lag implements Runtime. A back-off is not scaled, since it is no longer on a slow machine.
+func (n *RealNodes) Lag() time.Duration {
+	if len(n.pods.withPrograms()) == 0 {
+		return 0
+	}
+	return n.world.Plan.Scale(toReact) + n.backOffs.Unavoidable()
+}
+
+// noteMissingAccount makes a need of the account without which the server refuses a workload's pods. The controllers that
+// run into that are not behind the proxy.
+func (n *RealNodes) noteMissingAccount(update object.Update) {
+	if update.Old != nil || update.New == nil || !manifest.IsWorkload(update.ID) {
+		return
+	}
+	for _, w := range manifest.Workloads(slices.Values([]manifest.Item{{Object: update.New}}), n.world.Mirror.Catalog) {
+		account := accountOf(w.Pod)
+		isMet := func() bool { return n.world.Mirror.Get(account) != nil || n.world.Mirror.Get(w.ID) == nil }
+		if isMet() {
+			continue
+		}
+		n.world.Go(func(ctx context.Context) error {
+			select {
+			case <-n.released:
+			case <-ctx.Done():
+			}
+			defer n.world.Needs.Add(world.Need{
+				Program: world.Kubelet, Object: account, Through: []object.ID{w.ID}, Effect: fmt.Sprintf("%s cannot start without %s", w.ID, account),
+			})()
+			return n.world.Mirror.Await(ctx, isMet)
+		})
+	}
 }
 
 // hurryKubelet spares the trial a real kubelet's period of a minute or more: it writes the volumes at once when their pod

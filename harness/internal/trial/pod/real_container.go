@@ -18,7 +18,8 @@ type realContainer struct {
 
 	cancel context.CancelFunc
 	done   chan struct{}
-	exit   process.Exit
+	// end has no ContainerID if the pod has never shown it.
+	end corev1.ContainerStateTerminated
 }
 
 func followContainer(ctx context.Context, p *Pod, name, id string, onLine func(string)) *realContainer {
@@ -53,19 +54,18 @@ func (c *realContainer) readLog(ctx context.Context, onLine func(string)) error 
 
 // hasEnded reports whether the pod shows the container's end, and notes how that came.
 func (c *realContainer) hasEnded() bool {
-	if c.pod.Life.Err() != nil {
-		c.exit = process.Exit{Code: 128 + int(syscall.SIGTERM), Signal: "SIGTERM", Why: ErrDeleted.Error()}
-		return true
-	}
 	status := c.pod.statusOf(c.name)
 	for _, end := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
 		if end != nil && end.ContainerID == c.id {
-			c.exit = process.Exit{Code: int(end.ExitCode)}
+			c.end = *end
 			return true
 		}
 	}
-	c.exit = process.Exit{Code: -1}
-	return status.ContainerID != c.id
+	c.end.ExitCode = -1
+	if c.pod.Life.Err() != nil {
+		c.end.ExitCode = 128 + int32(syscall.SIGTERM)
+	}
+	return status.ContainerID != c.id || c.pod.IsGone()
 }
 
 func (c *realContainer) Signal(signal syscall.Signal) bool {
@@ -81,7 +81,7 @@ func (c *realContainer) Kill() {
 
 func (c *realContainer) Wait() process.Exit {
 	<-c.done
-	return c.exit
+	return process.Exit{Code: int(c.end.ExitCode)}
 }
 
 func (c *realContainer) Done() <-chan struct{}    { return c.done }

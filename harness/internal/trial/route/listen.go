@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -29,7 +30,7 @@ func (n *podNetwork) observe(update object.Update) {
 	case update.ID.Resource == object.Pods.Key() && (readinessChanged || object.Text(cmp.Or(update.New, update.Old), "status", "podIP") != ""):
 		n.callers.observePod(update.New)
 		for _, service := range n.world.Mirror.List(object.Services.ID(update.ID.Namespace, "")) {
-			if update.Old != nil && selects(service, update.Old.GetLabels()) || update.New != nil && selects(service, update.New.GetLabels()) {
+			if update.Old != nil && manifest.Selects(service, update.Old.GetLabels()) || update.New != nil && manifest.Selects(service, update.New.GetLabels()) {
 				n.listen(object.Services.ID(update.ID.Namespace, service.GetName()))
 			}
 		}

@@ -3,20 +3,19 @@ package route
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/host/container"
-	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -24,6 +23,7 @@ import (
 // podNetwork leads Services to the pods that run.
 type podNetwork struct {
 	*Router
+	// node is nil on real nodes, whose network Tardy only looks into.
 	node *container.Node
 	// programOf returns the program that stands for a pod.
 	programOf func(pod object.ID) string
@@ -43,28 +43,14 @@ type podNetwork struct {
 func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf func(pod object.ID) string) error {
 	r.pods = &podNetwork{
 		Router: r, node: node, programOf: programOf, callers: callers{pods: map[netip.Addr]string{}},
-		declared: map[object.ID]bool{}, listeners: map[object.ID]map[netip.AddrPort]*servicePort{},
+		declared: manifest.BackedServices(r.world.Plan, manifests, r.world.Mirror.Catalog), listeners: map[object.ID]map[netip.AddrPort]*servicePort{},
 	}
-	catalog := r.world.Mirror.Catalog
-	workloads := manifest.Workloads(manifests.All(), catalog)
-	for item := range manifests.All() {
-		if item.GetKind() != object.Services.Kind {
-			continue
-		}
-		id := manifest.Identify(catalog, item)
-		r.pods.declared[id] = slices.ContainsFunc(workloads, func(w manifest.Workload) bool {
-			return images.AnyMapped(r.world.Plan.Images, &w.Pod.Spec) && w.Pod.Namespace == id.Namespace && selects(item.Object, w.Pod.Labels)
-		})
+	if node == nil {
+		return nil
 	}
 	r.world.Trace.Listen(r.pods.callers.observeEvent)
 	r.world.Mirror.Listen(nil, r.pods.observe)
 	return r.pods.serveNames()
-}
-
-// selects takes the labels of a pod in the Service's namespace.
-func selects(service *object.Object, podLabels labels.Set) bool {
-	selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector") // the server refuses any other
-	return len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(podLabels)
 }
 
 // addressOf returns the pod's, if something runs in it.
@@ -87,13 +73,13 @@ func (n *podNetwork) serving(id object.ID) (service *corev1.Service, ready, term
 	stored := n.world.Mirror.Get(id)
 	service = object.As[corev1.Service](stored)
 	for _, o := range n.world.Mirror.List(object.Pods.ID(id.Namespace, "")) {
-		if stored == nil || !selects(stored, o.GetLabels()) || !object.Is(o, "Ready") && !service.Spec.PublishNotReadyAddresses {
+		if stored == nil || !manifest.Selects(stored, o.GetLabels()) || !object.Is(o, "Ready") && !service.Spec.PublishNotReadyAddresses {
 			continue
 		}
 		pod := object.As[corev1.Pod](o)
 		_, runs := addressOf(pod)
 		switch {
-		case !runs:
+		case !runs && (n.node != nil || pod.Status.PodIP == ""):
 		case pod.DeletionTimestamp == nil || service.Spec.PublishNotReadyAddresses:
 			ready = append(ready, pod)
 		default:
@@ -127,6 +113,9 @@ func (n *podNetwork) dial(ctx context.Context, id object.ID, number uint16) (net
 		return nil, errAway
 	}
 	pod := pods[int(n.turn.Add(1))%len(pods)]
+	if n.node == nil {
+		return n.tunnel(pod.Namespace, pod.Name, fmt.Sprint(targetOf(service, number, pod)))
+	}
 	address, _ := addressOf(pod)
 	dialed, err := n.node.Dial(ctx, netip.AddrPortFrom(address, targetOf(service, number, pod)))
 	if errors.Is(err, syscall.ECONNREFUSED) && pod.DeletionTimestamp != nil {
@@ -142,5 +131,26 @@ func (r *Router) noteUnanswered(err error) {
 	failed, isOne := errors.AsType[*unansweredError](err)
 	if isOne {
 		r.world.Record(trace.Event{Type: trace.Unanswered, Program: r.pods.programOf(failed.pod), Pod: failed.pod.Name, Object: failed.service})
+	}
+}
+
+// refusedCall matches the API server's error for a webhook whose pod does not listen.
+var refusedCall = regexp.MustCompile(`"https://([^.]+)\.([^.]+)\.svc\b[^"]*": dial tcp ([\d.]+):\d+: connect: connection refused`)
+
+// NoteRefusal takes an error of the API server's. On real nodes only that tells of a Ready pod which has refused a connection.
+func (r *Router) NoteRefusal(message string) {
+	if r.pods == nil || r.pods.node != nil {
+		return
+	}
+	match := refusedCall.FindStringSubmatch(message)
+	if match == nil {
+		return
+	}
+	id := object.Services.ID(match[2], match[1])
+	service, ready, _ := r.pods.serving(id)
+	for _, pod := range ready {
+		if pod.Status.PodIP == match[3] && !service.Spec.PublishNotReadyAddresses {
+			r.noteUnanswered(&unansweredError{service: id, pod: object.Pods.ID(pod.Namespace, pod.Name)})
+		}
 	}
 }

@@ -21,6 +21,8 @@ func (r *Router) Pace(service object.ID) time.Duration {
 	b := r.backends[service]
 	if b != nil {
 		return b.pace
+	} else if r.pods != nil && r.pods.node == nil {
+		return tunnelPace
 	}
 	return 0
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/portforward"
@@ -81,11 +82,18 @@ func (r *Router) forward(workload object.ID, port string) (net.Conn, error) {
 	if i < 0 {
 		return nil, errAway
 	}
+	return r.tunnel(workload.Namespace, pods[i].GetName(), port)
+}
+
+// tunnelPace is the least time between two looks at a pod, each of which is a tunnel through the API server and the kubelet.
+const tunnelPace = 250 * time.Millisecond
+
+func (r *Router) tunnel(namespace, pod, port string) (net.Conn, error) {
 	transport, upgrader, err := spdy.RoundTripperFor(r.world.Client.Config)
 	if err != nil {
 		return nil, err
 	}
-	address := r.world.Client.Core.RESTClient().Get().Namespace(workload.Namespace).Resource("pods").Name(pods[i].GetName()).SubResource("portforward").URL()
+	address := r.world.Client.Core.RESTClient().Get().Namespace(namespace).Resource("pods").Name(pod).SubResource("portforward").URL()
 	tunnel, _, err := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodGet, address).Dial(portforward.PortForwardProtocolV1Name)
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ type Router struct {
 type backend struct {
 	operator string
 	dial     func(context.Context) (net.Conn, error)
-	// pace is the least time between two looks at a pod, each of which is a tunnel through the API server and the kubelet.
+	// pace is the least time between two looks at it.
 	pace time.Duration
 	// relay is the port at which a cluster with nodes reaches it.
 	relay int32
@@ -60,7 +60,7 @@ func New(w *world.World) *Router {
 			workload, err := object.ParseName(operator.Workload)
 			if err == nil {
 				b.dial = func(context.Context) (net.Conn, error) { return r.forward(workload, serve.Port) }
-				b.pace = 250 * time.Millisecond
+				b.pace = tunnelPace
 			}
 			r.backends[object.Services.In(serve.Service)] = b
 			if serve.Lifetime > 0 {

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -25,6 +26,8 @@ type tracked struct {
 	state State
 	// due says that it must exist, since the setup has got to it and it has not been seen yet.
 	due bool
+	// excuse says why it is no longer waited for.
+	excuse string
 }
 
 // New returns a tracker that follows nothing yet.
@@ -63,6 +66,17 @@ func (t *Tracker) Forget(id object.ID) {
 	defer t.mutex.Unlock()
 	if t.tracked[id] != nil {
 		t.tracked[id].due = false
+		t.refresh(id)
+	}
+}
+
+// Excuse ends the wait for a workload in which nothing can run, by no fault of the programs.
+func (t *Tracker) Excuse(id object.ID, why string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.tracked[id] != nil && t.tracked[id].excuse == "" {
+		t.tracked[id].excuse = fmt.Sprintf("%s is not waited for, since %s", id, why)
+		t.world.Trace.Notef("%s", t.tracked[id].excuse)
 		t.refresh(id)
 	}
 }
@@ -108,6 +122,7 @@ func (t *Tracker) refresh(id object.ID) {
 	o := t.world.Mirror.Get(id)
 	var state State
 	switch {
+	case w.excuse != "":
 	case o != nil:
 		w.due = false
 		state = StateOf(id, o, t.world.Mirror.PodsOf(id))
@@ -120,6 +135,8 @@ func (t *Tracker) refresh(id object.ID) {
 	event := trace.Event{Type: trace.Workload, Program: w.name, Object: id, Failed: state.Found != "", Final: state.Final, Message: state.Found}
 	switch {
 	case event.Failed:
+	case w.excuse != "":
+		event.Message = w.excuse
 	case o == nil || o.GetDeletionTimestamp() != nil:
 		event.Message = id.String() + " is deleted"
 	case state.Ends:
