@@ -50,8 +50,7 @@ test-race: ## the same with the race detector, in the command and the fixtures t
 	GOFLAGS=-race $(MAKE) test TESTFLAGS='--timeout=4h $(TESTFLAGS)'
 
 test-kind: setup ## wherever Docker runs; TARDY_KIND_IMAGE and TARDY_TIME_SCALE apply
-	CGO_ENABLED=0 go build -ldflags=-s -o bin/static/ ./fixtures/syncer ./fixtures/restrictor ./fixtures/authzapi
-	go test -c -tags kind -o bin/kind.test ./e2e/kind
+	e2e/kind/build.sh
 	bin/kind.test -test.v -ginkgo.v -ginkgo.timeout 6h
 
 lint:

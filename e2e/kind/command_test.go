@@ -29,13 +29,16 @@ func start(args ...string) *gexec.Session {
 	return session
 }
 
-func onKind(args ...string) *gexec.Session {
-	return start(append([]string{"run", "--cluster", "kind", "--seed", "1", "--out", out, "--kind-config", "e2e/kind/testdata/kind.yaml",
+func onKind(args ...string) *gexec.Session { return commandOnKind("run", args...) }
+
+func commandOnKind(command string, args ...string) *gexec.Session {
+	return start(append([]string{command, "--cluster", "kind", "--seed", "1", "--out", out, "--kind-config", "e2e/kind/testdata/kind.yaml",
 		"--kind-image", os.Getenv("TARDY_KIND_IMAGE"), "--time-scale", cmp.Or(os.Getenv("TARDY_TIME_SCALE"), "1")}, args...)...)
 }
 
 func commandSpecs() {
 	BeforeEach(func() {
+		prepare()
 		before := containers(Default)
 		DeferCleanup(func() { Expect(containers(Default)).To(Equal(before)) })
 	})
@@ -79,5 +82,17 @@ func commandSpecs() {
 		Eventually(session.Err).Should(gbytes.Say("Writing configuration"))
 		session.Kill().Wait()
 		Expect(start("clean").Wait().Out).To(gbytes.Say("removed the kind cluster tardy-"))
+	})
+}
+
+func exploreSpecs() {
+	It("finds the example chart's race", func() {
+		session := commandOnKind("explore", "--json", "--set", "build=flawed", "--faults", "late", "--only", "configmaps/default/blog", "--lives", "install", "--quick",
+			"--budget", cmp.Or(os.Getenv("BUDGET"), "10m"), "e2e/kind/testdata/example-clean.yaml")
+		var result harness.Result
+		Expect(json.Unmarshal(session.Wait().Out.Contents(), &result)).To(Succeed())
+		Expect(session).To(gexec.Exit(1))
+		Expect(result.Exploration.Flaws).To(HaveLen(1))
+		Expect(idsOf(result.Exploration.Flaws[0].Trial)).To(Equal(exampleRace))
 	})
 }

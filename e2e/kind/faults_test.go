@@ -36,6 +36,8 @@ func inPods(s scenario.Scenario, image string) scenario.Scenario {
 
 // faultSpecs go through the table of faults by cluster. A fault that did not fire would make its trial inconclusive.
 func faultSpecs() {
+	BeforeEach(func() { prepare() })
+
 	Describe("faults in one program", func() {
 		const file = "e2e/testdata/faults/requests.yaml"
 		asOnEmbedded := And(spec.Pass(), spec.Explain("namespaces/apiserver"), spec.RestartAsExpected("syncer"))

@@ -14,10 +14,11 @@ import (
 	"github.com/tardy/tardy/internal/kubelettest"
 )
 
-// kubeletSpecs holds a real kubelet to what Tardy's stand-in is held to. The node pulls their image.
+// kubeletSpecs holds a real kubelet to what Tardy's stand-in is held to.
 func kubeletSpecs() {
 	kubelettest.Specs(func() *rest.Config {
-		tardy := provider.New(scenario.Scenario{Name: "kubelet", Cluster: scenario.Cluster{Type: scenario.KindCluster}})
+		shell(Default, "docker image inspect "+kubelettest.Image+" || docker pull "+kubelettest.Image)
+		tardy := provider.New(scenario.Scenario{Name: "kubelet", Cluster: scenario.Cluster{Type: scenario.KindCluster, Images: []string{kubelettest.Image}}})
 		Expect(tardy.Create(context.Background())).Error().To(Succeed())
 		DeferCleanup(func() error { return tardy.Destroy(context.Background()) })
 		return tardy.KubernetesRestConfig()

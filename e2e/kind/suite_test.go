@@ -7,11 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 const (
@@ -22,9 +25,14 @@ const (
 	out             = "tardy-out/kind"
 )
 
+// prepare calls begin and builds the backends' image, for the specs that need those.
+var prepare func()
+
 func TestKind(t *testing.T) {
-	g := begin(t)
-	shell(g, "tar -C bin/static -c restrictor authzapi | docker import - "+backendsImage+" && docker save --output "+backendsArchive+" "+backendsImage)
+	t.Setenv("TARDY_OUT", out)
+	prepare = sync.OnceFunc(func() {
+		shell(begin(t), "tar -C bin/static -c restrictor authzapi | docker import - "+backendsImage+" && docker save --output "+backendsArchive+" "+backendsImage)
+	})
 	RegisterFailHandler(Fail)
 	// This only bounds a test that would otherwise hang.
 	SetDefaultEventuallyTimeout(2 * time.Hour)
@@ -33,10 +41,15 @@ func TestKind(t *testing.T) {
 }
 
 // One container keeps the order, so that the cluster of the package spec, which lasts to the suite's end, is the last.
-var _ = Describe("on kind", func() {
-	Describe("tardy run", Label("command"), commandSpecs)
-	Describe("the kubelet", Label("kubelet"), Ordered, ContinueOnFailure, kubeletSpecs)
-	Describe("the package spec", Label("spec"), faultSpecs)
+var _ = Describe("the suite", func() {
+	Describe("on the embedded cluster, the findings of", Label("embedded"), func() { sameSpecs(scenario.Embedded) })
+	Describe("on kind,", Label("kind"), func() {
+		Describe("tardy run", Label("command"), commandSpecs)
+		Describe("tardy explore", Label("explore"), exploreSpecs)
+		Describe("the kubelet", Label("kubelet"), Ordered, ContinueOnFailure, kubeletSpecs)
+		Describe("the package spec", Label("spec"), faultSpecs)
+		Describe("the findings of", Label("same"), func() { sameSpecs(scenario.KindCluster) })
+	})
 })
 
 // begin builds the syncer's image. The test then fails if it leaves a container, deletes someone else's, or
