@@ -29,8 +29,8 @@ func view(ownSystem bool, needed needs, args []string) ([]string, error) {
 		return nil, err
 	}
 	// The root is read-only, so that results in a folder which was not mounted are an error and not lost. The network is
-	// that of the engine's machine, which is also the gateway of kind's nodes.
-	flags := []string{"--read-only", "--network=host", "--pids-limit=-1", "--workdir=" + here, "--env=" + insideVariable + "=1", "--env=TARDY_CACHE=" + cache}
+	// that of the engine's machine, which is also the gateway of kind's nodes. A limit of 0 is none, as -1 is, and needs no cgroup.
+	flags := []string{"--read-only", "--network=host", "--pids-limit=0", "--workdir=" + here, "--env=" + insideVariable + "=1", "--env=TARDY_CACHE=" + cache}
 	flags = append(flags, variables(os.Environ(), ownSystem)...)
 	folders := []string{here, cache, os.Getenv("GITHUB_STEP_SUMMARY")}
 	if ownSystem {
