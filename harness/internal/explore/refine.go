@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/explore/shrink"
+	"github.com/tardy/tardy/harness/internal/judge"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -37,12 +38,7 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 		found.ConfirmedOn = []string{scenario.SkipClock}
 	}
 	confirmed := found.Smallest
-	q.progress("shrinking")
-	found.Smallest, err = shrink.Smallest(ctx, q.Queue.Run, q.jobOf(confirmed.Plan, "shrink"), confirmed, found.IDs)
-	if err != nil {
-		return err
-	}
-	err = q.draft(found)
+	err = q.shrinkAndDraft(ctx, found)
 	if err != nil {
 		return err
 	}
@@ -69,7 +65,23 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	return nil
 }
 
-// draft writes the flaw's scenario as it stands, so that the user can get to work while it is repeated.
+// shrinkAndDraft writes the scenario as soon as it can. That is named after its first fault, so a plan that may
+// lose that one is shrunk first.
+func (q *inquiry) shrinkAndDraft(ctx context.Context, found *Found) (err error) {
+	if len(found.Smallest.Plan.Faults) == 1 && !slices.ContainsFunc(found.Smallest.Findings, judge.MayNeedNoFault) {
+		err = q.draft(found)
+	}
+	if err == nil {
+		q.progress("shrinking")
+		found.Smallest, err = shrink.Smallest(ctx, q.Queue.Run, q.jobOf(found.Smallest.Plan, "shrink"), found.Smallest, found.IDs)
+	}
+	if err == nil && found.draft == "" {
+		err = q.draft(found)
+	}
+	return err
+}
+
+// draft writes the flaw's scenario as it stands, so that the user can get to work while it is refined.
 func (q *inquiry) draft(found *Found) error {
 	flaw := describeFlaw(found.Smallest, found.IDs)
 	err := saveScenario(q.Session, &flaw, found.asItStands())
@@ -77,7 +89,7 @@ func (q *inquiry) draft(found *Found) error {
 		return err
 	}
 	found.draft = flaw.Scenario
-	news := "it came back, and is now being repeated; its scenario so far is " + q.Queue.Out.Path(found.draft)
+	news := "it came back, and is now being refined; its scenario so far is " + q.Queue.Out.Path(found.draft)
 	compared := *found.Smallest
 	q.Queue.Compare(&compared, q.lessons.clean.Dirs)
 	for _, line := range compared.Departure.Lines() {

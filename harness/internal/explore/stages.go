@@ -152,9 +152,14 @@ func (e *explorer) tryAll(ctx context.Context, what string) error {
 		return err
 	}
 	postponed := e.journal.Postponed(e.journal.Planned)
+	own := map[*course]*agenda.Agenda{}
 	for _, l := range e.courses {
-		defer func(own *agenda.Agenda) { l.agenda = own }(l.agenda)
+		own[l] = l.agenda
 		l.agenda = agenda.Alone(slices.DeleteFunc(slices.Clone(postponed), func(c strategy.Candidate) bool { return c.Life != l.Label }))
 	}
-	return e.takeTurns(ctx, 1, fmt.Sprintf("trying %s again alone, as the machine was busy", result.Counted(len(postponed), "plan")))
+	err = e.takeTurns(ctx, 1, fmt.Sprintf("trying %s again alone, as the machine was busy", result.Counted(len(postponed), "plan")))
+	for l, own := range own {
+		l.agenda = own
+	}
+	return err
 }

@@ -51,6 +51,9 @@ func eventOf(kind trace.Type, r *proxy.Request) trace.Event {
 	if r.Object.Resource == "" {
 		event.Path = r.HTTP.URL.Path
 	}
+	if kind == trace.Request {
+		event.Version = r.Version
+	}
 	return event
 }
 

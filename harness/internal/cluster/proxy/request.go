@@ -32,6 +32,8 @@ type Request struct {
 	// Object is empty for a path that is not a resource's. Its name may come from the body or a field selector.
 	Object      object.ID
 	Subresource string
+	// Version is that of the API group in its path.
+	Version string
 	// Labels and Owners are those of the object that the request would create.
 	Labels map[string]string
 	Owners []metav1.OwnerReference
@@ -49,7 +51,7 @@ func parse(program string, out *http.Request) *Request {
 	info, err := parser.NewRequestInfo(out)
 	if err == nil && info.IsResourceRequest {
 		r.Verb = info.Verb
-		r.Subresource = info.Subresource
+		r.Subresource, r.Version = info.Subresource, info.APIVersion
 		r.Object = object.Resource{Group: info.APIGroup, Plural: info.Resource}.ID(info.Namespace, info.Name)
 		if r.Object.Resource == object.Namespaces.Key() {
 			r.Object.Namespace = ""

@@ -10,6 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -37,7 +38,7 @@ func (p Programs) poolOf(c strategy.Candidate) string {
 	}
 	isOperators := slices.Contains(p.Operators, plan.ProgramOf(f))
 	switch {
-	case f.Reject != nil && f.Until == nil && isOperators && isRead(f.Reject):
+	case f.Reject != nil && f.Until == nil && isOperators && trace.Event{Verb: f.Reject.Verb}.Reads():
 		return "read"
 	case f.Late != nil && isBinding(f.Late), f.Unserved != "" && c.Length != 0:
 		return fmt.Sprint(c.Kind, c.Length)
@@ -50,21 +51,18 @@ func (p Programs) poolOf(c strategy.Candidate) string {
 	return ""
 }
 
-func isRead(r *scenario.Request) bool {
-	return r.Verb == "get" || r.Verb == "list" || r.Verb == "watch"
-}
-
 func isBinding(target *scenario.Target) bool {
 	id, _ := object.ParseName(target.Object) // explore has spelled it
 	return id.Resource == object.RoleBindings || id.Resource == object.ClusterRoleBindings
 }
 
 // overlap reports whether two faults are sure to be on together for one program, so that no trace is needed to show it.
-func overlap(a, b scenario.Fault) bool {
-	family := faultkind.Of(a.Kind()).Family
+// Only the other lives have a point of rest between their steps.
+func overlap(one, other strategy.Candidate) bool {
+	a, b := one.Faults[0], other.Faults[0]
 	stepOf := func(f scenario.Fault) string { return cmp.Or(f.From, &scenario.Trigger{}).Step }
-	lasts := family == faultkind.SlowDeletion || a.Stale != nil
-	return lasts && plan.ProgramOf(a) == plan.ProgramOf(b) && stepOf(a) == stepOf(b)
+	lasts := faultkind.Of(a.Kind()).Family == faultkind.SlowDeletion || a.Stale != nil
+	return lasts && plan.ProgramOf(a) == plan.ProgramOf(b) && (one.Life == "" || stepOf(a) == stepOf(b))
 }
 
 func weightOf(f scenario.Fault) int {
@@ -109,7 +107,7 @@ func (a *Agenda) fill(first *item) []*item {
 			continue
 		}
 		isRival := func(member *item) bool {
-			return member.rivals[other] || other.rivals[member] || overlap(member.Faults[0], other.Faults[0])
+			return member.rivals[other] || other.rivals[member] || overlap(member.Candidate, other.Candidate)
 		}
 		if !slices.ContainsFunc(members, isRival) {
 			members = append(members, other)

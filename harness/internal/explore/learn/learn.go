@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -95,22 +94,7 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		l.studyWork(events)
 		l.studyUsers(events)
 	}
-	for item := range manifests.All() {
-		for _, hook := range manifest.References(item.Object) {
-			// One that only the scenario's own steps call holds up no program.
-			first := slices.IndexFunc(l.Writes, func(write scenario.Request) bool {
-				return hook.Sees(write.Resource) && (write.Subresource == "" || seesSubresources(item.Object))
-			})
-			converts := slices.Contains(l.CRDs, hook.Name)
-			if hook.Service.Name == "" || first < 0 && !converts || slices.Contains(l.Webhooks, item.GetName()) {
-				continue
-			}
-			l.Webhooks = append(l.Webhooks, item.GetName())
-			if !converts && l.HasSample && l.roles.IsOperator(l.Writes[first].Program) {
-				l.FirstCalls = append(l.FirstCalls, Call{item.GetName(), l.Writes[first]})
-			}
-		}
-	}
+	l.studyWebhooks(manifests, runs)
 	for id := range l.named {
 		if slices.Contains(l.CRDs, id.Resource) {
 			add(&l.CRDsInUse, id.Resource)
@@ -120,18 +104,6 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		u.Work = u.Work || slices.ContainsFunc(l.Objects, func(inner *Use) bool { return inner.Work && u.ID == object.Namespaces.ID("", inner.ID.Namespace) })
 	}
 	return l.Profile
-}
-
-// seesSubresources reports whether a rule of the webhook configuration names one. Even * alone covers none.
-func seesSubresources(configuration *object.Object) bool {
-	for _, webhook := range object.As[admissionv1.ValidatingWebhookConfiguration](configuration).Webhooks { // a mutating one's rules are alike
-		for _, rule := range webhook.Rules {
-			if strings.Contains(strings.Join(rule.Resources, ""), "/") {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // creation is an object that came to be during a trial.
@@ -242,7 +214,8 @@ func (l *learner) studyTrace(events []trace.Event, made map[object.ID]creation, 
 func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom bool) {
 	needs := func(id object.ID) bool {
 		c, exists := made[id]
-		return exists && c.by != e.Program
+		isOwnPod := e.Pod != "" && id.Covers(object.Pods.ID(id.Namespace, e.Pod))
+		return exists && c.by != e.Program && !isOwnPod
 	}
 	reads := e.Verb == "list" || e.Verb == "watch"
 	namespace := object.Namespaces.ID("", e.Object.Namespace)

@@ -1,6 +1,7 @@
 package learn_test
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"testing"
@@ -100,5 +101,59 @@ func TestWhatCannotMatterIsNotLearned(t *testing.T) {
 	}
 	if !slices.Equal(profile.Lively, []scenario.Watches{{Program: "op", Resource: "pods"}}) {
 		t.Errorf("the watches with events are %v", profile.Lively)
+	}
+}
+
+func TestOnlyTheWebhooksThatAProgramCallsAreDependencies(t *testing.T) {
+	const service = "clientConfig: {service: {namespace: shop, name: hook}}"
+	admission := func(name, operation, resource string) string {
+		return fmt.Sprintf("\n  - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s}, webhooks: [{name: a.b.c, %s,"+
+			" rules: [{apiGroups: [example.com], operations: [%s], resources: [%q]}]}]}", name, service, operation, resource)
+	}
+	converting := func(plural string) string {
+		return fmt.Sprintf("\n  - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]s.example.com}, spec: {group: example.com, scope: Cluster,"+
+			" names: {plural: %[1]s, kind: K%[1]s}, versions: [{name: v1, served: true}, {name: v2, served: true, storage: true}], conversion: {strategy: Webhook, webhook: {%[2]s}}}}", plural, service)
+	}
+	p := plantest.Draw(t, "operators: [{name: op, run: x}]\nsetup:"+converting("olds")+converting("news")+converting("nones")+
+		admission("status", "UPDATE", "news/status")+admission("parts", `"*"`, "*/*")+admission("whole", "UPDATE", "*")+admission("creation", "CREATE", "news/*"), nil)
+	manifests, err := manifest.Load(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	old, recent := object.ID{Resource: "olds.example.com", Name: "a"}, object.ID{Resource: "news.example.com", Name: "a"}
+	got := learn.From(p, manifests, [][]trace.Event{{
+		{Type: trace.Change, Verb: "create", Object: old},
+		{Type: trace.Change, Verb: "create", Object: recent},
+		{Type: trace.Request, Program: "op", Verb: "get", Object: old, Version: "v1"},
+		{Type: trace.Request, Program: "op", Verb: "get", Object: recent, Version: "v2"},
+		{Type: trace.Request, Program: "op", Verb: "list", Object: object.ID{Resource: "nones.example.com"}, Version: "v1"},
+		{Type: trace.Commit, Code: 200, Program: "op", Verb: "update", Subresource: "status", Object: recent},
+	}}).Webhooks
+	if !slices.Equal(got, []string{"olds.example.com", "status", "parts"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAProgramsOwnPodCannotBeLate(t *testing.T) {
+	own, other := object.Pods.ID("shop", "op-0"), object.Pods.ID("shop", "web-0")
+	var events []trace.Event
+	for _, id := range []object.ID{own, other} {
+		events = append(events, trace.Event{Type: trace.Change, Verb: "create", Object: id}, trace.Event{Type: trace.Response, Code: 200, Program: "op", Pod: own.Name, Verb: "get", Object: id})
+	}
+	got := learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, [][]trace.Event{events}).Objects
+	if len(got) != 1 || got[0].ID != other {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAWatchIsLivelyOnlyUntilItsLastEvent(t *testing.T) {
+	watch := scenario.Watches{Program: "op", Resource: "pods"}
+	change := trace.Event{Type: trace.Change, Verb: "update", Object: object.Pods.ID("shop", "web")}
+	got := learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, [][]trace.Event{{
+		{Type: trace.Response, Code: 200, Program: "op", Verb: "watch", Object: object.Pods.ID("", "")},
+		change, {Type: trace.StepEnd, Check: "steps[0]"}, change, {Type: trace.StepEnd, Check: "steps[1]"},
+	}}).LivelyLater
+	if !slices.Equal(got, []learn.Lively{{Watch: watch, StepsDone: 1}}) {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -78,6 +78,12 @@ type Call struct {
 	Write   scenario.Request
 }
 
+// Lively is a watch that got an event when that many steps had ended.
+type Lively struct {
+	Watch     scenario.Watches
+	StepsDone int
+}
+
 // Profile is what the programs depend on, each in the order in which they first did.
 type Profile struct {
 	Objects              []*Use
@@ -101,10 +107,12 @@ type Profile struct {
 	Sample []object.ID
 	// Lively are the watches that got an event, and LivelyEarly those that did before the steps.
 	Lively, LivelyEarly []scenario.Watches
-	Omissions           []Omission
-	ReadCertificates    []ReadCertificate
-	Trusts              []Trust
-	Leaders             []Leader
+	// LivelyLater has a watch for each step after which it got an event.
+	LivelyLater      []Lively
+	Omissions        []Omission
+	ReadCertificates []ReadCertificate
+	Trusts           []Trust
+	Leaders          []Leader
 	// Phases are the different things that each gate asks for.
 	Phases []scenario.Request
 	// Callers are the operators that make requests.

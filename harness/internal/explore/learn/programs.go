@@ -2,6 +2,7 @@ package learn
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -55,12 +56,15 @@ func (l *learner) studyInputs(events []trace.Event, made map[object.ID]creation)
 func (l *learner) studyWatches(events []trace.Event) {
 	var open []trace.Event
 	labelled := map[object.ID]labels.Set{}
-	isEarly := true
+	isEarly, stepsDone := true, 0
 	for _, e := range events {
 		if e.Type == trace.Change && e.Verb == "create" {
 			labelled[e.Object] = e.Labels
 		}
 		isEarly = isEarly && e.Type != trace.StepsBegin
+		if e.Type == trace.StepEnd && strings.HasPrefix(e.Check, "steps") {
+			stepsDone++
+		}
 		if e.Succeeded() && e.Verb == "watch" && l.roles.Counts(e.Program, "") {
 			open = append(open, e)
 		}
@@ -70,6 +74,9 @@ func (l *learner) studyWatches(events []trace.Event) {
 				add(&l.Lively, watch)
 				if isEarly {
 					add(&l.LivelyEarly, watch)
+				}
+				if stepsDone > 0 {
+					add(&l.LivelyLater, Lively{watch, stepsDone})
 				}
 			}
 		}

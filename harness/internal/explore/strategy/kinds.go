@@ -25,7 +25,7 @@ var Tried = []string{
 	"unready",
 	// Each aggregated API and CRD is away, for the same lengths as a late input. So is an unrelated API, for 1 s.
 	"unserved",
-	// Each webhook that a program's write goes through is away for the same lengths, and hangs until its timeout.
+	// Each webhook that admits a program's write, or converts for it, is away for the same lengths, and hangs until its timeout.
 	"webhookDown",
 	// Each certificate that a program reads or mounts is replaced. A backend has to present it, and a `caBundle` to go on trusting
 	// that.

@@ -246,6 +246,9 @@ func staleWatches(c chooser) []Candidate {
 		}
 		// Just before each later step too, since one from the start has caught up by then.
 		for i := 1; i < min(len(c.plan.Steps), learn.MaxAlike); i++ {
+			if !slices.ContainsFunc(c.LivelyLater, func(l learn.Lively) bool { return l.Watch == watch && l.StepsDone >= i }) {
+				break
+			}
 			later := scenario.Fault{Stale: &watch, From: &scenario.Trigger{Step: c.plan.Steps[i-1].Name}}
 			all = append(all, c.ending(kind, wave, later, 2*brief))
 		}

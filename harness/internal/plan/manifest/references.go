@@ -68,15 +68,22 @@ func Named(o *object.Object, name string) []Reference {
 	return slices.DeleteFunc(References(o), func(r Reference) bool { return r.Name != name && o.GetName() != name })
 }
 
-// Sees reports whether the server may call it for writes of the resource, given by its key.
-func (r Reference) Sees(resource string) bool {
-	plural, _, _ := strings.Cut(resource, ".")
-	return r.Name == resource || slices.ContainsFunc(object.Items(r.webhook, "rules"), func(rule *object.Object) bool {
-		resources, _, _ := unstructured.NestedStringSlice(rule.Object, "resources")
-		return slices.ContainsFunc(resources, func(listed string) bool {
-			listed, _, _ = strings.Cut(listed, "/")
-			return listed == plural || listed == "*"
-		})
+// Admits reports whether a rule of an admission webhook covers a write, by RBAC's verb. It leaves the selectors aside.
+func (r Reference) Admits(verb, resource, subresource string) bool {
+	plural, group, _ := strings.Cut(resource, ".")
+	operation := cmp.Or(map[string]string{"patch": "UPDATE", "deletecollection": "DELETE"}[verb], strings.ToUpper(verb))
+	return slices.ContainsFunc(object.Items(r.webhook, "rules"), func(rule *object.Object) bool {
+		lists := func(field string, wanted ...string) bool {
+			listed, _, _ := unstructured.NestedStringSlice(rule.Object, field)
+			return slices.ContainsFunc(listed, func(item string) bool { return slices.Contains(wanted, item) })
+		}
+		names := []string{plural + "/" + subresource, "*/" + subresource, plural + "/*", "*/*"}
+		if subresource == "" {
+			names[0], names[1] = plural, "*"
+		}
+		// A patch that is an apply may create the object.
+		mayCreate := verb == "patch" && subresource == "" && lists("operations", "CREATE")
+		return lists("apiGroups", group, "*") && lists("resources", names...) && (mayCreate || lists("operations", operation, "*"))
 	})
 }
 

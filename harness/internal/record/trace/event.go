@@ -130,6 +130,8 @@ type Event struct {
 	Verb        string `json:"verb,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
 	Path        string `json:"path,omitempty"`
+	// Version is the API version that a request asks for.
+	Version string `json:"version,omitempty"`
 	// Selector is a request's label selector, and Labels are those of an object that was created.
 	Selector string            `json:"selector,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`

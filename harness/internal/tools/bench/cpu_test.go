@@ -13,8 +13,10 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/process"
 )
 
-// operator is the scenario whose trials BenchmarkCPU measures. Its last key must be its steps, as a list in block style.
-var operator = cmp.Or(os.Getenv("SCENARIO"), "../../../../scenarios/benchmark/ledger.yaml")
+const ledger = "../../../../scenarios/benchmark/ledger.yaml"
+
+// operator is the scenario that BenchmarkCPU and BenchmarkExplore measure. Its last key must be its steps, as a list in block style.
+var operator = cmp.Or(os.Getenv("SCENARIO"), ledger)
 
 // cpu holds the seconds that a command and its descendants have used: all of them, and those of Tardy's executable.
 type cpu struct{ all, own float64 }
@@ -92,7 +94,6 @@ func BenchmarkCPU(b *testing.B) {
 
 // BenchmarkTenTimesTheSamples has the benchmark operator look after ten times the objects, with ten times the writes.
 func BenchmarkTenTimesTheSamples(b *testing.B) {
-	const ledger = "../../../../scenarios/benchmark/ledger.yaml"
 	for _, count := range []int{10, 100} {
 		var samples strings.Builder
 		for i := range count {

@@ -67,7 +67,7 @@ func (w *webhookDown) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Re
 		m.byName = true
 		w.missed(r, m)
 	} else if r.Writes() && w.block.Refused.Load() > before && slices.ContainsFunc(w.webhooks(), func(hook manifest.Reference) bool {
-		return hook.FailsOpen() && hook.Sees(r.Object.Resource)
+		return hook.FailsOpen() && hook.Admits(r.Verb, r.Object.Resource, r.Subresource)
 	}) {
 		// With failurePolicy Ignore the reply does not show it.
 		m.outcome += ", without the webhook"

@@ -49,7 +49,7 @@ func (h *webhookHangs) end(ctx context.Context) (string, error) {
 func (h *webhookHangs) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
 	mayCall := func(hook manifest.Reference) bool {
 		converts := hook.Name == r.Object.Resource
-		return converts || r.Writes() && hook.Sees(r.Object.Resource)
+		return converts || r.Writes() && hook.Admits(r.Verb, r.Object.Resource, r.Subresource)
 	}
 	if !h.on.Load() || !slices.ContainsFunc(h.webhooks(), mayCall) {
 		return next(r)
