@@ -85,7 +85,7 @@ type Fault struct {
 	//
 	// Any API server may answer a list or a watch with `resourceVersion=0` from a cache that lags, and only those go back. An informer
 	// that streams its list, as client-go's do by default from v0.35, stays fresh, and the fault then never fires. Allow in `atMost`
-	// for a leader's wait for its Lease.
+	// for a leader's wait for its Lease. The server has a cache for each resource, and those of custom ones catch up a second after the rest.
 	Rewind string `yaml:"rewind,omitempty"`
 	// A pod of the workload is deleted, and gets its SIGTERM only at `until` or when its grace period is over. Meanwhile its successor
 	// starts.
@@ -107,6 +107,8 @@ type Fault struct {
 	At string `yaml:"at,omitempty"`
 	// For webhookDown and dnsDown: gives no answer at all, so that the caller waits for its own timeout.
 	Hangs bool `yaml:"hangs,omitempty"`
+	// For hold: lets the server carry the request out, and holds only its reply, while the program's watches go on.
+	Reply bool `yaml:"reply,omitempty"`
 	// For kill, pause, outage, silent and evict: the one pod to act on, as `leader` (the last to write a Lease) or its number from 0
 	// in the order of starting. The default is all pods, and for evict the leader or else the first.
 	Replica string `yaml:"replica,omitempty"`

@@ -139,6 +139,8 @@ func (e *explorer) tryAll(ctx context.Context, what string) error {
 	switch {
 	case len(e.unreached()) > 0 && e.hasTests():
 		phase = "trying plans in " + result.Counted(len(e.unreached()), "test")
+	case len(e.unreached()) > 0 && e.left() == 0:
+		phase = fmt.Sprintf("trying the %s of %d lives", what, len(e.unreached()))
 	case len(e.unreached()) > 0:
 		phase += fmt.Sprintf(", and those of %d more lives", len(e.unreached()))
 	case e.left() == 0:

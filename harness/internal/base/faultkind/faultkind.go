@@ -122,7 +122,7 @@ var table = []Traits{
 	{Name: "rotateToken", Family: Rotation, RenewsCredentials: true, Names: Program, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Reach: OwnPrograms},
 	{Name: "rotateCA", Family: Rotation, RenewsCredentials: true, Options: []string{"beforeSteps"}, Ends: AfterOverlap, OnRunning: true, Needs: capability.ProxiedControllers},
 	{Name: "reject", Family: Failure, Stalls: true, Options: []string{"code", "message", "times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
-	{Name: "hold", Family: Lag, Stalls: true, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
+	{Name: "hold", Family: Lag, Stalls: true, Options: []string{"reply"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "delay", Family: Lag, Options: []string{"by"}, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},
 	{Name: "lose", Family: Failure, Options: []string{"times"}, Ends: AfterRequest, Missed: true, Reach: OwnPrograms},
 	{Name: "stale", Family: Lag, Ends: AfterMiss, Missed: true, Reach: OwnPrograms},

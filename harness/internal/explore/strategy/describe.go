@@ -43,6 +43,9 @@ func describeOne(f scenario.Fault) string {
 		return fmt.Sprintf("%s to after %s", f, f.To.Step)
 	case f.To != nil && f.To.After != nil:
 		return fmt.Sprintf("%s to %s after the start", f, f.To.After)
+	case f.Reply:
+		f.Reply = false
+		return strings.Replace(describeOne(f), "hold ", "hold the reply to ", 1)
 	case f.Hangs:
 		return f.String() + " without an answer"
 	case f.WebhookDown != "" && from.Request != nil:

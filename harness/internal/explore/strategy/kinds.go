@@ -62,7 +62,7 @@ var Tried = []string{
 	// An operator that lists with `resourceVersion=0` restarts with the view from before its first write, or from around a patch or a
 	// delete.
 	"rewind",
-	// An operator's first write of a kind is held for 2 s.
+	// An operator's first write of a kind is held for 2 s. In a life, so for 1 s is the reply to a write of an object that then goes away.
 	"hold",
 	// A Deployment's old pod runs for 16 s beside the new one.
 	"evict",

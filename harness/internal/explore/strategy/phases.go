@@ -114,9 +114,9 @@ func (c chooser) aroundWrite(write scenario.Request, phase learn.Phase) []Candid
 		{Kind: "rejected write", Wave: waveWrites, Faults: []scenario.Fault{{Reject: &write, Code: refusalOf(write), From: from}}},
 		{Kind: "lost reply", Wave: waveRare, Faults: []scenario.Fault{{Lose: &write, From: from}}},
 	}
-	// Meanwhile the garbage collector acts on that write, and the program goes on from what it had read before.
+	// Meanwhile the garbage collector acts on that write, which the caches show, and the program goes on from what it had read before.
 	if slices.ContainsFunc(phase.Deleted, func(id object.ID) bool { return id.Resource == write.Resource && id.Name == write.Name }) && write.Subresource == "" {
-		all = append(all, interruption("pause after a write", waveWrites, scenario.Fault{Pause: write.Program, From: written, Until: after(brief)}))
+		all = append(all, c.ending("slow reply", waveWrites, scenario.Fault{Hold: &write, Reply: true, From: from}, brief))
 	}
 	return all
 }

@@ -98,6 +98,7 @@ func TestDifferences(t *testing.T) {
 		"one too many":                        {nil, nil, data(""), "c"},
 		"a finalizer":                         {configMap("", ""), nil, configMap("finalizers: [x]", ""), "c metadata.finalizers[x]"},
 		"a label":                             {configMap("labels: {a: x}", ""), nil, configMap("", ""), "c metadata.labels.a?"},
+		"a leader's record":                   {configMap("annotations: {control-plane.alpha.kubernetes.io/leader: a}", ""), nil, configMap("annotations: {control-plane.alpha.kubernetes.io/leader: b}", ""), ""},
 		"a value that varies":                 {data("a: x"), data("a: w"), data("a: z"), ""},
 		"such a value that is missing":        {data("a: x"), data("a: w"), data(""), "c data.a"},
 		"a key with a UID":                    {keyedByUID(1, "x"), keyedByUID(2, "x"), keyedByUID(3, "x"), ""},

@@ -17,7 +17,7 @@ import (
 var (
 	// bookkeeping matches the paths that record how an object got there, not what it is.
 	bookkeeping = regexp.MustCompile(`^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|managedFields|annotations\.(tardy\.nudged|` +
-		`deployment\.kubernetes\.io/revision|kubectl\.kubernetes\.io/last-applied-configuration)))$|` +
+		`control-plane\.alpha\.kubernetes\.io/leader|deployment\.kubernetes\.io/revision|kubectl\.kubernetes\.io/last-applied-configuration)))$|` +
 		`\.(observedGeneration|resourceVersion)$|onditions\[[^\]]*\]\.message$`)
 	// tries matches, by kind, the paths that say how many tries it took to run a pod.
 	tries = map[string]*regexp.Regexp{

@@ -22,6 +22,17 @@ var _ = Describe("hold", func() {
 		Eventually(first).Should(Receive(MatchError(apierrors.IsAlreadyExists, "IsAlreadyExists")))
 	})
 
+	It("can hold only the reply, while a watch shows what the request did", func() {
+		t := trialtest.Start(demo + "faults: [{hold: {verb: create, name: x}, reply: true, until: END}]")
+		added := inform(t, false)
+		created := inBackground(func() error { return createConfigMap(t, "x") })
+		Eventually(added).Should(ContainElement("x"))
+		Eventually(t.Misses).Should(ConsistOf("create configmaps/demo/x -> held"))
+		Expect(created).NotTo(Receive())
+		t.End()
+		Eventually(created).Should(Receive(Succeed()))
+	})
+
 	It("drops a request whose client has given up", func() {
 		t := trialtest.Start(demo + "faults: [{hold: {verb: delete}, until: END}]")
 		impatient, giveUp := context.WithCancel(ctx)

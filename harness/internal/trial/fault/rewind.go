@@ -5,10 +5,12 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
@@ -88,9 +90,24 @@ func (w *rewind) begin(ctx context.Context) (string, error) {
 	return killing.end(ctx)
 }
 
-func (w *rewind) end(context.Context) (string, error) {
+// customLag is how much longer the view of custom resources lags. The server has a cache for each resource, and an operator
+// that sees an old owner beside its present children is worse off than one whose whole view is old.
+const customLag = time.Second
+
+func (w *rewind) end(ctx context.Context) (message string, err error) {
+	hasCustom := false
+	w.streams.each(func(s *stream) {
+		if slices.ContainsFunc(object.Builtin(), func(r object.Resource) bool { return r.Key() == s.request.Object.Resource }) {
+			s.release()
+		} else {
+			hasCustom = true
+		}
+	})
+	if hasCustom {
+		err = w.World.Sleep(ctx, customLag)
+	}
 	w.streams.each((*stream).release)
-	return "the view of " + w.named + " catches up", nil
+	return "the view of " + w.named + " catches up", err
 }
 
 // isCached is false for Events and aggregated APIs, which the API server keeps no watch cache of.

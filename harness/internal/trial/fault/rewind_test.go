@@ -79,3 +79,22 @@ var _ = Describe("rewind", func() {
 		Expect([][]string{next(plain, 2), next(streamed, 2)}).To(HaveEach(Equal([]string{"ADDED late", "DELETED ca"})))
 	})
 })
+
+var _ = It("rewind lets the view of custom resources catch up after the rest", func() {
+	t := trialtest.Start(demo + "  - " + trialtest.WidgetCRD + "\n  - {apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}\n" +
+		"faults: [{rewind: client, to: {response: {verb: create, resource: cm, name: early}}, from: BEGIN, until: END}]")
+	Expect(createConfigMap(t, "early")).To(Succeed())
+	t.Kubectl("delete", "widget", "w")
+	Expect(createConfigMap(t, "late")).To(Succeed())
+	t.Begin()
+	Eventually(func() []trace.Event { return t.Events(trace.FaultStep) }).Should(HaveLen(1))
+	added := inform(t, false)
+	custom, err := t.Dynamic.Resource(widgets).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})
+	Expect(err).NotTo(HaveOccurred())
+	Eventually(custom.ResultChan()).Should(Receive(HaveField("Type", watch.Added)))
+	Eventually(t.Misses).Should(ContainElements(ContainSubstring("w was deleted"), ContainSubstring("late was added")))
+	ended := inBackground(func() error { defer GinkgoRecover(); t.End(); return nil })
+	Expect(<-custom.ResultChan()).To(HaveField("Type", watch.Deleted))
+	Expect(added()).To(ContainElement("late"))
+	Eventually(ended).Should(Receive())
+})
