@@ -101,14 +101,13 @@ faults:
 
 	It("is kept unscheduled, and then from being Ready, for as long as the faults say", func() {
 		apply("held", "{containers: [{name: c, image: 'app:0'}]}")
-		held := func() []string { return t.Misses() }
-		Eventually(held).Should(ContainElement("pods/default/held is kept from being Ready"))
+		Eventually(t.Misses).Should(ContainElement("pods/default/held is kept from being Ready"))
 		Expect(gatesOf("held")()).To(HaveLen(1))
 		t.Touch("schedule")
 		Eventually(gatesOf("held")).Should(BeEmpty())
-		before := len(held())
+		before := len(t.Misses())
 		t.report("held", `"containerID": "played://h1", "state": {"running": {}}`)
-		Eventually(func() int { return len(held()) }).Should(BeNumerically(">", before))
+		Eventually(func() int { return len(t.Misses()) }).Should(BeNumerically(">", before))
 		conditions := func() []corev1.PodCondition { return t.get("held").Status.Conditions }
 		isOpen := ContainElement(And(HaveField("Type", t.get("held").Spec.ReadinessGates[0].ConditionType), HaveField("Status", corev1.ConditionTrue)))
 		Expect(conditions()).NotTo(isOpen)
