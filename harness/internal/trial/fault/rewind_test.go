@@ -84,7 +84,7 @@ var _ = It("rewind lets the view of custom resources catch up after the rest", f
 	t := trialtest.Start(demo + "  - " + trialtest.WidgetCRD + "\n  - {apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}\n" +
 		"faults: [{rewind: client, to: {response: {verb: create, resource: cm, name: early}}, from: BEGIN, until: END}]")
 	Expect(createConfigMap(t, "early")).To(Succeed())
-	t.Kubectl("delete", "widget", "w")
+	Expect(t.Kubectl("delete", "widget", "w")).To(ContainSubstring("deleted"))
 	Expect(createConfigMap(t, "late")).To(Succeed())
 	t.Begin()
 	Eventually(func() []trace.Event { return t.Events(trace.FaultStep) }).Should(HaveLen(1))
