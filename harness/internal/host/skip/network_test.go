@@ -174,14 +174,19 @@ func TestItNeverJumpsOverATimerOfTCP(t *testing.T) {
 	}
 }
 
-// startInPod returns the pod's address, and the function that waits for the program to succeed.
-func (b *bench) startInPod(args ...string) (node *container.Node, address netip.Addr, wait func()) {
+func (b *bench) startNode() *container.Node {
 	if container.Available() != nil {
 		b.t.Skip(container.Available())
 	}
 	defer b.Hold()()
-	node = must(container.StartNode(b.t.TempDir(), b.Starter(wire.Program)))
+	node := must(container.StartNode(b.t.TempDir(), b.Starter(wire.Program)))
 	b.t.Cleanup(node.Close)
+	return node
+}
+
+// startInPod returns the pod's address, and the function that waits for the program to succeed.
+func (b *bench) startInPod(node *container.Node, args ...string) (address netip.Addr, wait func()) {
+	defer b.Hold()()
 	pod := must(node.AddPod("pod", false))
 	b.t.Cleanup(pod.Close)
 	spec := container.Spec{
@@ -192,7 +197,7 @@ func (b *bench) startInPod(args ...string) (node *container.Node, address netip.
 	var output []string
 	started := must(pod.Start(spec, func(line string) { output = append(output, line) }))
 	b.t.Cleanup(started.Kill)
-	return node, pod.Address, func() {
+	return pod.Address, func() {
 		if started.Wait().Code != 0 {
 			b.t.Errorf("%v: %s", args, output)
 		}
@@ -201,7 +206,7 @@ func (b *bench) startInPod(args ...string) (node *container.Node, address netip.
 
 func TestItNeverJumpsOverATimerOfTCPInAPod(t *testing.T) {
 	b := newBench(t).withFarTimers()
-	_, _, wait := b.startInPod("stall", "a cork", "Nagle's algorithm")
+	_, wait := b.startInPod(b.startNode(), "stall", "a cork", "Nagle's algorithm")
 	wait()
 	if len(b.notes) > 0 {
 		t.Error(<-b.notes)
@@ -225,9 +230,10 @@ func acceptLate([]string) error {
 func TestItNeverJumpsWhileTardyIsConnectingToAPod(t *testing.T) {
 	b := newBench(t).withFarTimers()
 	release := b.Hold()
-	node, address, wait := b.startInPod("accept late")
+	node := b.startNode()
 	listener := must(node.Listen(t.Context(), netip.AddrPortFrom(container.NodeAddress, podPort)))
 	defer listener.Close()
+	address, wait := b.startInPod(node, "accept late") // which connects at once, so the node must listen first
 	control := must(listener.Accept())
 	defer control.Close()
 	dialled := make(chan net.Conn, 2)
