@@ -286,35 +286,48 @@ func TestDataThatNobodyReadsDoesNotStopIt(t *testing.T) {
 	}
 }
 
-// timeOutOnSocket has the kernel count a timeout, and then sleeps, which the clock must skip again.
+// timeOutOnSocket has the kernel count a timeout again and again until its input ends, since on a busy machine the tracer
+// may not get to look during one. Then it sleeps, which the clock must skip again.
 func timeOutOnSocket(args []string) error {
-	client, _ := connectedPair()
-	fill(client)
-	timeout := new(unix.NsecToTimeval(int64(100 * time.Millisecond)))
-	err := lasts(0, args[0], func() error {
-		switch args[0] {
-		case "SO_RCVTIMEO":
-			check(unix.SetsockoptTimeval(client, unix.SOL_SOCKET, unix.SO_RCVTIMEO, timeout))
-			_ = receive(client, 1) // it times out
-		case "SO_SNDTIMEO":
-			pair := must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
-			check(unix.SetsockoptTimeval(pair[0], unix.SOL_SOCKET, unix.SO_SNDTIMEO, timeout))
-			send(must(unix.Dup(pair[0])), 8<<20, 0)
-		case "SO_LINGER":
-			check(unix.SetsockoptLinger(client, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1, Linger: 1}))
-			check(unix.Close(client))
-		}
-		return nil
-	})
+	for !hasInputEnded() {
+		client, _ := connectedPair()
+		fill(client)
+		check(lasts(0, args[0], func() error { return timeOutBy(args[0], client) }))
+	}
 	time.Sleep(time.Hour)
-	return err
+	return nil
+}
+
+func hasInputEnded() bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, 0) // a signal only means one more round
+	return ready > 0
+}
+
+func timeOutBy(option string, full int) error {
+	timeout := new(unix.NsecToTimeval(int64(100 * time.Millisecond)))
+	switch option {
+	case "SO_RCVTIMEO":
+		check(unix.SetsockoptTimeval(full, unix.SOL_SOCKET, unix.SO_RCVTIMEO, timeout))
+		_ = receive(full, 1) // it times out
+	case "SO_SNDTIMEO":
+		pair := must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
+		check(unix.SetsockoptTimeval(pair[0], unix.SOL_SOCKET, unix.SO_SNDTIMEO, timeout))
+		send(must(unix.Dup(pair[0])), 8<<20, 0)
+	case "SO_LINGER":
+		check(unix.SetsockoptLinger(full, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1, Linger: 1}))
+	}
+	return unix.Close(full)
 }
 
 func TestASocketsTimeoutKeepsTheRealPaceWhileItRuns(t *testing.T) {
 	for _, name := range []string{"SO_RCVTIMEO", "SO_SNDTIMEO", "SO_LINGER"} {
 		b := newBench(t).withFarTimers()
-		b.start(program("time out", name))()
+		cmd := program("time out", name)
+		input := must(cmd.StdinPipe())
+		wait := b.start(cmd)
 		b.expectNote(name)
+		_ = input.Close()
+		wait()
 	}
 }
 
