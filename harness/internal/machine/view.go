@@ -11,6 +11,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/engine"
 )
 
@@ -112,17 +113,9 @@ func existing(paths []string) (folders []string) {
 		for info, err := os.Stat(folder); err != nil || !info.IsDir(); info, err = os.Stat(folder) {
 			folder = filepath.Dir(folder)
 		}
-		folders = append(folders, folder, resolved(folder))
+		folders = append(folders, folder, container.Resolved(folder))
 	}
 	return folders
-}
-
-func resolved(folder string) string {
-	actual, err := filepath.EvalSymlinks(folder)
-	if err != nil {
-		return folder
-	}
-	return actual
 }
 
 // outermost leaves out each folder that another one has in it.
@@ -137,7 +130,7 @@ func outermost(folders []string) (outer []string) {
 
 func binds(folders []string) (flags []string) {
 	for _, folder := range folders {
-		flags = append(flags, engine.Bind(resolved(folder), folder))
+		flags = append(flags, engine.Bind(container.Resolved(folder), folder))
 	}
 	return flags
 }

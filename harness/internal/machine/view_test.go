@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tardy/tardy/harness/internal/host/container"
 	"github.com/tardy/tardy/harness/internal/host/engine"
 )
 
@@ -22,7 +23,7 @@ func TestOnLinuxAContainerHasTheMachinesFoldersButNotItsSockets(t *testing.T) {
 }
 
 func TestWithAnImageAContainerHasTheFoldersThatTheCommandNames(t *testing.T) {
-	top := resolved(t.TempDir())
+	top := container.Resolved(t.TempDir())
 	for _, folder := range []string{"home/project", "home-2/charts", "results", "builds", "scenarios", "other"} {
 		write(t, filepath.Join(top, folder, "file"), "")
 	}

@@ -53,6 +53,11 @@ var Builtin = sync.OnceValue(func() []Resource {
 	return resources
 })
 
+// IsBuiltin reports whether the resource with that key is Kubernetes' own.
+func IsBuiltin(key string) bool {
+	return slices.ContainsFunc(Builtin(), func(r Resource) bool { return r.Key() == key })
+}
+
 func plural(kind string) string {
 	word := strings.ToLower(kind)
 	switch {

@@ -38,7 +38,7 @@ func (p Programs) poolOf(c strategy.Candidate) string {
 	}
 	isOperators := slices.Contains(p.Operators, plan.ProgramOf(f))
 	switch {
-	case f.Reject != nil && f.Until == nil && isOperators && trace.Event{Verb: f.Reject.Verb}.Reads():
+	case f.Reject != nil && f.Until == nil && isOperators && trace.IsRead(f.Reject.Verb):
 		return "read"
 	case f.Late != nil && isBinding(f.Late), f.Unserved != "" && c.Length != 0:
 		return fmt.Sprint(c.Kind, c.Length)

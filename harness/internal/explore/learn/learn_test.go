@@ -99,7 +99,7 @@ func TestWhatCannotMatterIsNotLearned(t *testing.T) {
 	if len(profile.Writes) != 2 || profile.Writes[1].Verb != "patch" {
 		t.Errorf("the writes are %v", profile.Writes)
 	}
-	if !slices.Equal(profile.Lively, []scenario.Watches{{Program: "op", Resource: "pods"}}) {
+	if len(profile.Lively) != 1 || profile.Lively[0].Watch != (scenario.Watches{Program: "op", Resource: "pods"}) {
 		t.Errorf("the watches with events are %v", profile.Lively)
 	}
 }
@@ -152,8 +152,8 @@ func TestAWatchIsLivelyOnlyUntilItsLastEvent(t *testing.T) {
 	got := learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, [][]trace.Event{{
 		{Type: trace.Response, Code: 200, Program: "op", Verb: "watch", Object: object.Pods.ID("", "")},
 		change, {Type: trace.StepEnd, Check: "steps[0]"}, change, {Type: trace.StepEnd, Check: "steps[1]"},
-	}}).LivelyLater
-	if !slices.Equal(got, []learn.Lively{{Watch: watch, StepsDone: 1}}) {
+	}}).Lively
+	if !slices.Equal(got, []learn.Lively{{Watch: watch, IsEarly: true, StepsDone: 1}}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -78,9 +78,11 @@ type Call struct {
 	Write   scenario.Request
 }
 
-// Lively is a watch that got an event when that many steps had ended.
+// Lively is a watch that got an event.
 type Lively struct {
-	Watch     scenario.Watches
+	Watch scenario.Watches
+	// IsEarly says that it got one before the steps, and StepsDone how many of those had ended at its last.
+	IsEarly   bool
 	StepsDone int
 }
 
@@ -104,11 +106,8 @@ type Profile struct {
 	// Users holds the programs that have asked for each object or collection, or whose pods are made of it.
 	Users map[object.ID][]string
 	// Sample holds a few objects of each resource that changed once the steps had begun.
-	Sample []object.ID
-	// Lively are the watches that got an event, and LivelyEarly those that did before the steps.
-	Lively, LivelyEarly []scenario.Watches
-	// LivelyLater has a watch for each step after which it got an event.
-	LivelyLater      []Lively
+	Sample           []object.ID
+	Lively           []Lively
 	Omissions        []Omission
 	ReadCertificates []ReadCertificate
 	Trusts           []Trust

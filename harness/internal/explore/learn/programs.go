@@ -70,17 +70,20 @@ func (l *learner) studyWatches(events []trace.Event) {
 		}
 		for i := 0; e.Type == trace.Change && i < len(open); i++ {
 			if open[i].Object.Covers(e.Object) && l.maySelect(open[i], labelled[e.Object]) {
-				watch := scenario.Watches{Program: open[i].Program, Resource: e.Object.Resource}
-				add(&l.Lively, watch)
-				if isEarly {
-					add(&l.LivelyEarly, watch)
-				}
-				if stepsDone > 0 {
-					add(&l.LivelyLater, Lively{watch, stepsDone})
-				}
+				seen := l.lively(scenario.Watches{Program: open[i].Program, Resource: e.Object.Resource})
+				seen.IsEarly, seen.StepsDone = seen.IsEarly || isEarly, max(seen.StepsDone, stepsDone)
 			}
 		}
 	}
+}
+
+// lively returns the profile's entry for the watch, which it adds if there is none.
+func (l *learner) lively(watch scenario.Watches) *Lively {
+	at := slices.IndexFunc(l.Lively, func(known Lively) bool { return known.Watch == watch })
+	if at < 0 {
+		at, l.Lively = len(l.Lively), append(l.Lively, Lively{Watch: watch})
+	}
+	return &l.Lively[at]
 }
 
 // maySelect goes by the labels that an object was created with, which are all that the trace has. An object that is

@@ -208,7 +208,7 @@ func (r testRun) studyObjects(p *plan.Plan, t *Test) {
 			}
 		case strings.Contains(id.Resource, "webhookconfigurations."):
 			// The trace does not have its rules. Most are for custom resources.
-			if isAsked(func(use trace.Event) bool { return isWrite(use) && r.isCustom(use.Object) }) {
+			if isAsked(func(use trace.Event) bool { return isWrite(use) && !object.IsBuiltin(use.Object.Resource) }) {
 				add(&t.Webhooks, id.Name)
 			}
 		}
@@ -217,10 +217,6 @@ func (r testRun) studyObjects(p *plan.Plan, t *Test) {
 
 func showsPods(read object.ID, namespace string) bool {
 	return slices.Contains([]string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps"}, read.Resource) && object.Matches(read.Namespace, namespace)
-}
-
-func (r testRun) isCustom(id object.ID) bool {
-	return !slices.ContainsFunc(object.Builtin(), func(known object.Resource) bool { return known.Key() == id.Resource })
 }
 
 // needsDefault takes every pod for one with the default account, unless it is a program's, which has one of its own.

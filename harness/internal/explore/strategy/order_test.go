@@ -17,7 +17,9 @@ func anOperatorsPlans(t *testing.T) []strategy.Candidate {
 	profile := uses(ca, object.Secrets.ID("shop", "key"))
 	profile.Webhooks = []string{"hook"}
 	profile.Watches = []scenario.Watches{{Program: "op", Resource: "secrets"}}
-	profile.Lively = profile.Watches
+	for _, watch := range profile.Watches {
+		profile.Lively = append(profile.Lively, learn.Lively{Watch: watch})
+	}
 	for i := range 6 {
 		profile.CRDs = append(profile.CRDs, fmt.Sprintf("kind%ds.example.com", i))
 		profile.Writes = append(profile.Writes, scenario.Request{Program: "op", Verb: "create", Resource: "pods", Namespace: "shop", Name: fmt.Sprint("p", i)})

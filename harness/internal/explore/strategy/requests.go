@@ -43,8 +43,8 @@ func rejected(kind string, wave Wave, code int, requests []scenario.Request) []C
 // failedReads leave out the watches that got no event, which an operator does as well without.
 func failedReads(c chooser) []Candidate {
 	var watches []scenario.Request
-	for _, watch := range c.Lively {
-		watches = append(watches, scenario.Request{Program: watch.Program, Verb: "watch", Resource: watch.Resource})
+	for _, lively := range c.Lively {
+		watches = append(watches, scenario.Request{Program: lively.Watch.Program, Verb: "watch", Resource: lively.Watch.Resource})
 	}
 	watches = c.customFirst(watches)
 	only := func(verb string) []scenario.Request {

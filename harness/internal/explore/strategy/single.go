@@ -234,21 +234,19 @@ func failedWrites(c chooser) []Candidate {
 func staleWatches(c chooser) []Candidate {
 	const kind, wave = "stale watch", waveRare
 	var all []Candidate
-	for _, watch := range c.Lively {
+	for _, lively := range c.Lively {
+		watch := lively.Watch
 		all = append(all, c.ending(kind, wave, scenario.Fault{Stale: &watch}, 2*brief))
 		// That one is over before the sample comes, if the watch gets events sooner.
 		first := slices.IndexFunc(c.Writes, func(write scenario.Request) bool { return write.Program == watch.Program && c.IsInSample(write) })
-		if first >= 0 && slices.Contains(c.LivelyEarly, watch) && c.IsInSample(scenario.Request{Resource: watch.Resource}) {
+		if first >= 0 && lively.IsEarly && c.IsInSample(scenario.Request{Resource: watch.Resource}) {
 			all = append(all, c.ending(kind, wave, scenario.Fault{Stale: &watch, From: &scenario.Trigger{Request: &c.Writes[first]}}, 2*brief))
 		}
 		if !c.isWorkload(watch.Program) && !c.plan.Roles().IsOperator(watch.Program) {
 			continue
 		}
 		// Just before each later step too, since one from the start has caught up by then.
-		for i := 1; i < min(len(c.plan.Steps), learn.MaxAlike); i++ {
-			if !slices.ContainsFunc(c.LivelyLater, func(l learn.Lively) bool { return l.Watch == watch && l.StepsDone >= i }) {
-				break
-			}
+		for i := 1; i < min(len(c.plan.Steps), learn.MaxAlike, lively.StepsDone+1); i++ {
 			later := scenario.Fault{Stale: &watch, From: &scenario.Trigger{Step: c.plan.Steps[i-1].Name}}
 			all = append(all, c.ending(kind, wave, later, 2*brief))
 		}

@@ -64,7 +64,7 @@ func (s *Spec) linkMachine() {
 	for _, m := range s.Mounts {
 		for folder := m.Target; folder != "/"; {
 			folder = filepath.Dir(folder)
-			actual := resolved(folder)
+			actual := Resolved(folder)
 			entries, _ := os.ReadDir(actual) // the machine need not have it
 			for _, entry := range entries {
 				path := filepath.Join(folder, entry.Name())

@@ -24,7 +24,7 @@ func (s *Spec) ShowMachine(shown, hidden []string) {
 		v.own = append(v.own, m.Target)
 	}
 	for _, path := range hidden {
-		v.hidden = append(v.hidden, resolved(path))
+		v.hidden = append(v.hidden, Resolved(path))
 	}
 	var paths []string
 	for _, pattern := range system {
@@ -32,7 +32,7 @@ func (s *Spec) ShowMachine(shown, hidden []string) {
 		paths = append(paths, found...)
 	}
 	for _, path := range shown {
-		paths = append(paths, path, resolved(path))
+		paths = append(paths, path, Resolved(path))
 	}
 	slices.Sort(paths)
 	s.Links = map[string]string{}
@@ -51,7 +51,8 @@ type view struct {
 	own, kept, hidden []string
 }
 
-func resolved(path string) string {
+// Resolved follows the symbolic links in a path. It returns one that does not exist as it is.
+func Resolved(path string) string {
 	actual, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return path
@@ -63,7 +64,7 @@ func isWithin(path, folder string) bool { return path == folder || strings.HasPr
 
 // show mounts the path whole, or else its entries one by one, where something inside it has to be left out or added.
 func (v *view) show(path string) {
-	actual := resolved(path)
+	actual := Resolved(path)
 	isTaken := slices.ContainsFunc(v.own, func(target string) bool { return isWithin(path, target) })
 	isHidden := slices.ContainsFunc(v.hidden, func(hidden string) bool { return isWithin(actual, hidden) })
 	info, err := os.Stat(path)

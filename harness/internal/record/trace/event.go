@@ -245,7 +245,10 @@ func (e Event) Succeeded() bool { return e.Type == Response && e.Code > 0 && e.C
 func (e Event) Wrote() bool { return e.Type == Commit && !strings.HasPrefix(e.Verb, "delete") }
 
 // Reads reports whether the event is about a get, a list or a watch.
-func (e Event) Reads() bool { return e.Verb == "get" || e.Verb == "list" || e.Verb == "watch" }
+func (e Event) Reads() bool { return IsRead(e.Verb) }
+
+// IsRead reports whether a request with that verb changes nothing.
+func IsRead(verb string) bool { return verb == "get" || verb == "list" || verb == "watch" }
 
 // Roles returns those of the plan's programs, and of the programs that joined during the trial.
 func Roles(p *plan.Plan, events []Event) plan.Roles {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -97,7 +96,7 @@ const customLag = time.Second
 func (w *rewind) end(ctx context.Context) (message string, err error) {
 	hasCustom := false
 	w.streams.each(func(s *stream) {
-		if slices.ContainsFunc(object.Builtin(), func(r object.Resource) bool { return r.Key() == s.request.Object.Resource }) {
+		if object.IsBuiltin(s.request.Object.Resource) {
 			s.release()
 		} else {
 			hasCustom = true

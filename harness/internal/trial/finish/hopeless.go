@@ -1,7 +1,6 @@
 package finish
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -27,8 +26,7 @@ func needsProgram(check scenario.Check) bool {
 	if err != nil || check.Absent {
 		return check.File != ""
 	}
-	isBuiltIn := slices.ContainsFunc(object.Builtin(), func(r object.Resource) bool { return r.Key() == id.Resource })
 	// The garbage collector may change any object's owners, and a Secret's contents may be a ServiceAccount's token.
 	isPlain := id.Resource == object.ConfigMaps.Key() && id.Name != plan.RootCA || id.Resource == object.Secrets.Key() && check.CEL == ""
-	return (isPlain || !isBuiltIn) && !strings.Contains(check.CEL, "metadata")
+	return (isPlain || !object.IsBuiltin(id.Resource)) && !strings.Contains(check.CEL, "metadata")
 }
