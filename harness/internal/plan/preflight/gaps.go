@@ -194,7 +194,11 @@ func (g *gaps) backendGap(name string, needsNoOperator func(service object.ID) b
 	}
 	for item := range g.manifests.All() {
 		for _, reference := range manifest.Named(item.Object, name) {
-			if !served[reference.Service] && !needsNoOperator(reference.Service) {
+			switch {
+			case served[reference.Service] || needsNoOperator(reference.Service):
+			case !g.takesPlaceholder(reference.Service):
+				return fmt.Sprintf("its API server calls the pods behind %s directly; use unready on those, which takes them out of the Service", reference.Service)
+			default:
 				return fmt.Sprintf("only a Service that an operator serves can lose its backend; add %s to an operator's serves", reference.Service)
 			}
 		}

@@ -40,7 +40,7 @@ setup:
 		{build, "app", "{unready: pods/default/web, at: unscheduled}", ""},
 		{build, "app", "{unready: pods/default/web, at: pulling}", "its kubelets are real"},
 		{build, "app", "{unserved: other.example.com/v1}", ""},
-		{build, "app", "{unserved: web.example.com/v1}", "only a Service that an operator serves can lose its backend"},
+		{build, "app", "{unserved: web.example.com/v1}", "calls the pods behind services/default/web directly; use unready"},
 	} {
 		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, c.mapped, c.fault, c.container), map[string]string{"app.tar": ""}))
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
