@@ -23,7 +23,8 @@ import (
 // clusterKey is the same for jobs that can run on the same cluster, one after the other.
 func (j Job) clusterKey() string {
 	p := j.Plan
-	return fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), p.RunsPods(), j.needsTracer())
+	playsKubelet := p.RunsPods() && p.Can(capability.StandInKubelet)
+	return fmt.Sprintln(p.Cluster.Type, p.Cluster.Kubernetes, p.NodeConfig(), playsKubelet, j.needsTracer())
 }
 
 func (j Job) needsTracer() bool { return j.Plan.Skips() || j.HoldsClock }

@@ -42,6 +42,18 @@ func TestKindGetsNoSpareCluster(t *testing.T) {
 	}
 }
 
+func TestOneKindClusterServesPlansWithPodsAndWithout(t *testing.T) {
+	for cluster, wantShared := range map[string]bool{"kind": true, "embedded": false} {
+		key := func(more string) string {
+			return Job{Plan: plantest.Draw(t, "cluster: {type: "+cluster+"}\n"+more, nil)}.clusterKey()
+		}
+		isShared := key("") == key("images: {app: pull}")
+		if isShared != wantShared {
+			t.Errorf("on %s, that they share a cluster is %t", cluster, isShared)
+		}
+	}
+}
+
 func TestHowManyWorkersAreWorthStarting(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	for _, c := range []struct {
