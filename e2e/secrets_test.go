@@ -56,6 +56,23 @@ var _ = Describe("secrets", func() {
 		Expect(filesWith(again.out, "MARKER")).To(BeEmpty())
 	})
 
+	It("are not looked for in the name of an object's resource", func() {
+		const setup = `setup:
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: postgresclusters.example.com}
+    spec:
+      group: example.com
+      scope: Cluster
+      names: {kind: PostgresCluster, plural: postgresclusters}
+      versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+  - {apiVersion: example.com/v1, kind: PostgresCluster, metadata: {name: db}}
+  - {apiVersion: v1, kind: Secret, metadata: {name: login, namespace: default}, stringData: {user: postgres}}
+`
+		o := run(folder(map[string]string{"s.yaml": header("s") + setup + gate("echo postgresclusters/db has the user postgres; exit 1")}), "s.yaml")
+		Expect(o.file("s", "gate.log")).To(HaveSuffix("postgresclusters/db has the user [redacted]\n"))
+	})
+
 	It("are kept out of what explore writes and resumes from, and its scenario still shows the finding", func() {
 		GinkgoT().Setenv("LICENCE", "MARKER-passed")
 		dir := folder(map[string]string{

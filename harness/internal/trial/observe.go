@@ -22,7 +22,7 @@ import (
 func (t *trial) observeCluster() {
 	t.Mirror.Listen(nil, func(update object.Update) {
 		if update.Old == nil {
-			t.Trace.Secrets.Exempt(update.ID.Name)
+			t.Trace.Secrets.Exempt(update.ID.String(), update.ID.Resource)
 		}
 		if update.ID.Resource == object.Secrets.Key() {
 			t.Trace.Secrets.Add(object.SecretValues(update.New)...)

@@ -8,7 +8,7 @@ package redact
 // word, a number or an address, unless its name looks like a credential's.
 
 // LIMIT(not hidden): Tardy does not hide a value under 8 bytes, one in another encoding or inside longer base64, one that is part
-// of an object's name or consists of words like "not found", or one that you wrote into a command and that no Secret holds. Nor
+// of an object's name or of its resource's, or consists of words like "not found", or one that you wrote into a command and that no Secret holds. Nor
 // does it touch the folder that `--keep` saves, or node logs that a Go test exports.
 
 // LIMIT(values of `--set`): A value is harmless if it is the default, a boolean, a number, a size, a version, a duration, one word
