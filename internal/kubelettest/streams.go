@@ -147,7 +147,8 @@ func (s *streamer) specs(p protocol, start func(name, spec string)) {
 	It("copies megabytes into the container and out of it, as kubectl cp does", func(ctx SpecContext) {
 		content := make([]byte, 3<<20)
 		_, _ = rand.Read(content) // which never fails
-		output(ctx, "cat > copied", bytes.NewReader(content))
+		// containerd cuts the input of a command that has closed its output, so the shell has to outlive cat, as tar does.
+		Expect(output(ctx, "cat > copied; wc -c < copied", bytes.NewReader(content))).To(Equal(fmt.Sprintln(len(content))))
 		Expect(output(ctx, "tar cf - copied | tar xOf -", nil) == string(content)).To(BeTrue(), "the copy differs")
 	})
 
