@@ -74,6 +74,7 @@ jobs:
         include:
           - {target: nightly, only: real}
           - {target: nightly, only: incidents-fixed || parity}
+          - {target: nightly, only: starved}
           - {target: nightly, only: (nightly || upstream) && !(real || incidents-fixed || parity)}
     steps:
       - uses: actions/checkout@v5
