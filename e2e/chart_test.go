@@ -34,7 +34,6 @@ var _ = Describe("the example chart", func() {
 	})
 
 	DescribeTable("is explored from the command line alone", Label("nightly"), func(build string, flaws int) {
-		onlyNightly()
 		o := do(root, "explore", "--chart", "scenarios/pods/chart", "--image", "example.com/greeter=bin/greeter", "--image", "busybox=host",
 			"--apply", "scenarios/pods/manifests/guest.yaml", "--set", "build="+build, "--seed", "1", "--budget", *budget)
 		Expect(min(1, len(o.Exploration.Flaws))).To(Equal(flaws), o.said)

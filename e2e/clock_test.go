@@ -29,7 +29,7 @@ func needsSkipping(ctx SpecContext) {
 var _ = Describe("the skipping clock", Label("clock"), func() {
 	BeforeEach(needsSkipping)
 
-	It("catches incident 3 with its true seconds, and says when it would have recovered", func() {
+	It("catches incident 3 with its true seconds, and says when it would have recovered", Label("nightly"), func() {
 		o := run(root, "scenarios/clock/3-true-seconds.yaml", "--set", "build=flawed", "--seed", "1", "--time-scale", "20")
 		t := o.Trials[0]
 		Expect(judgesOf(t)).To(Equal([]string{"converges", "explains"}), t.Story())
@@ -52,7 +52,6 @@ var _ = Describe("the skipping clock", Label("clock"), func() {
 	})
 
 	It("lets a certificate really expire", Label("nightly"), func() {
-		onlyNightly()
 		flawed := run(root, "scenarios/clock/expiring-certificate.yaml", "--set", "build=flawed").Trials[0]
 		Expect(flawed.Findings).To(ConsistOf(HaveField("Message", ContainSubstring("certificate has expired"))))
 		Expect(run(root, "scenarios/clock/expiring-certificate.yaml").status).To(Equal(0))
@@ -93,12 +92,11 @@ var _ = Describe("the skipping clock", Label("clock"), func() {
 	})
 
 	DescribeTable("gives the verdicts of the real clock", Label("nightly", "parity"), func(args ...string) {
-		onlyNightly()
 		if strings.Contains(args[0], "*") {
 			args = must(filepath.Glob(filepath.Join(root, args[0])))
 		}
 		verdicts := func(clock string) (lines []string) {
-			for _, t := range run(root, append(args, "--clock", clock, "--seed", "1", "--seeds", "20")...).Trials {
+			for _, t := range run(root, append(args, "--clock", clock, "--seed", "1", "--seeds", strconv.Itoa(*repeats))...).Trials {
 				lines = append(lines, fmt.Sprint(t.Title(), " ", t.Verdict, judgesOf(t)))
 			}
 			return lines

@@ -34,7 +34,6 @@ var _ = Describe("the manual", Label("manual"), func() {
 		It("can be followed through "+strings.Join(walk.pages, " and "), nightlyIf(walk.isSlow), func(ctx SpecContext) {
 			needsContainers()
 			if walk.isSlow {
-				onlyNightly()
 				needsSkipping(ctx)
 			}
 			r := &follower{dir: clone()}

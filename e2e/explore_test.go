@@ -73,7 +73,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(read(saved)).NotTo(ContainSubstring(dir))
 		Expect(read(saved)).To(MatchRegexp(`knownFailure:[\s\[-]*` + flaw.IDs[0]))
 		Expect(run(dir, saved).Trials[0]).To(And(spec.Pass(), HaveField("Findings", Equal(flaw.Trial.Findings))))
-	}, Entry("in a repository", true), Entry("outside one", false))
+	}, Entry("in a repository", true), Entry("outside one", Label("nightly"), false))
 
 	It("gives a finding and a scenario for each ConfigMap that a script does not wait for", func() {
 		dir := project("#!/bin/sh\nkubectl get configmap settings && kubectl get configmap other\n")
@@ -104,7 +104,7 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(explored.Notes).To(ContainElement(ContainSubstring("shrinking was cut short: tardy shrink ")))
 	})
 
-	It("finds nothing in a careful script, notes its clean failures, and splits its plans among shards", func() {
+	It("finds nothing in a careful script, notes its clean failures, and splits its plans among shards", Label("nightly"), func() {
 		dir := project(careful)
 		var shards, notes []string
 		for _, shard := range []string{"1/2", "2/2"} {

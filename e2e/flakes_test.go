@@ -46,7 +46,6 @@ func TestIdlesToo(t *testing.T) {}`})
 	})
 
 	It("lays the example's flakes at the test's door and at the operator's", Label("nightly"), func(ctx SpecContext) {
-		onlyNightly()
 		needsContainers()
 		needsSkipping(ctx)
 		o := do(root, "explore", "--chart", "example/chart", "--image", "example.com/operator=go:./example", "--test", "go test -tags e2e ./example/e2e",

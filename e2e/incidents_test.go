@@ -72,7 +72,7 @@ var _ = It("finds nothing in the fixed incidents beside eight busy loops", Label
 	for range 8 {
 		start(exec.Command("/bin/sh", "-c", "while kill -0 $PPID; do :; done"))
 	}
-	o := run(root, "scenarios/incidents", "--seed", "1", "--seeds", "20")
+	o := run(root, "scenarios/incidents", "--seed", "1", "--seeds", strconv.Itoa(*repeats))
 	verdicts := map[harness.Verdict]int{}
 	for _, t := range o.Trials {
 		verdicts[t.Verdict]++

@@ -35,7 +35,6 @@ var _ = spec.Scenarios("scenarios")
 var _ = Describe("outside the checkout, the last commit", Label("nightly", "install"), func() {
 	var dir string
 	BeforeEach(func() {
-		onlyNightly()
 		dir = folder(map[string]string{"races_test.go": usersSuite, "scenarios/s.yaml": header("s") + late + gate("kubectl wait --for=create cm/ca")})
 	})
 	// shell runs a line in which Go finds the module in this repository.

@@ -54,7 +54,6 @@ var _ = Describe("tardy explore --like", Label("explore", "like"), func() {
 	})
 
 	It("lists each cause of a vague message, and says that this is no proof", Label("nightly"), func() {
-		onlyNightly()
 		const vague = "error: timed out waiting for the condition"
 		dir := folder(map[string]string{"job.log": vague, "a.yaml": settings, "b.yaml": strings.Replace(settings, "settings", "other", 1)})
 		o := explore(dir+"/job.log", "-f", dir+"/a.yaml", "-f", dir+"/b.yaml", "--faults", "late", "--",

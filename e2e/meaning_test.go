@@ -62,7 +62,7 @@ var _ = Describe("what explore's verdict means", Label("explore"), func() {
 		}
 	})
 
-	It("reports two symptoms of one late object as one flaw, with scenarios that run together", func() {
+	It("reports two symptoms of one late object as one flaw, with scenarios that run together", Label("nightly"), func() {
 		// It waits past its timeout, but gives up under the faults of up to an hour, which take real minutes to sit out.
 		waits := "n=0; until " + quietly + "; do n=$((n+1)); [ $n -lt 30 ] || exec kubectl get cm ca; sleep 1; done"
 		dir, o := explore(withCA+gate(quietly+" || kubectl create cm fallback; "+waits, "timeout: 10s"), "late")

@@ -48,8 +48,6 @@ func findOnly(file, filter string, known ...string) {
 }
 
 var _ = Describe("exploring with no fault written", Label("nightly"), func() {
-	BeforeEach(onlyNightly)
-
 	DescribeTable("finds the flaw of", Label("incidents-flawed"), func(file, fault string) {
 		rediscover("incidents/"+file, fault, "--set", "build=flawed", "--lives", "install")
 	},

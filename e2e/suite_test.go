@@ -27,6 +27,7 @@ var (
 	busy  = flag.Bool("busy", false, "keep every core busy with other work while the incidents run")
 
 	nightly = flag.Bool("nightly", false, "run the long campaigns too")
+	repeats = flag.Int("repeats", 20, "how many seeds they run a scenario with whose verdict must never vary")
 	budget  = flag.String("budget", "10m", "how long they explore a program in which nothing new should be found")
 
 	// root is the repository's, and assets the folder of the Kubernetes binaries.
@@ -158,6 +159,13 @@ func skipLoudly(what, why string) {
 	Skip(why)
 }
 
+var _ = BeforeEach(func() {
+	if slices.Contains(CurrentSpecReport().Labels(), "nightly") {
+		onlyNightly()
+	}
+})
+
+// onlyNightly skips a long spec. One that calls it in place of having the label needs its own job in the nightly workflow.
 func onlyNightly() {
 	if !*nightly {
 		Skip("make nightly runs this")

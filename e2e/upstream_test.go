@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,10 +71,10 @@ var _ = Describe("the races in programs that others wrote", Label("upstream"), f
 				return
 			}
 			arguments := []string{file[0], "--label-filter", r.scenario, "--set", r.program + "=" + r.version}
-			o := run(root, append(arguments, "--seeds", "20")...)
+			o := run(root, append(arguments, "--seeds", strconv.Itoa(*repeats))...)
 			Expect(o.Trials).To(HaveEach(And(HaveField("Verdict", Not(Equal(harness.Inconclusive))), WithTransform(judgesOf, ConsistOf(r.judges)))))
 			Expect(run(root, append(arguments, "--no-faults")...).Trials).To(HaveExactElements(spec.Pass()))
-			fmt.Printf("%s: %v in 20 of 20\n", name, r.judges)
+			fmt.Printf("%s: %v in all %d trials\n", name, r.judges, *repeats)
 		})
 	}
 })

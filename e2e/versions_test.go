@@ -10,8 +10,6 @@ import (
 const newest = "1.37"
 
 var _ = Describe("the newest Kubernetes", Label("nightly", "versions"), func() {
-	BeforeEach(onlyNightly)
-
 	It("gives the incidents their verdicts", func() {
 		Expect(run(root, "scenarios/incidents", "--kubernetes", newest).Trials).To(HaveEach(spec.Pass()))
 		for _, t := range run(root, "scenarios/incidents", "--kubernetes", newest, "--set", "build=flawed").Trials {
