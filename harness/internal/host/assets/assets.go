@@ -150,7 +150,7 @@ func obtain(ctx context.Context, wanted order, set Set, progress Progress) (Set,
 				return Set{Dir: set.Dir, Origin: s.name}, context.Cause(ctx)
 			}
 			cause = err.Error()
-			progress(fmt.Sprintf("%s did not work: %s", s.name, strings.SplitN(cause, "\n", 2)[0]), "")
+			progress(fmt.Sprintf("%s did not work: %s", s.name, cause[:strings.IndexAny(cause+"\n", ";\n")]), "") // without a command's output
 		}
 		causes = append(causes, fmt.Sprintf("  %s: %s", s.name, cause))
 	}

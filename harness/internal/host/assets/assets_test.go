@@ -136,7 +136,7 @@ var _ = Describe("Ensure", func() {
 		var phases []string
 		set, err := assets.Ensure(ctx, version, func(phase, _ string) { phases = append(phases, phase) })
 		Expect(set, err).To(HaveField("Origin", "the official release"))
-		Expect(slices.Compact(phases)).To(HaveExactElements(HaveSuffix("from conda-forge"), HavePrefix("conda-forge did not work"), HaveSuffix("from the official release")))
+		Expect(slices.Compact(phases)).To(HaveExactElements(HaveSuffix("from conda-forge"), Equal("conda-forge did not work: micromamba exited 1"), HaveSuffix("from the official release")))
 	})
 
 	It("takes TARDY_ASSETS first, and KUBEBUILDER_ASSETS only if it has all that is needed", func(ctx SpecContext) {
