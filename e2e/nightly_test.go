@@ -22,7 +22,7 @@ func kept() string {
 // rediscover explores a scenario until it has printed a finding, confirmed and shrunk, whose text begins by matching the pattern.
 func rediscover(file, pattern string, args ...string) {
 	began := time.Now()
-	session := start(command(root, append([]string{"explore", "scenarios/" + file + ".yaml", "--out", kept()}, args...)...))
+	session := start(command(root, append([]string{"explore", "scenarios/" + file + ".yaml", "--budget", "9m", "--out", kept()}, args...)...))
 	wanted := regexp.MustCompile(`(?m)^FAIL \S+  ` + pattern + `.*`)
 	Eventually(func() bool { return wanted.Match(session.Out.Contents()) || session.ExitCode() >= 0 }, 2*patience, 100*time.Millisecond).Should(BeTrue())
 	took := time.Since(began).Round(time.Second)

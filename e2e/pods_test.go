@@ -156,7 +156,7 @@ var _ = Describe("the scenarios with pods", Label("incidents"), func() {
 	BeforeEach(needsContainers)
 
 	campaign := func(build string) outcome {
-		return run(root, "scenarios/pods", "--set", "build="+build, "--seed", "1", "--seeds", strconv.Itoa(*seeds/2))
+		return run(root, "scenarios/pods", "--set", "build="+build, "--seed", "1", "--seeds", strconv.Itoa(max(1, *seeds/2)))
 	}
 
 	It("pass with the fixed builds", func() {
