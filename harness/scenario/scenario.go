@@ -84,7 +84,7 @@ type Scenario struct {
 	Settle *time.Duration `yaml:"settle,omitempty"`
 	// The time that the programs must be quiet to count as at rest. The default is 0, unless the clean runs of `same-end` learn it.
 	//
-	// Quiet means that no object changes, other than Events and Leases, and that no program starts, exits or sends a new kind of
+	// Quiet means that no object changes, other than Events and Leases, and that no program starts, exits, takes over a Lease or sends a new kind of
 	// request. Programs that are never quiet get ten times this, and from 15s to 5m. Learning it takes two minutes on the real clock,
 	// which you save by setting it.
 	RestAfter time.Duration `yaml:"restAfter,omitempty"`

@@ -54,6 +54,18 @@ func TestTheLongestPauseIsOneThatHadWorkAfterIt(t *testing.T) {
 	}
 }
 
+func TestRestBeginsAnewWithANewLeader(t *testing.T) {
+	held := trace.Event{Type: trace.Change, Object: leader, Holder: "old"}
+	write := trace.Event{Type: trace.Commit, Program: "op", Verb: "update", Object: leader}
+	events := []trace.Event{held, at(1, trace.Event{Type: trace.Start, Program: "op"}), at(2, reply("get", leader, 200)), at(17, write)}
+	if got := of(t, events...).Activity(); got != 17*time.Second {
+		t.Errorf("after the Lease was taken, the last activity is at %s", got)
+	}
+	if got := of(t, append(events, at(19, reply("get", leader, 200)), at(19, write))...).Activity(); got != 17*time.Second {
+		t.Errorf("after it was renewed, the last activity is at %s", got)
+	}
+}
+
 func TestWhatIsStillUnderWay(t *testing.T) {
 	start, exit := trace.Event{Type: trace.Start, Program: "op"}, trace.Event{Type: trace.Exit, Program: "op"}
 	lead, watch := reply("update", leader, 200), reply("watch", state, 200)

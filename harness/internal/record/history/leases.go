@@ -23,6 +23,8 @@ type Leases struct {
 	changes     map[object.ID]trace.Event
 	candidates  map[candidacy]*candidate
 	interrupted map[string]bool
+	// takenAt is when a candidate last got a Lease that it had to wait for.
+	takenAt time.Duration
 }
 
 type candidacy struct {
@@ -65,6 +67,9 @@ func (l *Leases) Observe(e trace.Event) {
 		l.changes[e.Object] = e
 	case e.Wrote():
 		c := l.candidate(e)
+		if c.waits || c.isRefused {
+			l.takenAt = e.At
+		}
 		c.led = true
 		c.leads = true
 		c.waits = false

@@ -58,8 +58,8 @@ func (h *History) EndsRest(e *trace.Event) bool {
 	return e.Type == trace.StepEnd && slices.Contains(h.Plan.Rests(), h.Plan.StepIndex(e.Step))
 }
 
-// Activity returns when anything new last happened.
-func (h *History) Activity() time.Duration { return h.rest.activity }
+// Activity returns when anything new last happened. A new leader counts, since its work only begins then.
+func (h *History) Activity() time.Duration { return max(h.rest.activity, h.Leases.takenAt) }
 
 // LongestPause returns the longest time in which nothing new happened, and after which an object still changed.
 func (h *History) LongestPause() time.Duration { return h.rest.longestPause }
