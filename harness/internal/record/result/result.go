@@ -218,7 +218,8 @@ func (r *Result) Verdict() Verdict {
 			return Fail
 		}
 	}
-	unfinished := r.Exploration != nil && (len(r.Trials) == 0 && len(r.Exploration.Untried) > 0 || len(r.Exploration.Unconfirmed)+len(r.Exploration.Doubts) > 0)
+	e := r.Exploration
+	unfinished := e != nil && (len(r.Trials)+e.Pools == 0 && len(e.Untried) > 0 || len(e.Unconfirmed)+len(e.Doubts) > 0)
 	if unfinished || r.Run != nil && !r.Run.Finished || r.Report != nil && len(r.Report.Missing) > 0 {
 		return Inconclusive
 	}
