@@ -140,9 +140,9 @@ func (e *explorer) tryAll(ctx context.Context, what string) error {
 	case len(e.unreached()) > 0 && e.hasTests():
 		phase = "trying plans in " + result.Counted(len(e.unreached()), "test")
 	case len(e.unreached()) > 0 && e.left() == 0:
-		phase = fmt.Sprintf("trying the %s of %d lives", what, len(e.unreached()))
+		phase = fmt.Sprintf("trying the %s of %s", what, result.Counted(len(e.unreached()), "life"))
 	case len(e.unreached()) > 0:
-		phase += fmt.Sprintf(", and those of %d more lives", len(e.unreached()))
+		phase += ", and those of " + result.Counted(len(e.unreached()), "more life")
 	case e.left() == 0:
 		phase = e.phase
 	}

@@ -13,6 +13,9 @@ func Counted(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}
+	if stem, isLife := strings.CutSuffix(noun, "life"); isLife {
+		noun = stem + "live"
+	}
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 
