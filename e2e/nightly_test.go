@@ -82,7 +82,7 @@ var _ = Describe("exploring with no fault written", Label("nightly"), func() {
 		Entry(nil, "3-wait-for-a-late-pod", "wait-by-name", "kubectl=1.34.3", "late pods/default/web"),
 		Entry(nil, "4-namespace-stays-terminating", "", "kubernetes=1.34.3", "unserved metrics.k8s.io/v1beta1"),
 		Entry(nil, "5-api-resources", "", "kubectl=1.24.3", "unserved metrics.k8s.io/v1beta1"),
-		Entry(nil, "6-job-runs-twice", "", "kubernetes=1.33.4", "stale watch jobs"),
+		Entry(nil, "6-job-runs-twice", "", "kubernetes=1.33.4", `(stale watch|rewind) jobs.*(\n .*)+create pods, accepted: count is 2`),
 		Entry(nil, "7-helm-killed-while-pending", "", "helm=4.2.0", `kill after .*(\n .*)+another\s+operation`))
 
 	DescribeTable("finds only what is known in", Label("real"), func(file, name string, known ...string) { findOnly("upstream/"+file, name, known...) },
