@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // A container's process 1 is its helper, where a container runtime would have the program. This file has what makes
@@ -41,16 +41,45 @@ func (c *Container) DiesUnlikeFirstProcess(signal syscall.Signal) bool {
 }
 
 // isUnhandled reports whether the process runs, and neither catches, blocks nor ignores the signal.
+//
+// Shells and C libraries block every signal for the moment that it takes to start a child, which says nothing of what they
+// handle. So a process that blocks them all is believed only if it keeps that up.
 func isUnhandled(pid int, signal syscall.Signal) bool {
+	const longestStartOfChild = time.Second
+	bit := uint64(1) << (signal - 1)
+	masks, err := signalMasksOf(pid)
+	for began := time.Now(); masks.handled&bit == 0 && masks.blocksAll() && time.Since(began) < longestStartOfChild; {
+		time.Sleep(100 * time.Microsecond)
+		masks, err = signalMasksOf(pid)
+	}
+	if err != nil || (masks.handled|masks.blocked)&bit != 0 {
+		return false
+	}
+	// While a process waits for a signal that it has blocked, as an init does, Linux shows that signal as not blocked.
+	waitsIn, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid)) // not every kernel tells
+	return !strings.Contains(string(waitsIn), "sigtimedwait")
+}
+
+// signalMasks have a bit for each signal. Those that a process ignores count as handled.
+type signalMasks struct{ handled, blocked uint64 }
+
+func signalMasksOf(pid int) (signalMasks, error) {
+	var masks signalMasks
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	for line := range strings.Lines(string(status)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":\t")
 		mask, _ := strconv.ParseUint(value, 16, 64) // most lines hold something else
-		if slices.Contains([]string{"SigCgt", "SigBlk", "SigIgn"}, name) && mask&(1<<(signal-1)) != 0 {
-			return false
+		switch name {
+		case "SigCgt", "SigIgn":
+			masks.handled |= mask
+		case "SigBlk":
+			masks.blocked = mask
 		}
 	}
-	// While a process waits for a signal that it has blocked, as an init does, Linux shows that signal as not blocked.
-	waitsIn, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid)) // not every kernel tells
-	return err == nil && !strings.Contains(string(waitsIn), "sigtimedwait")
+	return masks, err
+}
+
+func (m signalMasks) blocksAll() bool {
+	const standard, unblockable = 1<<31 - 1, 1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGSTOP-1)
+	return (m.blocked|unblockable)&standard == standard
 }

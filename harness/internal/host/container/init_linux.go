@@ -67,10 +67,11 @@ func (s *supervisor) passOn(received <-chan os.Signal) {
 	for one := range received {
 		sent := one.(syscall.Signal)
 		s.mutex.Lock()
-		if s.main != 0 && !isUnhandled(s.main, sent) {
-			_ = syscall.Kill(s.main, sent) // it may have just ended
-		}
+		main := s.main
 		s.mutex.Unlock()
+		if main != 0 && !isUnhandled(main, sent) {
+			_ = syscall.Kill(main, sent) // it may have just ended
+		}
 	}
 }
 

@@ -95,6 +95,28 @@ func TestACommandRunsInAContainerUntilThatEnds(t *testing.T) {
 	}
 }
 
+func TestAShellThatStartsChildrenIsNotTakenToHandleSignals(t *testing.T) {
+	started, lines := inPod(t, addPod(t, startNode(t), false), container.Spec{}, "echo up; while :; do /bin/true; done")
+	<-lines
+	for look := range 200 {
+		if !started.DiesUnlikeFirstProcess(syscall.SIGUSR1) {
+			t.Fatalf("at look %d it seemed to handle the signal", look)
+		}
+	}
+}
+
+func TestAProgramThatKeepsASignalBlockedIsTakenToHandleIt(t *testing.T) {
+	node := startNode(t)
+	for _, blocked := range []string{"--block-signal=USR1", "--block-signal"} {
+		// A shell would unblock them as it starts.
+		started, lines := inPod(t, addPod(t, node, false), container.Spec{}, "exec env "+blocked+" tail -n 1 -f /etc/passwd")
+		<-lines
+		if started.DiesUnlikeFirstProcess(syscall.SIGUSR1) {
+			t.Errorf("with %s it seemed not to", blocked)
+		}
+	}
+}
+
 func TestAPodReachesWhatListensInTheNodesNetworkFromItsOwnAddress(t *testing.T) {
 	node := startNode(t)
 	listener, err := node.Listen(t.Context(), netip.MustParseAddrPort("10.96.0.7:80"))
