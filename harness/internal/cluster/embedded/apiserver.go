@@ -51,7 +51,7 @@ func (c *Cluster) startServer(ctx context.Context) error {
 		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--proxy-client-cert-file=" + c.path("front.crt"), "--proxy-client-key-file=" + c.path("front.key"),
-		// The kubelet's stand-in knows the server by this certificate, and so refuses the pods, which can reach it too.
+		// The kubelet's stand-in knows the server by this certificate, since pods can reach it too.
 		"--kubelet-client-certificate=" + c.path("serving.crt"), "--kubelet-client-key=" + c.path("serving.key"),
 		// A 429 that no plan asked for would be a false alarm.
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",

@@ -66,7 +66,7 @@ func Start(ctx context.Context, binaries assets.Set, skips bool, timeScale int) 
 	c.patience = patience * time.Duration(max(1, timeScale))
 	c.CA = pki.NewCA("tardy-ca")
 	c.Serving = c.CA.Issue("localhost", "127.0.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
-		"kubernetes.default.svc.cluster.local", cluster.ServiceIP)
+		"kubernetes.default.svc.cluster.local", cluster.ServiceIP, cluster.NodeName, cluster.PlaceholderIP) // the last two are the kubelet's
 	err := c.within(ctx, "the control plane did not start", func(ctx context.Context) error { return c.start(ctx, skips) })
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())

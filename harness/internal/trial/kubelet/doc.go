@@ -5,6 +5,9 @@ package kubelet
 // LIMIT(the node): There is one node, `tardy`, with no scheduling, resource limit, device, host path, host port, sysctl or
 // privilege.
 
+// LIMIT(usage): Of the kubelet's metrics there is only `/metrics/resource`, by which each running container always uses 1m of CPU
+// and 16 MiB. The cluster's CA has signed the kubelet's certificate.
+
 // LIMIT(lifecycle): Ephemeral containers and restart rules for single containers are left out. A sidecar's `preStop` runs only
 // when its turn to stop has come. A pod that is being deleted is no longer probed.
 

@@ -20,7 +20,7 @@ import (
 // kubeletAddress is where the API server calls the node. It is in the pods' network, to which the machine has no route.
 var kubeletAddress = netip.AddrPortFrom(container.NodeAddress, 10250)
 
-// serve answers the API server's calls of the kubelet.
+// serve answers the calls of the kubelet, by the API server and by pods.
 func (k *Kubelet) serve() error {
 	ctx := k.world.Context()
 	listener, err := k.network.Listen(ctx, kubeletAddress)
@@ -32,22 +32,15 @@ func (k *Kubelet) serve() error {
 	routes.HandleFunc("/exec/{namespace}/{pod}/{container}", k.serveExec)
 	routes.HandleFunc("/attach/{namespace}/{pod}/{container}", k.serveAttach)
 	routes.HandleFunc("/portForward/{namespace}/{pod}", k.servePortForward)
+	routes.HandleFunc("/metrics/resource", k.writeUsage)
 	routes.HandleFunc("/", func(response http.ResponseWriter, _ *http.Request) {
-		http.Error(response, "this cluster's kubelet only serves logs, exec, attach and port-forward; the rest needs --cluster kind", http.StatusNotImplemented)
+		http.Error(response, "this cluster's kubelet only serves logs, exec, attach, port-forward and /metrics/resource; the rest needs --cluster kind", http.StatusNotImplemented)
 	})
 	_, certificate := k.world.Cluster.Certificates()
 	server := &http.Server{
 		ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12},
-		// Only the API server has the key of this certificate too, and it has authorized its client. A pod could call without asking it.
-		Handler: http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-			presented := request.TLS.PeerCertificates
-			if len(presented) == 0 || !presented[0].Equal(certificate.Leaf) {
-				http.Error(response, "Unauthorized", http.StatusUnauthorized)
-				return
-			}
-			routes.ServeHTTP(response, request)
-		}),
+		Handler:   k.guard(certificate.Leaf, routes),
 		// Close would leave a connection open that has been upgraded to streams.
 		ConnContext: func(_ context.Context, connection net.Conn) context.Context {
 			context.AfterFunc(ctx, func() { _ = connection.Close() })

@@ -3,6 +3,7 @@ package kubelet_test
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -50,7 +51,23 @@ setup:
 		Expect(response).To(HaveHTTPStatus(403))
 	})
 
-	It("refuses a pod that calls it directly", func() {
+	It("gives a pod that trusts the cluster's CA the usage of what runs, once its account may read that and nothing else", func() {
+		const account = "/var/run/secrets/kubernetes.io/serviceaccount"
+		get := func(path string) string {
+			said, _ := inPod("sh", "-c", `"$0" --server=https://$1:10250 --certificate-authority=$2/ca.crt --token=$(cat $2/token) get --raw $3`,
+				trialtest.Cluster.Kubectl(), container.NodeAddress.String(), account, path)
+			return said
+		}
+		Expect(get("/metrics/resource")).To(ContainSubstring("Forbidden (user=system:serviceaccount:default:default, verb=get, resource=nodes, subresource(s)=[metrics])"))
+		Expect(t.Kubectl("create", "clusterrole", "usage", "--verb=get", "--resource=nodes/metrics")).Error().To(Succeed())
+		Expect(t.Kubectl("create", "clusterrolebinding", "usage", "--clusterrole=usage", "--serviceaccount=default:default")).Error().To(Succeed())
+		Eventually(get).WithArguments("/metrics/resource").WithTimeout(time.Minute).Should(And(
+			MatchRegexp(`(?m)^node_cpu_usage_seconds_total [1-9][\d.]* \d{13}$`),
+			ContainSubstring(`container_memory_working_set_bytes{container="c",namespace="default",pod="idle"} 1.6777216e+07 `)))
+		Expect(get("/containerLogs/default/web/c")).To(ContainSubstring("subresource(s)=[proxy]"))
+	})
+
+	It("refuses a pod that calls it with no valid token", func() {
 		said, _ := inPod(trialtest.Cluster.Kubectl(), "--server=https://"+container.NodeAddress.String()+":10250", "--insecure-skip-tls-verify", "--token=none",
 			"get", "--raw", "/containerLogs/default/web/c")
 		Expect(said).To(ContainSubstring("You must be logged in"))
