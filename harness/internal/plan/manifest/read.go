@@ -1,19 +1,14 @@
 package manifest
 
 import (
-	"cmp"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -52,63 +47,6 @@ func read(p *plan.Plan, path string, m scenario.Manifest) ([]Item, error) {
 		err = p.Errorf(path, "there are no objects in %s", file)
 	}
 	return items, err
-}
-
-func isKustomization(folder string) bool {
-	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
-		_, err := os.Stat(filepath.Join(folder, name))
-		return err == nil
-	})
-}
-
-// limitedFiles keeps kustomize from reading more than the limit in all.
-type limitedFiles struct {
-	filesys.FileSystem
-	read int
-	// refusal is kept, since kustomize takes a file that it cannot read for a folder, and reports that.
-	refusal error
-}
-
-func (l *limitedFiles) ReadFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err == nil && info.Mode().IsRegular() {
-		l.read += int(info.Size())
-	}
-	if l.read > input.MaxSize {
-		l.refusal = cmp.Or(l.refusal, input.Position{File: path}.Errorf("with this file the kustomization is larger than the limit of %d MiB; split it", input.MaxSize>>20))
-		return nil, l.refusal
-	}
-	return l.FileSystem.ReadFile(path)
-}
-
-func kustomize(folder string, at input.Position) ([]Item, error) {
-	files := &limitedFiles{FileSystem: filesys.MakeFsOnDisk()}
-	options := krusty.MakeDefaultOptions()
-	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: true, Command: "helm"}
-	resources, err := krusty.MakeKustomizer(options).Run(files, folder)
-	if files.refusal != nil {
-		return nil, files.refusal
-	}
-	// Kustomize keeps only the text of this error.
-	if err != nil && strings.Contains(err.Error(), (&exec.Error{Name: "helm", Err: exec.ErrNotFound}).Error()) {
-		return nil, at.Errorf("the kustomization %s has helmCharts, for which kustomize runs helm, and that is not on PATH; install it, or list the chart in the setup as {chart: FOLDER}", folder)
-	}
-	if err != nil {
-		return nil, at.Errorf("the kustomization %s does not build: %v", folder, err)
-	}
-	var items []Item
-	for _, resource := range resources.Resources() {
-		data, err := resource.MarshalJSON()
-		if err != nil {
-			return nil, at.Errorf("the kustomization %s gives an object that is not JSON: %v", folder, err)
-		}
-		built, err := fromDocument(input.Document{At: at, JSON: data})
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, built...)
-	}
-	return items, nil
 }
 
 // readFolder takes the folder's manifests by name and those of its subfolders, so that none is left out unnoticed.

@@ -93,7 +93,7 @@ func (d *draft) proposal(image string, containers []corev1.Container, commands [
 		d.advice = append(d.advice, "Build the manager, now and after each change: make build")
 		return "./bin/manager"
 	}
-	if best == "" && isOnly && len(commands) == 1 {
+	if best == "" && len(commands) == 1 && (isOnly || d.sharesWord(commands[0], image)) {
 		best = commands[0]
 	}
 	if best == "" {
@@ -124,6 +124,12 @@ func (d *draft) bestCommand(image string, container corev1.Container, commands [
 
 func (d *draft) isNamedAfter(command, image string) bool {
 	return strings.HasSuffix("-"+path.Base(image), "-"+d.commandName(command))
+}
+
+// sharesWord reports whether the command is named for what the image is named for, as shop-controller is for acme-shop.
+func (d *draft) sharesWord(command, image string) bool {
+	first, _, _ := strings.Cut(d.commandName(command), "-")
+	return strings.HasSuffix("-"+path.Base(image), "-"+first)
 }
 
 // commandName is that of its folder, or of the project for one at the top or in cmd itself.

@@ -47,6 +47,27 @@ func TestOnlyWhatCanRunIsProposed(t *testing.T) {
 	}
 }
 
+func TestTheOnlyCommandLeftGoesToAnImageThatItIsNamedFor(t *testing.T) {
+	folder := t.TempDir()
+	err := os.CopyFS(folder, fstest.MapFS{
+		"manifests/all.yaml":          {Data: []byte(pod("a", "acme-shop", false) + pod("b", "dashboard", false) + pod("c", "foreign", false))},
+		"cmd/shop-controller/main.go": {Data: []byte("package main")},
+		"cmd/dashboard/main.go":       {Data: []byte("package main")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	path, _, err := scaffold.Write(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	written, err := os.ReadFile(path)
+	const want = "example.com/acme-shop: \"go:./cmd/shop-controller\"\n  example.com/dashboard: \"go:./cmd/dashboard\"\n  # example.com/foreign: pull\n"
+	if err != nil || !strings.Contains(string(written), want) {
+		t.Errorf("%q is not in\n%s\n%v", want, written, err)
+	}
+}
+
 func TestASampleThatWasNeverFilledInIsPointedOut(t *testing.T) {
 	for spec, want := range map[string]bool{"  # TODO(user): Add fields here": true, "  size: 1": false} {
 		folder := t.TempDir()
