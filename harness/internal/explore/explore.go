@@ -16,6 +16,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/like"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/judge/departure"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -180,6 +181,7 @@ func (e *explorer) learn(ctx context.Context) error {
 	}
 	profile := learn.From(clean.Apply(e.base), install.inputs.Manifests(), clean.Traces())
 	e.lacks = (&run.Done{HostUnreachable: clean.Runs[0].HostUnreachable}).Lacks
+	e.warnOfComplaints(clean.Runs[0], profile.Callers)
 	e.digest(clean)
 	e.profile, install.Plan, install.clean = profile, e.base, clean
 	e.summary.Dependencies = append(e.summary.Dependencies, profile.Describe()...)
@@ -190,6 +192,16 @@ func (e *explorer) learn(ctx context.Context) error {
 		e.warn("no operator stored anything once the steps had begun, so no fault reaches any work on what those apply; check that the operator watches that namespace, and needs nothing else")
 	}
 	return nil
+}
+
+// warnOfComplaints tells of each operator that seems stuck in a clean run, since what it never gets to is not explored.
+func (e *explorer) warnOfComplaints(clean *run.Done, operators []string) {
+	for _, program := range operators {
+		complaint := departure.LastingComplaint(clean.Plan, clean.Events, program)
+		if complaint != "" {
+			e.warn(fmt.Sprintf("even without faults %s keeps saying %q; if that stops its work, no fault reaches the rest of it (see %s)", program, complaint, clean.Path))
+		}
+	}
 }
 
 // digest takes what the programs did in clean runs as nothing new, and drops those runs' traces.

@@ -39,10 +39,12 @@ func (d deriver) changes() []Life {
 			}
 		}
 	}
-	for item := range d.Manifests.All() {
+	all := slices.Collect(d.Manifests.All())
+	for i, item := range all {
 		isRead := slices.Contains(d.Profile.Inputs, d.identify(item)) || slices.Contains(d.sampleIDs(), d.identify(item))
+		isSame := func(later manifest.Item) bool { return d.identify(later) == d.identify(item) }
 		key, value := shortestValue(item.Object)
-		if isRead && item.GetKind() == object.ConfigMaps.Kind && key != "" {
+		if isRead && !slices.ContainsFunc(all[i+1:], isSame) && item.GetKind() == object.ConfigMaps.Kind && key != "" {
 			inputs = append(inputs, d.setTwice(setting{id: d.identify(item), path: []string{"data", key}}, another(value), "changed", value, "changed-back"))
 		}
 	}

@@ -33,7 +33,10 @@ spec:
 func derive(t *testing.T, namespace, spec string, profile learn.Profile) []life.Life {
 	t.Helper()
 	p := plantest.Draw(t, `
-setup: [crd.yaml, {apiVersion: v1, kind: ConfigMap, metadata: {name: prices}, data: {list: "a long list of prices", tax: "7"}}]
+setup:
+  - crd.yaml
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: prices}, data: {tax: "1"}} # the next replaces it
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: prices}, data: {list: "a long list of prices", tax: "7"}}
 operators: [{name: op, run: "true"}]
 steps: [{name: installed, apply: {apiVersion: example.com/v1, kind: Shop, metadata: {namespace: `+namespace+`, name: s}, spec: `+spec+`}}]
 expect: [{object: shops/`+namespace+`/s}]`, map[string]string{"crd.yaml": crd})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -84,13 +85,17 @@ func nearest(lines []*line, a *act) *line {
 }
 
 func (c *comparison) shownLine(l *line, in *conduct) result.LogLine {
+	return result.LogLine{Act: in.shown(l.Event, shownText(c.Plan, l)), Source: l.Source}
+}
+
+func shownText(p *plan.Plan, l *line) string {
 	// Taking a value out of its quotes may give a form of a secret that the trace did not have.
-	text := c.Plan.Secrets().Redact(l.Text)
+	text := p.Secrets().Redact(l.Text)
 	// An error has its cause at the end, and any other line only more fields.
 	if !l.Complains && utf8.RuneCountInString(text) > longestLine/2 {
 		text = fmt.Sprintf("%.*s ...", longestLine/2, text)
 	}
-	return result.LogLine{Act: in.shown(l.Event, mention.Shorten(text, longestLine)), Source: l.Source}
+	return mention.Shorten(text, longestLine)
 }
 
 // log returns the program's messages around the departure, each once, and the telling ones wherever they are.
