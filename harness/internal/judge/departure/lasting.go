@@ -24,7 +24,8 @@ func LastingComplaint(p *plan.Plan, events []trace.Event, program string) string
 	complaints := slices.DeleteFunc(c.lines(program), func(l *line) bool { return !l.Complains || l.At < settled })
 	counts := logged(complaints, 0)
 	for _, l := range slices.Backward(complaints) {
-		if counts[l.key] >= leastTimes && l.At-settled > leastLasting {
+		first := firstLine(complaints, func(other *line) bool { return other.key == l.key })
+		if counts[l.key] >= leastTimes && l.At-first.At > leastLasting {
 			return shownText(p, l)
 		}
 	}

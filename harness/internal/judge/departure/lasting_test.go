@@ -15,6 +15,7 @@ func TestOnlyAComplaintThatOutlastsTheWorkIsLasting(t *testing.T) {
 		fails + fails + "wait; " + fails + "create a":                     "",
 		"create a; " + fails + fails + fails + "get a":                    "",
 		"create a; wait; " + fails + fails + "get a":                      "",
+		"create a; wait; " + fails + fails + fails + "get a":              "",
 		"create a; wait; log synced; log synced; log synced":              "",
 	} {
 		if got := departure.LastingComplaint(p, tell(items), "op"); got != want {
