@@ -4,11 +4,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
 const (
+	noAnswer = `Get "https://10.96.0.1:443/api?timeout=32s": context deadline exceeded`
 	rejected = "faults: [{reject: {verb: create}}]\n"
 	pair     = "faults: [{unserved: metrics.k8s.io/v1, until: never}, {kill: op}]\n"
 )
@@ -48,6 +50,13 @@ func operatorIsHit(s *story) *story {
 func operatorIsRefused(s *story) *story {
 	s.start("op").add(trace.Event{Type: trace.FaultBegin, Fault: 1, Program: "op"})
 	return s.add(trace.Event{Type: trace.Miss, Fault: 1, Program: "op"}).start("gate")
+}
+
+// getsNoAnswer silences a program's connections, and has it exit half a minute later.
+func getsNoAnswer(s *story, program, lastWords string) *story {
+	s.start(program).add(trace.Event{Type: trace.FaultBegin, Fault: 1, Program: program})
+	s.add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: program, Subjects: []mention.Subject{mention.Connection("the server", "10.96.0.1")}})
+	return s.ended(1).pass(32*time.Second).exit(program, 1, lastWords)
 }
 
 func waitsInVain(s *story, length time.Duration) *story {
@@ -132,6 +141,10 @@ var excuseExamples = []example{
 	{"it has started with the new one", anOperator + "faults: [{rotateToken: op}]",
 		written().begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1}).ended(1).start("op").exit("op", 1).end(), "fail unexpected-exit", ""},
 	{"a leader's connections go silent", anOperator + "faults: [{silent: op}]", paused(leads().pass(10 * time.Second)), "pass / lost-lease", ""},
+	{"an operator exits since a request got no answer", anOperator + "faults: [{silent: op}]", getsNoAnswer(written(), "op", noAnswer).end(), "pass / said-why", ""},
+	{"it says only that its time is up", anOperator + "faults: [{silent: op}]", getsNoAnswer(written(), "op", vague).end(), "fail unexpected-exit", ""},
+	{"a gate's request gets no answer", aGate + "faults: [{silent: gate}]", getsNoAnswer(explored(), "gate", noAnswer).done().end(), "pass / request-failed", ""},
+	{"it need not know why it timed out", aGate + "faults: [{silent: gate}]", getsNoAnswer(explored(), "gate", vague).done().end(), "fail gate-fails", ""},
 	{"an operator is killed", anOperator, written().start("op").exit("op", 137).with(func(e *trace.Event) { e.Fault = 1 }).end(), "pass / killed", "the plan killed it"},
 	{"an operator's pod is deleted", anOperator, written().start("op").exit("op", 0).with(func(e *trace.Event) { e.Message = "deleted" }).end(), "pass / pod-ended", "deleted"},
 	{"an operator's mount changes", anOperator, written().start("op").add(trace.Event{Type: trace.Mount, Program: "op"}).exit("op", 0).end(), "pass / mount-changed", ""},

@@ -9,9 +9,10 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/history"
 )
 
-// isExplainable reports whether the fault had fired by then, and is something that a program can name.
+// isExplainable reports whether the fault had fired by then, and is something that a program can name. One that gives
+// no sign of itself is not, though a program whose request has run out of time may name it.
 func isExplainable(f *history.Fault, by int64) bool {
-	return f.FiredBefore(by) && (f.Spec.Mentions != "" || len(subjectsOf(f, by)) > 0)
+	return f.FiredBefore(by) && (f.Spec.Mentions != "" || f.Traits.ToNotice == 0 && len(subjectsOf(f, by)) > 0)
 }
 
 // subjectsOf returns all the ways to name the fault that were known by then, those of what was missed first.

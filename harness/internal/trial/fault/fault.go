@@ -125,9 +125,9 @@ func (f *fault) turnOn() {
 }
 
 // fired marks a fault that needs no miss as carried out.
-func (f *fault) fired(program string) {
+func (f *fault) fired(program string, subjects ...mention.Subject) {
 	f.touch()
-	f.record(trace.Event{Type: trace.FaultFired, Program: program, Pod: f.pod})
+	f.record(trace.Event{Type: trace.FaultFired, Program: program, Pod: f.pod, Subjects: subjects})
 }
 
 func (f *fault) touch() {

@@ -18,7 +18,7 @@ type killServer struct {
 func newKillServer(f *fault) effect {
 	f.named = ""
 	o := makeOutage(f, f.Programs.All)
-	f.subjects = o.names()
+	f.subjects = f.serverNames(o.programs())
 	return &killServer{outage: o}
 }
 

@@ -23,7 +23,7 @@ type outage struct {
 
 func newOutage(f *fault) (effect, error) {
 	o := makeOutage(f, func() []*program.Program { return f.Programs.Named(f.named) })
-	f.subjects = o.names()
+	f.subjects = f.serverNames(o.programs())
 	return o, nil
 }
 
@@ -33,16 +33,16 @@ func makeOutage(f *fault, programs func() []*program.Program) *outage {
 	return o
 }
 
-// names returns the ways to say that the server cannot be reached.
-func (o *outage) names() []mention.Subject {
+// serverNames returns the ways for those programs to say that the server cannot be reached.
+func (f *fault) serverNames(programs []*program.Program) []mention.Subject {
 	phrases := []string{"connection to the server", "api server", "apiserver", "kube-apiserver", "cluster unreachable"}
-	for _, p := range o.programs() {
+	for _, p := range programs {
 		phrases = append(phrases, p.Listener.Address())
 	}
 	switch {
-	case !o.World.Plan.RunsPods():
-	case o.World.Access.Nodes != nil:
-		phrases = append(phrases, o.World.Access.Nodes.Host()) // with any port, since some containers have one of their own
+	case !f.World.Plan.RunsPods():
+	case f.World.Access.Nodes != nil:
+		phrases = append(phrases, f.World.Access.Nodes.Host()) // with any port, since some containers have one of their own
 	default:
 		phrases = append(phrases, cluster.ServiceIP)
 	}

@@ -42,10 +42,11 @@ func (s *silent) silence() {
 	if isClosed(s.done) {
 		return
 	}
-	for _, p := range s.Programs.Named(s.named) {
+	programs := s.Programs.Named(s.named)
+	for _, p := range programs {
 		if p.Listener.In(s.pod).Silence() {
 			s.announce("the connections of " + s.named + " go silent")
-			s.fired(p.Name)
+			s.fired(p.Name, s.serverNames(programs)...)
 		}
 	}
 	if isClosed(s.begun) {

@@ -1,7 +1,9 @@
 package fault_test
 
 import (
+	"context"
 	"net"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -10,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
@@ -37,6 +40,21 @@ var _ = Describe("silent", func() {
 		Consistently(w.ResultChan()).ShouldNot(Or(Receive(), BeClosed()))
 		Expect(t.Events(trace.FaultFired)).To(HaveLen(1))
 	}, Entry("over HTTP/2", "h2"), Entry("over HTTP/1.1", "http/1.1"))
+
+	It("is named by the error of a request that runs out of time", func() {
+		t := trialtest.Start(demo + "faults: [{silent: client, from: BEGIN}]")
+		secrets := kubernetes.NewForConfigOrDie(t.Config).CoreV1().Secrets("demo")
+		Expect(secrets.List(ctx, list)).Error().To(Succeed())
+		t.Begin()
+		Eventually(func() []trace.Event { return t.Events(trace.FaultEnd) }).Should(HaveLen(1))
+		brief, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+		defer cancel()
+		_, err := secrets.List(brief, list)
+		Expect(err).To(MatchError(context.DeadlineExceeded))
+		subjects := t.Events(trace.FaultFired)[0].Subjects
+		Expect(mention.Message{Text: err.Error()}.Explains(subjects...)).To(BeTrue(), err.Error())
+		Expect(mention.Message{Text: "timed out waiting for the condition"}.Explains(subjects...)).To(BeFalse())
+	})
 
 	It("takes the first connection of a program that had none", func() {
 		t := trialtest.Start(demo + "faults: [{silent: client}]")
