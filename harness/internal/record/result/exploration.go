@@ -83,7 +83,7 @@ type Flaw struct {
 	// Showed of Runs is how often its scenario had the findings.
 	Runs   int `json:"runs,omitempty"`
 	Showed int `json:"showed,omitempty"`
-	// Also holds other findings that faults of the same family in the same dependency give, each with its own scenario.
+	// Also holds other findings that faults of the same family give, in the same dependency or alike in others of its resource. Each has its own scenario.
 	Also []Flaw `json:"also,omitempty"`
 	// IDs are those of the findings that it stands for. Its trial may show others too.
 	IDs []string `json:"ids,omitempty"`
@@ -144,23 +144,4 @@ func (e *Exploration) Warn(warning Finding, plans ...string) {
 			e.Warnings[i].Plans = append(e.Warnings[i].Plans, plan)
 		}
 	}
-}
-
-// IsSameAs reports whether both are the programs' failure to take the same family of fault in the same dependency.
-func (f Flaw) IsSameAs(other Flaw) bool {
-	return len(f.Trial.Under) > 0 && slices.Equal(f.Trial.Under, other.Trial.Under)
-}
-
-// Together returns the flaws with each later way in which one shows under the first.
-func Together(flaws []Flaw) []Flaw {
-	together := []Flaw{}
-	for _, flaw := range flaws {
-		i := slices.IndexFunc(together, flaw.IsSameAs)
-		if i < 0 {
-			together = append(together, flaw)
-		} else {
-			together[i].Also = append(together[i].Also, flaw)
-		}
-	}
-	return together
 }
