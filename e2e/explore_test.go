@@ -143,6 +143,16 @@ var _ = Describe("tardy explore", Label("explore"), func() {
 		Expect(session).To(gexec.Exit(2))
 		Expect(session.Err).To(gbytes.Say(`(?s)does not pass even without faults.*sh \| serving.*--operator`))
 	})
+
+	It("does not follow a clean run for long once its operator has failed to start", func(ctx SpecContext) {
+		needsSkipping(ctx)
+		dir := folder(map[string]string{"s.yaml": header("s") + "clock: skip\n" + operator("sleep 5; exit 1", "ready: {request: {}}")})
+		session := tardy(dir, "explore", "s.yaml", "--parallel", "1", "--clock", "skip", "--seed", "1")
+		Expect(session).To(gexec.Exit(2))
+		Expect(session.Err).To(gbytes.Say("op was not ready after 30s: Tardy waited in vain for any request"))
+		starts := strings.Count(read(filepath.Join(dir, "tardy-out/clean/s-seed1/trace.jsonl")), `"type":"start"`)
+		Expect(starts).To(BeNumerically("<", 20), "following it for minutes would give it over 50")
+	})
 })
 
 var _ = Describe("tardy shrink and tardy replay", Ordered, func() {

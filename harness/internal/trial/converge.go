@@ -75,6 +75,9 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 		Compares:  t.comparison.isOn() && steps.AllSucceeded,
 		RestAfter: max(t.Plan.RestAfter, t.options.RestAfter),
 	}
+	if !steps.AllSucceeded { // nothing is learned from such a run, so it is not followed for long
+		s.RestAfter = min(s.RestAfter, max(t.Plan.RestAfter, plan.LeastRest))
+	}
 	s.Faults.Busy = s.Faults.Busy || t.install.applying.Load()
 	t.progress.fill(&s)
 	if steps.Rest != nil {

@@ -151,7 +151,7 @@ func (t *Trigger) Pending() string {
 	case found != nil && *found != "":
 		return *found
 	case t.spec.Request != nil:
-		return "there was no request " + t.spec.Request.String()
+		return "Tardy waited in vain for " + t.spec.Request.String()
 	case t.spec.Response != nil:
 		return "there was no reply to " + t.spec.Response.String()
 	case t.spec.Log != "":
