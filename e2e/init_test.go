@@ -125,6 +125,29 @@ exec bin/tlsserver "--certs=${1#*=}" "--port=${2#*=}"
 			ContainSubstring("- chart: deploy/chart"), ContainSubstring(`"busybox": "host"`), ContainSubstring(`example.com/greeter: "go:./cmd/greeter"`)))
 	})
 
+	It("proposes the folder of the commands that share an image, and each container runs its own", func() {
+		needsContainers()
+		files := map[string]string{"go.mod": "module example.com/shop"}
+		for name, command := range map[string]string{"front": "front", "back": "/usr/bin/back", "tool": `sh, -c, "echo this is tool; sleep 600"`} {
+			files["manifests/"+name+".yaml"] = "{apiVersion: v1, kind: Pod, metadata: {name: " + name + "}, spec: {containers: [{name: c, image: shop, command: [" + command + "]}]}}"
+		}
+		for _, name := range []string{"front", "back"} {
+			files["cmd/"+name+"/main.go"] = "package main\nimport \"time\"\nfunc main() { println(`this is " + name + "`); time.Sleep(time.Hour) }"
+		}
+		dir := folder(files)
+		GinkgoT().Setenv("TARDY_ASSETS", assets)
+		GinkgoT().Setenv("TARDY_CACHE", GinkgoT().TempDir())
+		Expect(tardy(dir, "init")).To(gexec.Exit(0))
+		o := run(dir, "tardy.yaml")
+		for _, name := range []string{"front", "back", "tool"} {
+			Expect(o.file(o.Trials[0].Scenario, name+".log")).To(ContainSubstring("this is " + name))
+		}
+		Expect(os.RemoveAll(filepath.Join(dir, "cmd", "back"))).To(Succeed())
+		refused := tardy(dir, "validate", "tardy.yaml")
+		Expect(refused).To(gexec.Exit(2))
+		Expect(refused.Err).To(gbytes.Say(`tardy.yaml:\d+: .*the container c of pods/default/back has none of front as its command`))
+	})
+
 	It("proposes to build a kubebuilder project's manager, which a saved plan then builds again", func() {
 		needsContainers()
 		manager := func(word string) []byte {

@@ -20,6 +20,9 @@ type Image struct {
 	Run []string `yaml:"run,omitempty,flow"`
 	// The folder of a Go command, which is built when it has changed, and then runs as a local build does. Put tags and linker flags
 	// in `GOFLAGS`.
+	//
+	// For an image with several commands, give the folder just above theirs, such as `./cmd`. Each container then runs the one that
+	// its `command` names, or else a tool of this machine. Only the embedded cluster can do that.
 	Go string `yaml:"go,omitempty"`
 	// Runs the container's command with this machine's own tools.
 	Host bool `yaml:"host,omitempty"`

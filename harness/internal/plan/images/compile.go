@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"go/build"
 	"maps"
 	"os"
 	"os/exec"
@@ -18,6 +17,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/assets"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // CheckGo says why a folder cannot be built as a Go command, as far as that shows without building it.
@@ -30,10 +30,9 @@ func CheckGo(p *plan.Plan, folder string) error {
 	case !info.IsDir():
 		return fmt.Errorf("%s is a file; go: takes the command's folder", shown)
 	}
-	// Build tags in GOFLAGS may bring in files that are left out here, so any other error is left to the compiler.
-	found, _ := build.ImportDir(shown, 0)
-	if found.Name != "main" && len(found.IgnoredGoFiles) == 0 {
-		return fmt.Errorf("%s has no Go package main; give the folder of the command", shown)
+	// Any other error is left to the compiler.
+	if !mayBeCommand(shown) && len(Commands(p, scenario.Image{Go: folder})) == 0 {
+		return fmt.Errorf("%s has no Go package main; give the folder of the command, or the one just above several", shown)
 	}
 	_, err = exec.LookPath("go")
 	if err != nil {
@@ -57,22 +56,23 @@ func (s *Store) Compile(ctx context.Context, p *plan.Plan, onBuild func(folder s
 	s.loading.Lock()
 	defer s.loading.Unlock()
 	for _, key := range slices.Sorted(maps.Keys(p.Images)) {
-		written := p.Images[key].Go
-		if written == "" || slices.Contains(s.compiled, p.Absolute(written)) {
-			continue
+		for _, one := range Each(p, p.Images[key]) {
+			if one.Go == "" || slices.Contains(s.compiled, p.Absolute(one.Go)) {
+				continue
+			}
+			onBuild(p.Path(one.Go))
+			output, err := compile(ctx, p.Absolute(one.Go))
+			_, hasFailed := errors.AsType[*exec.ExitError](err)
+			switch {
+			case ctx.Err() != nil:
+				return context.Cause(ctx)
+			case hasFailed:
+				return p.Errorf("images."+key, "go build fails in %s:\n%s", p.Path(one.Go), strings.TrimSpace(string(output)))
+			case err != nil:
+				return fmt.Errorf("building %s: %w", p.Path(one.Go), err)
+			}
+			s.compiled = append(s.compiled, p.Absolute(one.Go))
 		}
-		onBuild(p.Path(written))
-		output, err := compile(ctx, p.Absolute(written))
-		_, hasFailed := errors.AsType[*exec.ExitError](err)
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case hasFailed:
-			return p.Errorf("images."+key, "go build fails in %s:\n%s", p.Path(written), strings.TrimSpace(string(output)))
-		case err != nil:
-			return fmt.Errorf("building %s: %w", p.Path(written), err)
-		}
-		s.compiled = append(s.compiled, p.Absolute(written))
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ func CheckForRealNodes(p *plan.Plan, mapped scenario.Image) error {
 	if mapped.Host || len(mapped.Run) > 0 && !strings.Contains(mapped.Run[0], "/") {
 		return errors.New(withoutTools)
 	}
+	if len(Commands(p, mapped)) > 0 {
+		return errors.New("an image that Tardy makes for a real node has only one command; give an archive")
+	}
 	build, err := Build(p, mapped)
 	if err != nil || len(mapped.Run) == 0 {
 		return err

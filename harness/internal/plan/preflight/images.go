@@ -117,8 +117,14 @@ func (in *Inputs) checkContainers(p *plan.Plan) error {
 	for _, w := range in.Workloads() {
 		for _, c := range slices.Concat(w.Pod.Spec.InitContainers, w.Pod.Spec.Containers) {
 			key := images.Match(p.Images, c.Image)
-			if p.Images[key].Host && len(c.Command)+len(c.Args) == 0 {
+			several := images.Commands(p, p.Images[key])
+			isTool := len(c.Command) > 0 && images.MachineHas(os.Getenv("PATH"), c.Command[0])
+			switch {
+			case p.Images[key].Host && len(c.Command)+len(c.Args) == 0:
 				problems = append(problems, p.Errorf("images."+key, "the container %s of %s has no command to run; give an executable in place of host", c.Name, w.ID))
+			case len(several) > 0 && images.InContainer(p, c.Image, c.Command).Host && !isTool:
+				problems = append(problems, p.Errorf("images."+key, "the container %s of %s has none of %s as its command; give the folder of the one that it runs",
+					c.Name, w.ID, strings.Join(several, ", ")))
 			}
 		}
 	}

@@ -22,6 +22,7 @@ setup:
 	if runtime.GOOS != "linux" {
 		t.Skip("it takes a tool of this machine for a build for Linux")
 	}
+	files := map[string]string{"app.tar": "", "cmd/a/main.go": "package main"}
 	for _, c := range []struct{ mapped, container, fault, want string }{
 		{"app.tar", "'app:1@sha256:" + strings.Repeat("a", 64) + "', imagePullPolicy: Always, command: [sh]", "", ""},
 		{build, "app, command: [/manager], livenessProbe: {exec: {command: [/manager, check]}}", "", ""},
@@ -31,6 +32,8 @@ setup:
 		{"[sh, -c, 'true']", "app", "", "lacks this machine's tools"},
 		{"[" + build + ", ./app.tar]", "app", "", ""},
 		{"[" + build + ", .]", "app", "", "its argument . is a folder"},
+		{"'go:./cmd/a'", "app", "", ""},
+		{"'go:./cmd'", "app, command: [a]", "", "has only one command"},
 		{"/usr/bin/ldd", "app", "", "is no executable for Linux"},
 		{build, "app", "{kill: web}", ""},
 		{build, "app", "{kill: web, until: {after: 1s}}", "leave out until"},
@@ -42,7 +45,7 @@ setup:
 		{build, "app", "{unserved: other.example.com/v1}", ""},
 		{build, "app", "{unserved: web.example.com/v1}", "calls the pods behind services/default/web directly; use unready"},
 	} {
-		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, c.mapped, c.fault, c.container), map[string]string{"app.tar": ""}))
+		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, c.mapped, c.fault, c.container), files))
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s as %s with %q gives %v; want %q", c.container, c.mapped, c.fault, err, c.want)
 		}

@@ -81,6 +81,10 @@ func (d *draft) proposal(image string, containers []corev1.Container, commands [
 	if !needsOwn {
 		return "host"
 	}
+	above := aboveSeveral(containers, commands)
+	if above != "" {
+		return goImage(above)
+	}
 	if d.isKubebuilder() && containers[0].Name == "manager" {
 		for _, folder := range []string{"cmd", "."} {
 			if slices.Contains(commands, folder) {
@@ -100,6 +104,29 @@ func (d *draft) proposal(image string, containers []corev1.Container, commands [
 		return ""
 	}
 	return goImage(best)
+}
+
+// aboveSeveral returns the folder that has the commands of containers which run different ones, or "".
+func aboveSeveral(containers []corev1.Container, commands []string) string {
+	var named []string
+	for _, c := range containers {
+		name := path.Base(cmp.Or(c.Command...))
+		i := slices.IndexFunc(commands, func(folder string) bool { return path.Base(folder) == name })
+		switch {
+		case i >= 0 && len(c.Command) > 0 && !slices.Contains(named, commands[i]):
+			named = append(named, commands[i])
+		case len(c.Command) == 0, i < 0 && !slices.Contains(usualTools, name):
+			return ""
+		}
+	}
+	if len(named) < 2 {
+		return ""
+	}
+	above := path.Dir(named[0])
+	if slices.Contains(commands, above) || slices.ContainsFunc(named, func(folder string) bool { return path.Dir(folder) != above }) {
+		return ""
+	}
+	return above
 }
 
 func goImage(folder string) string { return "go:" + strings.TrimSuffix("./"+folder, "/.") }

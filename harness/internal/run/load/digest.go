@@ -100,9 +100,11 @@ func namedFiles(p *plan.Plan) []string {
 		}
 	})
 	for _, name := range slices.Sorted(maps.Keys(p.Images)) {
-		build, _ := images.Build(p, p.Images[name]) // a trial reports what is wrong
-		for _, word := range slices.Concat([]string{p.Images[name].Archive}, build) {
-			paths = append(paths, onPath(word), p.Absolute(word), filepath.Join(p.Absolute(word), "index.json"))
+		for _, one := range images.Each(p, p.Images[name]) {
+			build, _ := images.Build(p, one) // a trial reports what is wrong
+			for _, word := range slices.Concat([]string{one.Archive}, build) {
+				paths = append(paths, onPath(word), p.Absolute(word), filepath.Join(p.Absolute(word), "index.json"))
+			}
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })

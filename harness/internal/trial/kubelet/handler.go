@@ -74,7 +74,7 @@ func (r *running) exec(ctx context.Context, command []string) error {
 // onMachine has a local build take the place of the container's own executable in a probe or a hook too.
 func (r *running) onMachine(command []string) []string {
 	p := r.worker.world.Plan
-	build, err := images.Build(p, p.Images[images.Match(p.Images, r.spec.Image)])
+	build, err := images.Build(p, images.InContainer(p, r.spec.Image, r.spec.Command))
 	if err != nil || len(build) == 0 {
 		return command
 	}

@@ -97,7 +97,7 @@ func (m *member) fromMachine(_ context.Context, spec *container.Spec, env enviro
 	p := w.world.Plan
 	spec.Args = slices.Concat(given.words, given.args)
 	shown := w.machine.shown
-	mapped := p.Images[images.Match(p.Images, m.spec.Image)]
+	mapped := images.InContainer(p, m.spec.Image, m.spec.Command)
 	if !mapped.Host {
 		build, err := images.Build(p, mapped)
 		if err != nil {
