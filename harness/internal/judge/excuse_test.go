@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	noAnswer = `Get "https://10.96.0.1:443/api?timeout=32s": context deadline exceeded`
-	rejected = "faults: [{reject: {verb: create}}]\n"
-	pair     = "faults: [{unserved: metrics.k8s.io/v1, until: never}, {kill: op}]\n"
+	noAnswer     = `Get "https://10.96.0.1:443/api?timeout=32s": context deadline exceeded`
+	twoOperators = "operators: [{name: op, run: x}, {name: peer, run: x}]\n"
+	rejected     = "faults: [{reject: {verb: create}}]\n"
+	pair         = "faults: [{unserved: metrics.k8s.io/v1, until: never}, {kill: op}]\n"
 )
 
 func givesUp(s *story) *story { return s.exit("gate", 1, named).done().end() }
@@ -57,6 +58,15 @@ func getsNoAnswer(s *story, program, lastWords string) *story {
 	s.start(program).add(trace.Event{Type: trace.FaultBegin, Fault: 1, Program: program})
 	s.add(trace.Event{Type: trace.FaultFired, Fault: 1, Program: program, Subjects: []mention.Subject{mention.Connection("the server", "10.96.0.1")}})
 	return s.ended(1).pass(32*time.Second).exit(program, 1, lastWords)
+}
+
+// listsInVain has an operator's list fail so many times, while another operator says its words.
+func listsInVain(times int, words string) *story {
+	s := explored().operatorStarts(ca).start("peer").say("peer", words)
+	for range times {
+		s.request("op", "list", all(ca)).missing(1, ca).with(func(e *trace.Event) { e.ByName = true }).reply(404, "")
+	}
+	return s.pass(3 * time.Second).end()
 }
 
 func waitsInVain(s *story, length time.Duration) *story {
@@ -111,6 +121,9 @@ var excuseExamples = []example{
 		written().operatorStarts(ca).request("op", "list", all(ca)).missing(1, ca).with(func(e *trace.Event) { e.Selector = "guest" }).reply(200, "").pass(3 * time.Second).end(), "pass", ""},
 	{"its work is a ConfigMap", anOperator + "expect: [{object: configmaps/default/ca}]\n" + lasting,
 		written().operatorStarts(ca).missInList("op", "watch", ca).pass(3 * time.Second).end(), "pass", ""},
+	{"an operator's list fails once, and another explains", twoOperators + wantsOut + lasting, listsInVain(1, named), "pass", ""},
+	{"it tries that again", twoOperators + wantsOut + lasting, listsInVain(2, named), "fail operator-silent", ""},
+	{"nobody explains", twoOperators + wantsOut + lasting, listsInVain(1, "working"), "fail operator-silent", ""},
 	{"an operator saw one fault of a pair in discovery", anOperator + wantsOut + pair, bystander(explored()), "pass ? operator-silent", ""},
 	{"the user wrote that pair", anOperator + wantsOut + pair, bystander(written()), "fail operator-silent", ""},
 

@@ -35,6 +35,7 @@ func (h *judging) silenceOf(operator string) (suspicion, bool) {
 	var long, brief, each []demand
 	var longest holdUp
 	var until int64
+	var hasUse bool
 	for _, up := range h.holdUps(operator) {
 		whole := demand{fault: up.fault, subjects: subjectsOf(up.fault, up.last.Seq)}
 		if up.stuck < h.Plan.ExplainWithin || !h.couldKnow(up) {
@@ -42,7 +43,9 @@ func (h *judging) silenceOf(operator string) (suspicion, bool) {
 			continue
 		}
 		long = append(long, whole)
-		each = append(each, h.unanswered(up.fault, operator, 0, h.before(up.last, h.Plan.ExplainWithin))...)
+		wanted := h.unanswered(up.fault, operator, 0, h.before(up.last, h.Plan.ExplainWithin))
+		each = append(each, wanted...)
+		hasUse = hasUse || len(wanted) > 0 && (len(up.hits) > 1 || up.hits[0].Verb != "list")
 		until = max(until, up.last.Seq)
 		if up.stuck >= longest.stuck {
 			longest = up
@@ -53,8 +56,9 @@ func (h *judging) silenceOf(operator string) (suspicion, bool) {
 	}
 	said := h.saidBetween(only(operator), 0, until)
 	heard := said
-	if len(each) == 0 {
-		// One that only listed or discovered may have no use for the thing, so it will do if any operator explains.
+	if !hasUse {
+		// One that only listed or discovered, or did not try a failed list again, may have no use for the thing. So it
+		// will do if any operator explains.
 		heard = h.saidBetween(h.IsLongRunning, 0, until)
 	}
 	// Of several faults it must name one, which need not be the one that lasted.
