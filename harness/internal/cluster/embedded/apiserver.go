@@ -122,10 +122,14 @@ func (c *Cluster) addNode(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{
 			Name:   cluster.NodeName,
 			Labels: map[string]string{corev1.LabelHostname: cluster.NodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH},
+			// Every kubelet's node has one, so programs add theirs with a JSON patch, which fails if there is none.
+			Annotations: map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
 		},
 		Status: corev1.NodeStatus{
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: cluster.PlaceholderIP}},
+			Capacity:    cluster.Allocatable(),
+			Allocatable: cluster.Allocatable(),
+			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+			Addresses:   []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: cluster.PlaceholderIP}},
 		},
 	}, metav1.CreateOptions{})
 	if err != nil {

@@ -70,7 +70,8 @@ var _ = Describe("the embedded cluster", func() {
 		Expect(trialtest.Must(client.Core.ConfigMaps("kube-system").Get(ctx, "extension-apiserver-authentication", metav1.GetOptions{})).Data).To(HaveKey("requestheader-client-ca-file"))
 		Expect(trialtest.Must(client.RBAC.ClusterRoles().Get(ctx, "admin", metav1.GetOptions{})).Rules).To(ContainElement(HaveField("Resources", ContainElement("pods/log"))))
 		Expect(trialtest.Must(client.Core.Nodes().List(ctx, metav1.ListOptions{})).Items).To(ConsistOf(And(
-			HaveField("Spec.Taints", BeEmpty()),
+			HaveField("Spec.Taints", BeEmpty()), HaveField("Annotations", Not(BeEmpty())),
+			HaveField("Status.Capacity", HaveKey(corev1.ResourceCPU)), HaveField("Status.Allocatable", HaveKey(corev1.ResourcePods)),
 			HaveField("Status.Conditions", ConsistOf(And(HaveField("Type", corev1.NodeReady), HaveField("Status", corev1.ConditionTrue)))))))
 	})
 

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/tardy/tardy/harness/internal/cluster"
 )
@@ -39,13 +37,6 @@ func (w *worker) field(pod *corev1.Pod, fieldPath string) string {
 	}[name]
 }
 
-// allocatable stands in for a limit that is not set.
-var allocatable = corev1.ResourceList{
-	corev1.ResourceCPU:              *resource.NewQuantity(int64(runtime.NumCPU()), resource.DecimalSI),
-	corev1.ResourceMemory:           resource.MustParse("8Gi"),
-	corev1.ResourceEphemeralStorage: resource.MustParse("8Gi"),
-}
-
 // resource returns a request or a limit of a container, in the selector's units and rounded up.
 func (w *worker) resource(own string, selector *corev1.ResourceFieldSelector) string {
 	var resources corev1.ResourceRequirements
@@ -60,7 +51,7 @@ func (w *worker) resource(own string, selector *corev1.ResourceFieldSelector) st
 	if side == "limits" {
 		amount = resources.Limits[name]
 		if amount.IsZero() {
-			amount = allocatable[name]
+			amount = cluster.Allocatable()[name]
 		}
 	}
 	unit := cmp.Or(selector.Divisor.MilliValue(), 1000)
