@@ -3,7 +3,7 @@ package kubelet
 // These notes are the entries for this package in docs/reference/limits.md. Run make schema after changing one.
 
 // LIMIT(the node): There is one node, `tardy`, with no scheduling, resource limit, device, host path, host port, sysctl or
-// privilege.
+// privilege. A resource that a program adds to its capacity does not become allocatable.
 
 // LIMIT(usage): Of the kubelet's metrics there is only `/metrics/resource`, by which each running container always uses 1m of CPU
 // and 16 MiB. The cluster's CA has signed the kubelet's certificate.
