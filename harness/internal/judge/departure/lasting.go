@@ -1,10 +1,10 @@
 package departure
 
 import (
+	"math"
 	"slices"
 	"time"
 
-	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
@@ -16,16 +16,15 @@ func LastingComplaint(p *plan.Plan, events []trace.Event, program string) string
 	const leastTimes, leastLasting = 3, time.Second
 	c := conductOf(p, events, program, nil)
 	var settled time.Duration
-	for _, a := range c.acts {
-		if a.stored && !object.IsRoutine(a.target.Resource) {
-			settled = a.At
-		}
+	change := c.last(math.MaxInt64, isStored)
+	if change != nil {
+		settled = change.At
 	}
 	complaints := slices.DeleteFunc(c.lines(program), func(l *line) bool { return !l.Complains || l.At < settled })
 	counts := logged(complaints, 0)
 	for _, l := range slices.Backward(complaints) {
-		first := firstLine(complaints, func(other *line) bool { return other.key == l.key })
-		if counts[l.key] >= leastTimes && l.At-first.At > leastLasting {
+		isAlike := func(other *line) bool { return other.key == l.key }
+		if counts[l.key] >= leastTimes && l.At-firstLine(complaints, isAlike).At > leastLasting {
 			return shownText(p, l)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
@@ -49,13 +50,11 @@ func Each(p *plan.Plan, mapped scenario.Image) []scenario.Image {
 func InContainer(p *plan.Plan, image string, command []string) scenario.Image {
 	mapped := p.Images[Match(p.Images, image)]
 	names := Commands(p, mapped)
-	if len(names) == 0 {
+	switch {
+	case len(names) == 0:
 		return mapped
-	}
-	for _, name := range names {
-		if len(command) > 0 && path.Base(command[0]) == name {
-			return scenario.Image{Go: filepath.Join(mapped.Go, name)}
-		}
+	case len(command) > 0 && slices.Contains(names, path.Base(command[0])):
+		return scenario.Image{Go: filepath.Join(mapped.Go, path.Base(command[0]))}
 	}
 	return scenario.Image{Host: true}
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
@@ -118,17 +120,20 @@ func (in *Inputs) checkContainers(p *plan.Plan) error {
 		for _, c := range slices.Concat(w.Pod.Spec.InitContainers, w.Pod.Spec.Containers) {
 			key := images.Match(p.Images, c.Image)
 			several := images.Commands(p, p.Images[key])
-			isTool := len(c.Command) > 0 && images.MachineHas(os.Getenv("PATH"), c.Command[0])
 			switch {
 			case p.Images[key].Host && len(c.Command)+len(c.Args) == 0:
 				problems = append(problems, p.Errorf("images."+key, "the container %s of %s has no command to run; give an executable in place of host", c.Name, w.ID))
-			case len(several) > 0 && images.InContainer(p, c.Image, c.Command).Host && !isTool:
+			case len(several) > 0 && images.InContainer(p, c.Image, c.Command).Host && !runsTool(c):
 				problems = append(problems, p.Errorf("images."+key, "the container %s of %s has none of %s as its command; give the folder of the one that it runs",
 					c.Name, w.ID, strings.Join(several, ", ")))
 			}
 		}
 	}
 	return errors.Join(problems...)
+}
+
+func runsTool(c corev1.Container) bool {
+	return len(c.Command) > 0 && images.MachineHas(os.Getenv("PATH"), c.Command[0])
 }
 
 // programs returns the names of the plan's own programs, and of those in the manifests' pods.

@@ -73,12 +73,13 @@ func needsNode(spec corev1.PodSpec) bool {
 	})
 }
 
+func needsOwnProgram(c corev1.Container) bool {
+	return len(c.Command) == 0 || !slices.Contains(usualTools, path.Base(c.Command[0]))
+}
+
 // proposal returns a value for images, or "".
 func (d *draft) proposal(image string, containers []corev1.Container, commands []string, isOnly bool) string {
-	needsOwn := slices.ContainsFunc(containers, func(c corev1.Container) bool {
-		return len(c.Command) == 0 || !slices.Contains(usualTools, path.Base(c.Command[0]))
-	})
-	if !needsOwn {
+	if !slices.ContainsFunc(containers, needsOwnProgram) {
 		return "host"
 	}
 	above := aboveSeveral(containers, commands)
@@ -110,13 +111,12 @@ func (d *draft) proposal(image string, containers []corev1.Container, commands [
 func aboveSeveral(containers []corev1.Container, commands []string) string {
 	var named []string
 	for _, c := range containers {
-		name := path.Base(cmp.Or(c.Command...))
-		i := slices.IndexFunc(commands, func(folder string) bool { return path.Base(folder) == name })
+		i := slices.IndexFunc(commands, func(folder string) bool { return len(c.Command) > 0 && path.Base(folder) == path.Base(c.Command[0]) })
 		switch {
-		case i >= 0 && len(c.Command) > 0 && !slices.Contains(named, commands[i]):
-			named = append(named, commands[i])
-		case len(c.Command) == 0, i < 0 && !slices.Contains(usualTools, name):
+		case i < 0 && needsOwnProgram(c):
 			return ""
+		case i >= 0 && !slices.Contains(named, commands[i]):
+			named = append(named, commands[i])
 		}
 	}
 	if len(named) < 2 {
@@ -150,14 +150,16 @@ func (d *draft) bestCommand(image string, container corev1.Container, commands [
 }
 
 func (d *draft) isNamedAfter(command, image string) bool {
-	return strings.HasSuffix("-"+path.Base(image), "-"+d.commandName(command))
+	return endsInWords(image, d.commandName(command))
 }
 
 // sharesWord reports whether the command is named for what the image is named for, as shop-controller is for acme-shop.
 func (d *draft) sharesWord(command, image string) bool {
 	first, _, _ := strings.Cut(d.commandName(command), "-")
-	return strings.HasSuffix("-"+path.Base(image), "-"+first)
+	return endsInWords(image, first)
 }
+
+func endsInWords(image, words string) bool { return strings.HasSuffix("-"+path.Base(image), "-"+words) }
 
 // commandName is that of its folder, or of the project for one at the top or in cmd itself.
 func (d *draft) commandName(folder string) string {

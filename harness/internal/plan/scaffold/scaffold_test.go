@@ -15,16 +15,11 @@ func pod(name, image string, hostNetwork bool) string {
 		name, hostNetwork, image)
 }
 
-func TestOnlyWhatCanRunIsProposed(t *testing.T) {
+// initIn returns the scenario that is written for a project with the files, and the advice.
+func initIn(t *testing.T, contents map[string]string) (written, advice string) {
+	t.Helper()
 	files := fstest.MapFS{}
-	for name, content := range map[string]string{
-		"charts/broken/Chart.yaml":        "name: [",
-		"charts/shop/Chart.yaml":          "{apiVersion: v2, name: shop, version: 1.0.0}",
-		"charts/shop/templates/all.yaml":  pod("a", "controller", false) + pod("b", "foreign", false) + pod("c", "agent", true),
-		"config/plain/kustomization.yaml": "namespace: shop-system",
-		"controller/main.go":              "package main",
-		"agent/main.go":                   "package main",
-	} {
+	for name, content := range contents {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
 	folder := t.TempDir()
@@ -32,56 +27,57 @@ func TestOnlyWhatCanRunIsProposed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	path, _, err := scaffold.Write(folder)
+	path, lines, err := scaffold.Write(folder)
 	if err != nil {
 		t.Fatal(err)
 	}
-	written, err := os.ReadFile(path)
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content), strings.Join(lines, "\n")
+}
+
+func TestOnlyWhatCanRunIsProposed(t *testing.T) {
+	written, _ := initIn(t, map[string]string{
+		"charts/broken/Chart.yaml":        "name: [",
+		"charts/shop/Chart.yaml":          "{apiVersion: v2, name: shop, version: 1.0.0}",
+		"charts/shop/templates/all.yaml":  pod("a", "controller", false) + pod("b", "foreign", false) + pod("c", "agent", true),
+		"config/plain/kustomization.yaml": "namespace: shop-system",
+		"controller/main.go":              "package main",
+		"agent/main.go":                   "package main",
+	})
 	for _, want := range []string{
 		"\n  - chart: charts/shop\n    namespace: shop-system\n",
 		"\n  # example.com/agent: \"go:./agent\"\n  example.com/controller: \"go:./controller\"\n  # example.com/foreign: pull\n",
 	} {
-		if err != nil || !strings.Contains(string(written), want) {
-			t.Errorf("%q is not in\n%s\n%v", want, written, err)
+		if !strings.Contains(written, want) {
+			t.Errorf("%q is not in\n%s", want, written)
 		}
 	}
 }
 
 func TestTheOnlyCommandLeftGoesToAnImageThatItIsNamedFor(t *testing.T) {
-	folder := t.TempDir()
-	err := os.CopyFS(folder, fstest.MapFS{
-		"manifests/all.yaml":          {Data: []byte(pod("a", "acme-shop", false) + pod("b", "dashboard", false) + pod("c", "foreign", false))},
-		"cmd/shop-controller/main.go": {Data: []byte("package main")},
-		"cmd/dashboard/main.go":       {Data: []byte("package main")},
+	written, _ := initIn(t, map[string]string{
+		"manifests/all.yaml":          pod("a", "acme-shop", false) + pod("b", "dashboard", false) + pod("c", "foreign", false),
+		"cmd/shop-controller/main.go": "package main",
+		"cmd/dashboard/main.go":       "package main",
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	path, _, err := scaffold.Write(folder)
-	if err != nil {
-		t.Fatal(err)
-	}
-	written, err := os.ReadFile(path)
 	const want = "example.com/acme-shop: \"go:./cmd/shop-controller\"\n  example.com/dashboard: \"go:./cmd/dashboard\"\n  # example.com/foreign: pull\n"
-	if err != nil || !strings.Contains(string(written), want) {
-		t.Errorf("%q is not in\n%s\n%v", want, written, err)
+	if !strings.Contains(written, want) {
+		t.Errorf("%q is not in\n%s", want, written)
 	}
 }
 
 func TestASampleThatWasNeverFilledInIsPointedOut(t *testing.T) {
 	for spec, want := range map[string]bool{"  # TODO(user): Add fields here": true, "  size: 1": false} {
-		folder := t.TempDir()
-		err := os.CopyFS(folder, fstest.MapFS{
-			"charts/shop/Chart.yaml":         {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
-			"charts/shop/templates/all.yaml": {Data: []byte(pod("a", "controller", false))},
-			"config/samples/shop.yaml":       {Data: []byte("apiVersion: example.com/v1\nkind: Shop\nmetadata: {name: s}\nspec:\n" + spec)},
+		_, advice := initIn(t, map[string]string{
+			"charts/shop/Chart.yaml":         "{apiVersion: v2, name: shop, version: 1.0.0}",
+			"charts/shop/templates/all.yaml": pod("a", "controller", false),
+			"config/samples/shop.yaml":       "apiVersion: example.com/v1\nkind: Shop\nmetadata: {name: s}\nspec:\n" + spec,
 		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, advice, err := scaffold.Write(folder)
-		if err != nil || strings.Contains(strings.Join(advice, "\n"), "The sample Shop s has an empty spec") != want {
-			t.Errorf("with %q the advice is %q, %v", spec, advice, err)
+		if strings.Contains(advice, "The sample Shop s has an empty spec") != want {
+			t.Errorf("with %q the advice is %q", spec, advice)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package result
 import (
 	"slices"
 	"strings"
+
+	"github.com/tardy/tardy/harness/internal/plan"
 )
 
 // IsSameAs reports whether both are the programs' failure to take the same family of fault in the same dependency, or
@@ -18,17 +20,17 @@ func (f Flaw) harmToDependency() []string {
 	if len(f.Trial.Under) != 1 {
 		return nil
 	}
-	family, dependency, _ := strings.Cut(f.Trial.Under[0], " ")
-	resource, _, _ := strings.Cut(dependency, "/")
+	weakness := plan.ParseWeakness(f.Trial.Under[0])
+	resource, _, _ := strings.Cut(weakness.Dependency, "/")
 	var harm []string
 	for _, finding := range f.Trial.Findings {
 		if !slices.Contains(f.IDs, finding.ID) {
 			continue
 		}
-		if finding.Object != dependency {
+		if finding.Object != weakness.Dependency {
 			return nil
 		}
-		harm = append(harm, strings.Join([]string{family, resource, finding.Rule, finding.Field}, " "))
+		harm = append(harm, strings.Join([]string{string(weakness.Family), resource, finding.Rule, finding.Field}, " "))
 	}
 	slices.Sort(harm)
 	return harm
