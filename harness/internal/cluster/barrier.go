@@ -48,6 +48,21 @@ func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 	return nil
 }
 
+// AwaitWebhookUpdates returns once admission uses the named webhook configurations as they were updated. A barrier is not
+// enough: the server caches each by its name, and a request that meets the update can put the old one back until the next update.
+// So each gets a further one, for which old and new are the same.
+func (c *Client) AwaitWebhookUpdates(ctx context.Context, resource object.Resource, names []string) error {
+	kinds := map[string]bool{resource.Kind: len(names) > 0}
+	err := c.Barrier(ctx, kinds)
+	for _, name := range names {
+		err = errors.Join(err, c.Nudge(ctx, resource, name))
+	}
+	if err != nil {
+		return err
+	}
+	return c.Barrier(ctx, kinds)
+}
+
 // sentinelOf is an object that is written only to see when it takes effect.
 type sentinelOf struct {
 	resource object.Resource

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
@@ -19,7 +20,7 @@ var _ = Describe("webhookDown with hangs", func() {
 			client := trialtest.Cluster.Client()
 			patch := []byte(`{"webhooks": [{"name": "check.example.com", "timeoutSeconds": ` + seconds + `}]}`)
 			Expect(client.Admission.ValidatingWebhookConfigurations().Patch(ctx, "hooks", types.StrategicMergePatchType, patch, metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
-			Expect(client.Barrier(ctx, map[string]bool{"ValidatingWebhookConfiguration": true})).To(Succeed())
+			Expect(client.AwaitWebhookUpdates(ctx, object.ValidatingWebhooks, []string{"hooks"})).To(Succeed())
 		}
 		setTimeout("2")
 		Expect(getConfigMap(t, "ca")).To(Succeed())

@@ -110,7 +110,7 @@ func (r *Router) Reconcile(ctx context.Context) error {
 	r.reconciling.Lock()
 	defer r.reconciling.Unlock()
 	// What one try has written needs its barrier too, though the next finds it up to date.
-	changed := map[string]bool{}
+	changed := map[string][]string{} // names by kind
 	err := r.reconcileAll(ctx, changed)
 	for apierrors.IsConflict(err) {
 		err = r.reconcileAll(ctx, changed)
@@ -118,10 +118,16 @@ func (r *Router) Reconcile(ctx context.Context) error {
 	if cluster.IgnoreMissing(err) != nil {
 		return fmt.Errorf("filling in caBundles and endpoints: %w", err)
 	}
-	return r.world.Client.Barrier(ctx, changed)
+	for _, resource := range []object.Resource{object.MutatingWebhooks, object.ValidatingWebhooks} {
+		err = r.world.Client.AwaitWebhookUpdates(ctx, resource, changed[resource.Kind])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (r *Router) reconcileAll(ctx context.Context, changed map[string]bool) error {
+func (r *Router) reconcileAll(ctx context.Context, changed map[string][]string) error {
 	err := r.world.Sync(ctx)
 	if err != nil || len(r.backends)+len(r.certificates) == 0 {
 		return err
@@ -138,7 +144,7 @@ func (r *Router) reconcileAll(ctx context.Context, changed map[string]bool) erro
 	return errors.Join(problems...)
 }
 
-func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *object.Object, changed map[string]bool) error {
+func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *object.Object, changed map[string][]string) error {
 	before := o
 	o = o.DeepCopy()
 	for _, reference := range manifest.References(o) {
@@ -162,7 +168,7 @@ func (r *Router) reconcile(ctx context.Context, resource object.Resource, o *obj
 	if reflect.DeepEqual(o, before) {
 		return nil
 	}
-	changed[resource.Kind] = true
+	changed[resource.Kind] = append(changed[resource.Kind], o.GetName())
 	_, err := r.world.Client.For(resource, "").Update(ctx, o, metav1.UpdateOptions{FieldManager: "tardy-ca"})
 	return err
 }
