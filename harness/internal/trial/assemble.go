@@ -30,7 +30,7 @@ func newTrial(w *world.World, options Options, manifests manifest.Set, scratch s
 	t.learnSecrets()
 	t.observeCluster()
 	t.router = route.New(w)
-	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile, OnRefusal: t.router.NoteRefusal}
+	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile, OnRefusal: t.router.NoteRefusal, FailedCalls: t.router.Failed}
 	t.checks = &check.Set{World: w, Router: t.router}
 	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, t.applier.IsPutOff)
 	t.board = trigger.NewBoard(t.checks)

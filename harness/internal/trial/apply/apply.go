@@ -33,6 +33,8 @@ type Applier struct {
 	AfterApply func(context.Context) error
 	// OnRefusal gets the message of each write that fails.
 	OnRefusal func(message string)
+	// FailedCalls counts the calls of webhooks that have not got through.
+	FailedCalls func() int64
 
 	withholders []Withholder
 	// unanswered is the last such event of the trace, from the first write on.
@@ -163,7 +165,8 @@ func Persist(ctx context.Context, patient bool, try func() error) error {
 	var final error
 	err := poll.Patiently(ctx, func() error {
 		final = try()
-		if final == nil || !patient || Malformed(final) || strings.Contains(final.Error(), "denied") {
+		_, mayChange := errors.AsType[skippedWebhookError](final)
+		if final == nil || !patient || Malformed(final) || strings.Contains(final.Error(), "denied") && !mayChange {
 			return nil
 		}
 		return final

@@ -17,6 +17,7 @@ func (a *Applier) Observe(write func() error) error {
 		})
 	})
 	before := a.unanswered.Load()
+	failed := a.FailedCalls()
 	err := write()
 	if err != nil {
 		a.OnRefusal(err.Error())
@@ -25,5 +26,14 @@ func (a *Applier) Observe(write func() error) error {
 	if err != nil && last != before && strings.Contains(err.Error(), "//"+last.Object.Name+"."+last.Object.Namespace+".svc") {
 		a.World.Record(trace.Event{Type: trace.WebhookRefused, Program: last.Program, Pod: last.Pod, Object: last.Object})
 	}
+	if err != nil && a.FailedCalls() > failed {
+		return skippedWebhookError{err}
+	}
 	return err
 }
+
+// skippedWebhookError is a refusal during which a webhook could not be called. If that one's failures are ignored, another
+// may have denied the object only for want of what it adds, so the denial is not final.
+type skippedWebhookError struct{ error }
+
+func (e skippedWebhookError) Unwrap() error { return e.error }

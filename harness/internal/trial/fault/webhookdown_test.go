@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -75,4 +76,18 @@ var _ = Describe("webhookDown", func() {
 		Expect(calls.Load()).To(BeZero())
 		Expect(t.Misses()).To(ConsistOf("create configmaps/demo/during -> 201, without the webhook"))
 	})
+
+	DescribeTable("has a step try again after a denial only if a webhook was passed over", func(mutated string, ends types.GomegaMatcher) {
+		t := trialtest.Start(demo + `  - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: labeller}, webhooks: [
+     {name: label.example.com, clientConfig: {service: {namespace: demo, name: hook}}, failurePolicy: Ignore, sideEffects: None, admissionReviewVersions: [v1],
+      rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [` + mutated + `]}]}]}
+  - {apiVersion: v1, kind: Service, metadata: {namespace: demo, name: hook}, spec: {ports: [{port: 443}]}}
+  - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: labelled}, spec: {validations: [{expression: "has(object.metadata.labels)"}],
+     matchConstraints: {resourceRules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [secrets]}]}}}
+  - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: labelled}, spec: {policyName: labelled, validationActions: [Deny]}}
+steps: [{apply: {apiVersion: v1, kind: Secret, metadata: {namespace: demo, name: plain}}, timeout: 1s}]`)
+		Eventually(t.Events).WithArguments(trace.StepEnd).Should(ConsistOf(HaveField("Message", And(ContainSubstring("denied"), ends))))
+	},
+		Entry(nil, "secrets", ContainSubstring("gave up after 1s")),
+		Entry(nil, "services", ContainSubstring("step-1 failed")))
 })

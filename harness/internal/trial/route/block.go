@@ -69,6 +69,7 @@ func (r *Router) hang(service object.ID) (hung bool) {
 	if block == nil || block.OnHang == nil {
 		return false
 	}
+	r.failed.Add(1)
 	block.OnHang()
 	_ = r.world.Sleep(r.world.Context(), longestCall) // the connection fails either way
 	return true

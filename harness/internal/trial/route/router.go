@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/capability"
@@ -21,6 +22,7 @@ type Router struct {
 	// backends is complete before any program starts.
 	backends    map[object.ID]*backend
 	reconciling sync.Mutex
+	failed      atomic.Int64
 	// pods is nil unless pods run.
 	pods *podNetwork
 	// certificates holds what Tardy issues in cert-manager's place, by the Secret. It is complete before any program starts.
@@ -126,6 +128,9 @@ func (c *connection) CloseWrite() error {
 	return tcp.CloseWrite()
 }
 
+// Failed counts the connections to Services that have been refused, or left without an answer.
+func (r *Router) Failed() int64 { return r.failed.Load() }
+
 var errAway = errors.New("nothing serves that address")
 
 // dial connects the API server to a Service's address, or to a pod's or the node's.
@@ -174,6 +179,9 @@ func (r *Router) connect(ctx context.Context, service object.ID, number uint16) 
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	block := r.blockOf(service)
+	if block != nil || err != nil {
+		r.failed.Add(1)
+	}
 	if block != nil {
 		block.Refused.Add(1)
 		if err == nil {
