@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -104,5 +105,29 @@ func TestOnlyASteadyRetryIsFutile(t *testing.T) {
 	}
 	if got := failsAt(1, 2, 4, 8, 16, 32, 64, 128) + failsAt(1, 2, 3, 4, 5, 6, 7, 8); got != "" {
 		t.Errorf("a back-off, and a poll that has ended, give %q", got)
+	}
+}
+
+func TestAReturnFromACrashLoopIsNoNews(t *testing.T) {
+	crashes := func(from, count int) (events []trace.Event) {
+		for second := from; second < from+count; second++ {
+			events = append(events, at(second, trace.Event{Type: trace.Exit, Program: "op", Code: 2}), at(second, reply("watch", state, 200)))
+		}
+		return events
+	}
+	began := []trace.Event{reply("watch", state, 200)}
+	stepEnd := []trace.Event{at(20, trace.Event{Type: trace.StepEnd, Step: "gate"})}
+	for name, c := range map[string]struct {
+		events []trace.Event
+		back   int
+	}{
+		"a few exits":           {slices.Concat(began, crashes(1, 3)), 3},
+		"many":                  {slices.Concat(began, crashes(1, 10)), 3},
+		"one more after a step": {slices.Concat(began, crashes(1, 10), stepEnd, crashes(21, 1)), 21},
+	} {
+		got := of(t, c.events...).BackAt()
+		if got != time.Duration(c.back)*time.Second {
+			t.Errorf("%s: it was last back at %s", name, got)
+		}
 	}
 }

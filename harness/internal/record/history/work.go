@@ -22,9 +22,19 @@ type work struct {
 	did, owes map[duty]bool
 	// back is when it last took up one that it owed.
 	back time.Duration
+	// exits counts those of its own since a fault or a step last ended.
+	exits int
 }
 
+// crashLoop is the number of exits after which an operator's return is no news. Otherwise its trial would never end.
+const crashLoop = 4
+
 func (h *History) observeWork(e *trace.Event) {
+	if e.Type == trace.FaultEnd || e.Type == trace.StepEnd {
+		for _, w := range h.work {
+			w.exits = 0
+		}
+	}
 	if !h.Roles.IsOperator(e.Program) {
 		return
 	}
@@ -38,6 +48,9 @@ func (h *History) observeWork(e *trace.Event) {
 	// A pod that was deleted does not come back, and its workload shows whether another does.
 	case e.Type == trace.Exit && e.Message == "":
 		w.interrupt(asking, watching, leading)
+		if e.Fault == 0 {
+			w.exits++
+		}
 	case isHit && (f.Traits.Severs || h.KillsServer(f)):
 		w.interrupt(watching, leading)
 	case isHit && f.Traits.Family == faultkind.CutOff:
@@ -67,10 +80,10 @@ func (w *work) do(d duty, reply *trace.Event) {
 		return
 	}
 	w.did[d] = true
-	if w.owes[d] {
-		delete(w.owes, d)
+	if w.owes[d] && w.exits < crashLoop {
 		w.back = reply.At
 	}
+	delete(w.owes, d)
 }
 
 // Away returns, for each operator that was interrupted and is not back at work, what it has yet to do again.
