@@ -86,15 +86,14 @@ func (d *draft) proposal(image string, containers []corev1.Container, commands [
 	if above != "" {
 		return goImage(above)
 	}
-	if d.isKubebuilder() && containers[0].Name == "manager" {
-		for _, folder := range []string{"cmd", "."} {
-			if slices.Contains(commands, folder) {
-				return goImage(folder)
-			}
+	best := d.bestCommand(image, containers[0], commands)
+	isManager := d.isKubebuilder() && containers[0].Name == "manager"
+	for _, own := range []string{"cmd", "."} {
+		if slices.Contains(commands, own) && (isManager || best == "" && isOnly) {
+			return goImage(own)
 		}
 	}
-	best := d.bestCommand(image, containers[0], commands)
-	if best == "" && d.isKubebuilder() && containers[0].Name == "manager" {
+	if best == "" && isManager {
 		d.advice = append(d.advice, "Build the manager, now and after each change: make build")
 		return "./bin/manager"
 	}

@@ -81,3 +81,37 @@ func TestASampleThatWasNeverFilledInIsPointedOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOverlayIsFoundWhereverItIs(t *testing.T) {
+	for overlay, want := range map[string]string{"variants/default-plain": "variants/default-plain", "variants/plain": "variants/whole"} {
+		written, _ := initIn(t, map[string]string{
+			"parts/pod/kustomization.yaml":      "resources: [pod.yaml]",
+			"parts/pod/pod.yaml":                pod("a", "controller", false),
+			overlay + "/kustomization.yaml":     "resources: [../../parts/pod]",
+			"variants/whole/kustomization.yaml": "{resources: [../../parts/pod], configMapGenerator: [{name: more}]}",
+		})
+		if !strings.Contains(written, "setup:\n  - "+want+"\n") {
+			t.Errorf("%s is not the setup of\n%s", want, written)
+		}
+	}
+}
+
+func TestTheOnlyImageGetsTheProjectsOwnCommandUnlessAnotherIsNamedForIt(t *testing.T) {
+	for other, want := range map[string]string{"support/tool": "go:./cmd", "support/engine": "go:./support/engine"} {
+		written, _ := initIn(t, map[string]string{"manifests/all.yaml": pod("a", "engine", false), "cmd/main.go": "package main", other + "/main.go": "package main"})
+		if !strings.Contains(written, `example.com/engine: "`+want+`"`) {
+			t.Errorf("%s is not in\n%s", want, written)
+		}
+	}
+}
+
+func TestANamespaceIsAddedUnlessTheKustomizationHasIt(t *testing.T) {
+	for own, want := range map[string]bool{"": true, "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}": false} {
+		written, _ := initIn(t, map[string]string{
+			"deploy/kustomization.yaml": "{namespace: shop, resources: [all.yaml]}", "deploy/all.yaml": pod("a", "controller", false) + own,
+		})
+		if strings.Contains(written, `kind: Namespace, metadata: {name: "shop"}}`) != want {
+			t.Errorf("with %q it is\n%s", own, written)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -66,7 +69,29 @@ func (d *draft) sources() []source {
 			all = append(all, source{path: folder, items: items, err: err})
 		}
 	}
-	return slices.DeleteFunc(all, func(s source) bool { return s.err == nil && len(workloadsOf(s.items)) == 0 })
+	all = slices.DeleteFunc(all, func(s source) bool { return s.err == nil && len(workloadsOf(s.items)) == 0 })
+	if len(all) == 0 {
+		return d.overlays()
+	}
+	return all
+}
+
+// overlays returns the kustomizations anywhere in the project that have a workload: first those that are called the
+// default, and then the largest, since the others are likely to be its parts.
+func (d *draft) overlays() []source {
+	var named, others []source
+	for _, folder := range d.foldersWith(func(file string) bool { return path.Base(file) == "kustomization.yaml" }) {
+		items, err := d.objects(folder)
+		switch {
+		case err != nil || len(workloadsOf(items)) == 0:
+		case strings.Contains(path.Base(folder), "default"):
+			named = append(named, source{path: folder, items: items})
+		default:
+			others = append(others, source{path: folder, items: items})
+		}
+	}
+	slices.SortStableFunc(others, func(a, b source) int { return cmp.Compare(len(b.items), len(a.items)) })
+	return append(named, others...)
 }
 
 func workloadsOf(items []manifest.Item) []manifest.Workload {
@@ -98,6 +123,9 @@ func (d *draft) installed(chosen source, others []source) {
 		}
 		d.line("  - chart: %s\n    %s\n    # values: [ci-values.yaml]\n    # set: {crds.enabled: true}", quote(chosen.path), namespace)
 	} else {
+		for _, namespace := range missingNamespaces(chosen.items) {
+			d.line("  - {apiVersion: v1, kind: Namespace, metadata: {name: %q}}", namespace)
+		}
 		d.line("  - %s", quote(chosen.path))
 	}
 	for _, other := range others {
@@ -111,6 +139,22 @@ func (d *draft) installed(chosen source, others []source) {
 	if !d.samples() {
 		d.line("\n# The work to give it, once its workloads are available.\n# steps:\n#   - apply: sample.yaml")
 	}
+}
+
+// missingNamespaces returns those that the objects are in, and that neither they nor a new cluster have.
+func missingNamespaces(items []manifest.Item) []string {
+	isMissing := map[string]bool{}
+	for _, item := range items {
+		isMissing[item.GetNamespace()] = true
+	}
+	for _, item := range items {
+		if item.GetKind() == object.Namespaces.Kind {
+			delete(isMissing, item.GetName())
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(isMissing)), func(name string) bool {
+		return slices.Contains([]string{"", metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}, name)
+	})
 }
 
 // samples writes a step that applies a kubebuilder project's samples, and reports whether there are any.
