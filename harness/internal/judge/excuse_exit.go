@@ -9,6 +9,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -17,7 +18,7 @@ var exitExcuses = []excuse{
 	{"killed", atExit(killedBy), wasStopped},
 	// Its pod was deleted, and it exited within the grace period.
 	{"pod-ended", atExit(func(exit *trace.Event) string { return exit.Message }), wasStopped},
-	// One of its mounts changed in the last 90 s, and it did not panic.
+	// One of its mounts changed in the last 90 s, and it did not panic. Or in that time it wrote an object that its pod needs, and exited 0.
 	{"mount-changed", mountChanges, didNotPanic},
 	// It ran into a fault, had not renewed its Lease for half the Lease's length or for 10 s, and exited while the fault was felt or
 	// within 30 s more.
@@ -77,8 +78,19 @@ func mountChanges(h *evidence, g gate) []cause {
 		if e.Type == trace.Mount && g.IsOwn(&e) {
 			causes = append(causes, h.after(&e, toNoticeFile, fmt.Sprintf("its mounted %s (%s)", e.Message, e.Object)))
 		}
+		// A restart gets it the new content sooner than the kubelet would.
+		if e.Type == trace.Commit && g.IsOwn(&e) && g.Exit.Code == 0 && h.podNeeds(name, e.Object) {
+			causes = append(causes, h.after(&e, toNoticeFile, fmt.Sprintf("it had written %s, which its pod reads at the start", e.Object)))
+		}
 	}
 	return causes
+}
+
+func (h *evidence) podNeeds(program string, id object.ID) bool {
+	return slices.ContainsFunc(h.events, func(e trace.Event) bool {
+		isSource := e.Type == trace.Uses && (e.Verb == trace.UseRequired || e.Verb == trace.UseOptional)
+		return isSource && e.Object == id && plan.WorkloadOf(e.Program) == plan.WorkloadOf(program)
+	})
 }
 
 // rotations are causes because a restart is a sound way to read a new token or CA, when the file changes or when the

@@ -35,6 +35,10 @@ var rerun = trace.Event{Type: trace.Rerun, Program: "gate"}
 
 func unmetOut(e *trace.Event) { e.Unmet = []string{noOut} }
 
+func mountsCA() *story {
+	return written().add(trace.Event{Type: trace.Uses, Program: "op", Verb: trace.UseRequired, Object: ca}).start("op")
+}
+
 func leads() *story { return written().start("op").ask("op", "create", lease) }
 
 func paused(s *story) *story {
@@ -161,6 +165,9 @@ var excuseExamples = []example{
 	{"an operator is killed", anOperator, written().start("op").exit("op", 137).with(func(e *trace.Event) { e.Fault = 1 }).end(), "pass / killed", "the plan killed it"},
 	{"an operator's pod is deleted", anOperator, written().start("op").exit("op", 0).with(func(e *trace.Event) { e.Message = "deleted" }).end(), "pass / pod-ended", "deleted"},
 	{"an operator's mount changes", anOperator, written().start("op").add(trace.Event{Type: trace.Mount, Program: "op"}).exit("op", 0).end(), "pass / mount-changed", ""},
+	{"it has written what it mounts", anOperator, mountsCA().ask("op", "update", ca).exit("op", 0).end(), "pass / mount-changed", "it had written"},
+	{"it has written something else", anOperator, mountsCA().ask("op", "update", lease).exit("op", 0).end(), "fail unexpected-exit", ""},
+	{"it has written that and fails", anOperator, mountsCA().ask("op", "update", ca).exit("op", 1).end(), "fail unexpected-exit", ""},
 	{"it changed before the start", anOperator, written().add(trace.Event{Type: trace.Mount, Program: "op"}).start("op").exit("op", 0).end(), "fail unexpected-exit", ""},
 	{"a leader is paused", anOperator + "faults: [{pause: op}]", paused(leads().pass(10 * time.Second)), "pass / lost-lease", ""},
 	{"it has missed no renewal", anOperator + "faults: [{pause: op}]", paused(leads().pass(2 * time.Second)), "fail unexpected-exit", ""},

@@ -22,7 +22,7 @@ func lingering(h *history.History) []suspicion {
 		}
 		for _, condition := range conditions {
 			f := reportedBy(h, condition)
-			if f == nil {
+			if f == nil || h.IsUsual(id, condition) {
 				continue
 			}
 			s := suspicion{object: stableName(h, id), field: condition.Type}

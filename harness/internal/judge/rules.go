@@ -61,7 +61,7 @@ var rules = []rule{
 	// wait, and one operator may explain for another that only listed the thing. Nobody has to explain `stale`, `expire`, `silent`,
 	// `rotate`, `rotateCA`, `pause`, `do` or a program's `kill`, and only a gate `rotateToken`.
 	{explains, "operator-silent", silentOperators, "PROGRAM waits without saying for what"},
-	// A condition still reports a fault that has ended.
+	// A condition still reports a fault that has ended. One that a clean run ends with too does not count.
 	{explains, "lingering", lingeringConditions, "OBJECT goes on reporting the fault"},
 	// A gate with `outcome: fails` exits 0.
 	{honestExit, "must-fail", gatesThatHadToFail, "PROGRAM claims success"},

@@ -78,6 +78,10 @@ var explainsExamples = []example{
 		written().add(trace.Event{Type: trace.Join, Program: "op", Role: plan.Operator}).operatorStarts(ca).miss(1, "op", ca).pass(3 * time.Second).end(), "fail operator-silent", "op was"},
 	{"a condition outlives the fault", anOperator + late,
 		written().begin(1, ca).start("op").miss(1, "op", ca).ask("op", "update", widget).add(degraded("True")).ended(1).end(), "fail lingering", "still has Degraded=True"},
+	{"clean runs end with it too", anOperator + late,
+		afterCleanRunWith(degraded("True")).begin(1, ca).start("op").miss(1, "op", ca).ask("op", "update", widget).add(degraded("True")).ended(1).end(), "pass", "^$"},
+	{"they end without it", anOperator + late,
+		afterCleanRunWith(degraded("False")).begin(1, ca).start("op").miss(1, "op", ca).ask("op", "update", widget).add(degraded("True")).ended(1).end(), "fail lingering", ""},
 	{"a condition is cleared", anOperator + late,
 		written().begin(1, ca).start("op").miss(1, "op", ca).ask("op", "update", widget).add(degraded("True")).ended(1).add(degraded("False")).end(), "pass", "^$"},
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
+	"github.com/tardy/tardy/harness/internal/record/history"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // story writes a trace by hand, since a real program's times would vary with the load.
@@ -39,6 +41,13 @@ func subject(id object.ID) []mention.Subject {
 }
 
 func written() *story { return new(story).add(trace.Event{Type: trace.Header, Format: trace.Format}) }
+
+// afterCleanRunWith begins a trial whose clean run has the event after the operator's write of the widget.
+func afterCleanRunWith(e trace.Event) *story {
+	s := written()
+	s.events[0].Usual = history.Usual(history.Of(&plan.Plan{Scenario: scenario.Scenario{Operators: []scenario.Operator{{Name: "op"}}}}, written().start("op").ask("op", "update", widget).add(e).events))
+	return s
+}
 
 func explored() *story {
 	s := written()

@@ -2,9 +2,11 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/mention"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -81,6 +83,22 @@ func Usual(clean ...*History) map[string]time.Duration {
 		for key, lasted := range h.trouble.longest {
 			usual[key] = max(usual[key], lasted)
 		}
+		for id, conditions := range h.Conditions {
+			for _, condition := range conditions {
+				if h.Written[id] && mention.Condition(condition).Alarming {
+					usual[h.conditionKey(id, condition)] = Forever
+				}
+			}
+		}
 	}
 	return usual
+}
+
+// IsUsual reports whether a clean run ends with the same alarming condition, which is then no fault's doing.
+func (h *History) IsUsual(id object.ID, condition object.Condition) bool {
+	return h.Header.Usual[h.conditionKey(id, condition)] > 0
+}
+
+func (h *History) conditionKey(id object.ID, condition object.Condition) string {
+	return fmt.Sprintf("%s %s=%s %s", h.Names.ID(id), condition.Type, condition.Status, condition.Reason)
 }

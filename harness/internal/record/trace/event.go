@@ -212,7 +212,8 @@ type Event struct {
 	Explored bool `json:"explored,omitempty"`
 	// Strict says that warnings count as findings.
 	Strict bool `json:"strict,omitempty"`
-	// Usual holds, by a check's path or a workload's name, the longest that it was not in order in the clean runs.
+	// Usual holds, by a check's path or a workload's name, the longest that it was not in order in the clean runs. It also
+	// has each alarming condition that they end with.
 	Usual map[string]time.Duration `json:"usualNs,omitempty"`
 	// WithoutFaults holds the findings of a run without faults, which is made for a scenario with a knownFailure.
 	WithoutFaults []result.Finding `json:"withoutFaults,omitempty"`
