@@ -148,6 +148,35 @@ exec bin/tlsserver "--certs=${1#*=}" "--port=${2#*=}"
 		Expect(refused.Err).To(gbytes.Say(`tardy.yaml:\d+: .*the container c of pods/default/back has none of front as its command`))
 	})
 
+	It("runs a build with the files of its image, of which a volume hides those at its place", func() {
+		needsContainers()
+		dir := folder(map[string]string{
+			"go.mod": "module example.com/shop", "cmd/shop/kodata/a": "from ko", "templates/b": "from files", "defaults": "hidden",
+			"cmd/shop/main.go": `package main
+import ("os"; "time")
+func main() {
+	for _, path := range []string{os.Getenv("KO_DATA_PATH") + "/a", "/opt/templates/b", "/etc/shop/c"} {
+		content, _ := os.ReadFile(path)
+		print(string(content), "; ")
+	}
+	println()
+	time.Sleep(time.Hour)
+}`,
+			"s.yaml": header("s") + `images: {shop: {go: ./cmd/shop, files: {/opt/templates: templates, /etc/shop/c: defaults}}}
+setup:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: own}, data: {c: from a volume}}
+  - {apiVersion: v1, kind: Pod, metadata: {name: shop}, spec: {volumes: [{name: v, configMap: {name: own}}],
+     containers: [{name: c, image: shop, volumeMounts: [{name: v, mountPath: /etc/shop}]}]}}`,
+		})
+		GinkgoT().Setenv("TARDY_ASSETS", assets)
+		GinkgoT().Setenv("TARDY_CACHE", GinkgoT().TempDir())
+		Expect(run(dir, "s.yaml").file("s", "shop.log")).To(ContainSubstring("from ko; from files; from a volume;"))
+		Expect(os.Remove(filepath.Join(dir, "defaults"))).To(Succeed())
+		refused := tardy(dir, "validate", "s.yaml")
+		Expect(refused).To(gexec.Exit(2))
+		Expect(refused.Err).To(gbytes.Say(`s.yaml:\d+: images.shop: cannot read defaults`))
+	})
+
 	It("proposes to build a kubebuilder project's manager, which a saved plan then builds again", func() {
 		needsContainers()
 		manager := func(word string) []byte {

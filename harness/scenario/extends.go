@@ -114,6 +114,10 @@ func (s *Scenario) rebase() {
 	for key, image := range s.Images {
 		s.rebasePath("images."+key, &image.Archive)
 		s.rebasePath("images."+key, &image.Go)
+		for inImage, path := range image.Files {
+			s.rebasePath("images."+key, &path)
+			image.Files[inImage] = path
+		}
 		for i := range image.Run {
 			s.rebaseIfFile("images."+key, &image.Run[i], i == 0)
 		}

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"maps"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -19,11 +20,14 @@ type Image struct {
 	// `PATH`, all read-only, and none of Tardy's environment but `PATH`.
 	Run []string `yaml:"run,omitempty,flow"`
 	// The folder of a Go command, which is built when it has changed, and then runs as a local build does. Put tags and linker flags
-	// in `GOFLAGS`.
+	// in `GOFLAGS`. If it has a folder `kodata`, `KO_DATA_PATH` names that, as in an image from ko.
 	//
 	// For an image with several commands, give the folder just above theirs, such as `./cmd`. Each container then runs the one that
 	// its `command` names, or else a tool of this machine. Only the embedded cluster can do that.
 	Go string `yaml:"go,omitempty"`
+	// The files and folders that a local build's image has besides the executable, such as `{/etc/templates: ./templates}`. They are
+	// read-only.
+	Files map[string]string `yaml:"files,omitempty"`
 	// Runs the container's command with this machine's own tools.
 	Host bool `yaml:"host,omitempty"`
 	// The path of what `docker save`, ko or buildah wrote, or of an OCI layout. It runs on the image's own files, with a clean
@@ -86,6 +90,12 @@ func (v *validator) images() {
 		}
 		runs := len(image.Run) > 0 && image.Run[0] != ""
 		v.exactlyOne(at, "an image", map[string]bool{"run": runs, "go": image.Go != "", "host": image.Host, "archive": image.Archive != "", "pull": image.Pull})
+		v.onlyWith(at, "run or go", runs || image.Go != "", map[string]bool{"files": len(image.Files) > 0})
+		for _, inImage := range slices.Sorted(maps.Keys(image.Files)) {
+			if !path.IsAbs(inImage) || path.Clean(inImage) == "/" || image.Files[inImage] == "" {
+				v.fail(at+".files", "want an absolute path in the image, and then a file or a folder of this machine; found %q: %q", inImage, image.Files[inImage])
+			}
+		}
 	}
 	if len(v.Images) > 0 && v.Cluster.Kubelet != nil && !*v.Cluster.Kubelet {
 		v.fail("images", "with cluster.kubelet off no pod runs")

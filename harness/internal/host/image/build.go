@@ -7,6 +7,8 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,14 +42,21 @@ func Entrypoint(build []string) []string {
 	return words
 }
 
+// Extras is what the image of a local build has besides its executable.
+type Extras struct {
+	// Files holds files and folders of this machine, by their paths in the image.
+	Files map[string]string
+	Env   []string
+}
+
 // FromBuild makes an image that has a local build's executable, its shared libraries, the files among its leading
-// arguments, and an empty /tmp.
-func FromBuild(ctx context.Context, build []string) (*Source, error) {
+// arguments, its extras, and an empty /tmp.
+func FromBuild(ctx context.Context, build []string, extras Extras) (*Source, error) {
 	libraries, err := librariesOf(ctx, build[0])
 	if err != nil {
 		return nil, err
 	}
-	config := imagev1.Config{Entrypoint: Entrypoint(build), Env: []string{"HOME=/tmp"}}
+	config := imagev1.Config{Entrypoint: Entrypoint(build), Env: append([]string{"HOME=/tmp"}, extras.Env...)}
 	var content bytes.Buffer
 	layer := tar.NewWriter(&content)
 	problems := []error{layer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777})}
@@ -55,6 +64,9 @@ func FromBuild(ctx context.Context, build []string) (*Source, error) {
 		if config.Entrypoint[i] != word {
 			problems = append(problems, addFile(layer, word, config.Entrypoint[i]))
 		}
+	}
+	for _, inImage := range slices.Sorted(maps.Keys(extras.Files)) {
+		problems = append(problems, addAll(layer, extras.Files[inImage], inImage))
 	}
 	var folders []string
 	for _, library := range libraries {
@@ -76,6 +88,26 @@ func FromBuild(ctx context.Context, build []string) (*Source, error) {
 	s := &Source{read: func() (imagev1.Image, error) { return built, nil }}
 	s.digest, err = built.ConfigName()
 	return s, err
+}
+
+// addAll adds a file, or a folder's files. It follows links, and leaves out those that lead nowhere.
+func addAll(layer *tar.Writer, path, inImage string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return addFile(layer, path, inImage)
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if err == nil {
+			err = addAll(layer, filepath.Join(path, entry.Name()), filepath.Join(inImage, entry.Name()))
+		}
+	}
+	return err
 }
 
 func addFile(layer *tar.Writer, path, inImage string) error {

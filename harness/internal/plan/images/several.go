@@ -37,7 +37,7 @@ func mayBeCommand(folder string) bool {
 func Each(p *plan.Plan, mapped scenario.Image) []scenario.Image {
 	var each []scenario.Image
 	for _, name := range Commands(p, mapped) {
-		each = append(each, scenario.Image{Go: filepath.Join(mapped.Go, name)})
+		each = append(each, scenario.Image{Go: filepath.Join(mapped.Go, name), Files: mapped.Files})
 	}
 	if len(each) == 0 {
 		return []scenario.Image{mapped}
@@ -54,7 +54,7 @@ func InContainer(p *plan.Plan, image string, command []string) scenario.Image {
 	case len(names) == 0:
 		return mapped
 	case len(command) > 0 && slices.Contains(names, path.Base(command[0])):
-		return scenario.Image{Go: filepath.Join(mapped.Go, path.Base(command[0]))}
+		return scenario.Image{Go: filepath.Join(mapped.Go, path.Base(command[0])), Files: mapped.Files}
 	}
-	return scenario.Image{Host: true}
+	return scenario.Image{Host: true, Files: mapped.Files}
 }

@@ -92,7 +92,7 @@ func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.
 	case err != nil || len(build) > 0:
 		doing = "make an image of it"
 		if err == nil {
-			source, err = image.FromBuild(ctx, build)
+			source, err = image.FromBuild(ctx, build, Extras(p, p.Images[key]))
 		}
 	case archive == "":
 		doing = "pull " + name

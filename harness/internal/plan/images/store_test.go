@@ -1,11 +1,13 @@
 package images_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -61,6 +63,26 @@ func TestAnImageForRealNodesIsDownloadedOnceForAllRuns(t *testing.T) {
 		if err != nil || downloads.Load() != 1 || store.Digests()[name] != digest {
 			t.Errorf("after %d downloads it has %v, and %v", downloads.Load(), store.Digests(), err)
 		}
+	}
+}
+
+func TestABuildForRealNodesHasItsFiles(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it takes a tool of this machine for a build for Linux")
+	}
+	t.Setenv("TARDY_CACHE", t.TempDir())
+	p := plantest.Draw(t, "cluster: {type: kind}\nimages: {app: {run: [/bin/true], files: {/opt/conf: conf}}}", map[string]string{"conf/deep/a": "text"})
+	loaded, err := new(images.Store).Load(t.Context(), p, "app")
+	if err != nil {
+		t.Fatal(err)
+	}
+	packed, err := crane.LoadTag(loaded.Archive, loaded.PackedAs)
+	var files bytes.Buffer
+	if err == nil {
+		err = crane.Export(packed, &files)
+	}
+	if err != nil || !bytes.Contains(files.Bytes(), []byte("opt/conf/deep/a")) {
+		t.Errorf("the file is not in the image: %v", err)
 	}
 }
 

@@ -89,6 +89,12 @@ func (in *Inputs) checkImages(p *plan.Plan) error {
 }
 
 func checkImage(p *plan.Plan, mapped scenario.Image) error {
+	for _, path := range slices.Sorted(maps.Values(mapped.Files)) {
+		_, err := os.Stat(p.Path(path))
+		if err != nil {
+			return fmt.Errorf("cannot read %s: %s", p.Path(path), input.Reason(err))
+		}
+	}
 	switch {
 	case mapped.Pull:
 		return nil

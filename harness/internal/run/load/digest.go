@@ -102,7 +102,7 @@ func namedFiles(p *plan.Plan) []string {
 	for _, name := range slices.Sorted(maps.Keys(p.Images)) {
 		for _, one := range images.Each(p, p.Images[name]) {
 			build, _ := images.Build(p, one) // a trial reports what is wrong
-			for _, word := range slices.Concat([]string{one.Archive}, build) {
+			for _, word := range slices.Concat([]string{one.Archive}, build, slices.Sorted(maps.Values(one.Files))) {
 				paths = append(paths, onPath(word), p.Absolute(word), filepath.Join(p.Absolute(word), "index.json"))
 			}
 		}

@@ -85,11 +85,16 @@ func (m *member) fromImage(ctx context.Context, spec *container.Spec, env enviro
 	spec.GID = user.GID
 	env["HOME"] = user.Home
 	env["PATH"] = images.UsualPath
-	for _, entry := range loaded.Config.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
+	env.add(loaded.Config.Env)
 	return nil
+}
+
+// add takes an image's variables, each as NAME=VALUE.
+func (e environment) add(entries []string) {
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		e[name] = value
+	}
 }
 
 func (m *member) fromMachine(_ context.Context, spec *container.Spec, env environment, given command) error {
@@ -116,6 +121,19 @@ func (m *member) fromMachine(_ context.Context, spec *container.Spec, env enviro
 	spec.GID = int(ptr.Deref(wanted.group, 0))
 	env["HOME"] = "/tmp"
 	env["PATH"] = w.machine.path
+	extras := images.Extras(p, mapped)
+	env.add(extras.Env)
+	volumes := spec.Mounts
+	for inImage, path := range extras.Files {
+		covers := func(volume container.Mount) bool {
+			return strings.HasPrefix(inImage+"/", filepath.Clean(volume.Target)+"/")
+		}
+		if inImage == path {
+			shown = append(slices.Clip(shown), path)
+		} else if !slices.ContainsFunc(volumes, covers) {
+			spec.Mounts = append(spec.Mounts, container.Mount{Source: path, Target: inImage, ReadOnly: true})
+		}
+	}
 	spec.Mounts = append(spec.Mounts, container.Mount{Source: filepath.Join(w.folder, "nsswitch.conf"), Target: "/etc/nsswitch.conf"})
 	spec.ShowMachine(shown, w.machine.hidden)
 	return nil
