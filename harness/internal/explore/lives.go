@@ -139,7 +139,11 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 		phases := learn.Phases(learned, l.First, clean.Traces())
 		e.digest(clean)
 		l.lessons = &lessons{inputs: inputs, clean: clean}
-		if len(e.plan(l, strategy.InPhases(learned, e.profile, phases, l.Repeated, e.options.Faults...))) == 0 && len(e.options.Faults) == 0 {
+		plans := strategy.InPhases(learned, e.profile, phases, l.Repeated, e.options.Faults...)
+		if l.Name == life.Delete && l.rank == 0 {
+			plans = append(plans, strategy.HalfMade(learned, e.profile, phases[0], e.options.Faults...)...)
+		}
+		if len(e.plan(l, plans)) == 0 && len(e.options.Faults) == 0 {
 			e.notef("the life %q has no plans, since no operator writes anything in it", l.Label)
 		}
 	}

@@ -130,6 +130,8 @@ func (c *comparison) compare() {
 	differences := c.differencesFrom(c.next)
 	if c.hasHidden && c.passed != nil {
 		differences = endstate.MinorIfUnchanged(differences, c.differencesFrom(c.passed))
+	} else if c.hasHidden && endsByDeleting(c.world.Plan) {
+		differences = endstate.MinorUnlessExtra(differences)
 	}
 	previous := c.differences.Swap(&differences)
 	if previous != nil && slices.Equal(differences, *previous) {
@@ -172,6 +174,16 @@ func (c *comparison) ending() endstate.State {
 	state := c.watch.Clean(c.world.Mirror)
 	state.Points = c.points
 	return state
+}
+
+// endsByDeleting reports whether the last step that changes the cluster is a delete.
+func endsByDeleting(p *plan.Plan) bool {
+	for i, step := range slices.Backward(p.Steps) {
+		if p.ChangesCluster(plan.Index("steps", i)) {
+			return step.Deletes()
+		}
+	}
+	return false
 }
 
 // mostEdits returns how many patches follow each other at the most, with no point of rest between.

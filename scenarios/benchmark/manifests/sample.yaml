@@ -10,4 +10,4 @@ data: {connections: "100"}
 apiVersion: fixtures.example.com/v1
 kind: Ledger
 metadata: {namespace: shop, name: orders}
-spec: {replicas: 1, proxy: false, settings: tuning}
+spec: {replicas: 1, proxy: false, image: "example.com/ledger-db:1", storage: 1Gi, settings: tuning}

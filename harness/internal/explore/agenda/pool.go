@@ -45,6 +45,7 @@ func (p Programs) poolOf(c strategy.Candidate) string {
 	case f.Lingers != "":
 		return c.Kind
 	case f.Kill != "" && (f.From == nil || f.From.Response == nil), f.Stale != nil && f.Stale.Mount != "":
+	case f.Reject != nil && f.Until != nil && !f.Until.Then.IsZero(): // it fails as many requests as a whole pool may
 	case isOperators && slices.Contains([]string{"reject", "lose", "hold", "stale", "kill", "silent", "rotateToken"}, f.Kind()):
 		return c.Kind
 	}

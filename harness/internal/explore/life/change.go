@@ -27,7 +27,7 @@ func (d deriver) changes() []Life {
 		apply := []scenario.Step{{Name: "change", Apply: &scenario.Manifest{Path: d.Changed}}}
 		return []Life{d.life(Change, "", apply, rest("changed"), d.applies, rest("changed-back"))}
 	}
-	var counts, flags, inputs []Life
+	var counts, rollouts, flags, growths, inputs []Life
 	for _, item := range d.sample {
 		for _, s := range d.settingsOf(item) {
 			switch value := s.value.(type) {
@@ -36,6 +36,9 @@ func (d deriver) changes() []Life {
 				counts = append(counts, d.setTwice(s, value+2, "scaled-up", value+1, "scaled-down"))
 			case bool:
 				flags = append(flags, d.setTwice(s, !value, "switched", value, "switched-back"))
+			case string:
+				rollouts = append(rollouts, d.rollout(s, value)...)
+				growths = append(growths, d.growth(s, value)...)
 			}
 		}
 	}
@@ -48,7 +51,8 @@ func (d deriver) changes() []Life {
 			inputs = append(inputs, d.setTwice(setting{id: d.identify(item), path: []string{"data", key}}, another(value), "changed", value, "changed-back"))
 		}
 	}
-	return byTurns(counts[:min(len(counts), mostOfASort)], flags[:min(len(flags), mostOfASort)], inputs[:min(len(inputs), mostOfASort)])
+	first := func(lives []Life, most int) []Life { return lives[:min(len(lives), most)] }
+	return byTurns(first(counts, mostOfASort), first(growths, 1), first(rollouts, 1), first(flags, mostOfASort), first(inputs, mostOfASort))
 }
 
 // setting is a field of an object, with its present value.
@@ -62,9 +66,14 @@ type setting struct {
 	inItem []string
 }
 
+func (s setting) keys() []string { return slices.Concat(s.path, s.inItem) }
+
+func (s setting) key() string { return s.keys()[len(s.keys())-1] }
+
+func (s setting) String() string { return fmt.Sprintf("%s of %s", strings.Join(s.keys(), "."), s.id) }
+
 func (d deriver) setTwice(s setting, first any, firstRest string, second any, secondRest string) Life {
-	what := fmt.Sprintf("%s of %s", strings.Join(slices.Concat(s.path, s.inItem), "."), s.id)
-	return d.life(Change, what, patch("change", s.id, s.merge(first)), rest(firstRest), patch("change", s.id, s.merge(second)), rest(secondRest))
+	return d.life(Change, s.String(), patch("change", s.id, s.merge(first)), rest(firstRest), patch("change", s.id, s.merge(second)), rest(secondRest))
 }
 
 func (s setting) merge(value any) map[string]any {
@@ -85,7 +94,7 @@ var countName = regexp.MustCompile(`(?i)(replicas?|count|^size|shards|instances|
 // largestCount tells a count from the size of a key or a buffer, and keeps the pods few.
 const largestCount = 32
 
-// settingsOf returns the counts and the flags of an object's spec: those that it sets, the least deeply nested first, and
+// settingsOf returns the counts, the flags and the texts of an object's spec: those that it sets, the least deeply nested first, and
 // then those that only its CRD knows of.
 func (d deriver) settingsOf(item manifest.Item) []setting {
 	var found []setting
@@ -102,7 +111,7 @@ func (d deriver) settingsOf(item manifest.Item) []setting {
 					inner.list = value
 					walk(inner, first)
 				}
-			case bool:
+			case bool, string:
 				found = append(found, inner)
 			case int64:
 				if countName.MatchString(key) && value <= largestCount {
@@ -114,7 +123,7 @@ func (d deriver) settingsOf(item manifest.Item) []setting {
 	spec := setting{id: d.identify(item), path: []string{"spec"}}
 	written := specOf(item)
 	walk(spec, written)
-	slices.SortStableFunc(found, func(a, b setting) int { return cmp.Compare(len(a.path)+len(a.inItem), len(b.path)+len(b.inItem)) })
+	slices.SortStableFunc(found, func(a, b setting) int { return cmp.Compare(len(a.keys()), len(b.keys())) })
 	defaults := d.defaultsOf(item)
 	maps.DeleteFunc(defaults, func(key string, _ any) bool { return written[key] != nil })
 	walk(spec, defaults)

@@ -4,11 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -66,7 +70,21 @@ func (d deriver) recreations() []Life {
 	}
 	rested := d.life(Recreate, "", deleteAll(ids...), awaitGone(ids...), rest("deleted"), d.applies, rest("recreated"))
 	rested.Repeated = 1
-	return []Life{d.life(Recreate, "at once", deleteAll(ids...), awaitGone(ids...), d.applies, rest("recreated")), rested}
+	again := slices.Concat(deleteAll(ids...), awaitGone(ids...), d.applies, rest("recreated"))
+	lives := []Life{d.life(Recreate, "at once", again)}
+	job := slices.IndexFunc(d.Profile.Children, func(child learn.Child) bool { return manifest.IsJob(child.ID) })
+	if job >= 0 && d.Plan.Can(capability.StandInKubelet) {
+		lives = append(lives, d.life(Recreate, "once its Jobs have finished", finishJobs(d.Profile.Children[job].ID.Namespace), rest("finished"), again))
+	}
+	return append(lives, rested)
+}
+
+// finishJobs has the pods of Jobs succeed, since one in which nothing runs never ends by itself.
+func finishJobs(namespace string) []scenario.Step {
+	return []scenario.Step{{Name: "finish", Patch: &scenario.Patch{
+		Objects: object.Pods.ID(namespace, "").Spelled(), Selector: batchv1.JobNameLabel,
+		Subresource: "status", Merge: map[string]any{"status": map[string]any{"phase": string(corev1.PodSucceeded)}},
+	}}}
 }
 
 // damages have somebody else delete a child of each kind, and change those whose fields are known to matter.

@@ -21,12 +21,15 @@ const (
 	// Each operator is killed at rest, and evicted. A leader is killed or paused until its Lease has run out, and the API server
 	// restarts. The sample also arrives while the operator is away.
 	Restart = "restart"
-	// A count in the sample goes up and down, and a flag or a value in a ConfigMap is switched and switched back. With `--change
-	// PATH`, that is applied in their place, and then the sample again.
+	// A count in the sample goes up and down, and a flag or a value in a ConfigMap is switched and switched back. On the embedded
+	// cluster an `image` gets another tag, and the size of storage doubles, in a StorageClass that allows that unless the scenario has
+	// its own. With `--change PATH`, that is applied in their place, and then the sample again.
 	Change = "change"
-	// The sample is deleted. So is its namespace, unless that is `default` or an operator runs there.
+	// The sample is deleted. So is its namespace, unless that is `default` or an operator runs there. The sample is also deleted
+	// while an operator that was killed in the middle of the install is away.
 	Delete = "delete"
-	// The sample is deleted and applied again, after rest and at once.
+	// The sample is deleted and applied again, after rest and at once. If an operator has made a Job, that is also done after the
+	// pods of Jobs have been marked as succeeded, on the embedded cluster.
 	Recreate = "recreate"
 	// One object of each kind that an operator made is deleted. A ConfigMap is overwritten, and a workload scaled to nothing.
 	Damage = "damage"
@@ -46,7 +49,7 @@ var Names = []string{Install, Restart, Change, Delete, Recreate, Damage, Upgrade
 // Needs says what each is made of.
 var Needs = map[string]string{
 	Restart:   "an operator",
-	Change:    "an operator, and a step that applies a sample with a count, a flag or a ConfigMap that it reads; or give --change",
+	Change:    "an operator, and a step that applies a sample with a count, a flag, an image, a size of storage or a ConfigMap that it reads; or give --change",
 	Delete:    "an operator, and a step that applies a sample",
 	Recreate:  "an operator, and a step that applies a sample",
 	Damage:    "an operator that makes something for a sample",

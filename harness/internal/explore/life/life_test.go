@@ -96,6 +96,13 @@ func TestWhatIsChanged(t *testing.T) {
 	}{
 		{"{replicas: 1, port: 8, key: {size: 256}, open: true}", operator, []string{"{spec:{replicas:3}} {spec:{replicas:2}}", "{spec:{open:false}} {spec:{open:true}}"}},
 		{"{}", reader, []string{"{spec:{replicas:4}} {spec:{replicas:3}}", "{spec:{open:true}} {spec:{open:false}}", "{data:{tax:8}} {data:{tax:7}}"}},
+		{"{image: 'shop:1', disk: {size: 10Gi}, heap: 1Gi, name: image}", operator, []string{
+			"{spec:{replicas:4}} {spec:{replicas:3}}", "{spec:{disk:{size:20Gi}}}", "{spec:{image:shop:1-2}}", "{spec:{open:true}} {spec:{open:false}}",
+		}},
+		{"{image: 'host:5000/shop', size: large}", operator, []string{
+			"{spec:{replicas:4}} {spec:{replicas:3}}", "{spec:{image:host:5000/shop:2}}", "{spec:{open:true}} {spec:{open:false}}",
+		}},
+		{"{image: 'shop@sha256:0'}", operator, []string{"{spec:{replicas:4}} {spec:{replicas:3}}", "{spec:{open:true}} {spec:{open:false}}"}},
 		{"{open: false, tills: [{name: a, count: 1}, {name: b}]}", operator, []string{
 			"{spec:{tills:[{count:3,name:a},{name:b}]}} {spec:{tills:[{count:2,name:a},{name:b}]}}", "{spec:{open:true}} {spec:{open:false}}", "{spec:{replicas:4}} {spec:{replicas:3}}",
 		}},
@@ -129,6 +136,17 @@ func TestEachChildIsDeletedAndSomeAreOverwritten(t *testing.T) {
 	want := []string{"damage by deleting secrets/default/key", "damage by changing configmaps/default/menu", "damage by deleting configmaps/default/menu"}
 	if !slices.Equal(labels(lives, life.Damage), want) || !slices.Equal(patches(lives, life.Damage), []string{"{data:{today:overwritten}}"}) {
 		t.Errorf("got %q with %q", labels(lives, life.Damage), patches(lives, life.Damage))
+	}
+}
+
+func TestJobsAreFinishedOnlyIfAnOperatorMakesOne(t *testing.T) {
+	for resource, want := range map[string][]string{"jobs.batch": {"{status:{phase:Succeeded}}"}, "secrets": nil} {
+		parent := operator
+		parent.Children = []learn.Child{{ID: object.ID{Resource: resource, Namespace: "default", Name: "child"}}}
+		got := patches(derive(t, "default", "{}", parent), life.Recreate)
+		if !slices.Equal(got, want) {
+			t.Errorf("with %s, got %q", resource, got)
+		}
 	}
 }
 

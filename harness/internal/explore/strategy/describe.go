@@ -55,6 +55,8 @@ func describeOne(f scenario.Fault) string {
 		first := *from
 		first.Since, f.From = "", &first
 		return fmt.Sprintf("%s%s, since %s", describeOne(f), ordinal(cmp.Or(from.Request, from.Response)), from.Since)
+	case restarts && from.Response != nil && f.Until != nil && f.Until.Step != "":
+		return fmt.Sprintf("%s after %s, until after %s", f.Kind(), from.Response, f.Until.Step)
 	case restarts && from.Response != nil && from.Response.Program == program:
 		return f.Kind() + " after " + from.Response.String()
 	case restarts && from.Request != nil && *from.Request == scenario.Request{Program: program}:

@@ -51,9 +51,21 @@ func refusedWrites(c chooser) []Candidate {
 			continue
 		}
 		seen[kind] = true
+		if write.Subresource == "status" {
+			all = append(all, c.refusedStatus(write, nil))
+			continue
+		}
 		until := &scenario.Trigger{Missed: scenario.Count{Min: refusals, Max: refusals}, AtMost: exactly(c.patience())}
 		f := scenario.Fault{Reject: &write, Code: http.StatusInternalServerError, Until: until}
 		all = append(all, Candidate{Kind: "write rejected again and again", Wave: waveRare, Faults: []scenario.Fault{f}, DefaultRecovery: true})
 	}
 	return all
+}
+
+// refusedStatus lasts for a time and not for a count. Each write of a status makes up for those before it, so only a
+// failure of the last one shows whether that is tried again.
+func (c chooser) refusedStatus(write scenario.Request, from *scenario.Trigger) Candidate {
+	candidate := c.ending("rejected status"+temporary, waveWrites, scenario.Fault{Reject: &write, Code: http.StatusInternalServerError, From: from}, 2*brief)
+	candidate.DefaultRecovery = true
+	return candidate
 }

@@ -34,8 +34,8 @@ var Tried = []string{
 	"rotateToken",
 	// The cluster's CA changes before the steps. Nearly every client fails this, so it is tried only if `--faults` names it.
 	"rotateCA",
-	// Up to five writes of each kind get 409 or 500, and an operator's also 500 four times in a row. A few of its gets, lists and
-	// watches get 500, or 429 with `Retry-After`. Events, Leases and reviews are left out.
+	// Up to five writes of each kind get 409 or 500, and an operator's also 500 four times in a row, or for a status for 2 s. A few of
+	// its gets, lists and watches get 500, or 429 with `Retry-After`. Events, Leases and reviews are left out.
 	"reject",
 	// The same writes succeed, and lose their replies.
 	"lose",
@@ -47,7 +47,8 @@ var Tried = []string{
 	// On the skipping clock, each operator's connections go silent.
 	"silent",
 	// Each workload and leader is killed, and each program after each write. The API server restarts at each kind of request by a
-	// gate, and once the operators are ready.
+	// gate, and once the operators are ready. In a life an operator also stays away until after the next step, from the step before or
+	// from its first write.
 	"kill",
 	// Each leader is paused until its Lease has run out, and each local operator starts 4 s after the rest.
 	"pause",

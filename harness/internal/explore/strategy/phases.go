@@ -61,10 +61,35 @@ func InPhases(base *plan.Plan, profile learn.Profile, phases []learn.Phase, repe
 			continue
 		}
 		for _, name := range writersOf(phase) {
-			across := c.away(name, &scenario.Trigger{Step: phase.After}, next.Last)
-			across.Kind = "away for two changes"
-			across.Faults[0].Until.AtMost = exactly(2*c.patience() + base.RestAfter) // the point of rest between takes its time
-			all = append(all, across)
+			all = append(all, c.awayAcrossRest("away for two changes", name, &scenario.Trigger{Step: phase.After}, next.Last))
+		}
+		if i >= repeated {
+			begun := &scenario.Trigger{Response: &first, Since: phase.After}
+			all = append(all, c.awayAcrossRest("change of what is half done", plan.WorkloadOf(first.Program), begun, next.Last))
+		}
+	}
+	return ordered(all, kinds)
+}
+
+// HalfMade returns the plans in which the sample is deleted while an operator is away that has only begun to make its
+// objects. The phase is the one of the deletion.
+func HalfMade(base *plan.Plan, profile learn.Profile, phase learn.Phase, kinds ...string) []Candidate {
+	c := chooser{Profile: profile, plan: base}
+	first := base.StepIndex(phase.After) + 1
+	deleted := first + max(0, slices.IndexFunc(base.Steps[first:], func(step scenario.Step) bool { return !step.Deletes() })-1)
+	creates := slices.DeleteFunc(slices.Clone(c.Writes), func(write scenario.Request) bool {
+		isChild := slices.ContainsFunc(c.Children, func(child learn.Child) bool {
+			return child.ID == object.ID{Resource: write.Resource, Namespace: write.Namespace, Name: write.Name}
+		})
+		return !isChild || write.Subresource != ""
+	})
+	var all []Candidate
+	var seen []string
+	for _, write := range creates {
+		if len(seen) < learn.MaxAlike && !slices.Contains(seen, write.Resource) {
+			seen = append(seen, write.Resource)
+			made := &scenario.Trigger{Response: &write}
+			all = append(all, c.awayAcrossRest("deletion of what is half made", plan.WorkloadOf(write.Program), made, base.Steps[deleted].Name))
 		}
 	}
 	return ordered(all, kinds)
@@ -75,6 +100,12 @@ func (c chooser) within(phase learn.Phase) []Candidate {
 	all := c.rewindIfItCan(phase.Writes[0].Program, from, phase.Rest)
 	for _, write := range phase.Writes {
 		all = append(all, c.aroundWrite(write, phase)...)
+	}
+	status := slices.IndexFunc(phase.Writes, func(write scenario.Request) bool {
+		return write.Subresource == "status" && !object.IsBuiltin(write.Resource)
+	})
+	if status >= 0 {
+		all = append(all, c.refusedStatus(phase.Writes[status], from))
 	}
 	for _, read := range phase.Reads {
 		all = append(all, interruption("rejected read", waveWrites, scenario.Fault{Reject: &read, Code: http.StatusInternalServerError, From: from}))
@@ -140,6 +171,14 @@ func (c chooser) away(name string, from *scenario.Trigger, step string) Candidat
 	until := &scenario.Trigger{Step: step, AtMost: exactly(c.patience())}
 	candidate := interruption("work while away", waveListed, scenario.Fault{Kill: name, From: from, Until: until})
 	candidate.Stretch = c.patience() + longestRecovery
+	return candidate
+}
+
+// awayAcrossRest allows for the time that a point of rest before the step takes.
+func (c chooser) awayAcrossRest(kind, name string, from *scenario.Trigger, step string) Candidate {
+	candidate := c.away(name, from, step)
+	candidate.Kind = kind
+	candidate.Faults[0].Until.AtMost = exactly(2*c.patience() + c.plan.RestAfter)
 	return candidate
 }
 

@@ -2,6 +2,7 @@ package strategy_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -9,6 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 func TestALifesFaultsGoWhereOperatorsChangeSomethingInEveryCleanRun(t *testing.T) {
@@ -42,6 +44,7 @@ steps:
 		"lingers secrets/shop/old for 8s after installed",
 		"kill op from installed until after up",
 		"kill op from installed until after down",
+		"kill after patch secrets/shop/out by op, until after down, since installed",
 		"reject patch secrets/shop/out by op with 500 after installed",
 		"stale watch secrets by op for 2s after installed",
 		"kill after patch secrets/shop/out by op (number 2), since installed",
@@ -51,8 +54,51 @@ steps:
 	}
 	for i, c := range candidates {
 		planned := c.Plan(p)
-		if planned.Validate() != nil || planned.HidesStep(2) != (i == 3) {
+		if planned.Validate() != nil || planned.HidesStep(2) != (i == 3 || i == 4) {
 			t.Errorf("%s: %v, and hides the point between: %v", c, planned.Validate(), planned.HidesStep(2))
 		}
+	}
+}
+
+const deleting = `operators: [{name: op, run: x}]
+steps:
+  - {name: installed, wait: {rest: true}}
+  - {name: first, delete: cm/shop/a}
+  - {name: second, delete: cm/shop/b}
+  - {name: gone, wait: {object: cm/shop/a, absent: true}}
+  - {name: deleted, wait: {rest: true}}`
+
+func TestTheSampleIsDeletedAfterTheFirstChildOfEachResource(t *testing.T) {
+	p := plantest.Draw(t, deleting, nil)
+	write := func(verb string, id object.ID) scenario.Request {
+		return scenario.Request{Program: "op", Verb: verb, Resource: id.Resource, Namespace: id.Namespace, Name: id.Name}
+	}
+	child := object.Secrets.ID("shop", "child")
+	profile := learn.Profile{
+		Children: []learn.Child{{ID: child}},
+		Writes:   []scenario.Request{write("create", object.Secrets.ID("op", "own")), write("create", child), write("update", child)},
+	}
+	candidates := strategy.HalfMade(p, profile, learn.Phase{After: "installed"})
+	if !slices.Equal(describe(candidates), []string{"kill after create secrets/shop/child by op, until after second"}) {
+		t.Fatalf("got %q", describe(candidates))
+	}
+	planned := candidates[0].Plan(p)
+	if planned.Validate() != nil || !planned.HidesStep(0) {
+		t.Errorf("%v, and hides the end of the install: %v", planned.Validate(), planned.HidesStep(0))
+	}
+}
+
+func TestAStatusIsRejectedForATimeAndAnyOtherWriteForACount(t *testing.T) {
+	p := plantest.Draw(t, deleting, nil)
+	spec := scenario.Request{Program: "op", Verb: "update", Resource: "shops.example.com"}
+	status := spec
+	status.Subresource = "status"
+	writes := []scenario.Request{spec, status}
+	got := describe(strategy.Single(p, learn.Profile{Callers: []string{"op"}, Writes: writes}, "reject"))
+	got = append(got, describe(strategy.InPhases(p, learn.Profile{}, []learn.Phase{{After: "installed", Last: "gone", Rest: "deleted", Writes: writes}}, 0, "reject"))...)
+	got = slices.DeleteFunc(got, func(plan string) bool { return strings.Contains(plan, " with ") })
+	want := []string{"reject update shops/status by op for 2s", "reject update shops by op 4 times", "reject update shops/status by op for 2s after installed"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

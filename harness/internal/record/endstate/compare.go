@@ -16,6 +16,8 @@ import (
 type Difference struct {
 	trace.Place
 	Text string
+	// isExtra says that there is an object more than in the clean runs.
+	isExtra bool
 }
 
 // Differences says how the objects that programs wrote, here or in a clean run, differ from the clean runs'. It leaves
@@ -49,6 +51,15 @@ func MinorIfUnchanged(differences, fromBefore []Difference) []Difference {
 	return graveFirst(differences)
 }
 
+// MinorUnlessExtra is for programs whose work was deleted before they had finished it. What they never came to make or to
+// change is then rightly not as the clean runs leave it, so only an object that is left over is grave.
+func MinorUnlessExtra(differences []Difference) []Difference {
+	for i, d := range differences {
+		differences[i].Minor = d.Minor || !d.isExtra
+	}
+	return graveFirst(differences)
+}
+
 func graveFirst(found []Difference) []Difference {
 	slices.SortFunc(found, func(a, b Difference) int {
 		return cmp.Or(cmp.Compare(strconv.FormatBool(a.Minor), strconv.FormatBool(b.Minor)), cmp.Compare(a.Text, b.Text))
@@ -68,8 +79,9 @@ type comparison struct {
 }
 
 func (c *comparison) compareObject(id object.ID, want *agreement, got *field) {
+	isExtra := got != nil && (want == nil || !want.comesAndGoes && got.Count > want.sample.Count)
 	report := func(id object.ID, format string, args ...any) {
-		c.found = append(c.found, Difference{trace.Place{Object: id}, fmt.Sprintf(format, args...)})
+		c.found = append(c.found, Difference{trace.Place{Object: id}, fmt.Sprintf(format, args...), isExtra})
 	}
 	switch {
 	case want == nil && got == nil, want != nil && want.comesAndGoes:
@@ -159,7 +171,7 @@ func (c *fieldComparison) report(keys []string, isMissing bool, how string) {
 	if isMissing && !lacksStatus && deniesTrouble(keys[:len(keys)-1], c.want.sample.at(keys[:len(keys)-1]...)) {
 		place.Minor = true
 	}
-	c.found = append(c.found, Difference{place, fmt.Sprintf("%s: %s %s", c.id, place.Field, how)})
+	c.found = append(c.found, Difference{Place: place, Text: fmt.Sprintf("%s: %s %s", c.id, place.Field, how)})
 }
 
 const maxShown = 80

@@ -177,3 +177,16 @@ func TestAHeartbeatAltersOnlyTimes(t *testing.T) {
 		t.Error("only the change of a time is a heartbeat")
 	}
 }
+
+func TestOnlyWhatIsLeftOverIsGraveAfterADeletionOfWorkThatWasHalfDone(t *testing.T) {
+	kept, changed := thing("Secret", "kept", "", ""), thing("ConfigMap", "count", "", "data: {made: '1'}")
+	b := baselineOf(t, []string{kept, changed}, []string{kept, changed})
+	watch, mirror := ended(t, thing("ConfigMap", "count", "", "data: {made: '0'}"), thing("ConfigMap", "left", "", ""))
+	var got []string
+	for _, d := range endstate.MinorUnlessExtra(b.Differences(watch.State(mirror, b), nil)) {
+		got = append(got, fmt.Sprint(d.Object.Name, " ", d.Minor))
+	}
+	if !slices.Equal(got, []string{"left false", "count true", "kept true"}) {
+		t.Errorf("got %q", got)
+	}
+}

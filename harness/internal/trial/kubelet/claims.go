@@ -11,7 +11,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/cluster"
 )
 
-// bindClaims reports each claim as bound, since installers wait for that. Its volume is a folder of the trial.
+// bindClaims reports each claim as bound and as large as it asks to be, since installers wait for that. Its volume is a
+// folder of the trial.
 func (k *Kubelet) bindClaims(ctx context.Context) error {
 	changes := k.world.Changes(object.Claims)
 	for {
@@ -21,10 +22,11 @@ func (k *Kubelet) bindClaims(ctx context.Context) error {
 			return nil
 		}
 		for _, o := range k.world.Mirror.List(object.Claims.ID("", "")) {
-			if object.Text(o, "status", "phase") == string(corev1.ClaimBound) {
+			claim := object.As[corev1.PersistentVolumeClaim](o)
+			hasGrown := claim.Status.Capacity != nil && claim.Spec.Resources.Requests.Storage().Cmp(*claim.Status.Capacity.Storage()) > 0
+			if claim.Status.Phase == corev1.ClaimBound && !hasGrown {
 				continue
 			}
-			claim := object.As[corev1.PersistentVolumeClaim](o)
 			claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests}
 			_, err := k.world.Client.Core.PersistentVolumeClaims(claim.Namespace).UpdateStatus(ctx, claim, metav1.UpdateOptions{})
 			if cluster.IgnoreMissing(err) != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {

@@ -17,7 +17,7 @@ package kubelet
 // LIMIT(environment): `fileKeyRef` is left out. Of containers that run side by side, only the first has 443 as
 // `KUBERNETES_SERVICE_PORT`, since the port tells them apart. A limit that is not set reads as the machine's cores, or 8 GiB.
 
-// LIMIT(volumes): Updates arrive at once. A claim is bound at once, and is a folder that lasts for the trial. Other than Secret,
+// LIMIT(volumes): Updates arrive at once. A claim is bound and expanded at once, and is a folder that lasts for the trial. Other than Secret,
 // ConfigMap, projected and downward API volumes, any volume is an empty folder. `clusterTrustBundle` and `podCertificate` give no
 // files. An image's writable layer is in memory, or before Linux 6.6 on disk.
 

@@ -21,5 +21,7 @@ spec:
               properties:
                 replicas: {type: integer, format: int32, minimum: 1}
                 proxy: {type: boolean, default: false}
+                image: {type: string, default: example.com/ledger-db}
+                storage: {type: string, pattern: "^[0-9]+[MGT]i$", default: 1Gi}
                 settings: {type: string, minLength: 1}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}
