@@ -95,6 +95,7 @@ func From(p *plan.Plan, manifests manifest.Set, runs [][]trace.Event) Profile {
 		l.studyUsers(events)
 	}
 	l.studyWebhooks(manifests, runs)
+	l.studyLastStatuses(runs)
 	for id := range l.named {
 		if slices.Contains(l.CRDs, id.Resource) {
 			add(&l.CRDsInUse, id.Resource)

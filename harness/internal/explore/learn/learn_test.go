@@ -157,3 +157,26 @@ func TestAWatchIsLivelyOnlyUntilItsLastEvent(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTheLastWriteOfAStatusIsTheEarliestThatIsLastInAnyRun(t *testing.T) {
+	id := object.Services.ID("shop", "work")
+	clean := func(writes int) []trace.Event {
+		events := []trace.Event{{Type: trace.Change, Verb: "create", Object: id}}
+		for i := range int64(writes) {
+			write := trace.Event{Seq: 10 * (i + 1), Type: trace.Request, Program: "op", Verb: "update", Object: id, Subresource: "status"}
+			commit := write
+			commit.Seq, commit.Type, commit.Request = write.Seq+2, trace.Commit, write.Seq
+			events = append(events, write, trace.Event{Seq: write.Seq + 1, Type: trace.Change, Verb: "update", Object: id}, commit)
+		}
+		return events
+	}
+	for fewest, want := range map[int][]int{1: nil, 3: {3}} {
+		var got []int
+		for _, last := range learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, [][]trace.Event{clean(4), clean(fewest)}).LastStatuses {
+			got = append(got, last.Nth.Min)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with 4 writes and with %d, got %v", fewest, got)
+		}
+	}
+}

@@ -101,6 +101,8 @@ type Profile struct {
 	Workloads            []Workload
 	// Inputs are the objects of the setup that an operator reads, perhaps long before the steps give it a use for them.
 	Inputs []object.ID
+	// LastStatuses holds, with its Nth, the last write of a status that is written several times. It has one of each resource.
+	LastStatuses []scenario.Request
 	// Children has one of each resource.
 	Children []Child
 	// Users holds the programs that have asked for each object or collection, or whose pods are made of it.

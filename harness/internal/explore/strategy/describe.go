@@ -43,6 +43,10 @@ func describeOne(f scenario.Fault) string {
 		return fmt.Sprintf("%s to after %s", f, f.To.Step)
 	case f.To != nil && f.To.After != nil:
 		return fmt.Sprintf("%s to %s after the start", f, f.To.After)
+	case f.Reject != nil && f.Reject.Nth.Min > 1: // the number may differ between explorations, and the name must not
+		first := *f.Reject
+		first.Nth, f.Reject = scenario.Count{}, &first
+		return strings.Replace(describeOne(f), "reject ", "reject a later ", 1)
 	case f.Reply:
 		f.Reply = false
 		return strings.Replace(describeOne(f), "hold ", "hold the reply to ", 1)

@@ -44,6 +44,9 @@ const refusals = 4
 // refusedWrites reject an operator's write several times over, once for each kind of write.
 func refusedWrites(c chooser) []Candidate {
 	var all []Candidate
+	for _, last := range c.LastStatuses {
+		all = append(all, c.refusedStatus(last, nil))
+	}
 	seen := map[scenario.Request]bool{}
 	for _, write := range c.Writes {
 		kind := scenario.Request{Program: write.Program, Verb: write.Verb, Resource: write.Resource, Subresource: write.Subresource}

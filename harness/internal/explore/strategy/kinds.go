@@ -34,8 +34,8 @@ var Tried = []string{
 	"rotateToken",
 	// The cluster's CA changes before the steps. Nearly every client fails this, so it is tried only if `--faults` names it.
 	"rotateCA",
-	// Up to five writes of each kind get 409 or 500, and an operator's also 500 four times in a row, or for a status for 2 s. A few of
-	// its gets, lists and watches get 500, or 429 with `Retry-After`. Events, Leases and reviews are left out.
+	// Up to five writes of each kind get 409 or 500, and an operator's also 500 four times in a row, or for a status for 2 s from its first
+	// change and from its last. A few of its gets, lists and watches get 500, or 429 with `Retry-After`. Events, Leases and reviews are left out.
 	"reject",
 	// The same writes succeed, and lose their replies.
 	"lose",

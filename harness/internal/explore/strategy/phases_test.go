@@ -93,11 +93,16 @@ func TestAStatusIsRejectedForATimeAndAnyOtherWriteForACount(t *testing.T) {
 	spec := scenario.Request{Program: "op", Verb: "update", Resource: "shops.example.com"}
 	status := spec
 	status.Subresource = "status"
+	last := status
+	last.Nth = scenario.Count{Min: 3, Max: 3}
 	writes := []scenario.Request{spec, status}
-	got := describe(strategy.Single(p, learn.Profile{Callers: []string{"op"}, Writes: writes}, "reject"))
+	got := describe(strategy.Single(p, learn.Profile{Callers: []string{"op"}, Writes: writes, LastStatuses: []scenario.Request{last}}, "reject"))
 	got = append(got, describe(strategy.InPhases(p, learn.Profile{}, []learn.Phase{{After: "installed", Last: "gone", Rest: "deleted", Writes: writes}}, 0, "reject"))...)
 	got = slices.DeleteFunc(got, func(plan string) bool { return strings.Contains(plan, " with ") })
-	want := []string{"reject update shops/status by op for 2s", "reject update shops by op 4 times", "reject update shops/status by op for 2s after installed"}
+	want := []string{
+		"reject a later update shops/status by op for 2s", "reject update shops/status by op for 2s", "reject update shops by op 4 times",
+		"reject update shops/status by op for 2s after installed",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
