@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -160,7 +161,20 @@ func saidWhy(h *evidence, g gate, c cause) bool {
 	if g.Exit.At-max(c.from, g.Start.At) >= longWait {
 		said = append(h.saidBetween(only(g.Start.Program), g.Start.Seq, g.Exit.Seq), said...)
 	}
-	return isExplainedBy(c.fault, said, subjectsOf(c.fault, g.Exit.Seq))
+	subjects := subjectsOf(c.fault, g.Exit.Seq)
+	return isExplainedBy(c.fault, said, subjects) || slices.ContainsFunc(said, func(m mention.Message) bool {
+		return c.fault.Spec.Mentions == "" && m.Names(subjects...) && repeatsRefusal(h, g, c, m)
+	})
+}
+
+// repeatsRefusal reports whether the message has the server's refusal of a request that the fault hit. That is the cause,
+// however it is worded: a create that was held until its object had come is told that this exists.
+func repeatsRefusal(h *evidence, g gate, c cause, m mention.Message) bool {
+	hits := c.fault.HitsBy(g.Start.Program, g.Exit.Seq)
+	return slices.ContainsFunc(h.between(g.Start.Seq, g.Exit.Seq), func(reply trace.Event) bool {
+		isRepeated := reply.Type == trace.Response && reply.Code >= http.StatusBadRequest && reply.Message != "" && strings.Contains(m.Text, reply.Message)
+		return isRepeated && slices.ContainsFunc(hits, func(hit *trace.Event) bool { return hit.Request == reply.Request })
+	})
 }
 
 // toProbe is the time for a probe that was sent under a fault to be answered.

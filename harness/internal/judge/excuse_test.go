@@ -35,6 +35,12 @@ var rerun = trace.Event{Type: trace.Rerun, Program: "gate"}
 
 func unmetOut(e *trace.Event) { e.Unmet = []string{noOut} }
 
+const exists = `configmaps "ca" already exists`
+
+func createsTooLate(reply string) *story {
+	return written().begin(1, ca).start("op").request("op", "create", ca).missing(1, ca).ended(1).reply(409, reply)
+}
+
 func mountsCA() *story {
 	return written().add(trace.Event{Type: trace.Uses, Program: "op", Verb: trace.UseRequired, Object: ca}).start("op")
 }
@@ -181,6 +187,8 @@ var excuseExamples = []example{
 	{"that was to hold despite faults", aGate + rejected + "expect: [{object: configmaps/default/out, despiteFaults: true}]",
 		rejectedWrite(explored().check("expect[0]", noOut), named).with(unmetOut), "fail unmet / request-failed", ""},
 	{"one without a lease is", anOperator + "faults: [{pause: op}]", paused(written().start("op")), "fail unexpected-exit", ""},
+	{"an operator repeats why its held create was refused", anOperator + late, createsTooLate(exists).exit("op", 1, "cannot go on: "+exists).end(), "pass / said-why", ""},
+	{"the server had said something else", anOperator + late, createsTooLate("denied").exit("op", 1, "cannot go on: "+exists).end(), "fail unexpected-exit", ""},
 	{"an operator exits naming what it lacks", anOperator + late, written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named).end(), "pass / said-why", ""},
 	{"it named that long before", anOperator + late, written().begin(1, ca).start("op").miss(1, "op", ca).exit("op", 1, named, "a", "b", "c").end(), "fail unexpected-exit", ""},
 }

@@ -206,7 +206,12 @@ func unclean(run *Done) error {
 	}
 	hint := "Give it what it needs as setup (-f), or fix it first"
 	exits := slices.DeleteFunc(slices.Clone(run.Events), func(e trace.Event) bool { return e.Type != trace.Exit })
+	lacksFile := func(exit trace.Event) bool {
+		return exit.Pod != "" && exit.Code != 0 && strings.Contains(strings.ToLower(strings.Join(exit.Output, "\n")), "no such file or directory")
+	}
 	switch {
+	case slices.ContainsFunc(exits, lacksFile):
+		hint = "If its image has files that a local build lacks, add them as in images: {NAME: {go: FOLDER, files: {/path/in/image: PATH}}}"
 	case len(exits) == 0 || exits[0].Pod != "":
 	case exits[0].TimedOut:
 		hint = "If it runs until it is stopped, it is an operator (--operator); if it is only slow, raise its timeout (--timeout)"

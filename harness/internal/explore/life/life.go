@@ -114,11 +114,29 @@ func Derive(source Source) []Life {
 			d.sample = append(d.sample, d.Manifests[plan.Index("steps", i)]...)
 		}
 	}
+	d.learnKinds()
 	d.sample = slices.DeleteFunc(d.sample, func(item manifest.Item) bool {
-		return item.GetKind() == object.Namespaces.Kind || item.GetKind() == object.CRDs.Kind
+		_, isKnown := d.catalog.Identify(item.Object)
+		return !isKnown || item.GetKind() == object.Namespaces.Kind || item.GetKind() == object.CRDs.Kind
 	})
 	restart := Life{Name: Restart, Label: Restart, Plan: d.Plan.WithSteps(rest("installed")...), First: len(d.Plan.Steps)}
 	return slices.Concat([]Life{restart}, d.changes(), d.deletions(), d.recreations(), d.damages(), d.upgrades(), d.uninstalls())
+}
+
+// learnKinds adds those of the sample whose CRDs an operator installs. Only the clean runs show their resources.
+func (d deriver) learnKinds() {
+	for _, item := range d.sample {
+		kind := item.GroupVersionKind()
+		_, isKnown := d.catalog.ByKind(kind.GroupKind())
+		stem := strings.ToLower(strings.TrimSuffix(kind.Kind, "y"))
+		for _, id := range d.Profile.Sample {
+			plural, group, _ := strings.Cut(id.Resource, ".")
+			ending, isNamed := strings.CutPrefix(plural, stem)
+			if !isKnown && group == kind.Group && isNamed && slices.Contains([]string{"", "s", "es", "ys", "ies"}, ending) {
+				d.catalog.Add(object.Resource{Group: group, Version: kind.Version, Plural: plural, Kind: kind.Kind, Namespaced: id.Namespace != ""})
+			}
+		}
+	}
 }
 
 func rest(name string) []scenario.Step {

@@ -150,6 +150,32 @@ func TestJobsAreFinishedOnlyIfAnOperatorMakesOne(t *testing.T) {
 	}
 }
 
+func TestASampleWhoseCRDAnOperatorInstallsIsKnownFromTheCleanRuns(t *testing.T) {
+	p := plantest.Draw(t, `operators: [{name: op, run: "true"}]
+steps: [{apply: {apiVersion: example.com/v1, kind: Policy, metadata: {name: p}}}]`, nil)
+	inputs, err := preflight.Prepare(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for seen, want := range map[object.ID][]string{
+		{Resource: "policies.example.com", Name: "p"}:                       {"policies.example.com/p"},
+		{Resource: "policies.example.com", Namespace: "default", Name: "p"}: {"policies.example.com/default/p"},
+		{Resource: "policyreports.example.com", Name: "p"}:                  nil,
+	} {
+		profile := operator
+		profile.Sample = []object.ID{seen}
+		var got []string
+		for _, l := range life.Derive(life.Source{Plan: p, Manifests: inputs.Manifests(), Profile: profile}) {
+			if l.Name == life.Delete {
+				got = append(got, l.Plan.Steps[l.First+1].Delete)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with %s, it deletes %q", seen, got)
+		}
+	}
+}
+
 func TestAGateHasNoLives(t *testing.T) {
 	lives := derive(t, "default", "{replicas: 1}", learn.Profile{})
 	if len(lives) > 0 {
