@@ -75,21 +75,18 @@ func InPhases(base *plan.Plan, profile learn.Profile, phases []learn.Phase, repe
 // objects. The phase is the one of the deletion.
 func HalfMade(base *plan.Plan, profile learn.Profile, phase learn.Phase, kinds ...string) []Candidate {
 	c := chooser{Profile: profile, plan: base}
-	first := base.StepIndex(phase.After) + 1
-	deleted := first + max(0, slices.IndexFunc(base.Steps[first:], func(step scenario.Step) bool { return !step.Deletes() })-1)
-	creates := slices.DeleteFunc(slices.Clone(c.Writes), func(write scenario.Request) bool {
-		isChild := slices.ContainsFunc(c.Children, func(child learn.Child) bool {
+	lastDelete := base.StepIndex(phase.After)
+	for base.Steps[lastDelete+1].Deletes() {
+		lastDelete++
+	}
+	var all []Candidate
+	for _, child := range c.Children[:min(len(c.Children), learn.MaxAlike)] {
+		i := slices.IndexFunc(c.Writes, func(write scenario.Request) bool {
 			return child.ID == object.ID{Resource: write.Resource, Namespace: write.Namespace, Name: write.Name}
 		})
-		return !isChild || write.Subresource != ""
-	})
-	var all []Candidate
-	var seen []string
-	for _, write := range creates {
-		if len(seen) < learn.MaxAlike && !slices.Contains(seen, write.Resource) {
-			seen = append(seen, write.Resource)
-			made := &scenario.Trigger{Response: &write}
-			all = append(all, c.awayAcrossRest("deletion of what is half made", plan.WorkloadOf(write.Program), made, base.Steps[deleted].Name))
+		if i >= 0 {
+			made := &scenario.Trigger{Response: &c.Writes[i]}
+			all = append(all, c.awayAcrossRest("deletion of what is half made", plan.WorkloadOf(c.Writes[i].Program), made, base.Steps[lastDelete].Name))
 		}
 	}
 	return ordered(all, kinds)
