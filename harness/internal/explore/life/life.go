@@ -22,7 +22,7 @@ const (
 	// restarts. The sample also arrives while the operator is away.
 	Restart = "restart"
 	// A count in the sample goes up and down, and a flag or a value in a ConfigMap is switched and switched back. On the embedded
-	// cluster an `image` gets another tag, and the size of storage doubles, in a StorageClass that allows that unless the scenario has
+	// cluster an `image` gets another tag, and where pods run the size of storage doubles, in a StorageClass that allows that unless the scenario has
 	// its own. With `--change PATH`, that is applied in their place, and then the sample again.
 	Change = "change"
 	// The sample is deleted. So is its namespace, unless that is `default` or an operator runs there. The sample is also deleted

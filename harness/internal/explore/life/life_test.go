@@ -38,6 +38,7 @@ setup:
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: prices}, data: {tax: "1"}} # the next replaces it
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: prices}, data: {list: "a long list of prices", tax: "7"}}
 operators: [{name: op, run: "true"}]
+images: {helper: {host: true, optional: true}}
 steps: [{name: installed, apply: {apiVersion: example.com/v1, kind: Shop, metadata: {namespace: `+namespace+`, name: s}, spec: `+spec+`}}]
 expect: [{object: shops/`+namespace+`/s}]`, map[string]string{"crd.yaml": crd})
 	inputs, err := preflight.Prepare(p)

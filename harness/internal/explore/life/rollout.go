@@ -32,9 +32,11 @@ var (
 	storageSize = regexp.MustCompile(`^\d{1,6}[MGT]i?$`)
 )
 
-// growth doubles a size of storage. The server lets a claim grow only if its class says so.
+// growth doubles a size of storage. The server lets a claim grow only if its class says so, and only once it is bound,
+// which the kubelet's stand-in sees to where pods run.
 func (d deriver) growth(s setting, text string) []Life {
-	if !storageName.MatchString(s.key()) || !storageSize.MatchString(text) || !d.Plan.Can(capability.StandInKubelet) {
+	bindsClaims := d.Plan.Can(capability.StandInKubelet) && d.Plan.RunsPods()
+	if !storageName.MatchString(s.key()) || !storageSize.MatchString(text) || !bindsClaims {
 		return nil
 	}
 	isClass := func(item manifest.Item) bool { return item.GetKind() == "StorageClass" }

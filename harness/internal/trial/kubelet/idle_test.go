@@ -30,10 +30,7 @@ var _ = Describe("a pod in which nothing runs", Ordered, ContinueOnFailure, func
 	}
 
 	BeforeAll(func() {
-		setup := `setup:
-  - {apiVersion: v1, kind: Secret, metadata: {name: s}}
-  - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: grows}, provisioner: example.com/none, allowVolumeExpansion: true}
-  - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: grows, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`
+		setup := "setup:\n  - {apiVersion: v1, kind: Secret, metadata: {name: s}}"
 		for _, pod := range [][2]string{
 			{"name: keyed", "containers: [{name: c, image: c, env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}]}]"},
 			{"name: unused", "containers: [{name: c, image: c}], volumes: [{name: v, secret: {secretName: absent}}]"},
@@ -51,12 +48,6 @@ var _ = Describe("a pod in which nothing runs", Ordered, ContinueOnFailure, func
 		Eventually(get("keyed")).Should(has(corev1.PodReady, false))
 		patch("secrets", "s", `{"stringData": {"a": "b"}}`)
 		Eventually(get("keyed")).Should(has(corev1.PodReady, true))
-	})
-
-	It("expands a claim that asks for more", func() {
-		Eventually(t.Kubectl).WithArguments("get", "-n", "default", "pvc/data", "-o", "jsonpath={.status.capacity.storage}").Should(Equal("1Gi"))
-		Eventually(t.Kubectl).WithArguments("patch", "-n", "default", "pvc/data", "-p", `{"spec": {"resources": {"requests": {"storage": "2Gi"}}}}`).Should(ContainSubstring("patched"))
-		Eventually(t.Kubectl).WithArguments("get", "-n", "default", "pvc/data", "-o", "jsonpath={.status.capacity.storage}").Should(Equal("2Gi"))
 	})
 
 	It("does not wait for a volume that no container uses", func() {

@@ -22,6 +22,8 @@ var _ = Describe("the stand-in's server", Ordered, ContinueOnFailure, func() {
 		t = trialtest.Start(`images: {busybox: host}
 steps: [{wait: {file: never}, timeout: 5m}]
 setup:
+  - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: grows}, provisioner: example.com/none, allowVolumeExpansion: true}
+  - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: grows, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
   - {apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default}, spec: {containers: [{name: c, image: busybox, command: [sleep, "9999"]}, {name: other, image: unmapped}]}}
   - {apiVersion: v1, kind: Pod, metadata: {name: idle, namespace: default}, spec: {containers: [{name: c, image: unmapped}]}}`)
 		Expect(t.Kubectl("wait", "-n", "default", "--for=condition=Ready", "--timeout=2m", "pod/web", "pod/idle")).Error().To(Succeed())
@@ -36,6 +38,15 @@ setup:
 		Expect(t.Kubectl("cp", "-c", "c", from, "default/web:/tmp/folder")).Error().To(Succeed())
 		Expect(t.Kubectl("cp", "-c", "c", "default/web:/tmp/folder", back)).Error().To(Succeed())
 		Expect(os.ReadFile(filepath.Join(back, "file"))).To(BeEquivalentTo("a\x00b"))
+	})
+
+	It("expands a claim that asks for more", func() {
+		capacity := func() (string, error) {
+			return t.Kubectl("get", "-n", "default", "pvc/data", "-o", "jsonpath={.status.capacity.storage}")
+		}
+		Eventually(capacity).Should(Equal("1Gi"))
+		Expect(t.Kubectl("patch", "-n", "default", "pvc/data", "-p", `{"spec": {"resources": {"requests": {"storage": "2Gi"}}}}`)).Error().To(Succeed())
+		Eventually(capacity).Should(Equal("2Gi"))
 	})
 
 	It("says why nothing runs where a command is sent", func() {
