@@ -37,8 +37,6 @@ type Clean struct {
 	MadeUp    []string
 	// Restless says that the programs never came to rest.
 	Restless bool
-	// hasWaited says that runs have been followed for long enough to learn RestAfter.
-	hasWaited bool
 }
 
 // Apply returns the plan with what was learned.
@@ -73,9 +71,8 @@ func (q *Queue) learn(ctx context.Context, job Job, watcher Watcher, c *Clean, f
 		if err != nil {
 			return nil, err
 		}
-		if !c.hasWaited && job.Plan.RestAfter == 0 && !c.Restless {
+		if c.Baseline == nil && job.Plan.RestAfter == 0 && !c.Restless {
 			c.learnRest(runs)
-			c.hasWaited = true
 		}
 		c.add(runs)
 		// The objects were read under names that have turned out not to be stable.
@@ -95,7 +92,7 @@ func (c *Clean) next(job Job) Job {
 	job.RestAfter = max(plan.LeastRest, c.RestAfter)
 	switch {
 	case len(c.Runs) > 0 || !keepsRunning(job.Plan):
-	case given > 0 || c.Restless || c.hasWaited:
+	case given > 0 || c.Restless || c.Baseline != nil: // with a baseline, earlier runs have shown RestAfter
 		job.RestAfter *= 2
 	default:
 		job.RestAfter = plan.PatientRest

@@ -138,7 +138,8 @@ func (r *Release) name(documents []chart.Document, generated nameGenerator) []ch
 	return documents
 }
 
-var everyClustersNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
+// EveryClustersNamespaces are those that a new cluster has.
+var EveryClustersNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
 
 // placeInNamespaces takes the charts' cluster-wide objects out of their releases' namespaces, and adds those namespaces
 // where nothing defines them. Both need all of the setup to be known.
@@ -155,7 +156,7 @@ func placeInNamespaces(set Set, releases []*Release) error {
 		if r.InSetup() {
 			key = Setup
 		}
-		if slices.Contains(everyClustersNamespaces, r.Namespace) || Index(set[key], catalog, object.Namespaces.ID("", r.Namespace).Spelled()) >= 0 {
+		if slices.Contains(EveryClustersNamespaces, r.Namespace) || Index(set[key], catalog, object.Namespaces.ID("", r.Namespace).Spelled()) >= 0 {
 			continue
 		}
 		namespace, err := object.Namespaces.From(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: labels.Set{"name": r.Namespace}}})

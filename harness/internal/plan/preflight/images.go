@@ -88,22 +88,26 @@ func (in *Inputs) checkImages(p *plan.Plan) error {
 	return errors.Join(append(problems, in.checkContainers(p))...)
 }
 
+func checkExists(path string) error {
+	_, err := os.Stat(path)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %s", path, input.Reason(err))
+	}
+	return nil
+}
+
 func checkImage(p *plan.Plan, mapped scenario.Image) error {
 	for _, path := range slices.Sorted(maps.Values(mapped.Files)) {
-		_, err := os.Stat(p.Path(path))
+		err := checkExists(p.Path(path))
 		if err != nil {
-			return fmt.Errorf("cannot read %s: %s", p.Path(path), input.Reason(err))
+			return err
 		}
 	}
 	switch {
 	case mapped.Pull:
 		return nil
 	case mapped.Archive != "":
-		_, err := os.Stat(p.Path(mapped.Archive))
-		if err != nil {
-			return fmt.Errorf("cannot read %s: %s", p.Path(mapped.Archive), input.Reason(err))
-		}
-		return nil
+		return checkExists(p.Path(mapped.Archive))
 	case mapped.Host:
 		return nil
 	case mapped.Go != "":

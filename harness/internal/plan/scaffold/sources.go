@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
@@ -153,7 +151,7 @@ func missingNamespaces(items []manifest.Item) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(isMissing)), func(name string) bool {
-		return slices.Contains([]string{"", metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}, name)
+		return name == "" || slices.Contains(manifest.EveryClustersNamespaces, name)
 	})
 }
 
