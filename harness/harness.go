@@ -55,5 +55,5 @@ func Init(folder string) (path string, advice []string, err error) { return scaf
 // DefaultScenario is the file that Init writes, and that Explore takes when it is given nothing else.
 const DefaultScenario = scaffold.FileName
 
-// Version returns Tardy's.
+// Version returns Tardy's version.
 func Version() string { return version.Get() }

@@ -17,7 +17,7 @@ func Setup(ctx context.Context, kubernetes string, onProgress func(Progress)) (s
 }
 
 // Clean removes the kind clusters, temporary folders and partial downloads of runs that are over, and with cache the cached
-// binaries too. It leaves results and running trials alone, and returns what it removed.
+// binaries and images too. It leaves results and running trials alone, and returns what it removed.
 func Clean(cache bool) ([]string, error) { return machine.Clean(cache) }
 
 // Diagnosis is one thing that Doctor looked at: its Subject, whether it is OK, and a Detail.

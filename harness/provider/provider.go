@@ -53,7 +53,7 @@ var _ support.E2EClusterProviderWithImageLoader = (*Provider)(nil)
 
 const (
 	gateName = "test"
-	// patience is how long the tests may take. Theirs is the limit that counts.
+	// patience is how long the tests may take. It is so long that their own timeout always comes first.
 	patience = 24 * time.Hour
 )
 

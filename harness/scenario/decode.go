@@ -132,7 +132,7 @@ func (d *decoder) decodeByKind(node *yaml.Node, into reflect.Value, path string)
 	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
 		into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
 		for i, item := range node.Content {
-			d.decode(item, into.Index(i), fmt.Sprintf("%s[%d]", path, i))
+			d.decode(item, into.Index(i), index(path, i))
 		}
 	case kind == reflect.Slice:
 		return wrongShape("a list", node)

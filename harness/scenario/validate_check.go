@@ -97,8 +97,7 @@ func (v *validator) served(at, service string) {
 	}
 	for _, operator := range v.Operators {
 		for _, serve := range operator.Serves {
-			id, _ := object.ParseNamespaced("services", serve.Service)
-			if id == wanted {
+			if object.Services.In(serve.Service) == wanted {
 				return
 			}
 		}

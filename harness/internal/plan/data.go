@@ -30,7 +30,7 @@ func (d Data) Restore() *Plan {
 // Sighted is Sightings in a form that can be sent to another process.
 type Sighted struct{ Secrets, Held []string }
 
-// All returns those that there are so far.
+// All returns the values that have been sighted so far.
 func (s *Sightings) All() Sighted {
 	keys := func(set *sync.Map) (all []string) {
 		for value := range set.Range {
@@ -41,7 +41,7 @@ func (s *Sightings) All() Sighted {
 	return Sighted{keys(&s.secrets), keys(&s.held)}
 }
 
-// Add takes over another process's.
+// Add takes over another process's sightings.
 func (s *Sightings) Add(other Sighted) {
 	for _, value := range other.Secrets {
 		s.secrets.Store(value, true)

@@ -38,7 +38,7 @@ func (p *Plan) source() source {
 	return source{written, file + "#" + p.Name + "/"}
 }
 
-// readScenario returns one of a file, with this plan's values for its variables.
+// readScenario returns the named scenario of a file, with this plan's values for its variables.
 func (p *Plan) readScenario(file, name string) (*Plan, error) {
 	scenarios, err := scenario.Load(file, p.Values)
 	if err != nil {
@@ -53,7 +53,7 @@ func (p *Plan) readScenario(file, name string) (*Plan, error) {
 	return written, nil
 }
 
-// referenceTo returns one to a place that has the text, or "".
+// referenceTo returns a reference to a place that has the text, or "".
 func (s source) referenceTo(wanted string) string {
 	if s.Plan == nil {
 		return ""

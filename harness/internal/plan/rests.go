@@ -11,7 +11,7 @@ import (
 // IsRest reports whether the step waits for the programs to be at rest.
 func IsRest(step scenario.Step) bool { return step.Wait != nil && step.Wait.Rest }
 
-// Rests returns the indices of those steps.
+// Rests returns the indices of the steps that wait for rest.
 func (p *Plan) Rests() []int {
 	var rests []int
 	for i, step := range p.Steps {
@@ -22,7 +22,7 @@ func (p *Plan) Rests() []int {
 	return rests
 }
 
-// StepIndex returns that of the step with the name, or -1.
+// StepIndex returns the index of the step with the name, or -1.
 func (p *Plan) StepIndex(name string) int {
 	return slices.IndexFunc(p.Steps, func(step scenario.Step) bool { return step.Name == name })
 }
@@ -41,10 +41,10 @@ const (
 	NoHarm  = "no-harm"
 )
 
-// NeedsCleanRuns reports whether one of those is on.
+// NeedsCleanRuns reports whether same-end or no-harm is on.
 func (p *Plan) NeedsCleanRuns() bool { return p.Judges[SameEnd] || p.Judges[NoHarm] }
 
-// WithoutComparing turns them off.
+// WithoutComparing turns same-end and no-harm off.
 func (p *Plan) WithoutComparing() {
 	delete(p.Judges, SameEnd)
 	delete(p.Judges, NoHarm)

@@ -29,7 +29,7 @@ const (
 // Roles holds the role of each program, by its name.
 type Roles map[string]Role
 
-// Roles returns those of the programs that the plan itself brings. More may join during a trial.
+// Roles returns the roles of the programs that the plan itself brings. More may join during a trial.
 func (p *Plan) Roles() Roles {
 	roles := Roles{scenario.ControllerManager: System}
 	for _, operator := range p.Operators {
@@ -45,7 +45,7 @@ func (p *Plan) Roles() Roles {
 	return roles
 }
 
-// RunsToAnEnd reports whether it is that of a gate or a test.
+// RunsToAnEnd reports whether the role is Gate or Test.
 func (r Role) RunsToAnEnd() bool { return r == Gate || r == Test }
 
 // IsOperator reports whether the program is an operator.

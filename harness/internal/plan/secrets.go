@@ -15,7 +15,7 @@ import (
 // Sightings holds the values of a scenario that one of its trials has found in a Secret. A later trial hides them too,
 // although its fault may keep that Secret from ever being made.
 type Sightings struct {
-	// secrets holds those that the redactor hides. Held also has the ordinary words, which are only kept out of the plan.
+	// secrets holds the values that the redactor hides. held also has the ordinary words, which are only kept out of the plan.
 	secrets, held sync.Map
 }
 

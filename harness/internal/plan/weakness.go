@@ -28,7 +28,7 @@ func ParseWeakness(text string) Weakness {
 	return Weakness{faultkind.Family(family), dependency}
 }
 
-// Weaknesses returns those that the faults probe, as text, sorted and each once.
+// Weaknesses returns the weaknesses that the faults probe, as text, sorted and each once.
 func Weaknesses(faults []scenario.Fault) []string {
 	var all []string
 	for _, f := range faults {
@@ -97,7 +97,7 @@ func Dependency(f scenario.Fault) string {
 	return path.Join(resource, rest)
 }
 
-// Families returns those of the weaknesses, sorted and each once.
+// Families returns the families of the weaknesses, sorted and each once.
 func Families(weaknesses []string) []faultkind.Family {
 	var all []faultkind.Family
 	for _, weakness := range weaknesses {

@@ -17,7 +17,7 @@ import (
 	"github.com/tardy/tardy/harness"
 )
 
-// stay is one call of tardy cluster.
+// stay is one call of tardy cluster, for which the cluster stays up.
 type stay struct {
 	*session
 	options harness.ExploreOptions
@@ -111,7 +111,7 @@ func (c *stay) run(ctx context.Context) error {
 	return errors.Join(err, <-ended)
 }
 
-// offer returns when the cluster is no longer needed.
+// offer prints the kubeconfig or runs the user's command with it, and returns when the cluster is no longer needed.
 func (c *stay) offer(ctx context.Context, display *screen.Screen, kubeconfig string) error {
 	if c.link != "" {
 		_, err := os.Stat(c.link)

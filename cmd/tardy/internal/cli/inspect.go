@@ -35,7 +35,7 @@ func (s *session) inspect(ctx context.Context, i *inspection, options *harness.O
 	}
 }
 
-// awaitEnter leaves it to an interrupt if the input has ended.
+// awaitEnter waits for a line of input or an interrupt. If the input has ended, only an interrupt ends the wait.
 func (s *session) awaitEnter(ctx context.Context) {
 	entered := make(chan struct{})
 	go func() {

@@ -10,7 +10,7 @@ import (
 	"github.com/tardy/tardy/harness"
 )
 
-// likened stands in the place of the coverage, which says little of a search that stops at its first answer.
+// likened prints the summary of explore --like. It has no table of coverage, since that search stops at its first answer.
 func likened(text io.Writer, e *harness.Exploration) {
 	fmt.Fprintln(text)
 	var clues []string

@@ -28,7 +28,7 @@ var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 type Screen struct {
 	results, status io.Writer
 	colour          bool
-	// width gives the status stream's, and is nil unless that is a terminal.
+	// width gives the width of the status stream, and is nil unless that is a terminal.
 	width func() int
 	stop  func()
 
@@ -110,7 +110,7 @@ func (s *Screen) Progress(progress harness.Progress) {
 	s.printed = time.Now()
 }
 
-// Line shows something that the user should not have to wait for the result to hear of.
+// Line prints a message on the status stream at once, ahead of the result.
 func (s *Screen) Line(text string) {
 	s.print(func() { fmt.Fprintln(s.status, Text(text)) })
 }

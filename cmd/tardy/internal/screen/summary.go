@@ -132,7 +132,7 @@ func explored(text io.Writer, e *harness.Exploration) {
 	list(text, "not settled:", e.Doubts)
 }
 
-// Warnings describes an exploration's, each with the first plan that showed it.
+// Warnings describes an exploration's warnings, each with the first plan that showed it.
 func Warnings(e *harness.Exploration) []string {
 	var findings []harness.Finding
 	plans := map[string][]string{}

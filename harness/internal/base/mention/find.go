@@ -28,7 +28,7 @@ func (s sentence) find(subject Subject) []int {
 	var found []int
 	var phrases []string
 	for _, phrase := range subject.Phrases {
-		phrases = append(phrases, strings.Join(tokenPattern.FindAllString(strings.ToLower(phrase), -1), " "))
+		phrases = append(phrases, strings.Join(Words(phrase), " "))
 	}
 	for i, t := range s {
 		named := slices.ContainsFunc(phrases, func(phrase string) bool { return phrase != "" && s.says(i, phrase) })
@@ -50,7 +50,7 @@ func (s sentence) find(subject Subject) []int {
 
 // saysLongName finds names that are several tokens, such as system:reader.
 func (s sentence) saysLongName(subject Subject, i int) bool {
-	parts := tokenPattern.FindAllString(strings.ToLower(subject.Name), -1)
+	parts := Words(subject.Name)
 	return len(parts) > 1 && s.says(i, strings.Join(parts, " "))
 }
 

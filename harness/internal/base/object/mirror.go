@@ -118,7 +118,7 @@ func (m *Mirror) List(collection ID) []*Object {
 	return objects
 }
 
-// Owners returns the object's controller, that one's controller, and so on.
+// Owners returns the object's first owner, that one's first owner, and so on. It does not look at which is the controller.
 func (m *Mirror) Owners(o *Object) []ID {
 	var owners []ID
 	for o != nil && len(o.GetOwnerReferences()) > 0 {
@@ -154,7 +154,7 @@ func (m *Mirror) Reach(ctx context.Context, revision int64) error {
 	return m.Await(ctx, func() bool { return m.Revision() >= revision })
 }
 
-// Revision returns the last that the mirror and its listeners have seen.
+// Revision returns the last revision that the mirror and its listeners have seen.
 func (m *Mirror) Revision() int64 {
 	m.mutex.RLock()
 	defer m.mutex.RUnlock()

@@ -13,7 +13,7 @@ import (
 // Pointer is a JSON pointer to a field of an object, such as /data/ca.crt.
 type Pointer string
 
-// PointerTo returns the one with those keys.
+// PointerTo returns the pointer whose path is the keys.
 func PointerTo(path ...string) Pointer {
 	var pointer Pointer
 	for _, key := range path {

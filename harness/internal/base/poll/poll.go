@@ -43,7 +43,7 @@ func until(ctx context.Context, shortest, longest time.Duration, probe func() er
 	}
 }
 
-// Sleep waits for the duration on the context's clock, or returns why ctx ended first.
+// Sleep pauses between two polls, for the duration plus the Slack of the context's clock, or returns why ctx ended first.
 func Sleep(ctx context.Context, duration time.Duration) error {
 	return clock.Nap(ctx, clock.From(ctx), duration)
 }

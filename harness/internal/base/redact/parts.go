@@ -67,7 +67,7 @@ func (p *parts) split(text string, depth int) {
 	}
 }
 
-// addFields takes those of YAML or JSON. The items of a list go by the list's name.
+// addFields takes the fields of YAML or JSON. The items of a list go by the list's name.
 func (p *parts) addFields(name string, node *yaml.Node, depth int) {
 	switch {
 	case node.Kind == yaml.ScalarNode && name != "":

@@ -10,7 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/mention"
 )
 
-// MinLength is that of the shortest secret. Shorter values, such as "true" or "admin", stand in ordinary text too often to be hidden.
+// MinLength is the length of the shortest secret. Shorter values, such as "true" or "admin", stand in ordinary text too often to be hidden.
 const MinLength = 8
 
 // Mask stands in place of a secret.

@@ -16,7 +16,7 @@ import (
 // UsualPath is what container runtimes set for an image that has no PATH.
 const UsualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// UsualUser is the one that is not root in the common base images of operators.
+// UsualUser is the uid of the non-root user in the common base images of operators.
 const UsualUser = 65532
 
 // MachineHas reports whether this machine has a command that a container with that PATH would find.

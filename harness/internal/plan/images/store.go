@@ -117,7 +117,7 @@ func withSource(ctx context.Context, p *plan.Plan, name string, use func(*image.
 	return p.Errorf("images."+key, "cannot %s: %v", doing, err)
 }
 
-// Digests returns those of the images that have been loaded, by their names.
+// Digests returns the digests of the images that have been loaded, by their names.
 func (s *Store) Digests() map[string]string {
 	digests := map[string]string{}
 	for name, loaded := range s.All() {

@@ -34,7 +34,7 @@ type Release struct {
 	Generated map[string]int
 }
 
-// InSetup is false for the release of a step.
+// InSetup reports whether the setup installs the release, and not a step.
 func (r *Release) InSetup() bool { return strings.HasPrefix(r.Chart.Place, Setup) }
 
 // Key is how an object of a forecast is found again in another rendering of the chart.
@@ -121,7 +121,7 @@ func (r *Release) Named(documents []chart.Document) []chart.Document {
 	return r.name(documents, generated)
 }
 
-// name leaves an object unnamed if Helm 4 is asked for, which refuses it.
+// name names the objects that have only a generateName, unless Helm 4 is asked for, which is to refuse them.
 func (r *Release) name(documents []chart.Document, generated nameGenerator) []chart.Document {
 	documents = slices.Clone(documents)
 	for i, d := range documents {

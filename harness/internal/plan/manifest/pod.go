@@ -71,7 +71,7 @@ func EnvironmentSources(namespace string, container corev1.Container) (required,
 	return s.required, s.optional
 }
 
-// UsedVolumes returns those that a container mounts. The kubelet passes over the others.
+// UsedVolumes returns the volumes that a container mounts. The kubelet passes over the others.
 func UsedVolumes(pod *corev1.Pod) []corev1.Volume {
 	used := map[string]bool{}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {

@@ -29,7 +29,7 @@ type Reference struct {
 	webhook *object.Object
 }
 
-// References returns those in an object of any kind.
+// References returns the references in an object of any kind.
 func References(o *object.Object) []Reference {
 	var references []Reference
 	add := func(name string, config *object.Object, path string) {

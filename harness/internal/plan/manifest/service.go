@@ -27,7 +27,7 @@ func BackedServices(p *plan.Plan, manifests Set, catalog *object.Catalog) map[ob
 	return backed
 }
 
-// Selects takes the labels of a pod in the Service's namespace.
+// Selects reports whether the Service's selector matches a pod's labels. The caller compares their namespaces.
 func Selects(service *object.Object, podLabels labels.Set) bool {
 	selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector") // the server refuses any other
 	return len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(podLabels)

@@ -59,7 +59,7 @@ func Workloads(items iter.Seq[Item], catalog *object.Catalog) []Workload {
 	return workloads
 }
 
-// Images returns those of the workloads' containers, each once and in order.
+// Images returns the images of the workloads' containers, each once and in order.
 func Images(workloads []Workload) []string {
 	var all []string
 	for _, w := range workloads {
@@ -109,7 +109,7 @@ type Names struct {
 	taken map[string]bool
 }
 
-// NewNames returns one that keeps clear of the plan's own programs.
+// NewNames returns Names in which those of the plan's own programs are already taken.
 func NewNames(p *plan.Plan) *Names {
 	n := &Names{given: map[object.ID]string{}, taken: map[string]bool{"kubelet": true}}
 	for name := range p.Roles() {

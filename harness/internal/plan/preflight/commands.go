@@ -90,7 +90,7 @@ var (
 func checkScripts(p *plan.Plan, spec scenario.Program) error {
 	command := spec.Run
 	line := command.Shell
-	if isShell(command.Argv) && slices.Contains(command.Argv, "-c") {
+	if isShellLine(command.Argv) {
 		line = command.Argv[len(command.Argv)-1]
 	}
 	var problems []error
@@ -124,6 +124,9 @@ func checkScripts(p *plan.Plan, spec scenario.Program) error {
 func isShell(argv []string) bool {
 	return len(argv) > 0 && slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, filepath.Base(argv[0]))
 }
+
+// isShellLine reports whether the arguments give a shell a line to run, as in sh -c LINE.
+func isShellLine(argv []string) bool { return isShell(argv) && slices.Contains(argv, "-c") }
 
 func checkLineEndings(path string, byShell bool) error {
 	info, err := os.Stat(path)

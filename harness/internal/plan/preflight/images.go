@@ -23,7 +23,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// Workloads returns those of the setup and the apply steps.
+// Workloads returns the workloads of the setup and the apply steps.
 func (in *Inputs) Workloads() []manifest.Workload {
 	return manifest.Workloads(in.manifests.All(), in.catalog)
 }
@@ -183,7 +183,7 @@ func (in *Inputs) checkPodPrograms(p *plan.Plan) error {
 		}
 		suggestion := input.Suggest(name, known)
 		isSlip := strings.Contains(suggestion, "did you mean")
-		if !p.RunsPods() || !in.mayInstallMore(p) && (isSlip || !in.grantsWorkloads()) {
+		if !in.mayInstallMore(p) && (isSlip || !in.grantsWorkloads()) {
 			problems = append(problems, p.Errorf(path, "there is no program %q%s", name, suggestion))
 		}
 	})

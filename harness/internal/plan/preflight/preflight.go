@@ -23,7 +23,7 @@ type Inputs struct {
 	releases  []*manifest.Release
 	// catalog has the built-in resources and those of the manifests' CRDs.
 	catalog *object.Catalog
-	// Images holds those that have been unpacked.
+	// Images holds the images that have been loaded: unpacked, or for real nodes as archives.
 	Images images.Store
 	// Tests holds the suites that have been built.
 	Tests      testsuite.Store
@@ -131,7 +131,7 @@ func (in *Inputs) checkTargets(p *plan.Plan) error {
 // Manifests returns the objects of the setup and the apply steps.
 func (in *Inputs) Manifests() manifest.Set { return in.manifests }
 
-// Releases returns those of the charts, in the plan's order.
+// Releases returns the charts' releases, in the plan's order.
 func (in *Inputs) Releases() []*manifest.Release { return in.releases }
 
 // needsCluster reports whether a chart's objects are not known until the trial.
@@ -154,7 +154,7 @@ func (in *Inputs) teachSecrets(p *plan.Plan) {
 	p.LearnSecrets(objects, in.imageNames, &in.sightings)
 }
 
-// ReleaseOf returns that of the plan's LastChart, or nil.
+// ReleaseOf returns the release of the plan's LastChart, or nil.
 func (in *Inputs) ReleaseOf(p *plan.Plan) *manifest.Release {
 	for _, release := range in.Releases() {
 		if release.Chart.Place == plan.Index("setup", p.LastChart()) {

@@ -31,13 +31,13 @@ func Warnings(p *plan.Plan, variables []string) []string {
 	p.EachText(func(path, text string, environment map[string]string) {
 		for _, match := range braced.FindAllStringSubmatch(text, -1) {
 			meant := misspelt(match[1], match[2] != "", variables)
-			if meant != "" && !isShells(match[1], text, environment) {
+			if meant != "" && !hasShellValue(match[1], text, environment) {
 				warn(path, fmt.Sprintf("%s is not replaced, since no such variable is declared; did you mean ${%s}?", match[0], meant+match[2]))
 			}
 		}
 	})
 	p.EachProgram(func(path, _ string, program scenario.Program) {
-		if isShell(program.Run.Argv) && slices.Contains(program.Run.Argv, "-c") {
+		if isShellLine(program.Run.Argv) {
 			return
 		}
 		for _, argument := range program.Run.Argv {
@@ -104,8 +104,8 @@ func sameLetters(a, b string) bool {
 	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
-// isShells reports whether a shell would have a value for the name: from the environment, or because the text sets it.
-func isShells(name, text string, environment map[string]string) bool {
+// hasShellValue reports whether a shell would have a value for the name: from the environment, or because the text sets it.
+func hasShellValue(name, text string, environment map[string]string) bool {
 	_, given := environment[name]
 	_, inherited := os.LookupEnv(name)
 	return given || inherited || sets(text, name)

@@ -22,7 +22,7 @@ import (
 // usualTools are commands that any machine has, or that Tardy brings.
 var usualTools = []string{"sh", "bash", "kubectl", "cp", "sleep", "true"}
 
-// images lists those of the items, and proposes what is to run in each. It reports whether it had a proposal.
+// images lists the images of the items, and proposes what is to run in each. It reports whether it had a proposal.
 func (d *draft) images(items []manifest.Item) (proposed bool) {
 	containers := map[string][]corev1.Container{}
 	// anywhere holds the images that some pod runs without needing a real node.
@@ -160,7 +160,7 @@ func (d *draft) sharesWord(command, image string) bool {
 
 func endsInWords(image, words string) bool { return strings.HasSuffix("-"+path.Base(image), "-"+words) }
 
-// commandName is that of its folder, or of the project for one at the top or in cmd itself.
+// commandName is the name of a command's folder, or of the project for a command at the top or in cmd itself.
 func (d *draft) commandName(folder string) string {
 	return filepath.Base(filepath.Join(d.folder, strings.TrimSuffix("/"+folder, "/cmd")))
 }

@@ -25,7 +25,7 @@ const maxDepth = 4
 // notOwn matches the folders whose charts and commands are not what the project ships.
 var notOwn = regexp.MustCompile(`^([._].*|vendor|node_modules|third_party|testdata|tests?|e2e|examples?|hack|tools|docs?|templates|tardy-out)$`)
 
-// foldersWith returns those that hold a file for which the test is true, the shallowest first.
+// foldersWith returns the folders that hold a file for which the test is true, the shallowest first.
 func (d *draft) foldersWith(matches func(file string) bool) []string {
 	var found []string
 	_ = fs.WalkDir(os.DirFS(d.folder), ".", func(file string, entry fs.DirEntry, err error) error {
@@ -96,7 +96,7 @@ func workloadsOf(items []manifest.Item) []manifest.Workload {
 	return manifest.Workloads(slices.Values(items), object.NewCatalog(object.Builtin()))
 }
 
-// usualNamespace returns the one that the kustomizations under config install the project in, or "". Its samples are
+// usualNamespace returns the namespace that the kustomizations under config install the project in, or "". Its samples are
 // likely to count on that, and its webhooks to spare what is in it.
 func (d *draft) usualNamespace() string {
 	others, _ := fs.Glob(os.DirFS(d.folder), "config/*/kustomization.yaml") // the pattern is valid
@@ -139,7 +139,7 @@ func (d *draft) installed(chosen source, others []source) {
 	}
 }
 
-// missingNamespaces returns those that the objects are in, and that neither they nor a new cluster have.
+// missingNamespaces returns the namespaces that the objects are in, and that neither they nor a new cluster have.
 func missingNamespaces(items []manifest.Item) []string {
 	isMissing := map[string]bool{}
 	for _, item := range items {

@@ -71,7 +71,7 @@ type ginkgoReport struct {
 
 var verbosity = regexp.MustCompile(`^--?ginkgo\.(v|vv|succinct)(=|$)`)
 
-// specs returns those that the command would run. The specs of an Ordered container build on each other, so they are one test.
+// specs returns the Ginkgo specs that the command would run. The specs of an Ordered container build on each other, so they are one test.
 func (c call) specs(ctx context.Context, home, dir string, argv []string) ([]Test, error) {
 	file := filepath.Join(home, "report.json")
 	argv, _ = cut(slices.DeleteFunc(argv, verbosity.MatchString), "ginkgo.json-report", "ginkgo.junit-report")

@@ -44,7 +44,7 @@ type Store struct {
 	suites         map[string]Suite
 }
 
-// All returns those that have been loaded.
+// All returns the suites that have been loaded.
 func (s *Store) All() map[string]Suite {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -126,7 +126,7 @@ var (
 	tools = regexp.MustCompile(`^(\S*/)?(go test|chainsaw test|(go (tool|run) (\S*/)?)?ginkgo(@\S+)?( run)?)( |$)`)
 )
 
-// words returns those of a command, or nil if it takes a shell or a trial to tell what they are.
+// words splits a command into words, or returns nil if it takes a shell or a trial to tell what they are.
 func words(command scenario.Command) []string {
 	line := strings.TrimSpace(command.Shell)
 	if strings.ContainsAny(quoted.ReplaceAllString(line, ""), ";&|<>()$`*?~\n") || strings.Contains(line+strings.Join(command.Argv, " "), "${") {
