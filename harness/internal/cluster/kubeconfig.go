@@ -19,18 +19,12 @@ type Kubeconfig struct {
 
 // YAML returns it as a kubeconfig file.
 func (k Kubeconfig) YAML() ([]byte, error) {
-	const name = ContextName
-	return clientcmd.Write(api.Config{
-		Clusters:       map[string]*api.Cluster{name: {Server: "https://" + k.Address, CertificateAuthorityData: k.CA}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {Token: k.Token, TokenFile: k.TokenFile}},
-		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name, Namespace: k.Namespace}},
-		CurrentContext: name,
-	})
+	server := &api.Cluster{Server: "https://" + k.Address, CertificateAuthorityData: k.CA}
+	return clientcmd.Write(oneContext(server, &api.AuthInfo{Token: k.Token, TokenFile: k.TokenFile}, k.Namespace))
 }
 
-// WriteKubeconfig writes one with the harness's own access, which only this user can read.
+// WriteKubeconfig writes a kubeconfig file with the harness's own access, which only this user can read.
 func (c *Client) WriteKubeconfig(path string) error {
-	const name = ContextName
 	own := c.Config
 	server := &api.Cluster{
 		Server: own.Host, TLSServerName: own.ServerName, InsecureSkipTLSVerify: own.Insecure,
@@ -40,10 +34,15 @@ func (c *Client) WriteKubeconfig(path string) error {
 		Token: own.BearerToken, TokenFile: own.BearerTokenFile, Exec: own.ExecProvider, AuthProvider: own.AuthProvider,
 		ClientCertificate: own.CertFile, ClientCertificateData: own.CertData, ClientKey: own.KeyFile, ClientKeyData: own.KeyData,
 	}
-	return clientcmd.WriteToFile(api.Config{
+	return clientcmd.WriteToFile(oneContext(server, user, ""), path)
+}
+
+func oneContext(server *api.Cluster, user *api.AuthInfo, namespace string) api.Config {
+	const name = ContextName
+	return api.Config{
 		Clusters:       map[string]*api.Cluster{name: server},
 		AuthInfos:      map[string]*api.AuthInfo{name: user},
-		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
+		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
-	}, path)
+	}
 }

@@ -30,13 +30,9 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 	began := time.Now()
 	resources, _, err := c.API.Resources(ctx)
 	catalog := object.NewCatalog(resources)
-	// Admission rules go first, since their backends are gone, and what holds other objects last.
-	rank := func(id object.ID) int {
-		return slices.IndexFunc([]bool{
-			strings.HasSuffix(id.Resource, object.ValidatingWebhooks.Group), id.Namespace != "", id.Resource != object.Namespaces.Key(), true,
-		}, func(is bool) bool { return is })
-	}
-	left := slices.SortedFunc(maps.Keys(written), func(a, b object.ID) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.String(), b.String())) })
+	left := slices.SortedFunc(maps.Keys(written), func(a, b object.ID) int {
+		return cmp.Or(removalRank(a)-removalRank(b), cmp.Compare(a.String(), b.String()))
+	})
 	if err == nil {
 		err = poll.Until(ctx, func() (last error) {
 			left = slices.DeleteFunc(left, func(id object.ID) bool {
@@ -52,6 +48,19 @@ func (c *Cluster) remove(written map[object.ID]bool) error {
 		return fmt.Errorf("cannot remove what the trial created, %v: %w", left, err)
 	}
 	return nil
+}
+
+// removalRank puts admission rules first, since their backends are gone, and what holds other objects last.
+func removalRank(id object.ID) int {
+	switch {
+	case strings.HasSuffix(id.Resource, object.ValidatingWebhooks.Group):
+		return 0
+	case id.Namespace != "":
+		return 1
+	case id.Resource != object.Namespaces.Key():
+		return 2
+	}
+	return 3
 }
 
 // removeOne returns nil once the object is gone.

@@ -62,7 +62,7 @@ const maxPasses = 8
 const allocations = registry + "ranges/"
 
 // cachedBeyondReach are the kinds that admission remembers for a while whatever etcd says.
-var cachedBeyondReach = []string{"LimitRange", "ResourceQuota", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
+var cachedBeyondReach = []string{"LimitRange", "ResourceQuota", "MutatingAdmissionPolicy", cluster.MutatingPolicyBinding}
 
 func (s *Store) checkpoint(ctx context.Context, crds digests) (*checkpoint, error) {
 	served, _, err := s.Client.AllVersions(ctx)

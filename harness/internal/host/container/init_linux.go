@@ -119,7 +119,7 @@ func (s *supervisor) signal(sent syscall.Signal) error {
 	case s.isFirst:
 		return syscall.Kill(everyOther, sent)
 	}
-	signalDescendants(sent)
+	process.SignalDescendants(sent)
 	return nil
 }
 

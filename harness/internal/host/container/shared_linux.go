@@ -6,9 +6,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,24 +44,4 @@ func joinProcessesOf(pid int) error {
 func runFirstOfPod(control *net.UnixConn) {
 	signal.Ignore(append([]os.Signal{syscall.SIGCHLD}, passedOn...)...)
 	_, _ = io.Copy(io.Discard, control)
-}
-
-// signalDescendants sends a signal to all the processes below this one.
-func signalDescendants(sent syscall.Signal) {
-	for _, pid := range descendants("self") {
-		_ = syscall.Kill(pid, sent) // it may have just ended
-	}
-}
-
-func descendants(pid string) []int {
-	var all []int
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children") // the pattern is valid
-	for _, list := range lists {
-		children, _ := os.ReadFile(list) // the thread may have just ended
-		for child := range strings.FieldsSeq(string(children)) {
-			number, _ := strconv.Atoi(child)
-			all = append(append(all, number), descendants(child)...)
-		}
-	}
-	return all
 }

@@ -7,6 +7,20 @@ import (
 	"syscall"
 )
 
+// SignalDescendants sends a signal to all the processes below this one.
+func SignalDescendants(signal syscall.Signal) {
+	for _, pid := range descendantsOf("self") {
+		_ = syscall.Kill(pid, signal) // it may have just ended
+	}
+}
+
+func descendantsOf(pid string) (all []int) {
+	for _, child := range childrenOf(pid) {
+		all = append(append(all, child), descendantsOf(strconv.Itoa(child))...)
+	}
+	return all
+}
+
 // EndDescendants is for a subreaper, to which Linux hands each descendant whose own parent has ended. It kills one
 // generation after another, and so finds them all, whatever they have done to their session, title or environment.
 func EndDescendants() {

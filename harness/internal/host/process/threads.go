@@ -31,21 +31,21 @@ func (t Threads) Since(earlier Threads) Times {
 	return sum
 }
 
-// OwnThreads returns those of this process.
+// OwnThreads returns the threads of this process.
 func OwnThreads() Threads {
 	threads := Threads{}
 	threads.add("self", false)
 	return threads
 }
 
-// Threads returns those of the process.
+// Threads returns the threads of the process, without those of its children.
 func (p *Process) Threads() Threads {
 	threads := Threads{}
 	threads.add(strconv.Itoa(p.PID()), false)
 	return threads
 }
 
-// ThreadsUnder returns those of a process and all its descendants.
+// ThreadsUnder returns the threads of a process and all its descendants.
 func ThreadsUnder(pid int) Threads {
 	threads := Threads{}
 	threads.add(strconv.Itoa(pid), true)
@@ -107,15 +107,24 @@ func statusOf(folder string) (state, parent string) {
 
 // FirstChild returns the id of a child of the process, or 0. Only Linux tells.
 func FirstChild(pid int) int {
-	folder := fmt.Sprintf("/proc/%d/task/", pid)
+	children := childrenOf(strconv.Itoa(pid))
+	if len(children) == 0 {
+		return 0
+	}
+	return children[0]
+}
+
+// childrenOf takes the name of a process's folder under /proc. Linux lists each child under the thread that started it.
+func childrenOf(pid string) (children []int) {
+	folder := "/proc/" + pid + "/task/"
 	threads, _ := os.ReadDir(folder) // the process may have just ended
 	for _, thread := range threads {
-		children := readProc(folder + thread.Name() + "/children")
-		first, _, _ := strings.Cut(string(children), " ")
-		child, err := strconv.Atoi(first)
-		if err == nil {
-			return child
+		for word := range strings.FieldsSeq(string(readProc(folder + thread.Name() + "/children"))) {
+			child, err := strconv.Atoi(word)
+			if err == nil {
+				children = append(children, child)
+			}
 		}
 	}
-	return 0
+	return children
 }
