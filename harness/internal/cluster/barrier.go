@@ -50,7 +50,7 @@ func (c *Client) Barrier(ctx context.Context, kinds map[string]bool) error {
 
 // AwaitWebhookUpdates returns once admission uses the named webhook configurations as they were updated. A barrier is not
 // enough: the server caches each by its name, and a request that meets the update can put the old one back until the next update.
-// So each gets a further one, for which old and new are the same.
+// So each is updated once more, in an annotation only, which leaves the right webhooks whichever version is cached.
 func (c *Client) AwaitWebhookUpdates(ctx context.Context, resource object.Resource, names []string) error {
 	kinds := map[string]bool{resource.Kind: len(names) > 0}
 	err := c.Barrier(ctx, kinds)

@@ -178,7 +178,7 @@ func (c *Client) Has(ctx context.Context, r object.Resource, o *object.Object) b
 	return err == nil
 }
 
-// PingPath is the one that Ping asks for.
+// PingPath is the path that Ping asks for.
 const PingPath = "/livez/ping"
 
 // Ping asks the API server for a sign of life, once.

@@ -22,11 +22,11 @@ const (
 	SystemNamespace = "tardy-system"
 	// StorageNamespace is where kind's provisioner of volumes runs its pods.
 	StorageNamespace = "local-path-storage"
-	// PodRule is the webhook configuration by which pods on real nodes become programs. They are called in the order of their names.
+	// PodRule is the webhook configuration by which pods on real nodes become programs. Its name sorts last, so it is called last.
 	PodRule = "zz-tardy-pods"
-	// NodeName is the one node.
+	// NodeName is the name of the embedded cluster's only node.
 	NodeName = "tardy"
-	// PlaceholderIP stands where Kubernetes wants a pod's or a node's address. It is from a range that is never routed.
+	// PlaceholderIP is the address of the embedded cluster's node and API server. It is from a range that is never routed.
 	PlaceholderIP = "192.0.2.1"
 	// ServiceIP is the address at which pods reach the API server.
 	ServiceIP = "10.96.0.1"
@@ -71,7 +71,7 @@ type Base struct {
 	kubectl string
 }
 
-// NewBase returns one that has not failed. The cluster sets API, CA and Serving as it starts.
+// NewBase returns a Base that has not failed. The cluster sets API, CA and Serving as it starts.
 func NewBase(kubectl string) Base {
 	failure, fail := context.WithCancelCause(context.Background())
 	return Base{Fail: fail, failure: failure, kubectl: kubectl}

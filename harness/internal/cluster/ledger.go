@@ -13,7 +13,7 @@ import (
 // Ledger remembers what the harness and the programs wrote to a cluster in which others write too.
 type Ledger struct {
 	mutex sync.Mutex
-	// created has an entry for each object that was written.
+	// created has an entry for each object that was written, which is true if the trial created it.
 	created map[object.ID]bool
 	// theirs holds the names that somebody else had first.
 	theirs map[object.ID]bool

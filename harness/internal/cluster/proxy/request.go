@@ -25,9 +25,9 @@ var parser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis
 type Request struct {
 	HTTP    *http.Request
 	Program string
-	// Pod is the name of the one that has sent it, if any.
+	// Pod names the pod that sent it, and is "" for a local program.
 	Pod string
-	// Verb is RBAC's.
+	// Verb is as RBAC names it, such as list or patch. For a path that is not a resource's it is the method in lower case.
 	Verb string
 	// Object is empty for a path that is not a resource's. Its name may come from the body or a field selector.
 	Object      object.ID
@@ -82,7 +82,7 @@ func newRequest(program string, out *http.Request, to *upstream) (*Request, erro
 	return r, nil
 }
 
-// Meant is Object, or for a create that leaves the name to the server, that with * for what the server will add.
+// Meant returns Object. For a create with generateName, the name is that prefix followed by *.
 func (r *Request) Meant() object.ID {
 	id := r.Object
 	if id.Name == "" && r.generateName != "" {

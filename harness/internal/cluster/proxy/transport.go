@@ -35,7 +35,7 @@ func Transport(next http.RoundTripper, handler Handler) http.RoundTripper {
 	})
 }
 
-// Body returns that of a write.
+// Body returns the body of a write, and nil for any other request.
 func (r *Request) Body() []byte { return r.body }
 
 // Echo answers a write of an object in JSON as if the server had stored it just so.

@@ -12,7 +12,7 @@ import (
 // apiServicePrefix is where the server registers each version of a group that has a CRD.
 const apiServicePrefix = registry + "apiregistration.k8s.io/apiservices/"
 
-// digests tells the contents of some CRDs, by their names.
+// digests holds a hash of each CRD's definition, by its name.
 type digests map[string][sha256.Size]byte
 
 // digestsOf covers each definition of a CRD that is given twice, since the server ends up with a mixture of them.

@@ -36,7 +36,7 @@ func (s Set) Path(binary string) string { return filepath.Join(s.Dir, binary) }
 // Progress is told what is being done, and then details of how far it is.
 type Progress func(phase, detail string)
 
-// order is some of a version's binaries.
+// order says which binaries of which version to install.
 type order struct {
 	version  string
 	binaries []string

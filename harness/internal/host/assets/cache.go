@@ -47,7 +47,7 @@ func Fill(entry string, build func(work string) error) error {
 	return errors.Join(buildErr, scratch.RemoveAll(work))
 }
 
-// Clean removes what interrupted installs left in the cache, and with all the binaries and images too. It returns their paths.
+// Clean removes what interrupted installs left in the cache, and if all is set the finished entries too. It returns their paths.
 func Clean(all bool) ([]string, error) {
 	cache, err := CacheDir()
 	if err != nil {

@@ -137,7 +137,7 @@ type launched struct {
 // pipeMaker is os.Pipe, or its like.
 type pipeMaker func() (reader, writer *os.File, err error)
 
-// launchMain starts a pod's main process. Its two outputs share a pipe, which keeps their lines in order, unless it has
+// launchMain starts the main process of a pod's container. Its two outputs share a pipe, which keeps their lines in order, unless it has
 // an input: then a client will attach, and tell them apart.
 func (c *Container) launchMain(r request, pipe pipeMaker, onLine func(string)) (started *launched, err error) {
 	if !r.Spec.Stdin && !r.Spec.Terminal {
@@ -234,7 +234,7 @@ func (c *Container) Wait() process.Exit {
 	return c.exit
 }
 
-// Threads returns those of all its processes.
+// Threads returns the threads of all its processes.
 func (c *Container) Threads() process.Threads { return process.ThreadsUnder(c.pid) }
 
 // PID returns the id of its main process, as this machine numbers it.

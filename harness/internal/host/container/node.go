@@ -98,7 +98,7 @@ func (p *Pod) DialLoopback(ctx context.Context, port uint16) (net.Conn, error) {
 	return dialer.DialContext(ctx, "tcp4", fmt.Sprintf("127.0.0.1:%d", port))
 }
 
-// socketOf returns one that belongs to the network of a node or a pod, wherever it is used.
+// socketOf returns a socket that belongs to the network of a node or a pod, wherever it is used.
 func socketOf(control *net.UnixConn, kind int) (*os.File, error) {
 	asked, err := send(control, request{Socket: kind})
 	if err != nil {

@@ -91,7 +91,7 @@ func sendFiles(socket *net.UnixConn, files ...*os.File) error {
 	return err
 }
 
-// receiveFiles returns at least one.
+// receiveFiles returns at least one file, or an error.
 func receiveFiles(socket *net.UnixConn) ([]*os.File, error) {
 	const roomForSeveral = 64
 	rights := make([]byte, roomForSeveral)

@@ -14,7 +14,7 @@ import (
 	"syscall"
 )
 
-// Engine is the command of one that answers.
+// Engine is the command that drives a container engine.
 type Engine string
 
 // The engines, in the order in which they are tried.

@@ -26,7 +26,7 @@ type Container struct {
 	Stdout, Stderr io.Writer
 }
 
-// NewName returns one for a container.
+// NewName returns a random name for a container.
 func NewName() string { return "tardy-run-" + strings.ToLower(rand.Text()[:8]) }
 
 // Bind returns the flag that mounts a path of the engine's machine. Unlike --volume it takes any name, and never makes the source.

@@ -18,7 +18,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/scratch"
 )
 
-// Image is one in the cache.
+// Image is an image in the cache.
 type Image struct {
 	// Root is the folder with its files, which must not be changed.
 	Root string
@@ -37,7 +37,7 @@ type Source struct {
 	folder *scratch.Folder
 }
 
-// Digest returns that of the image.
+// Digest returns the image's digest, as Image.Digest has it.
 func (s *Source) Digest() string { return s.digest.String() }
 
 // Close removes the source's temporary files.
@@ -70,7 +70,7 @@ func (s *Source) Unpack(ctx context.Context) (Image, error) {
 	return unpacked, nil
 }
 
-// ensure returns the path of an entry of the cache, which it has fill make if need be.
+// ensure returns the path of an entry of the cache, and first calls fill to make a missing one.
 func ensure(ctx context.Context, key string, fill func(work string) error) (string, error) {
 	cache, err := assets.CacheDir()
 	if err != nil {

@@ -68,7 +68,7 @@ func FromRegistry(ctx context.Context, name, digest string) (*Source, error) {
 	return s, err
 }
 
-// Tags returns those of a repository. A login in the file comes before Docker's and podman's.
+// Tags returns a repository's tags. A login in the file comes before Docker's and podman's.
 func Tags(ctx context.Context, name, loginFile string) ([]string, error) {
 	repository, err := imagename.NewRepository(name)
 	if err != nil {

@@ -51,7 +51,7 @@ func (o Output) Drain() {
 	<-o.Drained
 }
 
-// scanPieces cuts a very long line between two words where it can, since half of a password would not be known for one.
+// scanPieces cuts a very long line between two words where it can, since a secret that is cut in two would escape redaction.
 func scanPieces(data []byte, atEOF bool) (advance int, piece []byte, err error) {
 	advance, piece, err = bufio.ScanLines(data, atEOF)
 	if advance > 0 || len(data) < maxLineLength {

@@ -10,7 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
-// timers holds Tardy's own. Each fires by the machine's time, unless the tracer says first that it is due.
+// timers holds Tardy's own timers. Each fires by the machine's time, unless the tracer says first that it is due.
 type timers struct {
 	page *wire.Page
 

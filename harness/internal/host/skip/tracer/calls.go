@@ -37,7 +37,7 @@ func isPositive(argument uint32) []seccomp.Condition {
 	return append(isGiven(argument), seccomp.Condition{Argument: argument, Operation: seccomp.BitsNotSet, Value: 1 << 31})
 }
 
-// traps has them by name. A processor need not have them all.
+// traps returns the trap of each system call, by its name. A processor need not have them all.
 func traps() map[string]trap {
 	return map[string]trap{
 		"nanosleep":       {handle: sleeps(nanosleep)},
@@ -101,7 +101,7 @@ func unfollowed(name string) func(*tracer, *call) {
 	return func(t *tracer, c *call) { t.cannotFollow(c.process, "waits with a timeout in "+name) }
 }
 
-// trapsByNumber returns those that this processor has.
+// trapsByNumber returns the traps of the calls that this processor has.
 var trapsByNumber = sync.OnceValue(func() map[int]trap {
 	numbered := map[int]trap{}
 	for name, trap := range traps() {

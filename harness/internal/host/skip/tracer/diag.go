@@ -23,7 +23,7 @@ type ends struct {
 
 func (e ends) reversed() ends { return ends{local: e.remote, remote: e.local} }
 
-// tcpSocket is what the kernel says of one.
+// tcpSocket is what the kernel says of a TCP socket.
 type tcpSocket struct {
 	ends
 	state uint8
@@ -81,7 +81,7 @@ func (d diag) list(states uint32, visit func(tcpSocket)) error {
 	return d.ask(diagRequest{header: unix.NlMsghdr{Flags: unix.NLM_F_DUMP}, states: states}, visit)
 }
 
-// find takes a few microseconds.
+// find looks one socket up, which takes only a few microseconds.
 func (d diag) find(e ends) (found tcpSocket, isThere bool, err error) {
 	request := diagRequest{family: unix.AF_INET6, extras: 1<<(extraInfo-1) | 1<<(extraMemory-1)}
 	if e.local.Addr().Is4() {

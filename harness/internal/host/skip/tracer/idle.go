@@ -14,7 +14,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/host/skip/wire"
 )
 
-// isAsleep also notes in its process what it sleeps in.
+// isAsleep reports whether the thread has nothing to do. It also notes in its process's seen what kind of call it sleeps in.
 func (th *thread) isAsleep() bool {
 	if th.isParked() || th.staysInFutex() {
 		return true
@@ -134,7 +134,7 @@ func hasNews() bool {
 	return err == nil && info.Signo != 0
 }
 
-// isTardyIdle stands for the proxy and etcd. Tardy is not traced, since the tracer is its child.
+// isTardyIdle reports whether Tardy's process, which has the proxy and etcd, is idle. Tardy is not traced, since the tracer is its child.
 func (t *tracer) isTardyIdle(used time.Duration) bool {
 	folder := fmt.Sprintf("/proc/%d/task/", t.tardy)
 	sleeping, isAnyNapping := 0, false

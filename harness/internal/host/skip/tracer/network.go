@@ -35,7 +35,7 @@ type network struct {
 	ports map[uint16]bool
 }
 
-// networks holds them by the names that networkOf gives.
+// networks holds each network by the name that networkOf gives.
 type networks struct {
 	byName  map[string]*network
 	machine *network

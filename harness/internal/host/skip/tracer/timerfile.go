@@ -29,7 +29,7 @@ type timerFile struct {
 	owed uint64
 }
 
-// timerFiles holds those that are set.
+// timerFiles holds the timerfds that are set.
 type timerFiles struct {
 	byID   map[int64]*timerFile
 	lastID int64
