@@ -19,7 +19,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// blameTries is how many runs get the chance to tell, and blameRest how long the cluster has to be quiet in each.
+// blameTries limits the runs that try to tell whose flake it is, and blameRest is how long the cluster has to be quiet in each.
 const (
 	blameTries = 2
 	blameRest  = 3 * time.Second

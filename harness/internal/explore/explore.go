@@ -123,7 +123,7 @@ func (e *explorer) addWeaknesses() error {
 	return errors.Join(problems...)
 }
 
-// file needs the mutex.
+// file adds a trial to the journal, and notes which of its findings the user gave as known. It needs the mutex.
 func (e *explorer) file(entry *Entry) {
 	e.journal.Add(entry)
 	for _, finding := range entry.Trial.Findings {

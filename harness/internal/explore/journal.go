@@ -27,7 +27,7 @@ type Entry struct {
 	Postponed bool `json:"postponed,omitempty"`
 	// Evidence is set for a fault that is tried at several lengths.
 	Evidence agenda.Evidence `json:"evidence,omitzero"`
-	// lessons counts what had been learned since the clean runs when it was tried.
+	// lessons is the count of its life's lessons when it was tried. If that has grown since, it was compared with an older baseline.
 	lessons int
 }
 

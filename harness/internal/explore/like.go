@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -19,7 +20,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// This file has all that an exploration does otherwise when it is given a log. Without one, each function changes nothing.
+// These functions steer an exploration that was given a log with --like. Without one, they change nothing.
 
 // readLog returns the log that Like names, or nil.
 func (o Options) readLog(ctx context.Context) (*like.Log, error) {
@@ -31,11 +32,7 @@ func (o Options) readLog(ctx context.Context) (*like.Log, error) {
 	case o.OnProgress != nil:
 		o.OnProgress(session.Progress{Phase: "reading the log"})
 	}
-	stdin := io.Reader(os.Stdin)
-	if o.Stdin != nil {
-		stdin = o.Stdin
-	}
-	return like.Read(ctx, o.Like, stdin)
+	return like.Read(ctx, o.Like, cmp.Or[io.Reader](o.Stdin, os.Stdin))
 }
 
 // suggestedFirst puts the plans that the log's clues suggest before a life's others, and adds those that are lacking.

@@ -45,7 +45,7 @@ type lessons struct {
 	cleanRun []trace.Event
 }
 
-// courseOf returns that of a candidate. It needs the mutex.
+// courseOf returns the course of the candidate's life. It needs the mutex.
 func (e *explorer) courseOf(c strategy.Candidate) *course {
 	return e.courses[slices.IndexFunc(e.courses, func(l *course) bool { return l.Label == c.Life })]
 }
@@ -150,17 +150,25 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 	return nil
 }
 
-// leaveOut warns of what a user would want to know even without a race: a crash, or a deletion that never ends.
+// leaveOut notes that a life does not pass without faults. It also warns of what a user would want to know even without
+// a race: a crash, or a deletion that never ends.
 func (e *explorer) leaveOut(l *course, clean *run.Done) {
-	why := slices.Clone(clean.Reasons)
 	for _, f := range clean.Findings {
-		why = append(why, f.Message)
 		isStuck := f.Rule == "step-fails" && l.Plan.StepIndex(f.Object) > l.First && l.Plan.Steps[l.Plan.StepIndex(f.Object)].Wait != nil
 		if isStuck || f.Judge == "restarts" || f.Judge == "honest-exit" {
 			e.cleanWarnings = append(e.cleanWarnings, result.Warning{Finding: f, Plans: []string{l.Label + ": no fault"}})
 		}
 	}
-	e.notef("the life %q is left out, since it does not pass without faults: %.300s (see %s)", l.Label, strings.ReplaceAll(why[0], "\n", " "), clean.Path)
+	e.notef("the life %q is left out, since it does not pass without faults: %s (see %s)", l.Label, whyNotPassed(clean), clean.Path)
+}
+
+// whyNotPassed returns the trial's first reason, or else its first finding, as one short line.
+func whyNotPassed(done *run.Done) string {
+	why := slices.Clone(done.Reasons)
+	for _, f := range done.Findings {
+		why = append(why, f.Message)
+	}
+	return fmt.Sprintf("%.300s", strings.ReplaceAll(why[0], "\n", " "))
 }
 
 // unreached returns the labels of the lives that the budget had no time to learn.

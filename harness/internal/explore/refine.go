@@ -51,7 +51,7 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 	if err != nil || !confirmed.Plan.Skips() {
 		return err
 	}
-	// The one takes a core and the other only time, so they go well together.
+	// Following on the skipping clock takes a core, and a run on the real clock mostly waits, so they go well together.
 	onReal := *found
 	follow := func(ctx context.Context) error { return q.follow(ctx, found, confirmed) }
 	err = q.sideBySide(ctx, follow, func(ctx context.Context) error { return q.tryRealClock(ctx, &onReal) })

@@ -1,12 +1,9 @@
 package explore
 
 import (
-	"time"
-
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/run/load"
 	"github.com/tardy/tardy/harness/internal/session"
-	"github.com/tardy/tardy/harness/scenario"
 )
 
 // Samples is session.Samples for the scenario that Run and Cluster would take.
@@ -19,7 +16,7 @@ func Samples(options Options) []*plan.Plan {
 		return nil
 	}
 	// A cluster that stays up need not have a step, and a scenario without one is refused.
-	s.Steps = append(s.Steps, scenario.Step{Name: "tardy-sample", Wait: &scenario.Trigger{After: &scenario.Span{Min: time.Second, Max: time.Second}}})
+	s.Steps = append(s.Steps, idleStep("tardy-sample"))
 	loading := session.Loading(options.Options)
 	loading.IsPartial = true
 	loaded, err := load.One(s, loading)

@@ -72,7 +72,7 @@ func (o Options) loadWithoutScenario(s *scenario.Scenario) (load.Loaded, error) 
 	runsNothing := len(o.Command)+len(o.Images) == 0 && o.Test == ""
 	if runsNothing {
 		// Without a step it would be refused before its images are known.
-		s.Steps = append(s.Steps, scenario.Step{Wait: &scenario.Trigger{After: &scenario.Span{Min: time.Second, Max: time.Second}}})
+		s.Steps = append(s.Steps, idleStep(""))
 	}
 	loaded, err := load.One(s, session.Loading(o.Options))
 	if err == nil && runsNothing {
@@ -80,6 +80,11 @@ func (o Options) loadWithoutScenario(s *scenario.Scenario) (load.Loaded, error) 
 		err = input.Errorf("nothing would run: give a command after --, or say what runs in the pods with --image NAME=VALUE (their images: %s)", present)
 	}
 	return loaded, err
+}
+
+// idleStep only waits for a second. It lets a scenario be loaded that has no step of its own.
+func idleStep(name string) scenario.Step {
+	return scenario.Step{Name: name, Wait: &scenario.Trigger{After: &scenario.Span{Min: time.Second, Max: time.Second}}}
 }
 
 func isProgram(path string) bool {

@@ -13,8 +13,8 @@ import (
 	"github.com/tardy/tardy/harness/internal/record/result"
 )
 
-// Trials returns those of the plans that were tried. Only a known or confirmed finding counts, so a failure without one is
-// inconclusive.
+// Trials returns the trial of each plan that was tried. Only a known or confirmed finding counts, so a failure without one
+// is inconclusive.
 func (j *Journal) Trials() []result.Trial {
 	trials := []result.Trial{}
 	for _, entry := range j.Entries {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/base/testlog"
@@ -36,7 +35,7 @@ func (e *explorer) checkTests() error {
 func (e *explorer) findTests(ctx context.Context) error {
 	install := e.courses[0]
 	install.Plan, install.clean = e.base, &run.Clean{MadeUp: e.base.MadeUp, Baseline: endstate.NewBaseline(endstate.State{})}
-	e.lacks = (&run.Done{}).Lacks
+	e.lacks = (&run.Done{}).Lacks // no trial has shown yet that the cluster lacks anything
 	return install.inputs.Tests.Load(ctx, e.base, e.Progress)
 }
 
@@ -142,11 +141,7 @@ func (e *explorer) leaveTestOut(l *course, done *run.Done) {
 		e.summary.Doubts = append(e.summary.Doubts, fmt.Sprintf("the machine was too busy to learn the %s (see %s)", l.Label, done.Path))
 		return
 	}
-	why := slices.Clone(done.Reasons)
-	for _, f := range done.Findings {
-		why = append(why, f.Message)
-	}
-	note := fmt.Sprintf("the %s is left out, since it does not pass without faults: %.300s (see %s)", l.Label, strings.ReplaceAll(why[0], "\n", " "), done.Path)
+	note := fmt.Sprintf("the %s is left out, since it does not pass without faults: %s (see %s)", l.Label, whyNotPassed(done), done.Path)
 	if e.choseClock {
 		note += "; if it cannot run on the skipping clock, give --clock real"
 	}

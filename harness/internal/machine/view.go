@@ -59,7 +59,7 @@ func view(ownSystem bool, needed needs, args []string) ([]string, error) {
 	return append(flags, binds(shared)...), nil
 }
 
-// kernels holds the folders of which a container has its own. With /run the engine's socket is left out.
+// kernels holds the folders of which a container has its own. Not mounting /run also keeps the engine's socket out.
 var kernels = []string{"/proc", "/sys", "/dev", "/run"}
 
 // wholeMachine mounts all the folders in the root, since a gate that missed one of its files would be a finding. The

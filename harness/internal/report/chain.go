@@ -35,7 +35,7 @@ func (d *drawing) classify(wentWrong bool) {
 	}
 }
 
-// isClusters reports whether the event is of one of the cluster's own controllers. Those always try again, and under a
+// isClusters reports whether the program is one of the cluster's own controllers. Those always try again, and under a
 // generated name the trace cannot tell which request is the retry.
 func (d *drawing) isClusters(program string) bool {
 	return !d.roles.Counts(program, "") && !d.plan.Names(program)

@@ -103,7 +103,8 @@ func (m *merger) add(path string, r *result.Result, atTop bool) {
 	}
 }
 
-// takeSummary keeps the flaws of all, and otherwise the one that got furthest, of an exploration that was saved along the way or resumed.
+// takeSummary takes one summary of the run. An exploration that was saved along the way or resumed has several: the flaws
+// of all of them are kept, and everything else comes from the one that got furthest.
 func (f *foundRun) takeSummary(dir string, r *result.Result) {
 	moveExploration(r.Exploration, func(path string) string { return filepath.Join(dir, path) })
 	for _, stored := range r.Exploration.AllFlaws() {

@@ -38,7 +38,7 @@ func absentShards(runs []*foundRun) []string {
 	}
 	// Shards that each picked a seed of their own stand alone, and can complete only each other.
 	for _, f := range slices.Clone(families) {
-		pooled := (family{f.batch, f.shards, math.MinInt64})
+		pooled := family{f.batch, f.shards, ownSeeds}
 		if len(counts[f]) == 1 && f.shards > 1 {
 			for shard := range counts[f] {
 				note(pooled, shard, first[f])
@@ -50,7 +50,7 @@ func absentShards(runs []*foundRun) []string {
 	for _, f := range families {
 		// A shard that was run again with the same seed does not call for the others to be.
 		most := slices.Max(append(slices.Collect(maps.Values(counts[f])), 0))
-		if f.seed != math.MinInt64 {
+		if f.seed != ownSeeds {
 			most = min(most, 1)
 		}
 		for shard := 1; shard <= min(f.shards, maxShardsNamed); shard++ {
@@ -62,7 +62,11 @@ func absentShards(runs []*foundRun) []string {
 	return absent
 }
 
-const maxShardsNamed = 10_000
+const (
+	maxShardsNamed = 10_000
+	// ownSeeds stands for the seed of the shards that each picked one of their own.
+	ownSeeds = math.MinInt64
+)
 
 // mergeExplorations adds up the explorations among the runs, or is nil if there are none.
 func mergeExplorations(runs []*foundRun) *result.Exploration {
@@ -180,7 +184,7 @@ func distinct(texts []string) []string {
 	})
 }
 
-// sameFamilies is true of a trial that was saved without its weaknesses.
+// sameFamilies reports whether two trials had the same families of fault. One that was saved without its weaknesses matches any.
 func sameFamilies(a, b result.Trial) bool {
 	return a.Under == nil || b.Under == nil || slices.Equal(plan.Families(a.Under), plan.Families(b.Under))
 }

@@ -27,7 +27,7 @@ func (q *Queue) Compare(done *Done, cleanDirs []string) {
 	done.Departure = departure.Of(done.Plan, runs[0].Events, done.Findings, runs[1:])
 }
 
-// Compare is that of the queue, with the scenario's clean runs. If it has none, its first failure makes one.
+// Compare calls Queue.Compare with the scenario's clean runs. If it has none, its first failure makes one.
 func (s *Subject) Compare(ctx context.Context, q *Queue, done *Done, watcher Watcher) {
 	if done.Verdict != result.Fail || len(done.Findings) == 0 || len(done.Plan.Faults) == 0 {
 		return

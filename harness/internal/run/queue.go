@@ -64,7 +64,7 @@ func NewQueueInProcess(onProgress func(phase, detail string)) *Queue {
 // Size returns how many jobs run at a time.
 func (q *Queue) Size() int { return q.size }
 
-// Cluster returns that of the last trial in this process, or nil.
+// Cluster returns the cluster of the last trial that ran in this process, or nil.
 func (q *Queue) Cluster() cluster.Cluster {
 	if q.own == nil {
 		return nil

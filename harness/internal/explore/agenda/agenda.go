@@ -129,7 +129,8 @@ func (a *Agenda) HasFirst() bool {
 	return a != nil && slices.ContainsFunc(a.items, func(it *item) bool { return it.isFirst && it.state == waiting })
 }
 
-// largePool is one that is worth more than the likeliest plan alone, in a life whose faults are all about as likely to matter.
+// largePool is the size from which a pool goes before the likeliest single plan. It applies in the lives other than the
+// install, whose faults are all about as likely to matter.
 const largePool = 3
 
 // choose returns the items of the next trial: one that is urgent, or in a life a large pool, or else the first that is ready.

@@ -136,8 +136,9 @@ func (a *Agenda) Passed(members []strategy.Candidate, readings []Reading, dir st
 	}
 }
 
-// suspect reports whether a member of a pool is among the likeliest to blame for findings about those objects: no program
-// got over its fault, or that is in one of the objects, or in the write before.
+// suspect reports whether member i of a pool is among the likeliest to blame for findings about those objects. If any
+// member's fault is in one of the objects, the suspects are that member and the one before it, whose write came just
+// before. Otherwise they are the members whose fault a program did not get over.
 func suspect(members []strategy.Candidate, readings []Reading, i int, objects []string) bool {
 	isIn := func(c strategy.Candidate) bool { return slices.Contains(objects, c.Dependency()) }
 	if slices.ContainsFunc(members, isIn) {

@@ -43,10 +43,10 @@ const (
 // Test is the name of the life that each of the user's own tests is. Where there are tests, there is no other.
 const Test = "test"
 
-// Names lists the others.
+// Names lists the lives that --lives can ask for, which is all but Test.
 var Names = []string{Install, Restart, Change, Delete, Recreate, Damage, Upgrade, Uninstall}
 
-// Needs says what each is made of.
+// Needs says what a scenario must have for each life to be derived from it.
 var Needs = map[string]string{
 	Restart:   "an operator",
 	Change:    "an operator, and a step that applies a sample with a count, a flag, an image, a size of storage or a ConfigMap that it reads; or give --change",

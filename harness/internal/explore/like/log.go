@@ -28,7 +28,7 @@ type complaint struct {
 	program string
 }
 
-// complaintOf reports whether a plain line is one. What a shell prints under set -x is a command, and says nothing yet.
+// complaintOf reports whether a plain line is a complaint. What a shell prints under set -x is a command, and says nothing yet.
 func complaintOf(text, gist string) (complaint, bool) {
 	c := complaint{text: joblog.Unstamped(text), gist: gist}
 	if strings.HasPrefix(c.text, "+ ") || strings.HasPrefix(c.text, "++ ") {
@@ -115,10 +115,10 @@ func Read(ctx context.Context, path string, stdin io.Reader) (*Log, error) {
 // IsSilent reports whether nothing in the log says that something is wrong, so that no trial can match.
 func (l *Log) IsSilent() bool { return len(l.complaints) == 0 }
 
-// failedTest matches how go test, Ginkgo and Chainsaw begin the name of one.
+// failedTest matches what go test, Ginkgo and Chainsaw print before the name of a test that has failed.
 var failedTest = regexp.MustCompile(`--- FAIL: |\[FAIL\] `)
 
-// HasFailed reports whether the log says so of the test with that name.
+// HasFailed reports whether the log says that the test with that name has failed.
 func (l *Log) HasFailed(test string) bool {
 	name := gist(test)
 	return name != " " && slices.ContainsFunc(l.complaints, func(c complaint) bool {

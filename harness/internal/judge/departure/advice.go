@@ -11,7 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-// patterns are the known ones. Each returns the usual fix only if the traces show all of it, and otherwise "".
+// patterns are the known kinds of flaw. Each returns the usual fix only if the traces show all of its signs, and otherwise "".
 var patterns = []func(*comparison) string{
 	(*comparison).readyTooSoon,
 	(*comparison).keepsOldCertificate,

@@ -113,7 +113,7 @@ func (c *comparison) isCounted(a *act) bool {
 	return a.stored && (a.Verb == "create" || a.Verb == "delete" || c.concerns(a) && a.Subresource == "")
 }
 
-// findCommonPoint sets each run's from.
+// findCommonPoint sets each run's from to the last begin or end of a step that all runs have, before any fault was met.
 func (c *comparison) findCommonPoint() {
 	for _, turn := range slices.Backward(c.here.events[:c.since-1]) {
 		if turn.Type != trace.StepBegin && turn.Type != trace.StepEnd {

@@ -19,7 +19,7 @@ type Fault struct {
 	Begin, End *trace.Event
 	// Hits are its misses, and the times that it was carried out.
 	Hits []*trace.Event
-	// HeldUpSince is what the history said of that at the fault's end.
+	// HeldUpSince is what History.HeldUpSince returned at the fault's end.
 	HeldUpSince time.Duration
 }
 

@@ -43,7 +43,7 @@ type candidate struct {
 	lastAsked, longestPause time.Duration
 }
 
-// NewLeases returns one that has seen nothing.
+// NewLeases returns Leases that have observed no event yet.
 func NewLeases() *Leases {
 	return &Leases{changes: map[object.ID]trace.Event{}, candidates: map[candidacy]*candidate{}, interrupted: map[string]bool{}}
 }

@@ -162,7 +162,8 @@ func targets(faults []scenario.Fault) []string {
 	return names
 }
 
-// covers takes no weaknesses for a trial whose faults explore did not choose, in which an id is enough.
+// covers reports whether the entry makes a trial's finding known. If explore did not choose the trial's faults, under is
+// empty, and the same id is enough.
 func (e entry) covers(finding result.Finding, faults, under []string) bool {
 	if e.faults != nil {
 		return e.name == finding.Judge && slices.Equal(e.faults, faults)

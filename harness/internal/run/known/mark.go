@@ -71,7 +71,7 @@ func (s *Set) note(t result.Trial, out string, list []result.KnownFinding) (show
 	return shown
 }
 
-// faultsOf matches no entry's if the trial's plan is gone.
+// faultsOf returns the targets of the trial's faults. If its plan is gone, it returns a list that matches no entry.
 func faultsOf(t result.Trial, out string) []string {
 	p, err := plan.Read(filepath.Join(out, t.Dir, plan.FileName), t.Seed)
 	if err != nil {
@@ -80,7 +80,7 @@ func faultsOf(t result.Trial, out string) []string {
 	return targets(p.Faults)
 }
 
-// weaknessesOf returns those of a trial of explore's. One that was saved without them has them in its plan.
+// weaknessesOf returns the weaknesses of one of explore's trials. One that was saved without them has them in its plan.
 func weaknessesOf(t result.Trial, out string) []string {
 	if t.Faults == "" || t.Under != nil {
 		return t.Under

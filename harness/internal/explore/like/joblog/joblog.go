@@ -23,7 +23,7 @@ type Limits struct {
 // DefaultLimits are those that the manual states.
 var DefaultLimits = Limits{Size: 1 << 30, Unpacked: 2 << 30, Nesting: 4}
 
-// StandardInput is the path that stands for it.
+// StandardInput is the path that makes Read take the log from stdin.
 const StandardInput = "-"
 
 type reader struct {
