@@ -95,7 +95,11 @@ func TestThePlanThatConfirmedAFindingIsTriedFirstEvenIfItIsAnOrder(t *testing.T)
 	for i := range singles {
 		singles[i].Faults[0].Until = &scenario.Trigger{}
 	}
-	for _, combined := range strategy.Combined(singles, 1) {
+	combinations := strategy.Combined(singles, 1)
+	if len(combinations) == 0 {
+		t.Fatal("the plans give no pair and no order")
+	}
+	for _, combined := range combinations {
 		m := recalled(t)
 		m.Blame(&Entry{Candidate: combined, Trial: result.Trial{Faults: combined.String()}}, "x")
 		m.Forget("new", func(string) bool { return false })

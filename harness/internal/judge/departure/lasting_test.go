@@ -16,6 +16,8 @@ func TestOnlyAComplaintThatOutlastsTheWorkIsLasting(t *testing.T) {
 		"create a; " + fails + fails + fails + "get a":                    "",
 		"create a; wait; " + fails + fails + "get a":                      "",
 		"create a; wait; " + fails + fails + fails + "get a":              "",
+		"create a; " + fails + "wait; " + fails + "get a":                 "",
+		"create a; log synced; log synced; wait; log synced":              "",
 		"create a; wait; log synced; log synced; log synced":              "",
 	} {
 		if got := departure.LastingComplaint(p, tell(items), "op"); got != want {
