@@ -77,7 +77,7 @@ func (t *trial) planInstallation(setup []manifest.Item) setupParts {
 		last[manifest.Identify(t.Mirror.Catalog, item)] = item
 	}
 	var parts setupParts
-	kept := slices.Clone(t.manifests["installed"])
+	kept := slices.Clone(t.manifests[restoredCRDs])
 	for _, item := range setup {
 		id := manifest.Identify(t.Mirror.Catalog, item)
 		account := object.ServiceAccounts.ID(id.Namespace, object.Text(item.Object, "spec", "serviceAccountName"))

@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/trial/trialtest"
@@ -33,14 +32,9 @@ spec:
 `
 
 var _ = Describe("a restore with a CRD that has several versions", func() {
-	parse := func(text string) *object.Object {
-		o := &object.Object{}
-		Expect(yaml.Unmarshal([]byte(text), o)).To(Succeed())
-		return o
-	}
 	reset := func() []object.Resource {
 		GinkgoHelper()
-		resources, err := trialtest.Cluster.Reset(ctx, []*object.Object{parse(peersCRD)})
+		resources, err := trialtest.Cluster.Reset(ctx, []*object.Object{trialtest.Parse(peersCRD)})
 		Expect(err).NotTo(HaveOccurred())
 		return resources
 	}
@@ -61,7 +55,7 @@ var _ = Describe("a restore with a CRD that has several versions", func() {
 	DescribeTable("leaves each version served and empty", func(change string) {
 		reset()
 		client := trialtest.Cluster.Client()
-		_, err := client.For(peers("v1beta1"), "").Create(ctx, parse(`{apiVersion: versions.example.com/v1beta1, kind: Peer, metadata: {name: left}}`), metav1.CreateOptions{})
+		_, err := client.For(peers("v1beta1"), "").Create(ctx, trialtest.Parse(`{apiVersion: versions.example.com/v1beta1, kind: Peer, metadata: {name: left}}`), metav1.CreateOptions{})
 		Expect(err).NotTo(HaveOccurred())
 		before, err := client.For(object.CRDs, "").Patch(ctx, "peers.versions.example.com", types.JSONPatchType, fmt.Appendf(nil, "[%s]", change), metav1.PatchOptions{})
 		Expect(err).NotTo(HaveOccurred())

@@ -21,6 +21,9 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
+// restoredCRDs is the key under which the manifests hold the setup's CRDs that come with the restore, and are not applied.
+const restoredCRDs = "installed"
+
 // resetCluster restores the cluster, with the setup's CRDs that no fault is about, and starts to mirror it.
 func (t *preparation) resetCluster(ctx context.Context) error {
 	var installed []manifest.Item
@@ -33,7 +36,7 @@ func (t *preparation) resetCluster(ctx context.Context) error {
 		}
 		return kept
 	})
-	t.manifests["installed"] = installed
+	t.manifests[restoredCRDs] = installed
 	resources, err := t.Cluster.Reset(ctx, crds)
 	var refused *cluster.RefusedError
 	if errors.As(err, &refused) {

@@ -79,10 +79,7 @@ func (a *Applier) putOffIfWithheld(item manifest.Item, send Send) bool {
 	}
 	p := &PutOff{ID: id, Labels: item.GetLabels(), Needs: NeedsOf(id), item: item, send: send}
 	if id.Resource == object.Pods.Key() {
-		account := object.Text(item.Object, "spec", "serviceAccountName")
-		if account == "" {
-			account = "default"
-		}
+		account := cmp.Or(object.Text(item.Object, "spec", "serviceAccountName"), "default")
 		p.Needs = append(p.Needs, object.ServiceAccounts.ID(id.Namespace, account))
 	}
 	// Under the same lock as Flush, or a fault could end between the decision and the list.

@@ -18,7 +18,7 @@ func (d dnsDown) begin(context.Context) (string, error) { return "DNS is down fo
 func (d dnsDown) end(context.Context) (string, error)   { return "DNS works again for " + d.named, nil }
 
 func (d dnsDown) lookUp(lookup route.Lookup) route.Answer {
-	if !d.on.Load() || isClosed(d.over) || !slices.ContainsFunc(lookup.Callers, func(c route.Caller) bool { return d.counts(c.Program) }) {
+	if !d.isActing() || !slices.ContainsFunc(lookup.Callers, func(c route.Caller) bool { return d.counts(c.Program) }) {
 		return route.Resolve
 	}
 	answer, outcome := route.ServerFailure, "SERVFAIL"

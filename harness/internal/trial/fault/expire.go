@@ -32,7 +32,7 @@ func (e *expire) begin(context.Context) (string, error) {
 }
 
 func (e *expire) expire(s *stream) {
-	if e.on.Load() && !isClosed(e.over) && s.finish(s.frames.Error(expired()), io.EOF) {
+	if e.isActing() && s.finish(s.frames.Error(expired()), io.EOF) {
 		e.missedWithin(past, s.request, miss{outcome: "410"})
 	}
 }

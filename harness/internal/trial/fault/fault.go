@@ -124,6 +124,9 @@ func (f *fault) turnOn() {
 	f.on.Store(true)
 }
 
+// isActing reports whether the fault is on, and its time to end has not come.
+func (f *fault) isActing() bool { return f.on.Load() && !isClosed(f.over) }
+
 // fired marks a fault that needs no miss as carried out.
 func (f *fault) fired(program string, subjects ...mention.Subject) {
 	f.touch()

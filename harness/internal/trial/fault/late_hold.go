@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/plan"
 )
@@ -30,7 +28,7 @@ func (l *late) holdCreate(a *absence, r *proxy.Request, next proxy.Forward) (*pr
 	l.Withheld()
 	l.missedWithin(past, r, miss{outcome: held, byName: true, subjects: l.subjectsFor(lack{id: r.Object, cause: a})})
 	if defers {
-		return proxy.Reply(r, apierrors.NewTimeoutError("request did not complete within the allotted time", 0).Status()), nil
+		return proxy.Reply(r, statusFor(http.StatusGatewayTimeout, r)), nil
 	}
 	err := waitFor(r, a.arrived)
 	l.mutex.Lock()

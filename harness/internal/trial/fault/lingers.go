@@ -89,7 +89,7 @@ func (l *lingers) setFinalizers(ctx context.Context, o *object.Object, finalizer
 func (l *lingers) keep(ctx context.Context) error {
 	l.changing.Lock()
 	defer l.changing.Unlock()
-	if !l.on.Load() || isClosed(l.over) {
+	if !l.isActing() {
 		return nil
 	}
 	err := l.World.Sync(ctx)
@@ -138,7 +138,7 @@ func (l *lingers) missOf(o *object.Object) miss {
 }
 
 func (l *lingers) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
-	if !l.on.Load() || isClosed(l.over) {
+	if !l.isActing() {
 		return next(r)
 	}
 	deletes := strings.HasPrefix(r.Verb, "delete")

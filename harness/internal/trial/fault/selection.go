@@ -23,7 +23,7 @@ func newSelection(f *fault, pattern *scenario.Request) *selection {
 // takes reports whether the fault acts on the request. It acts from the nth that matches: on as many as times says,
 // or else on that one alone. Without either it acts on all.
 func (s *selection) takes(r *proxy.Request) bool {
-	if !s.on.Load() || isClosed(s.over) || !check.Matches(s.World.Roles(), s.pattern, r) {
+	if !s.isActing() || !check.Matches(s.World.Roles(), s.pattern, r) {
 		return false
 	}
 	first := max(1, s.pattern.Nth.Min)

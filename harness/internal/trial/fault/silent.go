@@ -24,16 +24,7 @@ func newSilent(f *fault) (effect, error) {
 
 func (s *silent) begin(ctx context.Context) (string, error) {
 	s.silence()
-	return "", s.await(ctx, func(ctx context.Context) error {
-		select {
-		case <-s.done:
-		case <-ctx.Done():
-		}
-		if isClosed(s.done) {
-			return nil
-		}
-		return context.Cause(ctx)
-	})
+	return "", s.await(ctx, func(ctx context.Context) error { return awaitClosed(ctx, s.done) })
 }
 
 func (s *silent) silence() {

@@ -46,7 +46,7 @@ func (s *stale) holdBack(tapped *stream) {
 	r := tapped.request
 	s.streams.add(tapped)
 	go tapped.pump(func(frame proxy.Frame, listing bool) {
-		if listing || !s.on.Load() || isClosed(s.over) {
+		if listing || !s.isActing() {
 			return
 		}
 		tapped.hold()

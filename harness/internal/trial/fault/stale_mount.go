@@ -43,7 +43,7 @@ func (s *staleMount) end(context.Context) (string, error) {
 func (s *staleMount) holds(change world.MountChange) bool {
 	s.holding.Lock()
 	defer s.holding.Unlock()
-	if !s.on.Load() || isClosed(s.over) || !slices.ContainsFunc(change.Sources, s.source.Covers) || !slices.ContainsFunc(change.Readers, s.counts) {
+	if !s.isActing() || !slices.ContainsFunc(change.Sources, s.source.Covers) || !slices.ContainsFunc(change.Readers, s.counts) {
 		return false
 	}
 	s.catchUps = append(s.catchUps, change.CatchUp)

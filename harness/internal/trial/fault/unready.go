@@ -41,8 +41,6 @@ func hasKubeletStatus(pod *object.Object) bool {
 	return isUnschedulable || object.Text(pod, "status", "startTime") != ""
 }
 
-func (u *unready) holding() bool { return u.on.Load() && !isClosed(u.over) }
-
 func (u *unready) pods() []*object.Object {
 	return slices.DeleteFunc(u.World.Mirror.List(u.target.id), func(pod *object.Object) bool {
 		_, isKept := u.kept.Load(pod.GetUID())
@@ -53,12 +51,9 @@ func (u *unready) pods() []*object.Object {
 // signs returns the pod and its owners, whose status shows it too, and the miss of whoever looks at them.
 func (u *unready) signs(pod *object.Object) ([]object.ID, miss) {
 	ids := append([]object.ID{podID(pod)}, u.World.Mirror.Owners(pod)...)
-	m := miss{outcome: podID(pod).String() + " is not Ready"}
+	m := miss{outcome: podID(pod).String() + " is not Ready", subjects: u.subjectsOfEach(ids)}
 	if u.spec.At != "" {
 		m.outcome = podID(pod).String() + " is at " + u.spec.At
-	}
-	for _, id := range ids {
-		m.subjects = append(m.subjects, u.World.Subject(id))
 	}
 	return ids, m
 }
@@ -72,7 +67,7 @@ func (u *unready) labelsOf(id object.ID) map[string]string {
 }
 
 func (u *unready) holds(pod *object.Object, stage string) <-chan struct{} {
-	if stage != u.spec.At || !u.holding() || !u.target.covers(podID(pod), pod.GetLabels()) {
+	if stage != u.spec.At || !u.isActing() || !u.target.covers(podID(pod), pod.GetLabels()) {
 		return nil
 	}
 	u.kept.Store(pod.GetUID(), true)
@@ -87,7 +82,7 @@ func (u *unready) holds(pod *object.Object, stage string) <-chan struct{} {
 }
 
 func (u *unready) intercept(r *proxy.Request, next proxy.Forward) (*proxy.Response, error) {
-	holding := u.holding()
+	holding := u.isActing()
 	response, err := next(r)
 	if !holding || err != nil || response.Code() != http.StatusOK || r.Verb != "get" && !r.Lists() {
 		return response, err

@@ -32,7 +32,7 @@ func newUnservedCRD(f *fault, name string) (effect, error) {
 }
 
 func (u *unservedCRD) keeping() bool {
-	return u.on.Load() && !isClosed(u.over) && !object.Is(u.World.Mirror.Get(u.crd), "Established")
+	return u.isActing() && !object.Is(u.World.Mirror.Get(u.crd), "Established")
 }
 
 // Withholds implements apply.Withholder: the CRD's objects cannot exist yet.

@@ -74,14 +74,14 @@ func TestARealKubeletLengthensEvenTheTimeThatThePlanGives(t *testing.T) {
 }
 
 func TestTheTimeToRecoverIsCappedOnBothClocks(t *testing.T) {
-	for clock, want := range map[string]time.Duration{"real": 5 * time.Minute, "skip": 5 * time.Minute} {
+	for _, clock := range []string{"real", "skip"} {
 		s := finish.Snapshot{
 			Plan: plantest.Draw(t, "clock: "+clock+"\noperators: [{name: op, run: x}]\nexpect: [{file: x}]", nil), HasOperators: true,
 			Steps: finish.Steps{AllRan: true, AllSucceeded: true}, Checks: map[string]finish.Check{"expect[0]": {Found: "not yet"}},
 			Faults: finish.Faults{LastChange: time.Hour, Length: time.Hour},
 		}
 		_, wakeAt := finish.Decide(s, time.Hour)
-		if wakeAt != time.Hour+want {
+		if wakeAt != time.Hour+5*time.Minute {
 			t.Errorf("%s: it gets %s", clock, wakeAt-time.Hour)
 		}
 	}

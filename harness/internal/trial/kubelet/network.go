@@ -98,11 +98,7 @@ func (k *Kubelet) listenForAPI(own uint16) error {
 		if err != nil {
 			return fmt.Errorf("listening for the pods' requests: %w", err)
 		}
-		context.AfterFunc(ctx, func() { _ = listener.Close() })
-		go func() {
-			err := route.Relay(listener, func(from netip.Addr) (net.Conn, error) { return k.connectToAPI(ctx, from, number) })
-			k.world.Abort(fmt.Errorf("accepting a pod's connection: %w", err)) // which does nothing once the trial is over
-		}()
+		route.StartRelay(k.world, listener, "a pod's connection", func(from netip.Addr) (net.Conn, error) { return k.connectToAPI(ctx, from, number) })
 	}
 	return nil
 }

@@ -86,13 +86,10 @@ func (c *callers) addressFor(container string, isMain bool) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("listening for the pods' requests: %w", err)
 		}
-		ctx := c.world.Context()
-		context.AfterFunc(ctx, func() { _ = listener.Close() })
 		c.ports[container] = listener.Addr().String()
-		go func() {
-			err := route.Relay(listener, func(netip.Addr) (net.Conn, error) { return c.connect(ctx, origin{container: container}) })
-			c.world.Abort(fmt.Errorf("accepting a pod's connection: %w", err)) // which does nothing once the trial is over
-		}()
+		route.StartRelay(c.world, listener, "a pod's connection", func(netip.Addr) (net.Conn, error) {
+			return c.connect(c.world.Context(), origin{container: container})
+		})
 	}
 	return c.ports[container], nil
 }

@@ -24,7 +24,7 @@ var toolHomes = map[string]string{
 }
 
 // environment is what the program inherits of Tardy's, plus the trial's.
-func (l *local) environment(own map[string]string) map[string]string {
+func (l *local) environment() map[string]string {
 	env := map[string]string{"GOPATH": build.Default.GOPATH}
 	dir, err := os.UserCacheDir()
 	if err == nil {
@@ -55,10 +55,10 @@ func (l *local) environment(own map[string]string) map[string]string {
 	if l.spec.InCluster {
 		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], _ = net.SplitHostPort(l.program.Listener.Address())
 	}
-	maps.Copy(env, own)
+	maps.Copy(env, l.spec.Env)
 	env["KUBECONFIG"] = l.kubeconfig()
 	folders := []string{env["PATH"], filepath.Dir(l.world.Cluster.Kubectl())}
-	if assets.PrefersOwnKubectl() && own["PATH"] == "" {
+	if assets.PrefersOwnKubectl() && l.spec.Env["PATH"] == "" {
 		slices.Reverse(folders)
 	}
 	env["PATH"] = strings.Trim(strings.Join(folders, ":"), ":")
@@ -68,7 +68,7 @@ func (l *local) environment(own map[string]string) map[string]string {
 // command returns what the program runs, and with inCluster what it sees where a pod would.
 func (l *local) command() (container.Spec, error) {
 	run := l.spec.Run
-	env := l.environment(l.spec.Env)
+	env := l.environment()
 	command := container.Spec{Args: []string{"/bin/sh", "-c", run.Shell}, Dir: l.world.Plan.FolderOf(l.spec), Mounts: l.inCluster, Stopped: l.program.AwaitsDebugger()}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])

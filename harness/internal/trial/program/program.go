@@ -184,15 +184,16 @@ func (p *Program) AwaitObject(ctx context.Context, source manifest.Source) error
 // AwaitStart returns once the program has started, or has found that it cannot start yet.
 func (p *Program) AwaitStart(ctx context.Context) error {
 	isAtWork := func(i *Instance) bool { return !p.AwaitsDebugger() || i.hadDebugger.Load() }
-	return p.await(ctx, func() bool {
-		return slices.ContainsFunc(p.running, isAtWork) || p.runs > 0 || p.blocked != "" || p.down[""] > 0
-	})
+	return p.await(ctx, func() bool { return slices.ContainsFunc(p.running, isAtWork) || p.isInTrouble() })
 }
 
 // AwaitTrouble returns once the program has exited, or is kept from starting.
 func (p *Program) AwaitTrouble(ctx context.Context) error {
-	return p.await(ctx, func() bool { return p.runs > 0 || p.blocked != "" || p.down[""] > 0 })
+	return p.await(ctx, p.isInTrouble)
 }
+
+// isInTrouble must be called with the mutex held.
+func (p *Program) isInTrouble() bool { return p.runs > 0 || p.blocked != "" || p.down[""] > 0 }
 
 // Kills counts the times that a fault has sent it SIGKILL.
 func (p *Program) Kills() int64 { return p.kills.Load() }

@@ -16,7 +16,7 @@ import (
 
 func hostsOf(service object.ID) []string {
 	short := service.Name + "." + service.Namespace
-	return []string{short + ".svc", short + ".svc.cluster.local", short}
+	return []string{short + ".svc", short + ".svc." + Domain, short}
 }
 
 func (r *Router) authority(secret object.ID, renew bool) *pki.Pair {

@@ -36,26 +36,25 @@ func (r *Router) Certificate(ctx context.Context, service object.ID) (*x509.Cert
 			number = uint16(port.Port)
 		}
 	}
-	for _, reference := range r.references() {
-		if reference.Service == service {
-			number = uint16(reference.Port)
-		}
+	for _, reference := range r.Behind(service) {
+		number = uint16(reference.Port)
 	}
-	chain, err := r.presented(ctx, service, func(ctx context.Context) (net.Conn, error) { return r.reach(ctx, service, number) })
+	chain, err := r.presented(ctx, service, number)
 	if err != nil {
 		return nil, err
 	}
 	return chain[0], nil
 }
 
-func (r *Router) presented(ctx context.Context, service object.ID, dial func(context.Context) (net.Conn, error)) ([]*x509.Certificate, error) {
+// presented returns the chain of certificates that the backend presents at a port of the Service.
+func (r *Router) presented(ctx context.Context, service object.ID, number uint16) ([]*x509.Certificate, error) {
 	ctx, cancel := clock.WithTimeout(ctx, r.world.Clock, r.world.Plan.Scale(5*time.Second))
 	defer cancel()
 	// A dial that is given up may have connected all the same, and the backend's complaint would then count as its own.
 	dialing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(r.world.Plan.Scale(time.Second), stop) })()
-	dialed, err := dial(dialing)
+	dialed, err := r.reach(dialing, service, number)
 	if err != nil {
 		return nil, err
 	}

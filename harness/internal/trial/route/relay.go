@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/transport/spdy"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/trial/world"
 )
 
 // startRelays gives each backend a port on the nodes' network, which then is its Service's endpoint.
@@ -29,14 +30,22 @@ func (r *Router) startRelays() error {
 		if err != nil {
 			return fmt.Errorf("%w; serving %s needs this machine on the kind network, as it is with rootful Docker on Linux", err, service)
 		}
-		context.AfterFunc(r.world.Context(), func() { _ = listener.Close() })
 		b.relay = int32(netip.MustParseAddrPort(listener.Addr().String()).Port())
-		go func() {
-			err := Relay(listener, func(netip.Addr) (net.Conn, error) { return r.connect(r.world.Context(), service, 0) })
-			r.world.Abort(fmt.Errorf("accepting a connection for %s: %w", service, err)) // which does nothing once the trial is over
-		}()
+		StartRelay(r.world, listener, "a connection for "+service.String(), func(netip.Addr) (net.Conn, error) {
+			return r.connect(r.world.Context(), service, 0)
+		})
 	}
 	return nil
+}
+
+// StartRelay runs Relay until the trial ends, and then closes the listener. If the listener fails before that, the trial
+// is aborted with an error that says what was being accepted.
+func StartRelay(w *world.World, listener net.Listener, what string, connect func(from netip.Addr) (net.Conn, error)) {
+	context.AfterFunc(w.Context(), func() { _ = listener.Close() })
+	go func() {
+		err := Relay(listener, connect)
+		w.Abort(fmt.Errorf("accepting %s: %w", what, err)) // which does nothing once the trial is over
+	}()
 }
 
 // Relay joins each TCP connection to the one that connect makes for its sender, or else resets it. It returns why the

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 
@@ -47,9 +46,7 @@ func (r *Router) distrust(ctx context.Context, reference manifest.Reference) str
 	if !options.Roots.AppendCertsFromPEM(bundle) {
 		return reference.Name + " has no certificate in its caBundle"
 	}
-	chain, err := r.presented(ctx, reference.Service, func(ctx context.Context) (net.Conn, error) {
-		return r.reach(ctx, reference.Service, uint16(reference.Port))
-	})
+	chain, err := r.presented(ctx, reference.Service, uint16(reference.Port))
 	if err != nil {
 		return fmt.Sprintf("%s, the backend of %s, does not answer TLS", reference.Service, reference.Name)
 	}
