@@ -34,7 +34,8 @@ func (t *preparation) notePorts(ctx context.Context) {
 	}
 }
 
-// takenPort reports the cause of an operator's exit. One that stays up may only stand for a server that runs already.
+// takenPort reports an operator that has exited, and whose port was in use before the trial. That is no error for one that
+// stays up, which may only stand for a server that runs already.
 func (t *preparation) takenPort(programs *program.Registry) error {
 	for name, port := range t.takenPorts {
 		p := programs.Get(name)
@@ -77,8 +78,8 @@ func (t *preparation) controlPlaneFailure() error {
 	return fmt.Errorf("the API server does not answer: %w", err)
 }
 
-// machineFailure returns what would otherwise look like a program's failure. A control plane that has just died does so
-// until one asks it. After an interrupt nobody is blamed, and nobody should wait for a server that has stopped.
+// machineFailure reports a full disk or a dead control plane, which would otherwise look like a program's failure. It
+// pings the server, whose death may not have been noticed yet. After an interrupt no program is blamed, so it does not wait for that.
 func (t *preparation) machineFailure(interrupted bool) error {
 	err := t.fullDisk()
 	if err != nil {

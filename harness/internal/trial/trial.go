@@ -44,7 +44,8 @@ type Options struct {
 	Keep bool
 	// More says that another trial is likely to follow on this cluster.
 	More bool
-	// StaysUp says that the last step stands for a person, who gets the cluster even if something before it has failed.
+	// StaysUp is for tardy cluster, whose last step hands the cluster to the user. That step runs even if something before
+	// it has failed, and a container that cannot run does not end the trial.
 	StaysUp bool
 	// These go into the trace's header.
 	Explored, Strict bool

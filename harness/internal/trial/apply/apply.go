@@ -37,7 +37,7 @@ type Applier struct {
 	FailedCalls func() int64
 
 	withholders []Withholder
-	// unanswered is the last such event of the trace, from the first write on.
+	// unanswered is the trace's last Unanswered event, from the first write on.
 	unanswered atomic.Pointer[trace.Event]
 	listening  sync.Once
 	flushing   sync.Mutex

@@ -44,7 +44,7 @@ func (a *Applier) PutOff() []*PutOff {
 	return slices.SortedFunc(maps.Values(a.putOff), func(x, y *PutOff) int { return cmp.Compare(x.turn, y.turn) })
 }
 
-// IsPutOff reports whether the object is one of them.
+// IsPutOff reports whether the object has been put off, and has not been applied since.
 func (a *Applier) IsPutOff(id object.ID) bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()

@@ -85,12 +85,12 @@ type fault struct {
 	begun, over chan struct{}
 	// release lets the trial go on, which waits for a fault that begins when the programs have started.
 	release func()
-	// overtime is nil unless that has begun.
+	// overtime is nil unless the fault has been kept on past its end, for a gate that is at work.
 	overtime atomic.Pointer[overtime]
 
 	mutex sync.Mutex
 	phase phase
-	// These are 0 until it has happened.
+	// Each of these times is 0 until its event has happened.
 	beganAt, firstMiss, endedAt time.Duration
 	told                        map[string]bool
 }
@@ -133,6 +133,7 @@ func (f *fault) fired(program string, subjects ...mention.Subject) {
 	f.record(trace.Event{Type: trace.FaultFired, Program: program, Pod: f.pod, Subjects: subjects})
 }
 
+// touch notes the time at which the fault is first run into.
 func (f *fault) touch() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

@@ -19,7 +19,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/trialtest"
 )
 
-// serveWebhook plays an operator that backs demo/hook and allows everything. It returns the keys that set that up.
+// serveWebhook plays an operator that backs demo/hook and allows everything. It returns the trial, and the count of calls.
 func serveWebhook(failurePolicy, faults string) (*trialtest.Trial, *atomic.Int32) {
 	GinkgoHelper()
 	var calls atomic.Int32

@@ -94,7 +94,7 @@ type Caller interface {
 	Try(ctx context.Context, write func() error) error
 	// Applied is told of objects that have been written or put off, once the mirror has caught up.
 	Applied(items []manifest.Item)
-	// Released is told when the chart's objects other than hooks have been.
+	// Released is called once the chart's objects, other than its hooks, have been written or put off.
 	Released()
 	// Await returns when the wait is over.
 	Await(ctx context.Context, wait Wait) error

@@ -107,7 +107,7 @@ func (r *run) note(item manifest.Item) error {
 	return err
 }
 
-// forget takes that back.
+// forget undoes note, for an object that the server has refused.
 func (r *run) forget(item manifest.Item) {
 	r.settling.Lock()
 	defer r.settling.Unlock()

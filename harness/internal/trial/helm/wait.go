@@ -13,7 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/trial/workload"
 )
 
-// Wait is one of Helm's.
+// Wait is something that Helm waits for: hooks to end, or objects to be ready or gone.
 type Wait struct {
 	// Objects are what it is for, and State says how one of them stands. A name comes with that of a workload.
 	Objects []object.ID

@@ -76,7 +76,7 @@ func New(w *world.World, pods *pod.Observer, store *images.Store, scratch string
 	return k, k.serve()
 }
 
-// Network returns the pods', or nil if nothing runs in any.
+// Network returns the pods' network, or nil if nothing runs in any pod.
 func (k *Kubelet) Network() *container.Node { return k.network }
 
 // Start schedules and runs pods until the trial ends. Those with programs wait for Release.

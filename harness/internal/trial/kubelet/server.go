@@ -52,7 +52,7 @@ func (k *Kubelet) serve() error {
 	return nil
 }
 
-// workerFor returns that of the pod which a request names.
+// workerFor returns the worker of the pod that a request names.
 func (k *Kubelet) workerFor(request *http.Request) (*worker, error) {
 	id := object.Pods.ID(request.PathValue("namespace"), request.PathValue("pod"))
 	w := k.workerOf(id)

@@ -148,7 +148,7 @@ func (m *Meter) Stall() (done func()) {
 	return func() { m.update(m.stall.leave) }
 }
 
-// sample records one, unless the last is younger than the age or the meter has not started.
+// sample records the time lost since the last sample, unless that is younger than the age or the meter has not started.
 func (m *Meter) sample(age time.Duration) {
 	m.sampling.Lock()
 	defer m.sampling.Unlock()
@@ -204,7 +204,7 @@ func (m *Meter) measure(span time.Duration) trace.Sample {
 	return sample
 }
 
-// Losses returns those so far.
+// Losses returns the time that the trial has lost so far.
 func (m *Meter) Losses() trace.Losses {
 	m.sample(overdue)
 	m.mutex.Lock()

@@ -17,7 +17,7 @@ type Holds struct {
 	all   []Hold
 }
 
-// AddHold adds one.
+// AddHold has the hold asked about each pod from now on.
 func (h *Holds) AddHold(hold Hold) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()

@@ -72,7 +72,7 @@ func (o *Observer) addProgram(name string, role plan.Role, workload object.ID) (
 	return o.options.Programs.AddContainer(name, role, workload, listener)
 }
 
-// programsOf returns those among the pod's containers, by the containers' names.
+// programsOf returns the programs among the pod's containers, by the containers' names.
 func (o *Observer) programsOf(p *Pod) (map[string]*program.Program, error) {
 	spec := &p.Initial.Spec
 	isClusters := !o.world.Plan.Can(capability.StandInKubelet) && !isAdmitted(o.world, spec)

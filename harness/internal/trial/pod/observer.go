@@ -158,7 +158,7 @@ func (o *Observer) ProgramOf(id object.ID) string {
 	return p.Main.Name
 }
 
-// SeenImages returns those of all the pods so far, mapped or not.
+// SeenImages returns the images of all the pods so far, mapped or not.
 func (o *Observer) SeenImages() []string {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()

@@ -78,7 +78,8 @@ func (n *RealNodes) startAdmission(ctx context.Context) error {
 	return nil
 }
 
-// try has a pod admitted in a dry run. If the server could not reach the webhook, the programs would be blamed for their missing pods.
+// try has the server call the webhook, by creating a PodTemplate in a dry run. If the server could not reach it, the
+// programs would be blamed for their missing pods.
 func (a *admission) try(ctx context.Context) error {
 	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: cluster.PodRule, Labels: map[string]string{object.SentinelLabel: cluster.PodRule}}}
 	template.Template.Spec.Containers = []corev1.Container{{Name: "none", Image: "none"}}

@@ -17,7 +17,7 @@ type Waits struct {
 // wait is one kind of wait that the kubelet imposes on a program.
 type wait struct{ program, kind string }
 
-// NoteWait adds one.
+// NoteWait records a wait of a program. Of each kind only the longest counts.
 func (w *Waits) NoteWait(program, kind string, length time.Duration) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

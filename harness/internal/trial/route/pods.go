@@ -53,7 +53,7 @@ func (r *Router) AddPods(node *container.Node, manifests manifest.Set, programOf
 	return r.pods.serveNames()
 }
 
-// addressOf returns the pod's, if something runs in it.
+// addressOf returns the pod's address, and whether that is in the pods' network, as it is if something runs in the pod.
 func addressOf(pod *corev1.Pod) (netip.Addr, bool) {
 	address, _ := netip.ParseAddr(pod.Status.PodIP) // it may have none yet
 	return address, container.PodRange.Contains(address)

@@ -26,7 +26,7 @@ func (r *Router) references() (all []manifest.Reference) {
 	return all
 }
 
-// Named returns those that have the name, or whose object has.
+// Named returns the webhooks and aggregated APIs that have the name, or whose object has.
 func (r *Router) Named(name string) (named []manifest.Reference) {
 	for _, o := range r.referrers {
 		named = append(named, manifest.Named(o, name)...)
@@ -34,7 +34,7 @@ func (r *Router) Named(name string) (named []manifest.Reference) {
 	return named
 }
 
-// Behind returns those that lead to the Service.
+// Behind returns the webhooks and aggregated APIs that lead to the Service.
 func (r *Router) Behind(service object.ID) []manifest.Reference {
 	return slices.DeleteFunc(r.references(), func(reference manifest.Reference) bool { return reference.Service != service })
 }

@@ -23,7 +23,7 @@ type State struct {
 	Ends, Final bool
 }
 
-// StateOf returns that of a workload that exists. Its pods only add to the words.
+// StateOf returns the state of a workload that exists. Its pods only add detail to Found.
 func StateOf(id object.ID, o *object.Object, pods []*object.Object) State {
 	state := State{Ends: manifest.IsJob(id)}
 	lack := ""

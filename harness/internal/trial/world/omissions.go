@@ -52,7 +52,7 @@ func (all Omissions) AllowsStatus(pod *corev1.Pod) bool {
 	return isWhole
 }
 
-// Mounted tells each of them.
+// Mounted tells each omission that a program is about to start with files or variables from the object.
 func (all Omissions) Mounted(program string, id object.ID) {
 	for _, omission := range all {
 		omission.Mounted(program, id)

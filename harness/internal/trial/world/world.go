@@ -74,7 +74,7 @@ func (w *World) Join(program string, role plan.Role, workload object.ID) {
 	w.Record(event)
 }
 
-// Roles returns those of the programs that have joined. The map must not be changed.
+// Roles returns the roles of the programs that have joined. The map must not be changed.
 func (w *World) Roles() plan.Roles { return *w.roles.Load() }
 
 // Sleep waits on the trial's clock, or returns why ctx ended first.
@@ -181,7 +181,7 @@ func Wake(signal chan<- struct{}) {
 // Freeze keeps each fault as it is from now on, so that somebody can look at the trial.
 func (w *World) Freeze() { w.frozen.Store(true) }
 
-// Proceed returns at once, or if the trial is frozen when ctx ends.
+// Proceed returns at once, unless the trial is frozen. Then it blocks until ctx ends.
 func (w *World) Proceed(ctx context.Context) error {
 	if w.frozen.Load() {
 		<-ctx.Done()
@@ -202,5 +202,5 @@ func (w *World) Roots() []byte {
 	return ca
 }
 
-// SetRoots changes them for the files that are written from now on.
+// SetRoots changes what Roots returns, for the files that are written from now on.
 func (w *World) SetRoots(roots []byte) { w.roots.Store(&roots) }
