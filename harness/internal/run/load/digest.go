@@ -61,6 +61,9 @@ func (l Loaded) Digest(ctx context.Context, settings ...string) (string, error) 
 	for _, path := range append(namedFiles(p), p.File()) {
 		addFile(digest, path)
 	}
+	for _, path := range extraFiles(p) {
+		addTree(digest, path, map[string]bool{})
+	}
 	addPrograms(digest, cmp.Or(checkout.Root(p.Folder), p.Folder))
 	return hex.EncodeToString(digest.Sum(nil)), nil
 }
@@ -102,12 +105,39 @@ func namedFiles(p *plan.Plan) []string {
 	for _, name := range slices.Sorted(maps.Keys(p.Images)) {
 		for _, one := range images.Each(p, p.Images[name]) {
 			build, _ := images.Build(p, one) // a trial reports what is wrong
-			for _, word := range slices.Concat([]string{one.Archive}, build, slices.Sorted(maps.Values(one.Files))) {
+			for _, word := range slices.Concat([]string{one.Archive}, build) {
 				paths = append(paths, onPath(word), p.Absolute(word), filepath.Join(p.Absolute(word), "index.json"))
 			}
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+// extraFiles returns the files and folders that local builds get besides their executables.
+func extraFiles(p *plan.Plan) []string {
+	var paths []string
+	for _, mapped := range p.Images {
+		for _, one := range images.Each(p, mapped) {
+			paths = slices.AppendSeq(paths, maps.Values(images.Extras(p, one).Files))
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// addTree follows links, since those are how ko's kodata shares files with the rest of a repository.
+func addTree(digest io.Writer, path string, seen map[string]bool) {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil || seen[path] {
+		return
+	}
+	seen[path] = true
+	addFile(digest, path)
+	entries, _ := os.ReadDir(path) // a file has none, and a trial reports what cannot be read
+	for _, entry := range entries {
+		fmt.Fprintln(digest, entry.Name())
+		addTree(digest, filepath.Join(path, entry.Name()), seen)
+	}
 }
 
 // onPath returns the program of that name, or else the word.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"log"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -59,6 +60,22 @@ func TestTheDigestFollowsTheSourceOfAGoCommand(t *testing.T) {
 	g.Expect(digestOf(t, nil)).To(Equal(before))
 	write(t, "main.go", "package main; func main() { println() }", 0o644)
 	g.Expect(digestOf(t, nil)).NotTo(Equal(before))
+}
+
+func TestTheDigestFollowsTheOtherFilesOfALocalBuild(t *testing.T) {
+	g := NewWithT(t)
+	t.Setenv("TARDY_CACHE", t.TempDir())
+	project(t, "images: {app: {go: ., optional: true, files: {/etc/app: config}}}", values{
+		".gitignore": "*", "go.mod": "module app", "main.go": "package main; func main() {}",
+		"config/deep/a.yaml": "", "kodata/b.yaml": "", "linked/c.yaml": "", "unused/d.yaml": "",
+	})
+	g.Expect(os.Symlink("../linked", "kodata/link")).To(Succeed())
+	g.Expect(os.Symlink("..", "config/deep/loop")).To(Succeed())
+	for file, changes := range map[string]bool{"config/deep/a.yaml": true, "kodata/b.yaml": true, "linked/c.yaml": true, "unused/d.yaml": false} {
+		before := digestOf(t, nil)
+		write(t, file, "changed", 0o644)
+		g.Expect(digestOf(t, nil) != before).To(Equal(changes), file)
+	}
 }
 
 func TestTheDigestFollowsATagThatMoves(t *testing.T) {
