@@ -44,6 +44,21 @@ faults: [{kill: op, from: {step: installed}}]
 `
 }
 
+// awayAcrossDeletion has an operator that makes something for its two inputs only in its first run, which a kill cuts short.
+func awayAcrossDeletion(deleted string) string {
+	return operator("if kubectl create cm started; then echo up; kubectl wait --for=create cm/a cm/b --timeout=1m; sleep 1; kubectl create cm seen; fi; echo up; sleep 600", "ready: {log: ^up}") + `
+clock: skip
+restAfter: 3s
+judges: {same-end: true}
+steps:
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {k: a}}}
+  - {name: applied, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: b, labels: {k: b}}}}
+  - wait: {rest: true}
+  - {name: deleted, delete: {objects: configmaps/default, selector: "k in (` + deleted + `)"}}
+faults: [{kill: op, from: {step: applied}, until: {step: deleted}}]
+`
+}
+
 func countsDown(to string) string {
 	return `setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {v: "2"}}]
 clock: skip
@@ -59,6 +74,8 @@ var _ = describeVerdicts("the way to the end",
 		strings.NewReplacer("  - patch: {object: cm/default/in, merge: {data: {k: c}}}\n", "", "== 'c'", "== 'b'").Replace(copiesOnChange("%s")),
 		"fail unmet differs", `data.k is "a", want "b"`},
 	verdictCase{"passes there if the write is tried again", copiesOnChange("until %s; do sleep 0.1; done"), "pass", "recovered once it ended"},
+	verdictCase{"need not include what was never made for work that is all deleted", awayAcrossDeletion("a, b"), "pass ?differs / killed", "configmaps/default/seen does not exist"},
+	verdictCase{"has to if some of the work is left", awayAcrossDeletion("a"), "fail differs / killed", "configmaps/default/seen does not exist"},
 	verdictCase{"is harmed by a password that is made anew at a restart", makesPassword("apply"),
 		"fail replaces / killed", "op replaces the value of data.p in secrets/default/db"},
 	verdictCase{"is not if the first one stays", makesPassword("create"), "pass / killed", "the plan killed it"},

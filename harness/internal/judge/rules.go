@@ -79,7 +79,8 @@ var rules = []rule{
 	// An object that programs wrote differs from the clean runs', at the end or at a step that waits for rest.
 	//
 	// A difference in its existence, spec, data, finalizers or readiness is a finding, and one in the rest of its metadata or status a
-	// warning. What differs between the clean runs is left out, as are Events, Leases, times, keys and what only records that there
+	// warning. So is all but a leftover object, if the steps deleted everything that they had applied while a fault kept the
+	// programs from finishing it. What differs between the clean runs is left out, as are Events, Leases, times, keys and what only records that there
 	// was trouble. UIDs, addresses and made-up names are compared by their origin. The rule does not apply under a lasting fault, or
 	// after a failed step.
 	{sameEnd, "differs", differences, "OBJECT ends up otherwise than in a clean run"},

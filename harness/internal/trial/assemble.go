@@ -32,7 +32,7 @@ func newTrial(w *world.World, options Options, manifests manifest.Set, scratch s
 	t.router = route.New(w)
 	t.applier = &apply.Applier{World: w, AfterApply: t.router.Reconcile, OnRefusal: t.router.NoteRefusal, FailedCalls: t.router.Failed}
 	t.checks = &check.Set{World: w, Router: t.router}
-	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, t.applier.IsPutOff)
+	t.comparison = newComparison(w, t.names, options.Baseline, options.OnEnding != nil, t.applier.IsPutOff, t.manifests)
 	t.board = trigger.NewBoard(t.checks)
 	t.workloads = workload.New(w)
 	t.programs = program.NewRegistry(w, program.Options{

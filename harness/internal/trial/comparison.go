@@ -11,10 +11,12 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/trial/world"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // comparison compares a trial with the clean runs, or in a clean run collects what later trials are compared with.
@@ -26,6 +28,8 @@ type comparison struct {
 	points map[string]endstate.State
 	// isPutOff reports whether a fault is still keeping the object back.
 	isPutOff func(object.ID) bool
+	// work holds what the steps apply.
+	work []manifest.Item
 
 	mutex sync.Mutex
 	// next is the baseline of the next point of rest, or of the end, and passed that of the last point that was compared.
@@ -35,12 +39,17 @@ type comparison struct {
 	differences atomic.Pointer[[]endstate.Difference]
 }
 
-func newComparison(w *world.World, table *names.Table, baseline *endstate.Baseline, isClean bool, isPutOff func(object.ID) bool) *comparison {
+func newComparison(w *world.World, table *names.Table, baseline *endstate.Baseline, isClean bool, isPutOff func(object.ID) bool, manifests manifest.Set) *comparison {
 	c := &comparison{world: w, watch: endstate.NewWatch(table), whole: baseline, isPutOff: isPutOff}
 	if isClean {
 		c.points = map[string]endstate.State{}
 	} else if baseline == nil {
 		return c
+	}
+	for i, step := range w.Plan.Steps {
+		if step.Apply != nil {
+			c.work = append(c.work, manifests[plan.Index("steps", i)]...)
+		}
 	}
 	c.next = c.baselineAfter(-1)
 	w.Trace.Listen(c.watch.Observe)
@@ -130,7 +139,7 @@ func (c *comparison) compare() {
 	differences := c.differencesFrom(c.next)
 	if c.hasHidden && c.passed != nil {
 		differences = endstate.MinorIfUnchanged(differences, c.differencesFrom(c.passed))
-	} else if c.hasHidden && endsByDeleting(c.world.Plan) {
+	} else if c.hasHidden && c.isAllWorkDeleted() {
 		differences = endstate.MinorUnlessExtra(differences)
 	}
 	previous := c.differences.Swap(&differences)
@@ -176,14 +185,13 @@ func (c *comparison) ending() endstate.State {
 	return state
 }
 
-// endsByDeleting reports whether the last step that changes the cluster is a delete.
-func endsByDeleting(p *plan.Plan) bool {
-	for i, step := range slices.Backward(p.Steps) {
-		if p.ChangesCluster(plan.Index("steps", i)) {
-			return step.Deletes()
-		}
-	}
-	return false
+// isAllWorkDeleted reports whether steps have deleted all that steps applied, other than the namespaces and CRDs that it needed.
+func (c *comparison) isAllWorkDeleted() bool {
+	mirror := c.world.Mirror
+	return len(c.work) > 0 && slices.ContainsFunc(c.world.Plan.Steps, scenario.Step.Deletes) && !slices.ContainsFunc(c.work, func(item manifest.Item) bool {
+		left := mirror.Get(manifest.Identify(mirror.Catalog, item))
+		return left != nil && left.GetDeletionTimestamp() == nil && left.GetKind() != object.Namespaces.Kind && left.GetKind() != object.CRDs.Kind
+	})
 }
 
 // mostEdits returns how many patches follow each other at the most, with no point of rest between.
