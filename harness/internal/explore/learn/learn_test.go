@@ -159,8 +159,8 @@ func TestAWatchIsLivelyOnlyUntilItsLastEvent(t *testing.T) {
 }
 
 func TestTheLastWriteOfAStatusIsTheEarliestThatIsLastInAnyRun(t *testing.T) {
-	id := object.Services.ID("shop", "work")
-	clean := func(writes int) []trace.Event {
+	clean := func(name string, writes int) []trace.Event {
+		id := object.Services.ID("shop", name)
 		events := []trace.Event{{Type: trace.Change, Verb: "create", Object: id}}
 		for i := range int64(writes) {
 			write := trace.Event{Seq: 10 * (i + 1), Type: trace.Request, Program: "op", Verb: "update", Object: id, Subresource: "status"}
@@ -171,12 +171,15 @@ func TestTheLastWriteOfAStatusIsTheEarliestThatIsLastInAnyRun(t *testing.T) {
 		return events
 	}
 	for fewest, want := range map[int][]int{1: nil, 3: {3}} {
-		var got []int
-		for _, last := range learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, [][]trace.Event{clean(4), clean(fewest)}).LastStatuses {
-			got = append(got, last.Nth.Min)
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("with 4 writes and with %d, got %v", fewest, got)
+		for _, secondName := range []string{"work", "generated"} {
+			var got []int
+			runs := [][]trace.Event{clean("work", 4), clean(secondName, fewest)}
+			for _, last := range learn.From(plantest.Draw(t, "operators: [{name: op, run: x}]", nil), nil, runs).LastStatuses {
+				got = append(got, last.Nth.Min)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("with 4 writes of work and %d of %s, got %v", fewest, secondName, got)
+			}
 		}
 	}
 }
