@@ -42,4 +42,8 @@ var _ = Describe("a fault in one pod", Ordered, ContinueOnFailure, func() {
 		Expect(podsWith("evicted", "exit")).To(Equal(started[:1]))
 		Expect(o.file("evicted", "web.log")).To(MatchRegexp(`(?s)up\n.*up\n.*stopping\n`))
 	})
+
+	It("evicts no pod of the same name in another namespace", func() {
+		Expect(podsWith("evicted-namesake", "exit")).To(Equal([]string{"web-0"}))
+	})
 })

@@ -42,17 +42,17 @@ func (e *evict) holds(pod *object.Object, stage string) <-chan struct{} {
 }
 
 func (e *evict) begin(ctx context.Context) (string, error) {
-	pods := e.World.Mirror.List(object.Pods.ID("", e.pod))
-	if len(pods) == 0 {
+	programs := e.Programs.Named(e.named) // one of them runs in the pod
+	pod := e.World.Mirror.Get(object.Pods.ID(programs[0].Workload.Namespace, e.pod))
+	if pod == nil {
 		return "the pod " + e.pod + " has gone already", nil
 	}
-	pod := pods[0]
 	e.evicted.Store(pod)
 	e.announce(podID(pod).String() + " is deleted, and goes on running")
 	err := apply.Persist(ctx, true, func() error {
 		return cluster.IgnoreMissing(e.World.Client.Core.Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), metav1.DeleteOptions{}))
 	})
-	for _, p := range e.Programs.Named(e.named) {
+	for _, p := range programs {
 		if err == nil {
 			e.fired(p.Name)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 )
 
 // keepFromControllers is for clusters whose controllers do not pass through the proxy, and would create what is late.
@@ -46,8 +47,8 @@ func (l *late) keepFromControllers(ctx context.Context) error {
 
 func (l *late) isInManifests(id object.ID) bool {
 	for item := range l.Manifests.All() {
-		known, _ := l.World.Mirror.Catalog.Identify(item.Object)
-		if known.Resource == id.Resource && known.Name == id.Name {
+		known := manifest.Identify(l.World.Mirror.Catalog, item)
+		if known.Name == id.Name && id.Covers(known) {
 			return true
 		}
 	}

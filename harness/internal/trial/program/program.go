@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/cluster/proxy"
 	"github.com/tardy/tardy/harness/internal/host/process"
 	"github.com/tardy/tardy/harness/internal/plan"
@@ -25,6 +26,8 @@ type Program struct {
 	Name     string
 	Role     plan.Role
 	Listener *proxy.Listener
+	// Workload is zero unless the program runs in pods.
+	Workload object.ID
 
 	registry *Registry
 	world    *world.World

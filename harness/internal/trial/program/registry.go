@@ -71,7 +71,7 @@ func (r *Registry) add(name string, role plan.Role, workload object.ID, open fun
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Name: name, Role: role, registry: r, world: r.world, log: file, places: map[string]*place{}, down: map[string]int{}}
+	p := &Program{Name: name, Role: role, Workload: workload, registry: r, world: r.world, log: file, places: map[string]*place{}, down: map[string]int{}}
 	p.launcher, p.Listener, err = open(p)
 	if err != nil {
 		return nil, errors.Join(err, p.log.close())
