@@ -64,7 +64,8 @@ func Files(o *Object) map[string][]byte {
 	if o == nil {
 		return files
 	}
-	for field, encoded := range map[string]bool{"data": o.GetKind() == Secrets.Kind, "binaryData": true, "stringData": false} {
+	for _, field := range []string{"data", "binaryData", "stringData"} { // the last wins, as in the API server
+		encoded := field == "binaryData" || field == "data" && o.GetKind() == Secrets.Kind
 		values, _, _ := unstructured.NestedStringMap(o.Object, field)
 		for key, value := range values {
 			files[key] = []byte(value)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Change is one write to the cluster. Object is nil for a revision that changed no object.
@@ -118,11 +120,11 @@ func (m *Mirror) List(collection ID) []*Object {
 	return objects
 }
 
-// Owners returns the object's first owner, that one's first owner, and so on. It does not look at which is the controller.
+// Owners returns the object's controller, or its first owner if it has none, then that one's, and so on.
 func (m *Mirror) Owners(o *Object) []ID {
 	var owners []ID
 	for o != nil && len(o.GetOwnerReferences()) > 0 {
-		id, known := m.Catalog.Owner(o.GetNamespace(), o.GetOwnerReferences()[0])
+		id, known := m.Catalog.Owner(o.GetNamespace(), *cmp.Or(metav1.GetControllerOf(o), &o.GetOwnerReferences()[0]))
 		if !known || slices.Contains(owners, id) {
 			break
 		}

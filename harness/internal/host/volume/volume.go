@@ -3,6 +3,7 @@ package volume
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -61,6 +62,7 @@ func Write(folder string, files Files) error {
 	return os.RemoveAll(filepath.Join(folder, previous))
 }
 
+// writeGeneration sets each mode exactly, whatever the umask, as a kubelet does.
 func writeGeneration(folder string, files Files) (string, error) {
 	err := os.MkdirAll(folder, 0o755)
 	if err != nil {
@@ -76,12 +78,17 @@ func writeGeneration(folder string, files Files) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		err = os.WriteFile(path, file.Content, file.Mode)
+		err = cmp.Or(os.WriteFile(path, file.Content, file.Mode), os.Chmod(path, file.Mode))
 		if err != nil {
 			return "", err
 		}
 	}
-	return next, nil
+	return next, fs.WalkDir(os.DirFS(next), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		return os.Chmod(filepath.Join(next, name), 0o755)
+	})
 }
 
 // relink gives the folder a link for the first part of each path, and no other of that kind.

@@ -41,6 +41,10 @@ func (n *podNetwork) serveNames() error {
 
 // ServeDNS implements dns.Handler. No name outside the cluster exists.
 func (n *podNetwork) ServeDNS(response dns.ResponseWriter, request *dns.Msg) {
+	if len(request.Question) == 0 { // the library checks only the count in the header
+		_ = response.WriteMsg(new(dns.Msg).SetRcodeFormatError(request))
+		return
+	}
 	reply := new(dns.Msg).SetReply(request)
 	reply.Authoritative = true
 	reply.RecursionAvailable = true

@@ -32,6 +32,22 @@ func pod(n int, app, ready, metadata string) string {
 
 const terminating = `deletionTimestamp: "2030-01-01T00:00:00Z"`
 
+type keptReply struct {
+	dns.ResponseWriter
+	reply *dns.Msg
+}
+
+func (k *keptReply) WriteMsg(reply *dns.Msg) error {
+	k.reply = reply
+	return nil
+}
+
+func TestAQueryWithoutAQuestionIsAFormatError(t *testing.T) {
+	kept := &keptReply{}
+	(&podNetwork{}).ServeDNS(kept, &dns.Msg{})
+	NewWithT(t).Expect(kept.reply.Rcode).To(Equal(dns.RcodeFormatError))
+}
+
 func TestNamesResolveAsInCoreDNS(t *testing.T) {
 	n := &podNetwork{Router: newRouter(t, nil,
 		service("web", "clusterIP: 10.96.0.7, selector: {app: web}"),
