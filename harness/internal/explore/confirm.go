@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tardy/tardy/harness/internal/judge"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/names"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
@@ -167,8 +166,7 @@ func (q *inquiry) control(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isDifference := func(f result.Finding) bool { return f.Judge == plan.SameEnd || f.Judge == plan.NoHarm }
-	others := slices.DeleteFunc(slices.Clone(done.Findings), func(f result.Finding) bool { return isDifference(f) || judge.MayNeedNoFault(f) })
+	others := slices.DeleteFunc(slices.Clone(done.Findings), func(f result.Finding) bool { return judge.NeedsCleanRuns(f) || judge.MayNeedNoFault(f) })
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	switch {
@@ -176,12 +174,12 @@ func (q *inquiry) control(ctx context.Context) error {
 		return errBusy
 	case len(others) > 0 || done.Verdict == result.Inconclusive:
 		return refutation("the programs also fail without any fault now and then (see " + done.Path + ")")
-	case slices.ContainsFunc(slices.Concat(done.Findings, done.Warnings), isDifference):
+	case slices.ContainsFunc(slices.Concat(done.Findings, done.Warnings), judge.NeedsCleanRuns):
 		q.lessons.clean.Baseline = q.lessons.clean.Baseline.With(done.Ending)
 		q.lessons.count++
 	}
 	q.controls++
-	if q.entry.lessons < q.lessons.count && slices.ContainsFunc(q.entry.Trial.Findings, isDifference) {
+	if q.entry.lessons < q.lessons.count && slices.ContainsFunc(q.entry.Trial.Findings, judge.NeedsCleanRuns) {
 		return errOutdated
 	}
 	return nil

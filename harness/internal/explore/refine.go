@@ -52,13 +52,13 @@ func (q *inquiry) refine(ctx context.Context, found *Found) (err error) {
 		return err
 	}
 	// Following on the skipping clock takes a core, and a run on the real clock mostly waits, so they go well together.
-	onReal := *found
+	onReal, tried := *found, found.Scenario
 	follow := func(ctx context.Context) error { return q.follow(ctx, found, confirmed) }
 	err = q.sideBySide(ctx, follow, func(ctx context.Context) error { return q.tryRealClock(ctx, &onReal) })
 	switch {
 	case err != nil:
 		return err
-	case found.Smallest == confirmed && onReal.Smallest != confirmed:
+	case found.Scenario != tried: // following has led back to the plan that was confirmed
 		return q.tryRealClock(ctx, found)
 	}
 	found.Scenario, found.ConfirmedOn = onReal.Scenario, onReal.ConfirmedOn

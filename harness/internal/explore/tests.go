@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -94,6 +95,11 @@ func (e *explorer) learnTest(ctx context.Context, l *course) error {
 	}
 	if clean.Runs != nil && l.Plan.NeedsCleanRuns() {
 		clean, err = e.Queue.LearnMore(ctx, job, clean)
+	}
+	unclean, isUnclean := errors.AsType[*run.UncleanError](err)
+	if isUnclean && ctx.Err() == nil {
+		e.locked(func() { e.leaveTestOut(l, unclean.Run) })
+		return nil
 	}
 	if err != nil || clean.Runs == nil {
 		return err

@@ -22,6 +22,9 @@ type judging struct {
 	doubts []string
 }
 
+// NeedsCleanRuns reports whether a finding comes from a comparison with clean runs.
+func NeedsCleanRuns(f result.Finding) bool { return f.Judge == plan.SameEnd || f.Judge == plan.NoHarm }
+
 // Trial judges a whole trace.
 func Trial(p *plan.Plan, events []trace.Event) *Judged {
 	j := &Judged{Plan: p, Events: events}

@@ -15,6 +15,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/internal/explore/turns"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -52,7 +53,7 @@ func (d deriver) changes() []Life {
 		}
 	}
 	first := func(lives []Life, most int) []Life { return lives[:min(len(lives), most)] }
-	return byTurns(first(counts, mostOfASort), first(growths, 1), first(rollouts, 1), first(flags, mostOfASort), first(inputs, mostOfASort))
+	return turns.Take(first(counts, mostOfASort), first(growths, 1), first(rollouts, 1), first(flags, mostOfASort), first(inputs, mostOfASort))
 }
 
 // setting is a field of an object, with its present value.

@@ -11,6 +11,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/capability"
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
+	"github.com/tardy/tardy/harness/internal/explore/turns"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
@@ -103,19 +104,5 @@ func (d deriver) damages() []Life {
 		}
 		changed = append(changed, d.life(Damage, "by changing "+child.ID.String(), patch("overwrite", child.ID, merge), rest("damaged")))
 	}
-	return byTurns(deleted, changed)
-}
-
-// byTurns takes one of each list, then a second of each, and so on.
-func byTurns(lists ...[]Life) []Life {
-	var all []Life
-	for i, before := 0, -1; len(all) > before; i++ {
-		before = len(all)
-		for _, list := range lists {
-			if i < len(list) {
-				all = append(all, list[i])
-			}
-		}
-	}
-	return all
+	return turns.Take(deleted, changed)
 }

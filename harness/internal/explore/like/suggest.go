@@ -10,6 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/like/clue"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/explore/turns"
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
@@ -184,7 +185,7 @@ func (l *Log) Order(candidates, further []strategy.Candidate, manifests manifest
 		l.leads = append(l.leads, found)
 	}
 	var first []strategy.Candidate
-	for _, i := range slices.Concat(inTurns(lists[true]), inTurns(lists[false]), l.named(suspects[:len(candidates)])) {
+	for _, i := range slices.Concat(turns.Take(lists[true]...), turns.Take(lists[false]...), l.named(suspects[:len(candidates)])) {
 		if !all[i].Suggested {
 			all[i].Suggested = true
 			first = append(first, all[i])
@@ -208,21 +209,8 @@ func likeliest(c clue.Clue, suspects []suspect) []int {
 			ways[way] = append(ways[way], i)
 		}
 	}
-	list := inTurns(ways)
+	list := turns.Take(ways...)
 	return list[:min(len(list), perClue)]
-}
-
-// inTurns returns the first item of each list, then the second of each, and so on.
-func inTurns(lists [][]int) []int {
-	var all []int
-	for turn, total := 0, len(slices.Concat(lists...)); len(all) < total; turn++ {
-		for _, list := range lists {
-			if turn < len(list) {
-				all = append(all, list[turn])
-			}
-		}
-	}
-	return all
 }
 
 // named returns the first suspect for each object whose name is in a complaint, for programs that use their own words.

@@ -62,7 +62,7 @@ func (s *shrinker) shrink(ctx context.Context) error {
 		return nil
 	}
 	if slices.ContainsFunc(s.best.Findings, func(f result.Finding) bool {
-		return slices.Contains(s.ids, f.ID) && (f.Judge == plan.SameEnd || f.Judge == plan.NoHarm)
+		return slices.Contains(s.ids, f.ID) && judge.NeedsCleanRuns(f)
 	}) {
 		return nil
 	}
