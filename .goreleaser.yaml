@@ -11,6 +11,7 @@ archives:
   - files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
       - docs/**/*
       - scenarios/examples/*
       - {src: harness/scenario/schema.json, dst: scenario.schema.json}

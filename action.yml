@@ -1,5 +1,5 @@
 name: Tardy
-description: Reproduce Kubernetes start-up races on purpose, and upload the report
+description: Reproduce Kubernetes races on purpose, and upload the report
 inputs:
   command:
     description: run, or explore

@@ -59,7 +59,7 @@ func (f *faults) takeOver(written []scenario.Fault, folder string) []scenario.Fa
 		if fault.From == nil && !early {
 			fault.From = &scenario.Trigger{Check: scenario.Check{File: f.file("start", i+1)}}
 		}
-		instant := slices.Contains([]string{"rotate", "do", "kill"}, fault.Kind())
+		instant := slices.Contains([]string{"rotate", "do", "kill", "silent"}, fault.Kind())
 		if fault.Until == nil && fault.Times.IsZero() && !instant {
 			fault.Until = &scenario.Trigger{Check: scenario.Check{File: f.file("end", i+1)}, AtMost: scenario.Span{Min: patience, Max: patience}}
 		}

@@ -71,6 +71,7 @@ var _ = Describe("Load", func() {
 		Entry(nil, step+"expect:\n  - {objects: cm, cel: self.x}", `this check's variable is "items"`),
 		Entry(nil, step+"expect:\n  - {objects: cm, cel: size(items)}", "not true or false"),
 		Entry(nil, step+"knownFailure: [explain]", `did you mean "explains"?`),
+		Entry(nil, step+"knownFailure: [no-harm]", "no-harm is not turned on"),
 		Entry(nil, "", "the scenario tests nothing"),
 		Entry(nil, "vars: &a {x: *a}", "an alias contains itself"),
 		Entry(nil, "a: &a [x,x,x,x,x,x,x,x]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c [*b,*b,*b,*b,*b,*b,*b,*b]\nd: &d [*c,*c,*c,*c,*c,*c,*c,*c]\n"+

@@ -200,7 +200,7 @@ func (v *validator) judges() {
 		name := findingID.ReplaceAllString(entry, "")
 		v.oneOf(index("knownFailure", i), "judge", name, Judges())
 		on, set := v.Judges[name]
-		if !on && (set || name == "same-end") {
+		if !on && (set || name == "same-end" || name == "no-harm") {
 			v.fail(index("knownFailure", i), "%s is not turned on in judges, so it cannot fail", name)
 		}
 	}

@@ -46,7 +46,7 @@ type Job struct {
 	Explored, Last bool
 	// Strict makes findings of warnings.
 	Strict bool
-	// StaysUp says that the last step stands for a person, who uses the cluster until the job is interrupted.
+	// StaysUp is for tardy cluster, whose last step hands the cluster to the user until the job is interrupted.
 	StaysUp bool
 	// FollowFor is how long a trial on the skipping clock is watched after it has given up, to tell slow from never.
 	FollowFor time.Duration

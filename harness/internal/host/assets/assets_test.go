@@ -109,6 +109,14 @@ var _ = Describe("Ensure", func() {
 		Expect(assets.Clean(true)).To(HaveLen(1))
 	})
 
+	It("cleans out images and builds too, and nothing of anybody else's", func() {
+		for _, name := range []string{"image-0a", "image-packed-0a", "build-0a", "image-of-mine"} {
+			Expect(os.MkdirAll(filepath.Join(cache, name), 0o755)).To(Succeed())
+		}
+		Expect(assets.Clean(true)).To(HaveLen(3))
+		Expect(filepath.Join(cache, "image-of-mine")).To(BeADirectory())
+	})
+
 	It("refuses a wrong checksum, says why each source failed, and caches nothing", func(ctx SpecContext) {
 		serve = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, binary("1.0.0")) }
 		_, err := ensure(ctx)

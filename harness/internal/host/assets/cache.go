@@ -18,7 +18,7 @@ import (
 
 const partial = ".partial"
 
-var entryName = regexp.MustCompile(`^(kubernetes-\d+\.\d+\.\d+-\w+-\w+(?:-kubectl)?|(?:image|build)-[0-9a-f]+)(\.partial)?$`)
+var entryName = regexp.MustCompile(`^(kubernetes-\d+\.\d+\.\d+-\w+-\w+(?:-kubectl)?|(?:image|image-packed|build)-[0-9a-f]+)(\.partial)?$`)
 
 // Lock keeps other runs, and Clean, away from an entry of the cache. It calls onWait if another run has that now.
 func Lock(ctx context.Context, entry string, onWait func()) (unlock func(), err error) {

@@ -22,7 +22,7 @@ package result
 
 // FILE(`plans/`, `pools/`): Explore's trials of one plan, and of many at once.
 
-// FILE(`clean/`, `confirm/`, `shrink/`, `repeat/`): The further trials of explore and shrink, which have no `verdict.json`.
+// FILE(`clean/`, `confirm/`, `shrink/`, `repeat/`, `blame/`): The further trials of explore and shrink, most of which have no `verdict.json`.
 
 // FILE(`explored-ID.json`): A copy of explore's `result.json`, from which `tardy report` draws it again.
 

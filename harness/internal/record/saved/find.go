@@ -43,7 +43,7 @@ func Find(dir string) (string, error) {
 // nameOf returns the path of a trial's folder within its results.
 func nameOf(dir string) string {
 	purpose := filepath.Base(filepath.Dir(filepath.Clean(dir)))
-	if slices.Contains([]string{"clean", "plans", "confirm", "shrink"}, purpose) {
+	if slices.Contains([]string{"clean", "plans", "pools", "confirm", "shrink", "repeat", "blame"}, purpose) {
 		return filepath.Join(purpose, filepath.Base(dir))
 	}
 	return filepath.Base(dir)
