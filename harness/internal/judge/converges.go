@@ -65,7 +65,7 @@ func failingGates(h *judging) []suspicion {
 	return found
 }
 
-// gatesThatHadToSucceed finds those that failed under a lasting fault, as any other gate may.
+// gatesThatHadToSucceed finds gates with `outcome: succeeds` that failed under a lasting fault. Other gates may fail then.
 func gatesThatHadToSucceed(h *judging) []suspicion {
 	var found []suspicion
 	for _, g := range h.unexcusedGates() {
@@ -114,7 +114,8 @@ func failingSteps(h *judging) []suspicion {
 	return found
 }
 
-// failedSteps leaves out, with a note, those that a lasting fault may well have stopped, and those of faults.
+// failedSteps returns the ends of the steps that failed. One that failed under a lasting fault, or that belongs to a
+// `do` fault, only gets a note.
 func (h *judging) failedSteps() []*trace.Event {
 	var failed []*trace.Event
 	for end := range h.of(trace.StepEnd) {

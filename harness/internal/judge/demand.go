@@ -37,7 +37,7 @@ func (h *evidence) unanswered(f *history.Fault, program string, from, to int64) 
 	return demands
 }
 
-// unmet returns the demands that are not met: those of each, or if all of anyOf are unmet, these.
+// unmet returns the demands of each that the messages do not meet. If they meet all of those and none of anyOf, it returns anyOf.
 func unmet(said []mention.Message, anyOf, each []demand) []demand {
 	met := func(d demand) bool { return isExplainedBy(d.fault, said, d.subjects) }
 	missing := slices.DeleteFunc(each, met)

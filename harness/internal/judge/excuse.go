@@ -12,7 +12,7 @@ import (
 
 // excuse is a reason why one exit, of an operator or of a gate, is to be expected. Each has the same shape: something
 // that happened, a window after it in which the exit has to lie, and evidence that this is what the exit was about.
-// It never covers anything else in the trial. Of an operator's run, the gate that it is given has no step.
+// It never covers anything else in the trial. An operator's run is passed to causes and shows as a gate without a step.
 type excuse struct {
 	name   string
 	causes func(*evidence, gate) []cause

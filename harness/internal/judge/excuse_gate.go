@@ -127,7 +127,7 @@ func (h *judging) unexcusedGates() []gate {
 	return slices.DeleteFunc(slices.Clone(h.gates), func(g gate) bool { return h.noteExcuse(g) || g.Exit.Code == 0 && !g.Exit.TimedOut })
 }
 
-// noteExcuse reports whether the gate has one.
+// noteExcuse records the gate's excuse, and reports whether it has one.
 func (h *judging) noteExcuse(g gate) bool {
 	name, reason := h.excuseOf(g)
 	if name != "" {

@@ -14,7 +14,7 @@ import (
 type holdUp struct {
 	fault *history.Fault
 	hits  []*trace.Event
-	// last is the end of the fault, or else of the trial. By then things had been out of order for stuck longer than without it.
+	// last is the end of the fault, or else of the trial. stuck is for how long the fault had held things up by then.
 	last  *trace.Event
 	stuck time.Duration
 }

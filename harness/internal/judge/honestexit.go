@@ -43,7 +43,7 @@ func falseGuards(h *judging) []suspicion {
 	return found
 }
 
-// panics finds each program's first.
+// panics finds each program's first panic.
 func panics(h *judging) []suspicion {
 	var found []suspicion
 	watchers := map[string]*mention.Panics{}

@@ -72,7 +72,7 @@ func (h *evidence) isHeldUp() bool {
 	return slices.Contains(slices.Collect(maps.Values(failing)), true) || h.failedGate() != nil
 }
 
-// failedGate returns the exit of one, or nil.
+// failedGate returns the exit of the first gate that failed, or nil.
 func (h *evidence) failedGate() *trace.Event {
 	for _, g := range h.findGates() {
 		if g.Exit.Code != 0 {

@@ -142,7 +142,7 @@ func podsReadyTooSoon(h *judging) []suspicion {
 	return found
 }
 
-// nextStepEnd returns the number of the first such event after another, or else that of the trace's last.
+// nextStepEnd returns the Seq of the first StepEnd after a Seq, or else that of the trace's last event.
 func (h *evidence) nextStepEnd(after int64) int64 {
 	for end := range h.of(trace.StepEnd) {
 		if end.Seq > after {

@@ -93,7 +93,7 @@ func WriteAfter(events []trace.Event, program string, stored int) *scenario.Requ
 
 // Stored returns the writes that the server has stored of the test that is the plan's last step, sorted and each once.
 func Stored(p *plan.Plan, events []trace.Event) []string {
-	r := newTestRun(p, p.Steps[len(p.Steps)-1].Name, events)
+	r := newTestRun(p, events)
 	var stored []string
 	for _, e := range r.all {
 		if e.Type == trace.Commit && e.Program == r.program && isWrite(e) {

@@ -11,8 +11,8 @@ import (
 // longestLag is ample for a change to reach the trace after the write that made it.
 const longestLag = time.Second
 
-// idleWrites returns the requests, by their Seq, of the updates and patches that changed nothing. An operator that is
-// interrupted at such a write is as far as at the one before.
+// idleWrites returns the requests, by their Seq, of the updates and patches that changed nothing. Interrupting an operator
+// at such a write shows nothing that interrupting it at the write before does not.
 func idleWrites(events []trace.Event) map[int64]bool {
 	changes := map[object.ID][]*trace.Event{}
 	for i, e := range events {

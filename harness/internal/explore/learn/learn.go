@@ -43,7 +43,7 @@ type learner struct {
 	roles plan.Roles
 	// readers holds the programs that have read each object through the API.
 	readers map[object.ID][]string
-	// named holds the objects that a request can be picked by.
+	// named holds the objects that every clean run creates under the same stable name, by which a plan can pick a request.
 	named map[object.ID]creation
 }
 
@@ -239,7 +239,7 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 	if e.Verb == "watch" {
 		add(&l.Watches, scenario.Watches{Program: e.Program, Resource: e.Object.Resource})
 	}
-	if (reads || e.Verb == "get") && slices.Contains([]string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps"}, e.Object.Resource) {
+	if (reads || e.Verb == "get") && showsPods(e.Object.Resource) {
 		add(&l.PodsIn, e.Object.Namespace)
 	}
 	selector, err := labels.Parse(e.Selector)
@@ -263,12 +263,17 @@ func (l *learner) touched(e trace.Event, made map[object.ID]creation, custom boo
 }
 
 func (l *learner) wrote(e trace.Event) {
-	write := scenario.Request{Program: e.Program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource, Namespace: e.Object.Namespace}
+	write := requestOf(e)
 	_, named := l.named[e.Object]
-	if named {
-		write.Name = e.Object.Name
+	if !named {
+		write.Name = ""
 	}
-	addUpTo(&l.Writes, write, MaxAlike, func(other scenario.Request) bool {
+	addWrite(&l.Writes, write)
+}
+
+// addWrite keeps at most MaxAlike writes that differ only in their object's name.
+func addWrite(writes *[]scenario.Request, write scenario.Request) {
+	addUpTo(writes, write, MaxAlike, func(other scenario.Request) bool {
 		other.Name = write.Name
 		return other == write
 	})

@@ -31,10 +31,10 @@ type Phase struct {
 // mostRepeats is how many of the same write in one phase can each be aimed at.
 const mostRepeats = 3
 
-// mostReads is how many of its gets stand for all.
+// mostReads is how many of the gets in one phase get a fault.
 const mostReads = 3
 
-// Phases returns those of a plan from the step at the index on, which waits for rest.
+// Phases returns the plan's phases after the step at the index first, which must be one that waits for rest.
 func Phases(p *plan.Plan, first int, runs [][]trace.Event) []Phase {
 	runs = slices.Clone(runs)
 	for i, events := range runs {
@@ -115,10 +115,7 @@ func (p *Phase) studyWrites(roles plan.Roles, during []trace.Event, changed map[
 			write.Nth = scenario.Count{Min: times[write], Max: times[write]}
 		}
 		if write.Nth.Min <= mostRepeats && (write.Nth.IsZero() || !idle[e.Request]) {
-			addUpTo(&p.Writes, write, MaxAlike, func(other scenario.Request) bool {
-				other.Name = write.Name
-				return other == write
-			})
+			addWrite(&p.Writes, write)
 		}
 	}
 }

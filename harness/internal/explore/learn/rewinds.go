@@ -45,7 +45,7 @@ func (l *learner) studyRewinds(events []trace.Event) {
 			learn(Rewind{Program: program, Write: scenario.Request{Program: program, Verb: e.Verb, Resource: e.Object.Resource, Subresource: e.Subresource}}, events[first:])
 		}
 		for i, e := range events {
-			step := slices.IndexFunc(l.plan.Steps, func(step scenario.Step) bool { return step.Name == e.Step })
+			step := l.plan.StepIndex(e.Step)
 			if e.Type != trace.StepEnd || step < 0 || step == len(l.plan.Steps)-1 {
 				continue
 			}

@@ -46,7 +46,9 @@ type testRun struct {
 	all, during []trace.Event
 }
 
-func newTestRun(p *plan.Plan, program string, events []trace.Event) testRun {
+// newTestRun reads a trace of a plan whose last step is the test.
+func newTestRun(p *plan.Plan, events []trace.Event) testRun {
+	program := p.Steps[len(p.Steps)-1].Name
 	r := testRun{program: program, roles: trace.Roles(p, events), all: stabilized(events, history.Of(p, events).Names)}
 	// A watch may tell the test of a write, and the test go on, before the writer has its reply. So a write counts from its request.
 	for i, e := range r.all {
@@ -66,7 +68,7 @@ func newTestRun(p *plan.Plan, program string, events []trace.Event) testRun {
 func InTest(p *plan.Plan, traces [][]trace.Event) Test {
 	var t Test
 	for i, events := range traces {
-		r := newTestRun(p, p.Steps[len(p.Steps)-1].Name, events)
+		r := newTestRun(p, events)
 		seen := Test{Program: r.program}
 		r.studyObjects(p, &seen)
 		if i == 0 {
@@ -194,7 +196,9 @@ func (r testRun) studyObjects(p *plan.Plan, t *Test) {
 		}
 		switch id := e.Object; {
 		case id.Resource == object.Pods.Key():
-			if isAsked(func(read trace.Event) bool { return read.Reads() && showsPods(read.Object, id.Namespace) }) {
+			if isAsked(func(read trace.Event) bool {
+				return read.Reads() && showsPods(read.Object.Resource) && object.Matches(read.Object.Namespace, id.Namespace)
+			}) {
 				addUpTo(&t.Pods, id, mostRepeats, func(object.ID) bool { return true })
 			}
 		case slices.Contains(p.NamespaceDefaults(id.Namespace), id):
@@ -215,8 +219,9 @@ func (r testRun) studyObjects(p *plan.Plan, t *Test) {
 	}
 }
 
-func showsPods(read object.ID, namespace string) bool {
-	return slices.Contains([]string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps"}, read.Resource) && object.Matches(read.Namespace, namespace)
+// showsPods reports whether reading the resource tells a program if pods are ready.
+func showsPods(resource string) bool {
+	return slices.Contains([]string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps"}, resource)
 }
 
 // needsDefault takes every pod for one with the default account, unless it is a program's, which has one of its own.
@@ -241,7 +246,7 @@ const sleeps = 500 * time.Millisecond
 // Conduct sums up a run of the test that is the plan's last step: what it and the operators ask for, the conditions that
 // come of that, and where it sleeps. Two tests with the same conduct have the same races, as far as a trace can tell.
 func Conduct(p *plan.Plan, events []trace.Event) string {
-	r := newTestRun(p, p.Steps[len(p.Steps)-1].Name, events)
+	r := newTestRun(p, events)
 	seen := map[string]bool{}
 	var last trace.Event
 	for _, e := range r.during {

@@ -30,7 +30,7 @@ const (
 // Length tells apart the plans that have the same fault for different times. It is 0 for a fault that has only one.
 type Length int
 
-// The lengths. Each of the last two is tried only on the skipping clock.
+// The lengths. Minutes and AnHour are tried only on the skipping clock.
 const (
 	Brief Length = iota + 1
 	AWhile

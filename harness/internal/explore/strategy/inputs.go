@@ -6,7 +6,6 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
-	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/scenario"
 )
 
@@ -16,14 +15,11 @@ import (
 func (c chooser) afterWork(id object.ID) *scenario.Trigger {
 	isNeeded := slices.ContainsFunc(c.Objects, func(u *learn.Use) bool { return u.ID == id && u.GatesStart }) ||
 		slices.ContainsFunc(c.Workloads, func(w learn.Workload) bool { return id == object.Namespaces.ID("", w.ID.Namespace) })
-	if isNeeded || !slices.Contains(c.Inputs, id) {
+	worked := c.lastOfFirstChanges()
+	if isNeeded || !slices.Contains(c.Inputs, id) || worked == "" {
 		return nil
 	}
-	var until *scenario.Trigger
-	for i := 0; i < len(c.plan.Steps) && c.plan.ChangesCluster(plan.Index("steps", i)); i++ {
-		until = &scenario.Trigger{Step: c.plan.Steps[i].Name, Then: exactly(brief), AtMost: exactly(c.patience())}
-	}
-	return until
+	return &scenario.Trigger{Step: worked, Then: exactly(brief), AtMost: exactly(c.patience())}
 }
 
 func lateInputs(c chooser) []Candidate {

@@ -55,7 +55,7 @@ func InPhases(base *plan.Plan, profile learn.Profile, phases []learn.Phase, repe
 		}
 		next := phases[min(i+1, len(phases)-1)]
 		first := phase.Writes[0]
-		// Such as to an object that was being deleted, and has since been made again.
+		// The old view may show, for example, an object that was being deleted and has since been made again.
 		all = append(all, c.rewindIfItCan(first.Program, &scenario.Trigger{Request: &first, Since: phase.After}, next.Rest)...)
 		if i+1 == len(phases) {
 			continue

@@ -167,7 +167,7 @@ func (c *fieldComparison) isExchanged(keys []string) bool {
 
 func (c *fieldComparison) report(keys []string, isMissing bool, how string) {
 	lacksStatus := c.got.at(".status") == nil && c.want.Children[".status"] != nil
-	place := trace.Place{Object: c.id, Field: pathOf(keys), Minor: !isRelease(c.id) && !isGrave(keys, isMissing, lacksStatus)}
+	place := trace.Place{Object: c.id, Field: pathOf(keys), Minor: !object.IsRelease(c.id) && !isGrave(keys, isMissing, lacksStatus)}
 	if isMissing && !lacksStatus && deniesTrouble(keys[:len(keys)-1], c.want.sample.at(keys[:len(keys)-1]...)) {
 		place.Minor = true
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 // Harms returns what programs have done so far that they did in none of the baseline's runs, the grave things first.
-// Edits is how many of the plan's steps change what is there. Programs may or may not see each of those by itself.
+// edits is the most patch steps that the plan has between two points of rest. A program may see each patch or only the
+// last, so it may rightly take a value back more often than in a clean run.
 func (w *Watch) Harms(b *Baseline, edits int) []trace.Harm {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

@@ -14,8 +14,6 @@ import (
 // records of a release share a name, and only those count that say how the release stands.
 var releaseRecord = regexp.MustCompile(`^(sh\.helm\.release\.v1\..*\.v)(\d+)$`)
 
-func isRelease(id object.ID) bool { return strings.HasPrefix(id.Name, "sh.helm.release.v1.") }
-
 // releaseName returns the name that a record shares with the other revisions, and any other name as it is.
 func releaseName(name string) string {
 	if !strings.HasPrefix(name, "sh.helm.") {

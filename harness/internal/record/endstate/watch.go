@@ -76,7 +76,7 @@ func (w *Watch) Observe(e trace.Event) {
 	case e.Type == trace.Commit && e.Object.Name != "" && !object.IsRoutine(e.Object.Resource) && !w.system[e.Program]:
 		w.written[e.Object] = true
 		w.deeds.takeCommit(e)
-		if e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") && !isRelease(e.Object) {
+		if e.Subresource == "" && (e.Verb == "create" || e.Verb == "delete") && !object.IsRelease(e.Object) {
 			w.churn[e.Verb+" "+object.ID{Resource: e.Object.Resource}.String()]++
 		}
 	}
@@ -153,7 +153,7 @@ func (w *Watch) fill(state State, mirror *object.Mirror, resources []string, isW
 
 // readAll returns the fields of the objects that share a stable name.
 func (w *Watch) readAll(stable object.ID, objects []*object.Object) *field {
-	if isRelease(stable) {
+	if object.IsRelease(stable) {
 		return readRelease(objects)
 	}
 	w.reading.Lock()

@@ -77,8 +77,8 @@ func All(options Options) ([]Loaded, error) {
 				at := input.Position{File: file, Line: s.Line("name")}
 				problems = append(problems, at.Errorf("%s:%d has a scenario named %q too; rename one", other.File(), other.Line("name"), s.Name))
 			}
-			// A scenario's name counts as one of its labels.
 			byName[s.Name] = s
+			// A scenario's name counts as one of its labels.
 			if selects(append(slices.Clone(s.Labels), s.Name)) {
 				loaded, err := One(s, options)
 				loaded.Shared = len(scenarios) > 1
