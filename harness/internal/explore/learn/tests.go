@@ -57,10 +57,14 @@ func newTestRun(p *plan.Plan, events []trace.Event) testRun {
 		}
 	}
 	slices.SortStableFunc(r.all, func(a, b trace.Event) int { return cmp.Compare(a.Seq, b.Seq) })
-	index := func(kind trace.Type) int {
-		return max(0, slices.IndexFunc(r.all, func(e trace.Event) bool { return e.Type == kind && e.Program == program }))
+	is := func(kind trace.Type) func(trace.Event) bool {
+		return func(e trace.Event) bool { return e.Type == kind && e.Program == program }
 	}
-	r.during = r.all[index(trace.Start) : index(trace.Exit)+1]
+	r.during = r.all[max(0, slices.IndexFunc(r.all, is(trace.Start))):]
+	exit := slices.IndexFunc(r.during, is(trace.Exit))
+	if exit >= 0 { // a trial may reach its timeout first
+		r.during = r.during[:exit+1]
+	}
 	return r
 }
 

@@ -132,7 +132,10 @@ func TestFailureOf(t *testing.T) {
 
 func TestStored(t *testing.T) {
 	events := testTrace("e2e patch pods/a/a", "e2e create pods/a/b refused", "op create pods/a/c", "e2e create events/a/a", "e2e patch pods/a/a")
-	NewWithT(t).Expect(Stored(plantest.Draw(t, withTest, nil), events)).To(Equal([]string{"patch pods/a/a"}))
+	timedOut := slices.DeleteFunc(slices.Concat([]trace.Event{{Type: trace.Header}, {Type: trace.StepsBegin}}, events), func(e trace.Event) bool { return e.Type == trace.Exit })
+	for _, events := range [][]trace.Event{events, timedOut} {
+		NewWithT(t).Expect(Stored(plantest.Draw(t, withTest, nil), events)).To(Equal([]string{"patch pods/a/a"}))
+	}
 }
 
 func TestWriteAfter(t *testing.T) {
