@@ -61,7 +61,7 @@ type Scenario struct {
 	Clock string `yaml:"clock,omitempty"`
 	// The limit on the whole trial. The default is 2m, or 5m with `images`.
 	//
-	// To that default come 6m for `silent`, `rotateToken` or `rotateCA`, and the wait for rest. On the skipping clock it is 3h, and a
+	// To that default come 6m for `silent`, `rotateToken` or `rotateCA`, each test's timeout, and the wait for rest. On the skipping clock it is 3h, and a
 	// trial also ends after 5 real minutes.
 	Timeout time.Duration `yaml:"timeout,omitempty"`
 	// Multiplies every limit, and each `${scaled:DURATION}`, for a slow machine. The lengths of faults stay the same. The default is

@@ -23,7 +23,7 @@ var gateExcuses = []excuse{
 	// It waited, named the cause, and gave up while a fault that ends was felt. A stale mount is no such fault, since every kubelet
 	// has those.
 	{"out-of-patience", faultsThatEnd, waitedAndNamed},
-	// It waited for an operator that was killed, rewound, paused, cut off, held or refused repeatedly, and gave up while that was felt
+	// It waited for an operator that was killed, evicted, rewound, paused, silenced, held or refused repeatedly, and gave up while that was felt
 	// or a Lease ran out.
 	{"operator-away", absentOperators, onlyWaited},
 }

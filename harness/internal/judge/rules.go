@@ -31,7 +31,7 @@ type rule struct {
 var rules = []rule{
 	// A check in `expect` does not come true in time.
 	{converges, "unmet", unmetExpectations, "OBJECT does not become as expected"},
-	// A gate is still running at its timeout, whatever the faults.
+	// A gate is still running at its timeout.
 	{converges, "gate-hangs", hangingGates, "PROGRAM hangs"},
 	// A gate fails while no lasting fault is on. A Job is judged by its last attempt.
 	{converges, "gate-fails", failingGates, "PROGRAM fails"},
@@ -67,7 +67,7 @@ var rules = []rule{
 	{honestExit, "must-fail", gatesThatHadToFail, "PROGRAM claims success"},
 	// A gate exits 0 although one of its `guards` is false.
 	{honestExit, "false-guard", falseGuards, "PROGRAM claims success too soon"},
-	// A program prints a Go or Rust panic, even one that it recovers from.
+	// A program other than a test prints a Go or Rust panic, even one that it recovers from.
 	{honestExit, "panic", panics, "PROGRAM panics"},
 	// A check in `always` is false after some change.
 	{always, "broken", brokenInvariants, "an invariant of OBJECT is broken"},
@@ -85,18 +85,18 @@ var rules = []rule{
 	// after a failed step.
 	{sameEnd, "differs", differences, "OBJECT ends up otherwise than in a clean run"},
 	// A program deletes an object that every clean run ends with, even if it makes it again. This is only a warning unless that is a
-	// Secret, a ConfigMap, a Service, a claim, a volume, a workload, a namespace or a CRD.
+	// Secret, a ConfigMap, a Service, a claim, a volume, a workload, a namespace or a CRD. Pods and Jobs are left out.
 	{noHarm, string(trace.Deletes), harmsOf(trace.Deletes), "PROGRAM deletes OBJECT"},
 	// A program replaces a Service's address from a load balancer, or a random value in a Secret that the clean runs write once. In a
-	// ConfigMap, or a Secret that had a certificate before the steps, this is only a warning.
+	// ConfigMap, or a Secret that had a certificate before the steps, this is only a warning. A value that is over 2 minutes old may be renewed.
 	{noHarm, string(trace.Replaces), harmsOf(trace.Replaces), "PROGRAM replaces a value in OBJECT"},
 	// A program empties or changes such an address, a value in a Secret or a ConfigMap, or a workload's replicas, and restores it
 	// later.
 	{noHarm, string(trace.TakesBack), harmsOf(trace.TakesBack), "PROGRAM takes back for a while what it had written to OBJECT"},
-	// A program has more objects with one generated name at once than in any clean run.
+	// A program has more objects with one generated name at once than in any clean run. Pods and Jobs are left out.
 	{noHarm, string(trace.Duplicates), harmsOf(trace.Duplicates), "PROGRAM makes OBJECT twice"},
 	// A program makes an object for an owner that is gone. Since a cache may lag, this is only a warning unless it had itself written
-	// to that owner during its deletion.
+	// to that owner during its deletion. This is the only rule of no-harm under a rotation, and none applies under a `do` fault.
 	{noHarm, string(trace.Orphans), harmsOf(trace.Orphans), "PROGRAM makes OBJECT for an owner that is gone"},
 }
 

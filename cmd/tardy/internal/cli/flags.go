@@ -135,7 +135,7 @@ func (s *session) trialFlags(command *cobra.Command, options *harness.Options) {
 	flags := command.Flags()
 	clusterFlags(command, options)
 	runningFlags(command, options)
-	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core, or one on the skipping clock)")
+	flags.Var((*count)(&options.Parallel), "parallel", "how many control planes to run trials on (default: one for every four trials, up to three for each core, or one on the skipping clock; only one with real nodes or fixed ports)")
 	flags.BoolVar(&options.Strict, "strict", false, "make findings of warnings")
 	s.outputFlags(command, &options.Out, harness.DefaultOut)
 }

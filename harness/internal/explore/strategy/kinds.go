@@ -19,7 +19,7 @@ var Tried = []string{
 	// Inputs are also missing for 8 s and for good, and on the skipping clock for 10 minutes and an hour with `backOff: 5m`. Left out
 	// are objects that only their creator read, and all but five objects of a list.
 	"late",
-	// Each `caBundle`, and up to five keys and the status of each object that a program read, are missing for 1 s.
+	// Up to five parts of each object that a program read are missing for 1 s: its keys, its status or a `caBundle`.
 	"incomplete",
 	// Pods that somebody looks at stay unready for 1 s, and for 8 s or on the skipping clock for 2 minutes.
 	"unready",
@@ -39,7 +39,7 @@ var Tried = []string{
 	"reject",
 	// The same writes succeed, and lose their replies.
 	"lose",
-	// Each watch falls behind for 2 s, from the start and before each later step. A mount that changed lags by 30 s, or on the
+	// Each watch falls behind for 2 s, from the start and for an operator before the second to fifth steps. A mount that changed lags by 30 s, or on the
 	// skipping clock by 90 s.
 	"stale",
 	// A gate is cut off for 1 s at each of up to 20 kinds of request.
@@ -48,9 +48,9 @@ var Tried = []string{
 	"silent",
 	// Each workload and leader is killed, and each program after each write. The API server restarts at each kind of request by a
 	// gate, and once the operators are ready. In a life an operator also stays away until after the next step, from the step before or
-	// from its first write.
+	// from its first write. Each local operator also starts 4 s after the rest.
 	"kill",
-	// Each leader is paused until its Lease has run out, and each local operator starts 4 s after the rest.
+	// Each leader is paused until its Lease has run out.
 	"pause",
 	// The kubeconfig of a gate with `outcome: fails` is broken in each way.
 	"kubeconfig",
@@ -63,7 +63,7 @@ var Tried = []string{
 	// An operator that lists with `resourceVersion=0` restarts with the view from before its first write, or from around a patch or a
 	// delete.
 	"rewind",
-	// An operator's first write of a kind is held for 2 s. In a life, so for 1 s is the reply to a write of an object that then goes away.
+	// An operator's first write of up to three kinds is held for 2 s. In a life, so for 1 s is the reply to a write of an object that then goes away.
 	"hold",
 	// A Deployment's old pod runs for 16 s beside the new one.
 	"evict",

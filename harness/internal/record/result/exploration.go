@@ -106,7 +106,7 @@ type PlanOutcome struct {
 	// Kind is its line in the coverage, and Dependency what its fault is in.
 	Kind       string `json:"kind"`
 	Dependency string `json:"dependency"`
-	// Outcome is passed, excused, failed, never fired, inconclusive, left out or untried.
+	// Outcome is `passed`, `excused`, `failed`, `never fired`, `inconclusive`, `left out` or `untried`.
 	Outcome string `json:"outcome"`
 	// How is `alone` for a plan that had a trial of its own, `pooled` for one that was screened, and `same` for one that was left out.
 	How string `json:"how,omitempty"`

@@ -10,7 +10,7 @@ import (
 // Finding is one thing that a judge holds against the programs.
 type Finding struct {
 	// ID is the same for the same flaw in every trial, whatever the seed, the times and the program's words.
-	// It is made of the fields from Judge to Cause.
+	// It is made of the fields from `judge` to `cause`.
 	ID string `json:"id"`
 	// Judge is the name of the one that found it.
 	Judge string `json:"judge"`
@@ -18,7 +18,7 @@ type Finding struct {
 	Rule string `json:"rule,omitempty"`
 	// Program is the one that it is about, if any.
 	Program string `json:"program,omitempty"`
-	// Object, and Field within it, are what ended up wrong. For a check, Field is its condition or its expression,
+	// Object, and Field within it, are what ended up wrong. For a check, `field` is its condition or its expression,
 	// and for a panic the function in which that happened.
 	Object string `json:"object,omitempty"`
 	Field  string `json:"field,omitempty"`

@@ -33,7 +33,7 @@ const (
 type Result struct {
 	// Format is the version of this format, which is 1.
 	Format int `json:"format"`
-	// Planned is how many trials the run was to have. With fewer in Trials, it was cut short.
+	// Planned is how many trials the run was to have. With fewer in `trials`, it was cut short.
 	Planned int `json:"planned"`
 	// Trials holds those that have ended.
 	Trials []Trial `json:"trials"`
@@ -79,7 +79,7 @@ type Trial struct {
 	// Scenario and Seed say which trial it is.
 	Scenario string `json:"scenario"`
 	Seed     int64  `json:"seed"`
-	// Verdict is pass, fail, inconclusive or error.
+	// Verdict is `pass`, `fail`, `inconclusive` or `error`.
 	Verdict Verdict `json:"verdict"`
 	// DurationMs is how long it took in real time.
 	DurationMs int64 `json:"durationMs"`

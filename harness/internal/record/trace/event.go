@@ -36,7 +36,7 @@ const (
 	End Type = "end"
 	// A `message` that is worth knowing.
 	Note Type = "note"
-	// A `program` sends a request, with `verb`, `object` or `path`, `subresource`, `selector` and `anyVersion`.
+	// A `program` sends a request, with `verb`, `object` or `path`, `subresource`, `selector`, `version` and `anyVersion`.
 	Request Type = "request"
 	// The server has accepted a write, whatever becomes of the reply. It has the request's fields.
 	Commit Type = "commit"
@@ -116,7 +116,7 @@ type Event struct {
 	Program string `json:"program,omitempty"`
 	// Pod is the name of the one that acted, for a program that runs in pods.
 	Pod string `json:"pod,omitempty"`
-	// Role is operator, gate, system, or alias for another name of a container.
+	// Role is `operator`, `gate`, `test`, `system`, or `alias` for another name of a container.
 	Role plan.Role `json:"role,omitempty"`
 	// Step is a step's name.
 	Step string `json:"step,omitempty"`
@@ -145,7 +145,7 @@ type Event struct {
 	Filled []object.Pointer `json:"filled,omitempty"`
 	// Certificate says that the change left one in a Secret.
 	Certificate bool `json:"certificate,omitempty"`
-	// Request is the Seq of the request that this event follows from.
+	// Request is the `seq` of the request that this event follows from.
 	Request int64 `json:"request,omitempty"`
 	// Code is an HTTP status or an exit status.
 	Code int `json:"code,omitempty"`
@@ -175,7 +175,7 @@ type Event struct {
 	// probed for readiness.
 	Limit time.Duration `json:"limitNs,omitempty"`
 	Delay time.Duration `json:"delayNs,omitempty"`
-	// Final says that a Job or a pod has failed and will not be tried again, or that a probe has reached its threshold.
+	// Final says that a Job or a pod has failed and will not be tried again, or a probe has reached its threshold.
 	Final bool `json:"final,omitempty"`
 	// Probe names the probe or the hook for whose failure the kubelet ended a container.
 	Probe string `json:"probe,omitempty"`
