@@ -12,6 +12,6 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG.md
-      - docs/**/*
+      - docs
       - scenarios/examples/*
       - {src: harness/scenario/schema.json, dst: scenario.schema.json}
