@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
 	"github.com/tardy/tardy/harness"
+	"github.com/tardy/tardy/harness/internal/base/faultkind"
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 	"github.com/tardy/tardy/harness/internal/suite"
@@ -59,7 +60,7 @@ func (f *faults) takeOver(written []scenario.Fault, folder string) []scenario.Fa
 		if fault.From == nil && !early {
 			fault.From = &scenario.Trigger{Check: scenario.Check{File: f.file("start", i+1)}}
 		}
-		instant := slices.Contains([]string{"rotate", "do", "kill", "silent"}, fault.Kind())
+		instant := faultkind.Of(fault.Kind()).Ends == faultkind.AtOnce
 		if fault.Until == nil && fault.Times.IsZero() && !instant {
 			fault.Until = &scenario.Trigger{Check: scenario.Check{File: f.file("end", i+1)}, AtMost: scenario.Span{Min: patience, Max: patience}}
 		}
