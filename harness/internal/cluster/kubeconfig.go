@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"net/http"
+
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 )
@@ -33,6 +35,16 @@ func (c *Client) WriteKubeconfig(path string) error {
 	user := &api.AuthInfo{
 		Token: own.BearerToken, TokenFile: own.BearerTokenFile, Exec: own.ExecProvider, AuthProvider: own.AuthProvider,
 		ClientCertificate: own.CertFile, ClientCertificateData: own.CertData, ClientKey: own.KeyFile, ClientKeyData: own.KeyData,
+		Impersonate: own.Impersonate.UserName, ImpersonateUID: own.Impersonate.UID,
+		ImpersonateGroups: own.Impersonate.Groups, ImpersonateUserExtra: own.Impersonate.Extra,
+	}
+	if own.Proxy != nil {
+		// A kubeconfig's proxy-url is the same for every request.
+		address, err := own.Proxy(&http.Request{})
+		if err != nil {
+			return err
+		}
+		server.ProxyURL = address.String()
 	}
 	return clientcmd.WriteToFile(oneContext(server, user, ""), path)
 }
