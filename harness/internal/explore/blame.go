@@ -46,7 +46,7 @@ func (q *inquiry) blame(ctx context.Context, found *Found) error {
 		return err
 	}
 	job.Plan = clean.Apply(stopped(failed.Plan, failure.Cleanup))
-	job.Purpose, job.Explored, job.Baseline, job.Usual = "blame", true, clean.Baseline, clean.Usual
+	job.Purpose, job.Explored, job.Baseline, job.Usual = result.ForBlame, true, clean.Baseline, clean.Usual
 	for try := 0; try < blameTries && found.Blame.Whose == ""; try++ {
 		done, err := q.Session.Queue.Run(ctx, job) // a test that is stopped need not print what a log has
 		if err != nil {

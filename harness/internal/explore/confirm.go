@@ -116,7 +116,7 @@ func (q *inquiry) saveAfter(change func()) error {
 // confirm runs the plan again until some of the findings come back. A run without faults, beside the first of those, has
 // to show that the faults are to blame.
 func (q *inquiry) confirm(ctx context.Context) (*Found, error) {
-	job := q.job(q.entry.Candidate, "confirm")
+	job := q.job(q.entry.Candidate, result.ForConfirm)
 	job.FollowFor = 0 // its first trial has shown that it is not only slow
 	var again *run.Done
 	rerun := func(ctx context.Context) (err error) {
@@ -160,7 +160,7 @@ func (q *inquiry) sideBySide(ctx context.Context, work ...func(context.Context) 
 
 // control makes a run without faults. One that only ends otherwise than the earlier ones shows more of what varies.
 func (q *inquiry) control(ctx context.Context) error {
-	job := run.Control(q.job(q.entry.Candidate, "confirm"))
+	job := run.Control(q.job(q.entry.Candidate, result.ForConfirm))
 	job.Strict = false
 	done, err := q.Queue.Run(ctx, job)
 	if err != nil {

@@ -73,7 +73,7 @@ func (q *inquiry) shrinkAndDraft(ctx context.Context, found *Found) (err error) 
 	}
 	if err == nil {
 		q.progress("shrinking")
-		found.Smallest, err = shrink.Smallest(ctx, q.Queue.Run, q.jobOf(found.Smallest.Plan, "shrink"), found.Smallest, found.IDs)
+		found.Smallest, err = shrink.Smallest(ctx, q.Queue.Run, q.jobOf(found.Smallest.Plan, result.ForShrink), found.Smallest, found.IDs)
 	}
 	if err == nil && found.draft == "" {
 		err = q.draft(found)
@@ -112,7 +112,7 @@ func (f *Found) asItStands() *plan.Plan {
 }
 
 // jobOf returns a trial of another plan than the candidate's own, which is not followed.
-func (q *inquiry) jobOf(p *plan.Plan, purpose string) run.Job {
+func (q *inquiry) jobOf(p *plan.Plan, purpose result.Purpose) run.Job {
 	job := q.job(q.entry.Candidate, purpose)
 	job.Plan = p
 	job.FollowFor = 0
@@ -140,7 +140,7 @@ func (q *inquiry) ruleOutChance(ctx context.Context, found *Found) error {
 // follow watches a trial for long, so that the flaw can say whether it ever recovers. If shrinking has left a fault that
 // only slows the programs down, the flaw goes back to the plan that was confirmed.
 func (q *inquiry) follow(ctx context.Context, found *Found, confirmed *run.Done) error {
-	job := q.jobOf(found.Smallest.Plan, "shrink")
+	job := q.jobOf(found.Smallest.Plan, result.ForShrink)
 	job.FollowFor = run.FollowLong
 	if !found.Smallest.HasGivenUp() {
 		return nil
@@ -180,7 +180,7 @@ func (q *inquiry) tryRealClock(ctx context.Context, found *Found) error {
 	var last *run.Done
 	var err error
 	for try := 0; try < realTries && err == nil && !slices.Contains(found.ConfirmedOn, scenario.RealClock); try++ {
-		job := q.jobOf(found.Smallest.Plan.OnClock(""), "confirm")
+		job := q.jobOf(found.Smallest.Plan.OnClock(""), result.ForConfirm)
 		job.HoldsClock = true
 		last, err = q.Queue.Run(ctx, job)
 		switch {

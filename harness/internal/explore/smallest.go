@@ -36,7 +36,7 @@ func shrinkSaved(ctx context.Context, s *session.Session, subject *run.Subject, 
 	if err != nil {
 		return err
 	}
-	next.Purpose = "shrink"
+	next.Purpose = result.ForShrink
 	done, err := s.Queue.Run(ctx, next)
 	if err != nil {
 		return err

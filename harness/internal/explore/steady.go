@@ -74,7 +74,7 @@ func (q *inquiry) alternatives(t *tally, confirmed *run.Done) []*plan.Plan {
 
 // repeat fills the tally, or stops at the first run without the findings.
 func (q *inquiry) repeat(ctx context.Context, found *Found, t *tally, stopsAtMiss bool) error {
-	job := q.jobOf(t.plan, "repeat")
+	job := q.jobOf(t.plan, result.ForRepeat)
 	job.Explored = false
 	wanted := found.IDs
 	// As a user runs it, a gate that was excused fails, and the trial gets no further.

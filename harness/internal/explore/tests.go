@@ -74,7 +74,7 @@ func (e *explorer) learnTest(ctx context.Context, l *course) error {
 	install := e.courses[0]
 	var madeUp []string
 	e.locked(func() { madeUp = install.clean.MadeUp })
-	job := run.Job{Plan: l.Plan.Derive(func(p *plan.Plan) { p.WithoutFaults(); p.MadeUp = madeUp }), Inputs: install.inputs, Purpose: "clean"}
+	job := run.Job{Plan: l.Plan.Derive(func(p *plan.Plan) { p.WithoutFaults(); p.MadeUp = madeUp }), Inputs: install.inputs, Purpose: result.ForClean}
 	runs, err := e.passingRuns(ctx, l, job, 1)
 	if runs == nil || !e.isWorthPlans(l, runs[0]) {
 		return err

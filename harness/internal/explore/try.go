@@ -8,11 +8,12 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore/agenda"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run"
 )
 
 // job returns a trial of the candidate, which is followed for as long as it takes to tell slow from broken.
-func (e *explorer) job(c strategy.Candidate, purpose string) run.Job {
+func (e *explorer) job(c strategy.Candidate, purpose result.Purpose) run.Job {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	l := e.courseOf(c)
@@ -43,7 +44,7 @@ func (e *explorer) try(ctx context.Context, l *course, c strategy.Candidate) err
 
 // screen tries several plans in one trial. Nothing that it shows is reported: if anything is amiss, the pool is split.
 func (e *explorer) screen(ctx context.Context, l *course, members []strategy.Candidate) error {
-	job := e.job(e.programs().Pool(members), "pools")
+	job := e.job(e.programs().Pool(members), result.ForPool)
 	job.FollowFor = 0
 	done, err := e.Session.Queue.Run(ctx, job) // a failure is one here, whether or not it is like the log
 	if err != nil {
@@ -83,7 +84,7 @@ func (e *explorer) cover(c strategy.Candidate, cover agenda.Cover) {
 func (e *explorer) runPlan(ctx context.Context, c strategy.Candidate) (*Entry, error) {
 	entry := &Entry{Candidate: c}
 	e.locked(func() { entry.lessons = e.courseOf(c).count })
-	done, err := e.Queue.Run(ctx, e.job(c, "plans"))
+	done, err := e.Queue.Run(ctx, e.job(c, result.ForPlan))
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func (q *Queue) LearnMore(ctx context.Context, job Job, earlier *Clean) (*Clean,
 }
 
 func (q *Queue) learn(ctx context.Context, job Job, watcher Watcher, c *Clean, fewest int) (*Clean, error) {
-	job.Purpose = "clean"
+	job.Purpose = result.ForClean
 	job.Strict = false
 	job.Plan = job.Plan.Derive(func(p *plan.Plan) {
 		p.WithoutFaults()

@@ -51,7 +51,7 @@ func (s *Subject) cleanDirs(ctx context.Context, q *Queue, p *plan.Plan, watcher
 	// Another trial would replace what a person has asked to keep.
 	if s.control == nil && s.compared == nil && !q.Settings.Keep {
 		// Its error is among its reasons.
-		s.compared, _ = q.Watch(ctx, Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: "clean"}, watcher)
+		s.compared, _ = q.Watch(ctx, Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: result.ForClean}, watcher)
 	}
 	run := cmp.Or(s.control, s.compared)
 	switch {

@@ -135,7 +135,7 @@ func (q *Queue) giveBack(s *slot) {
 
 // attempt leaves no folder of a trial that never began, or whose worker died.
 func (q *Queue) attempt(ctx context.Context, worker runner, job Job, watcher Watcher) (*Done, error) {
-	name := filepath.Join(job.Purpose, fmt.Sprintf("%s-seed%d", job.Plan.Name, job.Plan.Seed))
+	name := filepath.Join(string(job.Purpose), fmt.Sprintf("%s-seed%d", job.Plan.Name, job.Plan.Seed))
 	dir, err := q.Out.Claim(name, "", func(path string) error { return os.Mkdir(path, 0o755) })
 	if err != nil {
 		return failed(job.Plan, fmt.Errorf("making the trial's folder: %w", err))

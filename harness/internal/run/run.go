@@ -33,9 +33,8 @@ type Job struct {
 	// Baseline is what same-end compares with, and Usual how long things were out of order in the same clean runs.
 	Baseline *endstate.Baseline `cbor:"-"`
 	Usual    map[string]time.Duration
-	// Purpose, such as "clean" or "plans", names the subfolder of the results that the trial's folder goes into. It is
-	// empty for the trials of run and replay, which a worker process returns without their events.
-	Purpose string
+	// Purpose is empty for the trials of run and replay, which a worker process returns without their events.
+	Purpose result.Purpose
 	// RestAfter, unless 0, makes this a run that a baseline can be learned from, which waits for that much rest.
 	RestAfter time.Duration
 	// KnownSteps counts the first steps, at whose points of rest the plan's own restAfter is known to be enough.

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/run/load"
 )
 
@@ -58,7 +59,7 @@ func (s *Subject) Job(ctx context.Context, q *Queue, seed int64, watcher Watcher
 }
 
 func (s *Subject) runWithoutFaults(ctx context.Context, q *Queue, p *plan.Plan, watcher Watcher) error {
-	clean := Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: "clean"}
+	clean := Job{Plan: p.Derive((*plan.Plan).WithoutFaults), Inputs: s.Inputs, Purpose: result.ForClean}
 	switch {
 	case s.clean != nil || s.control != nil:
 		return nil

@@ -101,6 +101,11 @@ const (
 // SentinelLabel marks the objects that Tardy makes for a moment, to see that the server has caught up.
 const SentinelLabel = "tardy.invalid/sentinel"
 
+// KeepsPods reports whether the resource is one by which users keep pods running: a Deployment, a StatefulSet or a DaemonSet.
+func KeepsPods(resource string) bool {
+	return slices.Contains([]string{"deployments.apps", "statefulsets.apps", "daemonsets.apps"}, resource)
+}
+
 // IsRoutine reports whether the resource is one that programs write all the time, and that says nothing of their result.
 func IsRoutine(resource string) bool {
 	plural, _, _ := strings.Cut(resource, ".")

@@ -225,7 +225,7 @@ func (r testRun) studyObjects(p *plan.Plan, t *Test) {
 
 // showsPods reports whether reading the resource tells a program if pods are ready.
 func showsPods(resource string) bool {
-	return slices.Contains([]string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps"}, resource)
+	return resource == object.Pods.Key() || object.KeepsPods(resource)
 }
 
 // needsDefault takes every pod for one with the default account, unless it is a program's, which has one of its own.

@@ -32,7 +32,7 @@ func exactly(d time.Duration) scenario.Span { return scenario.Span{Min: d, Max: 
 // Smallest returns the smallest trial that has the findings with those ids, as the failed one does.
 // With an error it returns the smallest so far.
 func Smallest(ctx context.Context, carryOut Run, job run.Job, failed *run.Done, ids []string) (*run.Done, error) {
-	job.Purpose = "shrink"
+	job.Purpose = result.ForShrink
 	job.FollowFor = 0
 	s := &shrinker{run: carryOut, job: job, ids: ids, best: failed}
 	err := s.shrink(ctx)

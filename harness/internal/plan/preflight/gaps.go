@@ -16,8 +16,6 @@ import (
 	"github.com/tardy/tardy/harness/scenario"
 )
 
-var workloadResources = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", object.Pods.Key()}
-
 // CheckGaps refuses what the plan's type of cluster cannot carry out. docs/reference/faults.md has the table.
 func (in *Inputs) CheckGaps(p *plan.Plan) error {
 	g := &gaps{Inputs: in, plan: p, can: capability.Of(p.Cluster.Type)}
@@ -97,7 +95,7 @@ func (g *gaps) checkFault(path string, f scenario.Fault) {
 func (in *Inputs) checkWorkload(p *plan.Plan, path, name string) error {
 	i := manifest.Index(in.manifests[manifest.Setup], in.catalog, name)
 	resource, _, _ := strings.Cut(name, "/")
-	if !slices.Contains(workloadResources, resource) {
+	if resource != object.Pods.Key() && !object.KeepsPods(resource) {
 		return p.Errorf(path, "a workload is a Deployment, a StatefulSet, a DaemonSet or a Pod")
 	} else if i < 0 {
 		return p.Errorf(path, "the setup does not have %s, and Tardy has to apply it to point it at the proxy", name)

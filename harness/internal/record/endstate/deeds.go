@@ -157,17 +157,13 @@ func valuesOf(id object.ID, o *object.Object) map[string]string {
 		for _, ingress := range object.Items(o, "status", "loadBalancer", "ingress") {
 			values[addressField] += object.Text(ingress, "ip") + object.Text(ingress, "hostname") + " "
 		}
-	case isWorkload(id):
+	case object.KeepsPods(id.Resource):
 		replicas, _, _ := unstructured.NestedInt64(o.Object, "spec", "replicas")
 		if replicas > 0 {
 			values["spec.replicas"] = fmt.Sprint(replicas)
 		}
 	}
 	return values
-}
-
-func isWorkload(id object.ID) bool {
-	return slices.Contains([]string{"deployments.apps", "statefulsets.apps", "daemonsets.apps"}, id.Resource)
 }
 
 func (d *deeds) takeValue(at Act, value string, now time.Duration) {

@@ -118,7 +118,7 @@ func (w *Watch) describe(harm *trace.Harm, id object.ID) {
 // holdsState reports whether an object's deletion loses data, or takes something out of service. Of other resources
 // Tardy cannot tell a request that is simply made again.
 func holdsState(id object.ID) bool {
-	return isWorkload(id) || slices.Contains([]string{
+	return object.KeepsPods(id.Resource) || slices.Contains([]string{
 		object.Secrets.Key(), object.ConfigMaps.Key(), object.Services.Key(), object.Claims.Key(), object.Namespaces.Key(), "persistentvolumes", object.CRDs.Key(),
 	}, id.Resource)
 }

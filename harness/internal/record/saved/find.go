@@ -11,6 +11,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/input"
 	"github.com/tardy/tardy/harness/internal/host/checkout"
+	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
@@ -43,7 +44,7 @@ func Find(dir string) (string, error) {
 // nameOf returns the path of a trial's folder within its results.
 func nameOf(dir string) string {
 	purpose := filepath.Base(filepath.Dir(filepath.Clean(dir)))
-	if slices.Contains([]string{"clean", "plans", "pools", "confirm", "shrink", "repeat", "blame"}, purpose) {
+	if slices.Contains(result.Purposes, result.Purpose(purpose)) {
 		return filepath.Join(purpose, filepath.Base(dir))
 	}
 	return filepath.Base(dir)
