@@ -190,7 +190,7 @@ func (c *comparison) isAllWorkDeleted() bool {
 	mirror := c.world.Mirror
 	return len(c.work) > 0 && slices.ContainsFunc(c.world.Plan.Steps, scenario.Step.Deletes) && !slices.ContainsFunc(c.work, func(item manifest.Item) bool {
 		left := mirror.Get(manifest.Identify(mirror.Catalog, item))
-		return left != nil && left.GetDeletionTimestamp() == nil && left.GetKind() != object.Namespaces.Kind && left.GetKind() != object.CRDs.Kind
+		return left != nil && left.GetDeletionTimestamp() == nil && !object.HoldsOthers(left)
 	})
 }
 

@@ -111,3 +111,6 @@ func IsRoutine(resource string) bool {
 	plural, _, _ := strings.Cut(resource, ".")
 	return plural == Events.Plural || resource == Leases.Key() || strings.HasSuffix(plural, "reviews")
 }
+
+// HoldsOthers reports whether the object is a namespace or a CRD. Others need it first, and go when it goes, so it is no part of a sample.
+func HoldsOthers(o *Object) bool { return o.GetKind() == Namespaces.Kind || o.GetKind() == CRDs.Kind }

@@ -117,7 +117,7 @@ func Derive(source Source) []Life {
 	d.learnKinds()
 	d.sample = slices.DeleteFunc(d.sample, func(item manifest.Item) bool {
 		_, isKnown := d.catalog.Identify(item.Object)
-		return !isKnown || item.GetKind() == object.Namespaces.Kind || item.GetKind() == object.CRDs.Kind
+		return !isKnown || object.HoldsOthers(item.Object)
 	})
 	restart := Life{Name: Restart, Label: Restart, Plan: d.Plan.WithSteps(rest("installed")...), First: len(d.Plan.Steps)}
 	return slices.Concat([]Life{restart}, d.changes(), d.deletions(), d.recreations(), d.damages(), d.upgrades(), d.uninstalls())

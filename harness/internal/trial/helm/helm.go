@@ -59,9 +59,7 @@ type early struct {
 }
 
 // IsEarly reports whether Tardy applies the item before Helm runs, if it is a chart's.
-func IsEarly(item manifest.Item) bool {
-	return item.GetKind() == object.CRDs.Kind || item.GetKind() == object.Namespaces.Kind
-}
+func IsEarly(item manifest.Item) bool { return object.HoldsOthers(item.Object) }
 
 // New takes the objects of the setup and of the steps. One of a setup's chart that is missing from them is left out of its release.
 func New(w *world.World, applier *apply.Applier, workloads *workload.Tracker, releases []*manifest.Release, items []manifest.Item) *Helm {
