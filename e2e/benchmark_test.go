@@ -17,7 +17,7 @@ var _ = Describe("exploring the benchmark operator from its one sample", Label("
 	for _, r := range ledger.All {
 		It("finds "+r.Name, Label(r.Life), func() {
 			AddReportEntry("the race", fmt.Sprintf("%s In the life %s, %q shows it to %s.", r.Flaw, r.Life, r.Fault, r.Judge), ReportEntryVisibilityFailureOrVerbose)
-			rediscover("benchmark/ledger", "", "--set", "race="+r.Name)
+			rediscover("benchmark/ledger", "", "--set", "race="+r.Name, "--set", "sample="+r.Sample)
 		})
 	}
 

@@ -94,7 +94,7 @@ var _ = Describe("exploring an operator's lives", Label("explore"), func() {
 		Expect(o.Exploration.Flaws).To(HaveLen(1), o.said)
 		flaw := o.Exploration.Flaws[0]
 		Expect(flaw.Summary).To(HavePrefix(`In the life "change data.k of configmaps/default/in", op cannot cope when a request for configmaps/default/out fails`))
-		Expect(read(filepath.Join(o.out, flaw.Scenario))).To(And(ContainSubstring("k: a2"), ContainSubstring("rest: true"), Not(ContainSubstring("changed-back"))))
+		Expect(read(filepath.Join(o.out, flaw.Scenario))).To(And(ContainSubstring("k: a2"), ContainSubstring("rest: true"), Not(ContainSubstring("changed-back")), Not(ContainSubstring("slowPods"))))
 	})
 
 	It("upgrades from an earlier chart, whose image runs another build", func() {

@@ -171,6 +171,10 @@ type Cluster struct {
 	Controllers *[]string `yaml:"controllers,omitempty,flow"`
 	// Whether the stand-in for the kubelet makes pods Running and Ready. The default is true.
 	Kubelet *bool `yaml:"kubelet,omitempty"`
+	// How long a pod in which nothing runs stays Pending, once any Ready pod has been deleted. The rule `disrupts` needs this.
+	//
+	// The limits for rest and recovery then begin when the last such pod has started, and rest takes at least twice this long.
+	SlowPods time.Duration `yaml:"slowPods,omitempty"`
 	// For kind: the path of a kind config.
 	Config string `yaml:"config,omitempty"`
 	// For kind: images to load into the nodes, each a name that Docker has or the path of a .tar archive.

@@ -2,7 +2,7 @@
 apiVersion: tardy/v1
 kind: Scenario
 name: ledger
-vars: {race: none}
+vars: {race: none, sample: sample}
 setup:
   - chart: chart
     namespace: ledger-system
@@ -10,4 +10,4 @@ setup:
 images:
   example.com/ledger-operator: ../../bin/ledger
 steps:
-  - apply: manifests/sample.yaml
+  - apply: manifests/${sample}.yaml

@@ -189,7 +189,7 @@ func (e *explorer) learn(ctx context.Context) error {
 		e.warn("the programs never come to rest, so whatever they change after their first pause is not compared")
 	}
 	if profile.HasSample && !profile.Worked {
-		e.warn("no operator stored anything once the steps had begun, so no fault reaches any work on what those apply; check that the operator watches that namespace, and needs nothing else")
+		e.warn("no operator stored anything once the steps had begun, so no fault in the install reaches any work on what those apply; check that the operator watches that namespace, and needs nothing else")
 	}
 	return nil
 }

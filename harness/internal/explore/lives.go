@@ -13,6 +13,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore/learn"
 	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/explore/strategy"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
@@ -135,6 +136,9 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 	case !clean.Baseline.ChecksOut() && install.Baseline.ChecksOut():
 		e.notef("the life %q is left out, since its runs without faults do not end alike (see %s)", l.Label, clean.Runs[0].Path)
 	default:
+		if !clean.Baseline.ReplacesPods() { // its scenarios then need no slow pods, which kind would refuse
+			l.Plan = l.Plan.Derive(func(p *plan.Plan) { p.Cluster.SlowPods = e.base.Cluster.SlowPods })
+		}
 		learned := clean.Apply(l.Plan)
 		phases := learn.Phases(learned, l.First, clean.Traces())
 		e.digest(clean)

@@ -27,6 +27,7 @@ func harmsOf(deed trace.Deed) func(*judging) []suspicion {
 func (h *evidence) faultGivesCause(deed trace.Deed) bool {
 	return slices.ContainsFunc(h.Plan.Faults, func(f scenario.Fault) bool {
 		family := faultkind.Of(f.Kind()).Family
-		return family == faultkind.Change || family == faultkind.Rotation && deed != trace.Orphans
+		takesPodsDown := f.Unready != nil && deed == trace.Disrupts
+		return family == faultkind.Change || family == faultkind.Rotation && deed != trace.Orphans || takesPodsDown
 	})
 }

@@ -102,8 +102,12 @@ func watchesItems(count int) *story {
 
 // harmed is a trial that ends with one harm, after its fault, if it has one, has fired.
 func harmed(deed trace.Deed, isMinor bool) *story {
+	return harmedAfter(written().begin(1, ca), deed, isMinor)
+}
+
+func harmedAfter(s *story, deed trace.Deed, isMinor bool) *story {
 	harm := trace.Harm{Place: trace.Place{Object: ca, Minor: isMinor}, Deed: deed, Program: "op", Text: "op did harm"}
-	return written().begin(1, ca).add(trace.Event{Type: trace.FaultFired, Fault: 1}).ended(1).add(trace.Event{Type: trace.End, Harms: []trace.Harm{harm}})
+	return s.add(trace.Event{Type: trace.FaultFired, Fault: 1}).ended(1).add(trace.Event{Type: trace.End, Harms: []trace.Harm{harm}})
 }
 
 var otherExamples = []example{
@@ -130,6 +134,9 @@ var otherExamples = []example{
 	{"it replaces one after a rotation", anOperator + "faults: [{rotate: default/tls}]", harmed(trace.Replaces, false), "pass", "^$"},
 	{"it takes a value back", anOperator, harmed(trace.TakesBack, false), "fail takes-back", "op did harm"},
 	{"it makes a second", anOperator, harmed(trace.Duplicates, false), "fail duplicates", "op did harm"},
+	{"it takes too many pods down", anOperator, harmed(trace.Disrupts, false), "fail disrupts", "op did harm"},
+	{"a fault takes them down", anOperator + "faults: [{unready: pods/default/web}]",
+		harmedAfter(written().begin(1, ca).miss(1, "op", ca), trace.Disrupts, false), "pass", "^$"},
 	{"it makes an orphan", anOperator, harmed(trace.Orphans, false), "fail orphans", "op did harm"},
 	{"the end differed for a while", "", written().check(trace.SameEnd, "x exists").check(trace.SameEnd, "").end(), "pass", "^$"},
 	{"a pass under a lasting fault says why", aGate + lasting, written().gateMisses().say("gate", named).exit("gate", 1, named).done().end(), "pass", `never ends, so it is enough that gate said "configmaps`},

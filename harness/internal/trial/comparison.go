@@ -9,8 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan"
+	"github.com/tardy/tardy/harness/internal/plan/images"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/endstate"
 	"github.com/tardy/tardy/harness/internal/record/names"
@@ -54,12 +57,22 @@ func newComparison(w *world.World, table *names.Table, baseline *endstate.Baseli
 	c.next = c.baselineAfter(-1)
 	w.Trace.Listen(c.watch.Observe)
 	w.Mirror.Listen(nil, func(update object.Update) { c.watch.ObserveChange(update, w.Clock.Now()) })
+	// Pods that a step deletes are nobody's rollout.
+	if w.Plan.Cluster.SlowPods > 0 && !slices.ContainsFunc(w.Plan.Steps, scenario.Step.Deletes) {
+		w.Mirror.Listen(nil, c.observePod)
+	}
 	for _, r := range w.Mirror.Catalog.All(func(r object.Resource) bool { return !object.IsRoutine(r.Key()) }) {
 		for _, o := range w.Mirror.List(r.ID("", "")) {
 			table.Assigned(r.ID(o.GetNamespace(), o.GetName()), o)
 		}
 	}
 	return c
+}
+
+func (c *comparison) observePod(update object.Update) {
+	if update.ID.Resource == object.Pods.Key() && !images.AnyRuns(c.world.Plan, &object.As[corev1.Pod](cmp.Or(update.New, update.Old)).Spec) {
+		c.watch.ObserveSlowPod(update)
+	}
 }
 
 // isOn reports whether the objects have to end up as in the clean runs.
@@ -170,7 +183,8 @@ func (c *comparison) conclude(end *trace.Event) {
 	}
 	if c.world.Plan.Judges[plan.NoHarm] {
 		end.Harms = slices.DeleteFunc(c.watch.Harms(c.next, mostEdits(c.world.Plan)), func(harm trace.Harm) bool {
-			return endstate.Ignores(c.world.Plan.SameEnd, harm.Place)
+			// Two changes that it sees as one may rightly be rolled out together.
+			return endstate.Ignores(c.world.Plan.SameEnd, harm.Place) || harm.Deed == trace.Disrupts && c.hasHidden
 		})
 	}
 	for _, extra := range c.next.Extras(c.watch.State(c.world.Mirror, c.next)) {

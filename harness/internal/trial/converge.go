@@ -85,7 +85,7 @@ func (t *trial) snapshot(steps finish.Steps) finish.Snapshot {
 	}
 	s.Lingering = t.isLingering() || s.Compares && !s.Faults.Lasting && len(t.comparison.current()) > 0
 	s.Unavoidable += t.runtime.Unavoidable() + s.Faults.ToNotice
-	s.Lag = t.runtime.Lag()
+	s.Lag, s.SlowUntil = t.runtime.Lag(), t.runtime.SlowUntil()
 	return s
 }
 

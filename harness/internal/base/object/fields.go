@@ -99,6 +99,9 @@ func Is(o *Object, condition string) bool {
 	return slices.ContainsFunc(Conditions(o), func(c Condition) bool { return c.Type == condition && c.Status == "True" })
 }
 
+// IsInService reports whether the pod exists, is Ready and is not being deleted.
+func IsInService(pod *Object) bool { return Is(pod, "Ready") && pod.GetDeletionTimestamp() == nil }
+
 // As returns a copy of an object from the server as its Go type. For nil that is the zero value.
 func As[T any](o *Object) *T {
 	typed := new(T)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/turns"
+	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/scenario"
 )
@@ -23,7 +25,13 @@ import (
 // mostOfASort limits the counts, the flags and the inputs that are changed, since each needs clean runs of its own.
 const mostOfASort = 2
 
+// slowPods is longer than most operators poll, and than a standby takes to get the Lease.
+const slowPods = 30 * time.Second
+
 func (d deriver) changes() []Life {
+	if d.Plan.Skips() && d.Plan.Cluster.SlowPods == 0 {
+		d.Plan = d.Plan.Derive(func(p *plan.Plan) { p.Cluster.SlowPods = slowPods })
+	}
 	if d.Changed != "" {
 		apply := []scenario.Step{{Name: "change", Apply: &scenario.Manifest{Path: d.Changed}}}
 		return []Life{d.life(Change, "", apply, rest("changed"), d.applies, rest("changed-back"))}

@@ -23,7 +23,8 @@ const (
 	Restart = "restart"
 	// A count in the sample goes up and down, and a flag or a value in a ConfigMap is switched and switched back. On the embedded
 	// cluster an `image` gets another tag, and where pods run the size of storage doubles, in a StorageClass that allows that unless the scenario has
-	// its own. With `--change PATH`, that is applied in their place, and then the sample again.
+	// its own. With `--change PATH`, that is applied in their place, and then the sample again. On the skipping clock, pods that are
+	// replaced take 30 s to start (`cluster.slowPods`).
 	Change = "change"
 	// The sample is deleted. So is its namespace, unless that is `default` or an operator runs there. The sample is also deleted
 	// while an operator that was killed in the middle of the install is away.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/explore/learn"
@@ -181,5 +182,21 @@ func TestAGateHasNoLives(t *testing.T) {
 	lives := derive(t, "default", "{replicas: 1}", learn.Profile{})
 	if len(lives) > 0 {
 		t.Errorf("got %+v", lives)
+	}
+}
+
+func TestPodsAreSlowOnlyInAChangeOnTheSkippingClock(t *testing.T) {
+	for keys, want := range map[string]time.Duration{"clock: skip": 30 * time.Second, "clock: real": 0, "clock: skip\ncluster: {slowPods: 5s}": 5 * time.Second} {
+		p := plantest.Draw(t, keys+"\noperators: [{name: op, run: x}]\nsteps: [{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}}]", nil)
+		lives := life.Derive(life.Source{Plan: p, Profile: operator, Changed: "changed.yaml"})
+		for _, l := range lives {
+			if l.Name != life.Change && l.Plan.Cluster.SlowPods != p.Cluster.SlowPods {
+				t.Errorf("%q: %s has slow pods", keys, l.Label)
+			}
+		}
+		change := lives[slices.IndexFunc(lives, func(l life.Life) bool { return l.Name == life.Change })]
+		if change.Plan.Cluster.SlowPods != want {
+			t.Errorf("%q: got %s", keys, change.Plan.Cluster.SlowPods)
+		}
 	}
 }

@@ -40,7 +40,7 @@ var Tried = []string{
 	// The same writes succeed, and lose their replies.
 	"lose",
 	// Each watch falls behind for 2 s, from the start and for an operator before the second to fifth steps. A mount that changed lags by 30 s, or on the
-	// skipping clock by 90 s.
+	// skipping clock by 90 s. In a life, an operator's watches of pods and workloads also fall behind for 8 s from the first pod that it removes.
 	"stale",
 	// A gate is cut off for 1 s at each of up to 20 kinds of request.
 	"outage",

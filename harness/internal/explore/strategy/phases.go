@@ -110,6 +110,7 @@ func (c chooser) within(phase learn.Phase) []Candidate {
 	for _, watch := range phase.Watches {
 		all = append(all, c.ending("stale watch", waveWrites, scenario.Fault{Stale: &watch, From: from}, 2*brief))
 	}
+	all = append(all, c.staleInRollout(phase)...)
 	for _, id := range phase.Deleted {
 		if slices.ContainsFunc(phase.Watches, func(w scenario.Watches) bool { return w.Resource == id.Resource }) {
 			all = append(all, c.slowDeletion(id, from))
@@ -117,6 +118,24 @@ func (c chooser) within(phase learn.Phase) []Candidate {
 	}
 	for _, name := range writersOf(phase) {
 		all = append(all, c.away(name, from, phase.Last))
+	}
+	return all
+}
+
+// staleInRollout keeps an operator that removes pods from seeing what has come of the first, so it may go on to the next.
+func (c chooser) staleInRollout(phase learn.Phase) []Candidate {
+	first := slices.IndexFunc(phase.Writes, func(write scenario.Request) bool {
+		return write.Resource == object.Pods.Key() && (write.Verb == "delete" || write.Subresource == "eviction")
+	})
+	if first < 0 {
+		return nil
+	}
+	var all []Candidate
+	from := &scenario.Trigger{Request: &phase.Writes[first], Since: phase.After}
+	for _, watch := range phase.Watches {
+		if watch.Program == from.Request.Program && (watch.Resource == object.Pods.Key() || object.KeepsPods(watch.Resource)) {
+			all = append(all, c.ending("stale watch", waveWhole, scenario.Fault{Stale: &watch, From: from}, long))
+		}
 	}
 	return all
 }

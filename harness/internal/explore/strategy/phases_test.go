@@ -107,3 +107,22 @@ func TestAStatusIsRejectedForATimeAndAnyOtherWriteForACount(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWatchesOfPodsAndWorkloadsFallBehindAtTheFirstPodThatIsRemoved(t *testing.T) {
+	p := plantest.Draw(t, deleting, nil)
+	watches := []scenario.Watches{{Program: "op", Resource: "statefulsets.apps"}, {Program: "op", Resource: "secrets"}, {Program: "other", Resource: "pods"}}
+	for write, want := range map[scenario.Request][]string{
+		{Verb: "delete", Resource: "pods"}:                          {"stale watch statefulsets by op at delete pods/shop/a by op, since installed"},
+		{Verb: "create", Resource: "pods", Subresource: "eviction"}: {"stale watch statefulsets by op at create pods/shop/a/eviction by op, since installed"},
+		{Verb: "patch", Resource: "pods"}:                           nil,
+		{Verb: "delete", Resource: "secrets"}:                       nil,
+	} {
+		write.Program, write.Namespace, write.Name = "op", "shop", "a"
+		phase := learn.Phase{After: "installed", Last: "gone", Rest: "deleted", Writes: []scenario.Request{write}, Watches: watches}
+		got := describe(strategy.InPhases(p, learn.Profile{}, []learn.Phase{phase}, 0, "stale"))
+		got = slices.DeleteFunc(got, func(text string) bool { return strings.HasSuffix(text, "for 2s after installed") })
+		if !slices.Equal(got, want) {
+			t.Errorf("%s %s: got %q", write.Verb, write.Resource, got)
+		}
+	}
+}

@@ -68,6 +68,9 @@ func (g *gaps) checkCluster() {
 	if !*g.plan.Cluster.Kubelet && !g.can.Has(capability.StandInKubelet) {
 		g.refuse("cluster.kubelet", "its kubelets are real")
 	}
+	if g.plan.Cluster.SlowPods > 0 {
+		g.refuse("cluster.slowPods", g.can.Lacks(capability.StandInKubelet))
+	}
 	if g.can.Has(capability.ProxiedControllers) {
 		return
 	}

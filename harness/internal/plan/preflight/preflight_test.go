@@ -37,11 +37,12 @@ func TestAScriptWithWindowsLineEndingsIsBadInput(t *testing.T) {
 }
 
 func TestAClusterRefusesWhatItCannotDo(t *testing.T) {
-	const body = "steps: [{run: 'true'}]\nfaults: [{unready: {objects: pods/default}, at: pulling}]\ncluster: {type: %s}"
-	for clusterType, refused := range map[string]bool{"embedded": false, "kind": true, "existing": true} {
-		_, err := preflight.Prepare(plantest.Draw(t, fmt.Sprintf(body, clusterType), nil))
-		if refused != (err != nil && strings.Contains(err.Error(), "kubelets are real")) {
-			t.Errorf("%s gives %v", clusterType, err)
+	for _, body := range []string{"faults: [{unready: {objects: pods/default}, at: pulling}]\ncluster: {type: %s}", "cluster: {type: %s, slowPods: 30s}"} {
+		for clusterType, refused := range map[string]bool{"embedded": false, "kind": true, "existing": true} {
+			_, err := preflight.Prepare(plantest.Draw(t, "steps: [{run: 'true'}]\n"+fmt.Sprintf(body, clusterType), nil))
+			if refused != (err != nil && strings.Contains(err.Error(), "kubelets are real")) {
+				t.Errorf("%q on %s gives %v", body, clusterType, err)
+			}
 		}
 	}
 }

@@ -37,7 +37,8 @@ type deeds struct {
 	gone   map[types.UID]object.ID
 	ending map[object.ID]bool
 	// owners holds the owner that was gone when each orphan was made.
-	owners map[object.ID]object.ID
+	owners  map[object.ID]object.ID
+	service service
 
 	// These hold the program that last wrote an object, that made it, that deleted it, and that saw to its deletion.
 	writers, creators, deleters, finalizers map[object.ID]string
@@ -63,11 +64,13 @@ func newDeeds() *deeds {
 		counts: map[Act]int{}, versions: map[object.ID]map[string]*versions{}, firsts: map[Act]string{}, gone: map[types.UID]object.ID{},
 		ending: map[object.ID]bool{}, owners: map[object.ID]object.ID{}, writers: map[object.ID]string{}, creators: map[object.ID]string{},
 		deleters: map[object.ID]string{}, finalizers: map[object.ID]string{}, deleted: map[object.ID]bool{},
+		service: service{counts: map[Act][]int{}, rollers: map[object.ID]string{}},
 	}
 }
 
 // takeCommit takes a write of a program. It comes at about the same time as its change, in either order.
 func (d *deeds) takeCommit(e trace.Event) {
+	d.service.takeCommit(e)
 	switch {
 	case e.Verb == "delete" && !d.deleted[e.Object]:
 		d.deleted[e.Object] = true
@@ -197,7 +200,7 @@ func (d *deeds) takeValue(at Act, value string, now time.Duration) {
 func isAboutAsLong(a, b int) bool { return max(a-b, b-a) <= 2+max(a, b)/50 }
 
 // stabilized returns the counts and the first values under stable names. The count of a duplicate is the most that there
-// were of it at once.
+// were of it at once, and that of a disruption the most pods that were down.
 func (d *deeds) stabilized(stable func(object.ID) object.ID) (counts map[Act]int, firsts map[Act]string) {
 	counts, firsts = map[Act]int{}, map[Act]string{}
 	for act, count := range d.counts {
@@ -207,6 +210,10 @@ func (d *deeds) stabilized(stable func(object.ID) object.ID) (counts map[Act]int
 	for act, first := range d.firsts {
 		act.Object = stable(act.Object)
 		firsts[act] = max(firsts[act], first)
+	}
+	for act, inService := range d.service.counts {
+		act.Object = stable(act.Object)
+		counts[act] = max(counts[act], mostDown(inService))
 	}
 	live := map[Act]int{}
 	for _, life := range d.lives {
@@ -228,6 +235,8 @@ func (d *deeds) doer(act Act, stable func(object.ID) object.ID) (program string,
 		programs = d.deleters
 	case trace.Duplicates, trace.Orphans:
 		programs = d.creators
+	case trace.Disrupts:
+		programs = d.service.rollers
 	default:
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(programs), object.ID.Compare) {

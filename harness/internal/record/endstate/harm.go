@@ -24,7 +24,7 @@ func (w *Watch) Harms(b *Baseline, edits int) []trace.Harm {
 		program, id := w.deeds.doer(act, w.stable)
 		if program != "" {
 			harm := trace.Harm{Place: trace.Place{Object: act.Object, Field: act.Field}, Deed: act.Deed, Program: program}
-			w.describe(&harm, id)
+			w.describe(&harm, id, count, b.most(act.Deed, act))
 			harms = append(harms, harm)
 		}
 	}
@@ -52,6 +52,8 @@ func (b *Baseline) isExcess(act Act, count, edits int) bool {
 		return !isWork && b.isInUse(act.Object) && count > b.most(removed, act)
 	case trace.Duplicates:
 		return !isWork && b.isInUse(act.Object) && usual > 0 && count > usual
+	case trace.Disrupts:
+		return usual > 0 && count > usual
 	case trace.Orphans:
 		return usual == 0
 	case trace.Replaces:
@@ -92,14 +94,17 @@ func (b *Baseline) isRandom(act Act) bool {
 }
 
 // describe fills in the text, and says whether the harm is probably harmless.
-func (w *Watch) describe(harm *trace.Harm, id object.ID) {
-	did := ""
+func (w *Watch) describe(harm *trace.Harm, id object.ID, count, usual int) {
+	did, inCleanRun := "", "it does not"
 	switch harm.Deed {
 	case trace.Deletes:
 		did = fmt.Sprintf("deletes %s, which is in use", harm.Object)
 		harm.Minor = !holdsState(harm.Object)
 	case trace.Duplicates:
 		did = fmt.Sprintf("makes one more of %s", harm.Object)
+	case trace.Disrupts:
+		did = fmt.Sprintf("has %d pods of %s in namespace %s out of service at once", count, harm.Field, harm.Object.Namespace)
+		inCleanRun = fmt.Sprintf("it has at most %d", usual)
 	case trace.Orphans:
 		owner := w.deeds.owners[id]
 		did = fmt.Sprintf("makes %s for %s, which is gone", harm.Object, w.stable(owner))
@@ -112,7 +117,7 @@ func (w *Watch) describe(harm *trace.Harm, id object.ID) {
 	case trace.TakesBack:
 		did = fmt.Sprintf("takes %s in %s back, and restores it later", harm.Field, harm.Object)
 	}
-	harm.Text = fmt.Sprintf("%s %s; in a clean run it does not", harm.Program, did)
+	harm.Text = fmt.Sprintf("%s %s; in a clean run %s", harm.Program, did, inCleanRun)
 }
 
 // holdsState reports whether an object's deletion loses data, or takes something out of service. Of other resources

@@ -9,6 +9,7 @@ const (
 	Replaces   Deed = "replaces"
 	TakesBack  Deed = "takes-back"
 	Duplicates Deed = "duplicates"
+	Disrupts   Deed = "disrupts"
 	Orphans    Deed = "orphans"
 )
 

@@ -36,6 +36,8 @@ type Snapshot struct {
 	// Pending says that something is under way which may take up to PendingFor more than the usual time to recover.
 	Pending    bool
 	PendingFor time.Duration
+	// SlowUntil is when the last of the plan's slow pods has started or will have, and 0 if there has been none.
+	SlowUntil time.Duration
 	// BackAt is when an operator that was interrupted last took up a part of its work again.
 	BackAt time.Duration
 	// HeldUpSince is when the time begins that a program has to explain.
@@ -129,6 +131,10 @@ func Decide(s Snapshot, now time.Duration) (end *End, wakeAt time.Duration) {
 		return nil, Never
 	}
 	d := decision{Snapshot: s, now: now, quiet: max(s.Steps.Ended, s.Faults.LastChange)}
+	d.allowForSlowPods()
+	if s.SlowUntil > 0 && d.quiet > now {
+		return nil, d.quiet
+	}
 	d.readChecks()
 	wait := d.left()
 	if wait > 0 {
@@ -164,6 +170,23 @@ type decision struct {
 	// mayComeTrue says that the cluster itself could still meet an expectation that is unmet.
 	mayComeTrue bool
 	end         End
+}
+
+// mostSlowStarts ends the wait for a program that replaces pods for ever.
+const mostSlowStarts = 64
+
+// allowForSlowPods begins every limit when the last slow pod has started. A program that backed off while it waited for
+// one may take as long again to notice it.
+func (d *decision) allowForSlowPods() {
+	if d.SlowUntil == 0 {
+		return
+	}
+	each := d.Plan.Cluster.SlowPods
+	d.quiet = max(d.quiet, min(d.SlowUntil, d.quiet+mostSlowStarts*each))
+	d.Unavoidable += each
+	if d.RestAfter > 0 {
+		d.RestAfter = max(d.RestAfter, 2*each)
+	}
 }
 
 func (d *decision) readChecks() {

@@ -71,3 +71,27 @@ func TestPodsKeepATrialGoing(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitsBeginWhenTheLastSlowPodHasStarted(t *testing.T) {
+	const second = time.Second
+	differs := map[string]finish.Check{trace.SameEnd: {Found: "something"}}
+	for name, c := range map[string]struct {
+		slowUntil, now, wakeAt time.Duration
+		checks                 map[string]finish.Check
+	}{
+		"without a slow start, rest is as quick as ever": {0, 0, 2 * second, nil},
+		"one is waited for":                        {30 * second, 10 * second, 30 * second, nil},
+		"rest then takes twice as long as a start": {30 * second, 30 * second, 90 * second, nil},
+		"so does giving up":                        {30 * second, 30 * second, 90 * second, differs},
+		"starts without end are not waited for":    {time.Hour, 0, 32 * time.Minute, nil},
+	} {
+		s := finish.Snapshot{
+			Plan: plantest.Draw(t, "operators: [{name: op, run: x}]\ncluster: {slowPods: 30s}", nil), HasOperators: true, Steps: finish.Steps{AllRan: true},
+			RestAfter: 2 * second, SlowUntil: c.slowUntil, Compares: true, Checks: c.checks,
+		}
+		_, wakeAt := finish.Decide(s, c.now)
+		if wakeAt != c.wakeAt {
+			t.Errorf("%s: it goes on until %s, want %s", name, wakeAt, c.wakeAt)
+		}
+	}
+}

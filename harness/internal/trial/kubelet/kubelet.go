@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,6 +45,8 @@ type Kubelet struct {
 	revisited chan struct{}
 	// refused holds the version of each pod whose change the server has refused.
 	refused sync.Map
+	// hasLostPod says that a pod was deleted while it was in service.
+	hasLostPod atomic.Bool
 
 	mutex   sync.Mutex
 	workers map[*pod.Pod]*worker
@@ -81,6 +84,7 @@ func (k *Kubelet) Network() *container.Node { return k.network }
 
 // Start schedules and runs pods until the trial ends. Those with programs wait for Release.
 func (k *Kubelet) Start() {
+	k.world.Mirror.Listen(nil, k.noteDeletion)
 	k.pods.Follow(k)
 	changes := k.world.Changes(object.Pods)
 	k.world.Go(func(ctx context.Context) error { return k.schedule(ctx, changes) })

@@ -140,6 +140,7 @@ func (w *worker) prepareIdle(ctx context.Context) error {
 		return err
 	}
 	w.awaitRelease(faultkind.Pulling, func() {})
+	w.awaitSlowStart(ctx)
 	w.change(func() { w.address = netip.MustParseAddr(cluster.PlaceholderIP) })
 	return context.Cause(ctx)
 }

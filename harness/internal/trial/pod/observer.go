@@ -39,6 +39,7 @@ type Runtime interface {
 	AddHold(Hold)
 	Held(pod *object.Object) bool
 	Unavoidable() time.Duration
+	SlowUntil() time.Duration
 }
 
 // Options are what an Observer needs of the rest of the trial.

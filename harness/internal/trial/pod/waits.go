@@ -11,7 +11,8 @@ import (
 type Waits struct {
 	mutex sync.Mutex
 	// longest holds the longest of each so far.
-	longest map[wait]time.Duration
+	longest   map[wait]time.Duration
+	slowUntil time.Duration
 }
 
 // wait is one kind of wait that the kubelet imposes on a program.
@@ -37,6 +38,20 @@ func (w *Waits) NoteProbes(program string, c corev1.Container) {
 		}
 	}
 	w.NoteWait(program, "probes", time.Duration(seconds)*time.Second)
+}
+
+// NoteSlowStart records that a pod will be Pending until that time on the trial's clock.
+func (w *Waits) NoteSlowStart(until time.Duration) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.slowUntil = max(w.slowUntil, until)
+}
+
+// SlowUntil returns when the last slow start ends, or 0 if there has been none.
+func (w *Waits) SlowUntil() time.Duration {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.slowUntil
 }
 
 // Unavoidable returns how long the pods may have to wait for the kubelet's probes and back-offs, one after another.

@@ -10,6 +10,7 @@ metadata:
 rules:
   - {apiGroups: [fixtures.example.com], resources: [ledgers, ledgers/status, ledgers/finalizers], verbs: [get, list, watch, update]}
   - {apiGroups: [""], resources: [secrets, configmaps, services, persistentvolumeclaims], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, delete]}
   - {apiGroups: [apps], resources: [statefulsets, deployments], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [{{ .Release.Name }}], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
