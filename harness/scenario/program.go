@@ -177,6 +177,9 @@ type Patch struct {
 	Selector string `yaml:"selector,omitempty"`
 	// A subresource, such as status.
 	Subresource string `yaml:"subresource,omitempty"`
+	// Sends the fields as a server-side apply by this field manager, as another controller would. They are then added to a list such as
+	// `finalizers`, which a merge patch replaces.
+	Manager string `yaml:"manager,omitempty"`
 	// The fields to set. A null removes one.
 	Merge map[string]any `yaml:"merge"`
 }

@@ -96,6 +96,26 @@ func (c *Client) Merge(ctx context.Context, r object.Resource, id object.ID, fie
 	return err
 }
 
+// MergeAs adds the fields to an object that exists, by a server-side apply of that field manager.
+func (c *Client) MergeAs(ctx context.Context, manager string, r object.Resource, id object.ID, fields map[string]any, subresource ...string) error {
+	client := c.For(r, id.Namespace)
+	present, err := client.Get(ctx, id.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(fields) // a deep copy would refuse the types of number that YAML gives
+	if err != nil {
+		return err
+	}
+	o := &object.Object{}
+	_ = json.Unmarshal(data, &o.Object) // it has just been written
+	o.SetGroupVersionKind(present.GroupVersionKind())
+	o.SetName(id.Name)
+	o.SetUID(present.GetUID()) // or else the apply would make again what has just been deleted
+	_, err = client.Apply(ctx, id.Name, o, metav1.ApplyOptions{FieldManager: manager, Force: true}, subresource...)
+	return err
+}
+
 // Nudge changes an annotation, which makes the controllers that have backed off from the object look at it at once.
 func (c *Client) Nudge(ctx context.Context, r object.Resource, name string) error {
 	return c.NudgeIn(ctx, r, "", name)

@@ -147,6 +147,9 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 		if l.Name == life.Delete && l.rank == 0 {
 			plans = append(plans, strategy.HalfMade(learned, e.profile, phases[0], e.options.Faults...)...)
 		}
+		if l.Name == life.Share {
+			plans = strategy.Overtaken(learned, e.profile, l.First, e.options.Faults...)
+		}
 		if len(e.plan(l, plans)) == 0 && len(e.options.Faults) == 0 {
 			e.notef("the life %q has no plans, since no operator writes anything in it", l.Label)
 		}

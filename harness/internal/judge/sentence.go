@@ -10,6 +10,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/plan"
 	"github.com/tardy/tardy/harness/internal/record/result"
 	"github.com/tardy/tardy/harness/internal/record/trace"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // troubles says what happens to a dependency, by the family of the fault.
@@ -22,6 +23,15 @@ var troubles = map[faultkind.Family]string{
 	faultkind.Rotation:     "%s gets new credentials",
 	faultkind.SlowDeletion: "%s is slow to go",
 	faultkind.Change:       "somebody else takes %s",
+}
+
+// troubleOf tells a slow request from a lagging view, which are of one family.
+func (j *Judged) troubleOf(weakness string) string {
+	slow := slices.DeleteFunc(slices.Clone(j.Plan.Faults), func(f scenario.Fault) bool { return f.Hold == nil && f.Delay == nil })
+	if slices.Contains(plan.Weaknesses(slow), weakness) {
+		return "a request for %s is slow"
+	}
+	return troubles[plan.ParseWeakness(weakness).Family]
 }
 
 // Sentence says who cannot cope with which faults, and what the worst of the findings with those ids is about.
@@ -39,7 +49,7 @@ func (j *Judged) Sentence(ids []string) string {
 		if weakness.Dependency == plan.WorkloadOf(who) {
 			weakness.Dependency = "it"
 		}
-		taken = append(taken, fmt.Sprintf(troubles[weakness.Family], weakness.Dependency))
+		taken = append(taken, fmt.Sprintf(j.troubleOf(text), weakness.Dependency))
 	}
 	outcome := outcomeOf(worst, who)
 	differing := slices.DeleteFunc(result.Condensed(j.Findings), func(f result.Finding) bool { return f.Judge != sameEnd })

@@ -87,6 +87,8 @@ func TestAFlawIsToldInOneSentence(t *testing.T) {
 		want     string
 	}{
 		{aGate + late, failsOn(ca, vague), "gate cannot cope when configmaps/default/ca comes late: it fails."},
+		{aGate + "faults: [{hold: {resource: configmaps}}]", failsOn(ca, vague), "gate cannot cope when a request for configmaps is slow: it fails."},
+		{aGate + "faults: [{stale: {resource: configmaps}}]", failsOn(ca, vague), "gate cannot cope when its view of configmaps lags: it fails."},
 		{killedOp, restartedWatcher().end().with(differs(false)).with(func(e *trace.Event) { e.Followed = time.Hour }),
 			"op cannot cope when it is restarted: widgets/default/w ends up otherwise than in a clean run, and that did not recover in an hour."},
 	} {

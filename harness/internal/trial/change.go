@@ -36,13 +36,10 @@ func (t *trial) patch(ctx context.Context, patch *scenario.Patch) error {
 func (t *trial) patchOne(ctx context.Context, id object.ID, patch *scenario.Patch) error {
 	defer t.Meter.Work()()
 	r := t.Mirror.Catalog.Get(id.Resource)
-	switch {
-	case r.Version == "":
+	if r.Version == "" {
 		return fmt.Errorf("the cluster has no resource %s", id.Resource)
-	case patch.Subresource != "":
-		return t.applier.Patch(ctx, r, id, patch.Merge, patch.Subresource)
 	}
-	return t.applier.Patch(ctx, r, id, patch.Merge)
+	return t.applier.Patch(ctx, r, id, patch)
 }
 
 func (t *trial) selectObjects(in object.ID, selector labels.Selector) []object.ID {

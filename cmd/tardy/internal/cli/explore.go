@@ -43,7 +43,7 @@ confirmed by further runs, shrunk, and written as a scenario. With no arguments 
 	flags.StringSliceVar(&options.Faults, "faults", nil, "try only these `KINDS` of fault, such as late,reject (default all but rotateCA)")
 	flags.StringSliceVar(&options.Only, "only", nil, "aim the faults only at the programs, and the resources or objects, with these `NAMES`, such as manager,secrets/shop")
 	flags.BoolVar(&options.Quick, "quick", false, "stop once every plan with one fault is covered, and try no pairs")
-	flags.StringSliceVar(&options.Lives, "lives", nil, "explore only the lives with these `NAMES`: install, restart, change, delete, recreate, damage, upgrade, uninstall")
+	flags.StringSliceVar(&options.Lives, "lives", nil, "explore only the lives with these `NAMES`: install, restart, change, delete, recreate, damage, share, upgrade, uninstall")
 	flags.StringVar(&options.Change, "change", "", "the `PATH` of the sample as the life change is to change it")
 	flags.StringVar(&options.From, "from", "", "an earlier `CHART`, which the life upgrade installs and then upgrades")
 	flags.BoolVar(&options.Resume, "resume", false, "go on from what an earlier exploration left in --out")

@@ -148,6 +148,14 @@ func (p Profile) IsInSample(r scenario.Request) bool {
 	return slices.ContainsFunc(p.Sample, object.ID{Resource: r.Resource, Namespace: r.Namespace, Name: r.Name}.Covers)
 }
 
+// EditsOf returns the operators' updates and patches of the object, other than of a subresource.
+func (p Profile) EditsOf(id object.ID) []scenario.Request {
+	return slices.DeleteFunc(slices.Clone(p.Writes), func(write scenario.Request) bool {
+		isEdit := (write.Verb == "update" || write.Verb == "patch") && write.Subresource == "" && slices.Contains(p.Callers, write.Program)
+		return !isEdit || id != object.ID{Resource: write.Resource, Namespace: write.Namespace, Name: write.Name}
+	})
+}
+
 // Describe lists the dependencies for people.
 func (p Profile) Describe() []string {
 	var all []string

@@ -34,6 +34,9 @@ const (
 	Recreate = "recreate"
 	// One object of each kind that an operator made is deleted. A ConfigMap is overwritten, and a workload scaled to nothing.
 	Damage = "damage"
+	// Another controller adds its finalizer to each object of the sample that an operator updates or patches. In the plans it does so
+	// while that write is held, which must not undo it.
+	Share = "share"
 	// The operators get new pods. With `--from CHART`, that chart is installed first and then upgraded to yours, so its images have to
 	// be mapped too.
 	Upgrade = "upgrade"
@@ -45,7 +48,7 @@ const (
 const Test = "test"
 
 // Names lists the lives that --lives can ask for, which is all but Test.
-var Names = []string{Install, Restart, Change, Delete, Recreate, Damage, Upgrade, Uninstall}
+var Names = []string{Install, Restart, Change, Delete, Recreate, Damage, Share, Upgrade, Uninstall}
 
 // Needs says what a scenario must have for each life to be derived from it.
 var Needs = map[string]string{
@@ -54,6 +57,7 @@ var Needs = map[string]string{
 	Delete:    "an operator, and a step that applies a sample",
 	Recreate:  "an operator, and a step that applies a sample",
 	Damage:    "an operator that makes something for a sample",
+	Share:     "an operator that updates or patches an object of the sample, other than its status",
 	Upgrade:   "an operator that runs in pods",
 	Uninstall: "an operator from a chart",
 }
@@ -121,7 +125,7 @@ func Derive(source Source) []Life {
 		return !isKnown || object.HoldsOthers(item.Object)
 	})
 	restart := Life{Name: Restart, Label: Restart, Plan: d.Plan.WithSteps(rest("installed")...), First: len(d.Plan.Steps)}
-	return slices.Concat([]Life{restart}, d.changes(), d.deletions(), d.recreations(), d.damages(), d.upgrades(), d.uninstalls())
+	return slices.Concat([]Life{restart}, d.changes(), d.deletions(), d.recreations(), d.damages(), d.sharings(), d.upgrades(), d.uninstalls())
 }
 
 // learnKinds adds those of the sample whose CRDs an operator installs. Only the clean runs show their resources.

@@ -12,6 +12,7 @@ import (
 	"github.com/tardy/tardy/harness/internal/explore/life"
 	"github.com/tardy/tardy/harness/internal/plan/plantest"
 	"github.com/tardy/tardy/harness/internal/plan/preflight"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 const crd = `
@@ -197,6 +198,23 @@ func TestPodsAreSlowOnlyInAChangeOnTheSkippingClock(t *testing.T) {
 		change := lives[slices.IndexFunc(lives, func(l life.Life) bool { return l.Name == life.Change })]
 		if change.Plan.Cluster.SlowPods != want {
 			t.Errorf("%q: got %s", keys, change.Plan.Cluster.SlowPods)
+		}
+	}
+}
+
+func TestAnotherControllerSharesOnlyWhatAnOperatorEdits(t *testing.T) {
+	for write, isShared := range map[scenario.Request]bool{
+		{Program: "op", Verb: "update", Name: "s"}:                       true,
+		{Program: "op", Verb: "patch", Name: "s"}:                        true,
+		{Program: "op", Verb: "patch", Name: "s", Subresource: "status"}: false,
+		{Program: "op", Verb: "patch", Name: "another"}:                  false,
+		{Program: "op", Verb: "delete", Name: "s"}:                       false,
+		{Program: "gate", Verb: "patch", Name: "s"}:                      false,
+	} {
+		write.Resource, write.Namespace = "shops.example.com", "default"
+		got := patches(derive(t, "default", "{}", learn.Profile{Callers: operator.Callers, Writes: []scenario.Request{write}}), life.Share)
+		if slices.Equal(got, []string{"{metadata:{finalizers:[tardy.invalid/other-controller]}}"}) != isShared {
+			t.Errorf("%+v gives %q", write, got)
 		}
 	}
 }

@@ -92,6 +92,23 @@ func HalfMade(base *plan.Plan, profile learn.Profile, phase learn.Phase, kinds .
 	return ordered(all, kinds)
 }
 
+// Overtaken returns the plans in which an operator's edit of an object during the install is held until a later step has
+// patched that object.
+func Overtaken(base *plan.Plan, profile learn.Profile, first int, kinds ...string) []Candidate {
+	c := chooser{Profile: profile, plan: base}
+	var all []Candidate
+	for _, step := range base.Steps[first:] {
+		if step.Patch == nil {
+			continue
+		}
+		id, _ := object.ParseName(step.Patch.Object) // a life has spelled it
+		for _, edit := range c.EditsOf(id) {
+			all = append(all, interruption("overtaken write", waveWhole, scenario.Fault{Hold: &edit, Until: c.acrossRest(step.Name)}))
+		}
+	}
+	return ordered(all, kinds)
+}
+
 func (c chooser) within(phase learn.Phase) []Candidate {
 	from := &scenario.Trigger{Step: phase.After}
 	all := c.rewindIfItCan(phase.Writes[0].Program, from, phase.Rest)
@@ -190,11 +207,15 @@ func (c chooser) away(name string, from *scenario.Trigger, step string) Candidat
 	return candidate
 }
 
-// awayAcrossRest allows for the time that a point of rest before the step takes.
+// acrossRest ends a fault after the step, and allows for the time that a point of rest before it takes.
+func (c chooser) acrossRest(step string) *scenario.Trigger {
+	return &scenario.Trigger{Step: step, AtMost: exactly(2*c.patience() + c.plan.RestAfter)}
+}
+
 func (c chooser) awayAcrossRest(kind, name string, from *scenario.Trigger, step string) Candidate {
 	candidate := c.away(name, from, step)
 	candidate.Kind = kind
-	candidate.Faults[0].Until.AtMost = exactly(2*c.patience() + c.plan.RestAfter)
+	candidate.Faults[0].Until = c.acrossRest(step)
 	return candidate
 }
 

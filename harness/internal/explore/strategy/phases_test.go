@@ -126,3 +126,18 @@ func TestWatchesOfPodsAndWorkloadsFallBehindAtTheFirstPodThatIsRemoved(t *testin
 		}
 	}
 }
+
+func TestAnEditIsHeldUntilAStepHasPatchedItsObject(t *testing.T) {
+	p := plantest.Draw(t, `operators: [{name: op, run: x}]
+steps:
+  - {name: own, patch: {object: secrets/shop/a, merge: {}}}
+  - {name: installed, wait: {rest: true}}
+  - {name: share, patch: {object: secrets/shop/b, merge: {}}}`, nil)
+	edit := func(name string) scenario.Request {
+		return scenario.Request{Program: "op", Verb: "update", Resource: "secrets", Namespace: "shop", Name: name}
+	}
+	candidates := strategy.Overtaken(p, learn.Profile{Callers: []string{"op"}, Writes: []scenario.Request{edit("a"), edit("b")}}, 1)
+	if !slices.Equal(describe(candidates), []string{"hold update secrets/shop/b by op until after share"}) {
+		t.Errorf("got %q", describe(candidates))
+	}
+}

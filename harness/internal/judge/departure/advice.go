@@ -20,6 +20,7 @@ var patterns = []func(*comparison) string{
 	(*comparison).goesOnWithout,
 	(*comparison).dropsError,
 	(*comparison).neverComesBack,
+	(*comparison).overwrites,
 	(*comparison).trustsCache,
 	(*comparison).doesNotResume,
 }
@@ -166,6 +167,26 @@ func (c *comparison) neverComesBack() string {
 	return fmt.Sprintf("Watch what you read, or retry until it is there: nothing tells the program that %s has come.", awaited)
 }
 
+// overwrites is an edit that was held while a step changed the cluster, and then stored, after which its object is wrong.
+func (c *comparison) overwrites() string {
+	held := c.at
+	if held.miss == nil || held.Verb != "update" && held.Verb != "patch" || !c.concerns(held) || c.undone() != nil {
+		return ""
+	}
+	fault := c.FaultOf(held.miss)
+	if fault.Spec.Hold == nil || fault.Spec.Reply || fault.End == nil || !c.hasStepBetween(held.Seq, fault.End.Seq) {
+		return ""
+	}
+	return fmt.Sprintf("Send the resourceVersion that you read with %s, as MergeFromWithOptimisticLock does, and read again after a conflict: somebody else wrote first.", held.name)
+}
+
+// hasStepBetween reports whether a step changed the cluster between two events.
+func (c *comparison) hasStepBetween(from, to int64) bool {
+	return slices.ContainsFunc(c.here.events[:to], func(e trace.Event) bool {
+		return e.Seq > from && e.Type == trace.StepEnd && c.Plan.ChangesCluster(e.Check)
+	})
+}
+
 func (c *comparison) trustsCache() string {
 	harm := c.harmful()
 	if harm == nil || !slices.ContainsFunc(c.Faults, func(f *history.Fault) bool {
@@ -188,9 +209,7 @@ func (c *comparison) doesNotResume() string {
 	if back == nil {
 		return ""
 	}
-	hasMissedStep := slices.ContainsFunc(c.here.events[c.at.Seq:back.Seq], func(e trace.Event) bool {
-		return e.Type == trace.StepEnd && c.Plan.ChangesCluster(e.Check)
-	})
+	hasMissedStep := c.hasStepBetween(c.at.Seq, back.Seq)
 	before := c.interrupted()
 	switch {
 	case hasMissedStep && c.here.first(back.Seq, func(a *act) bool { return a.stored && c.concerns(a) }) == nil:

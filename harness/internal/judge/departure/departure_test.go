@@ -15,6 +15,7 @@ const (
 	reject = "{reject: {resource: configmaps}}"
 	lose   = "{lose: {resource: configmaps}}"
 	stale  = "{stale: {resource: configmaps}}"
+	hold   = "{hold: {resource: configmaps}}"
 	kill   = "{kill: op}"
 	linger = "{lingers: configmaps/demo/out}"
 	rotate = "{rotate: demo/cert}"
@@ -76,6 +77,7 @@ func TestTheUsualFixIsGivenOnlyForTheWholePattern(t *testing.T) {
 		{reject, "differs", "get in; create out", "begin; get in 500!; create out", "without having read", "begin; get in 500!; get in; create out"},
 		{reject, "deletes", "update out", "begin; update out 500!; delete out; create out", "in place of deleting", "begin; update other 500!; update other; update out; delete out"},
 		{lose, "duplicates", "create out", "begin; create out 0!; create out", "fixed name", "begin; create out 0!; create out 409"},
+		{hold, "differs", "patch out; step two", "begin; patch out 200!; step two; end", "somebody else wrote first", "begin; patch out 200!; end; step two"},
 		{stale, "deletes", "get a", "begin; stale; delete out; end", "not the cache", "begin; stale; end; delete out"},
 		{kill, "differs", "create a; create out", "create a; begin; kill; start; get a", "any two writes", "create a; begin; kill; start"},
 		{kill, "differs", "step two; update out", "begin; kill; step two; start", "while the program was down", "begin; kill; start; step two"},

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tardy/tardy/harness/internal/base/object"
+	"github.com/tardy/tardy/harness/scenario"
 )
 
 // partialWrite is a write that was made without the fields which a fault omits.
@@ -50,10 +51,13 @@ func (a *Applier) Complete(ctx context.Context, id object.ID) error {
 	return a.Settle(ctx, map[string]bool{o.GetKind(): true})
 }
 
-// Patch sends a merge patch, and puts off what a fault omits.
-func (a *Applier) Patch(ctx context.Context, r object.Resource, id object.ID, fields map[string]any, subresource ...string) error {
-	return a.writeAllowed(ctx, id, &object.Object{Object: fields}, func(ctx context.Context, allowed *object.Object) error {
-		return a.World.Client.Merge(ctx, r, id, allowed.Object, subresource...)
+// Patch sends a step's patch to one object, and puts off what a fault omits.
+func (a *Applier) Patch(ctx context.Context, r object.Resource, id object.ID, patch *scenario.Patch) error {
+	return a.writeAllowed(ctx, id, &object.Object{Object: patch.Merge}, func(ctx context.Context, allowed *object.Object) error {
+		if patch.Manager != "" {
+			return a.World.Client.MergeAs(ctx, patch.Manager, r, id, allowed.Object, patch.Subresource)
+		}
+		return a.World.Client.Merge(ctx, r, id, allowed.Object, patch.Subresource)
 	})
 }
 

@@ -8,7 +8,7 @@ kind: ClusterRole
 metadata:
   name: {{ .Release.Name }}
 rules:
-  - {apiGroups: [fixtures.example.com], resources: [ledgers, ledgers/status, ledgers/finalizers], verbs: [get, list, watch, update]}
+  - {apiGroups: [fixtures.example.com], resources: [ledgers, ledgers/status, ledgers/finalizers], verbs: [get, list, watch, update, patch]}
   - {apiGroups: [""], resources: [secrets, configmaps, services, persistentvolumeclaims], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [list, delete]}
   - {apiGroups: [apps], resources: [statefulsets, deployments], verbs: [get, list, watch, create, patch, delete]}
