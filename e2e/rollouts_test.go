@@ -29,7 +29,7 @@ var hastyRollout = rollsPods("true", awaitPods)
 
 var _ = describeVerdicts("a rollout",
 	verdictCase{"is harmed if a restart makes the operator forget the pod that it was waiting for", hastyRollout,
-		"fail disrupts / killed", "op has 2 pods of app in namespace default out of service at once; in a clean run it has at most 1"},
+		"fail disrupts / killed", "op has 2 pods of app in namespaces/default out of service at once; in a clean run it has at most 1"},
 	verdictCase{"is not if the operator looks before each pod", rollsPods(awaitPods, "true"), "pass / killed", "the plan killed it"},
 	verdictCase{"is not if it never waits, however long it takes over each pod", rollsPods("true", "sleep 5"), "pass / killed", "the plan killed it"},
 	verdictCase{"is not judged if a step deletes something",

@@ -1,8 +1,9 @@
 package e2e_test
 
 // addsFinalizer has an operator whose command adds a finalizer to a ConfigMap. Its write is held while another controller adds one.
+// It first patches a status, which has to get through for it to be ready.
 func addsFinalizer(command string) string {
-	return operator("echo up; "+command+"; sleep 600", "ready: {log: ^up}") + `
+	return operator("kubectl patch ns default --subresource status -p {}; echo up; "+command+"; sleep 600", "ready: {log: ^up}") + `
 setup: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: v}}]
 clock: skip
 restAfter: 2s
@@ -10,7 +11,7 @@ judges: {same-end: true}
 steps:
   - {name: installed, wait: {rest: true}}
   - {name: share, patch: {object: cm/default/c, manager: other, merge: {metadata: {finalizers: [example.com/other]}}}}
-faults: [{hold: {program: op, verb: patch}, until: {step: share}}]
+faults: [{hold: {program: op, verb: patch, subresource: none}, until: {step: share}}]
 expect: [{object: cm/default/c, cel: "self.data.k == 'v' && 'example.com/own' in self.metadata.finalizers"}]
 `
 }

@@ -51,7 +51,7 @@ type Request struct {
 	Verb string `yaml:"verb,omitempty"`
 	// A resource, spelled in any way that kubectl takes.
 	Resource string `yaml:"resource,omitempty"`
-	// A subresource, such as status.
+	// A subresource, such as status, or `none` for only the object itself.
 	Subresource string `yaml:"subresource,omitempty"`
 	// The namespace, in which `*` stands for a part that is made up in each run.
 	Namespace string `yaml:"namespace,omitempty"`

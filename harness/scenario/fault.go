@@ -194,12 +194,19 @@ func (k *Kubeconfig) String() string {
 	return k.Program + " " + k.Broken
 }
 
+// NoSubresource, as the subresource of a Request, leaves out the requests for any subresource.
+const NoSubresource = "none"
+
 func (r *Request) String() string {
 	if r == nil {
 		return ""
 	}
+	subresource := r.Subresource
+	if subresource == NoSubresource {
+		subresource = ""
+	}
 	nonEmpty := func(parts ...string) []string { return strings.Fields(strings.Join(parts, " ")) }
-	what := strings.Join(nonEmpty(r.Verb, strings.Join(nonEmpty(r.Resource, r.Namespace, r.Name, r.Subresource), "/")), " ")
+	what := strings.Join(nonEmpty(r.Verb, strings.Join(nonEmpty(r.Resource, r.Namespace, r.Name, subresource), "/")), " ")
 	if what == "" {
 		what = "any request"
 	}

@@ -178,7 +178,7 @@ type Patch struct {
 	// A subresource, such as status.
 	Subresource string `yaml:"subresource,omitempty"`
 	// Sends the fields as a server-side apply by this field manager, as another controller would. They are then added to a list such as
-	// `finalizers`, which a merge patch replaces.
+	// `finalizers`, which a merge patch replaces. The same manager's next patch takes back what it leaves out.
 	Manager string `yaml:"manager,omitempty"`
 	// The fields to set. A null removes one.
 	Merge map[string]any `yaml:"merge"`

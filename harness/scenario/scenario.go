@@ -173,7 +173,7 @@ type Cluster struct {
 	Kubelet *bool `yaml:"kubelet,omitempty"`
 	// How long a pod in which nothing runs stays Pending, once any Ready pod has been deleted. The rule `disrupts` needs this.
 	//
-	// The limits for rest and recovery then begin when the last such pod has started, and rest takes at least twice this long.
+	// If a step waits for rest, only a deletion after the first such step counts. The limits for rest and recovery then begin when the last such pod has started, and rest takes at least twice this long.
 	SlowPods time.Duration `yaml:"slowPods,omitempty"`
 	// For kind: the path of a kind config.
 	Config string `yaml:"config,omitempty"`

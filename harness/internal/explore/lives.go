@@ -136,7 +136,8 @@ func (e *explorer) learnLife(ctx context.Context, l *course) error {
 	case !clean.Baseline.ChecksOut() && install.Baseline.ChecksOut():
 		e.notef("the life %q is left out, since its runs without faults do not end alike (see %s)", l.Label, clean.Runs[0].Path)
 	default:
-		if !clean.Baseline.ReplacesPods() { // its scenarios then need no slow pods, which kind would refuse
+		hasSlowStart := slices.ContainsFunc(clean.Traces(), func(events []trace.Event) bool { return events[len(events)-1].SlowStart })
+		if !hasSlowStart { // its scenarios then need no slow pods, which kind would refuse
 			l.Plan = l.Plan.Derive(func(p *plan.Plan) { p.Cluster.SlowPods = e.base.Cluster.SlowPods })
 		}
 		learned := clean.Apply(l.Plan)

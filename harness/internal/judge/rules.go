@@ -95,11 +95,11 @@ var rules = []rule{
 	{noHarm, string(trace.TakesBack), harmsOf(trace.TakesBack), "PROGRAM takes back for a while what it had written to OBJECT"},
 	// A program has more objects with one generated name at once than in any clean run. Pods and Jobs are left out.
 	{noHarm, string(trace.Duplicates), harmsOf(trace.Duplicates), "PROGRAM makes OBJECT twice"},
-	// During a rollout, a program has more pods of one image out of service at once than in any clean run.
+	// During a rollout, a program has more pods of one image and custom resource out of service at once than in any clean run.
 	//
-	// This needs `cluster.slowPods`, and counts only pods in which nothing runs. It does not apply if the clean runs replace none of
-	// those, if a step deletes anything, under `unready`, or if a fault keeps the programs from seeing a point of rest.
-	{noHarm, string(trace.Disrupts), harmsOf(trace.Disrupts), "PROGRAM takes too many of OBJECT out of service"},
+	// This needs `cluster.slowPods`, and counts only pods in which nothing runs, other than a Job's. Pods that no custom resource owns
+	// count by their namespace. It does not apply if the clean runs never have a pod too few, as when new pods come up first, if a step deletes anything, under `unready`, or if a fault keeps the programs from seeing a point of rest.
+	{noHarm, string(trace.Disrupts), harmsOf(trace.Disrupts), "PROGRAM takes too many pods in OBJECT out of service"},
 	// A program makes an object for an owner that is gone. Since a cache may lag, this is only a warning unless it had itself written
 	// to that owner during its deletion. This is the only rule of no-harm under a rotation, and none applies under a `do` fault.
 	{noHarm, string(trace.Orphans), harmsOf(trace.Orphans), "PROGRAM makes OBJECT for an owner that is gone"},

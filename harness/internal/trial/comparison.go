@@ -70,8 +70,9 @@ func newComparison(w *world.World, table *names.Table, baseline *endstate.Baseli
 }
 
 func (c *comparison) observePod(update object.Update) {
-	if update.ID.Resource == object.Pods.Key() && !images.AnyRuns(c.world.Plan, &object.As[corev1.Pod](cmp.Or(update.New, update.Old)).Spec) {
-		c.watch.ObserveSlowPod(update)
+	pod := cmp.Or(update.New, update.Old)
+	if update.ID.Resource == object.Pods.Key() && !images.AnyRuns(c.world.Plan, &object.As[corev1.Pod](pod).Spec) {
+		c.watch.ObserveIdlePod(update, c.world.Mirror.Owners(pod), c.world.HasSlowPods())
 	}
 }
 

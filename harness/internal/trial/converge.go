@@ -97,7 +97,7 @@ func (t *trial) endEvent(end *finish.End, s finish.Snapshot) trace.Event {
 	for _, refusal := range t.applier.Refused() {
 		t.Trace.Notef("an object that was due never arrived: %v", refusal)
 	}
-	event := trace.Event{Unmet: end.Unmet, Unavailable: end.Unavailable, Starved: end.Starved}
+	event := trace.Event{Unmet: end.Unmet, Unavailable: end.Unavailable, Starved: end.Starved, SlowStart: s.SlowUntil > 0}
 	if end.Allowed > 0 {
 		event.Message = end.Allowed.Round(100 * time.Millisecond).String()
 	}

@@ -37,7 +37,7 @@ func (t *trial) hasRecovered() bool {
 // follow tells slow from never. It watches whether what the trial gave up on comes about by itself, puts that into the
 // trace's last event, and returns it in words.
 func (t *trial) follow(ctx context.Context, end *trace.Event) string {
-	since := t.faults.Status().LastChange
+	since := max(t.faults.Status().LastChange, min(t.runtime.SlowUntil(), t.Clock.Now()))
 	if t.steps.AllSucceeded {
 		since = max(since, t.steps.Ended)
 	}

@@ -24,6 +24,7 @@ func (t *trial) awaitRest(ctx context.Context, name string, end *trace.Event) er
 	}
 	if !end.Failed {
 		t.comparison.passRest(index, t.isHidden(steps))
+		t.HasRested.Store(true)
 	}
 	return nil
 }

@@ -29,7 +29,9 @@ const mostOfASort = 2
 const slowPods = 30 * time.Second
 
 func (d deriver) changes() []Life {
-	if d.Plan.Skips() && d.Plan.Cluster.SlowPods == 0 {
+	// After a point of rest of the scenario's own, its other steps would have to wait for slow pods.
+	restsEarly := slices.ContainsFunc(d.Plan.Rests(), func(rest int) bool { return rest < len(d.Plan.Steps)-1 })
+	if d.Plan.Skips() && d.Plan.Cluster.SlowPods == 0 && !restsEarly {
 		d.Plan = d.Plan.Derive(func(p *plan.Plan) { p.Cluster.SlowPods = slowPods })
 	}
 	if d.Changed != "" {

@@ -34,8 +34,8 @@ const (
 	Recreate = "recreate"
 	// One object of each kind that an operator made is deleted. A ConfigMap is overwritten, and a workload scaled to nothing.
 	Damage = "damage"
-	// Another controller adds its finalizer to each object of the sample that an operator updates or patches. In the plans it does so
-	// while that write is held, which must not undo it.
+	// Another controller adds its finalizer to up to five objects of the sample that an operator updates or patches. In the plans it does so
+	// while the first such write is held, which must not undo it. The scenario ends before its next step that is no `apply`.
 	Share = "share"
 	// The operators get new pods. With `--from CHART`, that chart is installed first and then upgraded to yours, so its images have to
 	// be mapped too.

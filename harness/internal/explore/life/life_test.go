@@ -186,6 +186,17 @@ func TestAGateHasNoLives(t *testing.T) {
 	}
 }
 
+func TestTheScenariosOwnStepsNeverWaitForSlowPods(t *testing.T) {
+	const apply, rest = "{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}}", "{wait: {rest: true}}"
+	for steps, isSlow := range map[string]bool{apply + ", " + rest: true, rest + ", " + apply: false} {
+		p := plantest.Draw(t, "clock: skip\noperators: [{name: op, run: x}]\nsteps: ["+steps+"]", nil)
+		lives := life.Derive(life.Source{Plan: p, Profile: operator, Changed: "changed.yaml"})
+		if slices.ContainsFunc(lives, func(l life.Life) bool { return l.Plan.Cluster.SlowPods > 0 }) != isSlow {
+			t.Errorf("%s: want %v", steps, isSlow)
+		}
+	}
+}
+
 func TestPodsAreSlowOnlyInAChangeOnTheSkippingClock(t *testing.T) {
 	for keys, want := range map[string]time.Duration{"clock: skip": 30 * time.Second, "clock: real": 0, "clock: skip\ncluster: {slowPods: 5s}": 5 * time.Second} {
 		p := plantest.Draw(t, keys+"\noperators: [{name: op, run: x}]\nsteps: [{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}}]", nil)
@@ -216,5 +227,30 @@ func TestAnotherControllerSharesOnlyWhatAnOperatorEdits(t *testing.T) {
 		if slices.Equal(got, []string{"{metadata:{finalizers:[tardy.invalid/other-controller]}}"}) != isShared {
 			t.Errorf("%+v gives %q", write, got)
 		}
+	}
+}
+
+func TestNoStepWaitsBetweenTheSampleAndItsSharing(t *testing.T) {
+	p := plantest.Draw(t, `operators: [{name: op, run: "true"}]
+steps:
+  - {name: before, run: "true"}
+  - {name: first, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}
+  - {name: second, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: b}}}
+  - {name: waits, wait: {object: cm/default/out}}`, nil)
+	inputs, err := preflight.Prepare(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	edit := scenario.Request{Program: "op", Verb: "patch", Resource: "configmaps", Namespace: "default", Name: "a"}
+	var names []string
+	for _, l := range life.Derive(life.Source{Plan: p, Manifests: inputs.Manifests(), Profile: learn.Profile{Callers: operator.Callers, Writes: []scenario.Request{edit}}}) {
+		for _, step := range l.Plan.Steps {
+			if l.Name == life.Share {
+				names = append(names, step.Name)
+			}
+		}
+	}
+	if strings.Join(names, " ") != "before first second installed share shared" {
+		t.Errorf("got %q", names)
 	}
 }

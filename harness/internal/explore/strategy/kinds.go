@@ -64,6 +64,7 @@ var Tried = []string{
 	// delete.
 	"rewind",
 	// An operator's first write of up to three kinds is held for 2 s. In a life, so for 1 s is the reply to a write of an object that then goes away.
+	// In the life `share`, a write is held until the other controller has written.
 	"hold",
 	// A Deployment's old pod runs for 16 s beside the new one.
 	"evict",

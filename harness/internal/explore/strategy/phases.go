@@ -103,6 +103,7 @@ func Overtaken(base *plan.Plan, profile learn.Profile, first int, kinds ...strin
 		}
 		id, _ := object.ParseName(step.Patch.Object) // a life has spelled it
 		for _, edit := range c.EditsOf(id) {
+			edit.Subresource = scenario.NoSubresource // the reply to a held write of the status would bring the operator up to date
 			all = append(all, interruption("overtaken write", waveWhole, scenario.Fault{Hold: &edit, Until: c.acrossRest(step.Name)}))
 		}
 	}

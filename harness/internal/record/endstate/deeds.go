@@ -64,7 +64,7 @@ func newDeeds() *deeds {
 		counts: map[Act]int{}, versions: map[object.ID]map[string]*versions{}, firsts: map[Act]string{}, gone: map[types.UID]object.ID{},
 		ending: map[object.ID]bool{}, owners: map[object.ID]object.ID{}, writers: map[object.ID]string{}, creators: map[object.ID]string{},
 		deleters: map[object.ID]string{}, finalizers: map[object.ID]string{}, deleted: map[object.ID]bool{},
-		service: service{counts: map[Act][]int{}, rollers: map[object.ID]string{}},
+		service: service{counts: map[Act][]int{}, applications: map[object.ID][]Act{}, rollers: map[Act]string{}},
 	}
 }
 
@@ -236,7 +236,7 @@ func (d *deeds) doer(act Act, stable func(object.ID) object.ID) (program string,
 	case trace.Duplicates, trace.Orphans:
 		programs = d.creators
 	case trace.Disrupts:
-		programs = d.service.rollers
+		return d.service.roller(act, stable), act.Object
 	default:
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(programs), object.ID.Compare) {

@@ -103,7 +103,7 @@ func (w *Watch) describe(harm *trace.Harm, id object.ID, count, usual int) {
 	case trace.Duplicates:
 		did = fmt.Sprintf("makes one more of %s", harm.Object)
 	case trace.Disrupts:
-		did = fmt.Sprintf("has %d pods of %s in namespace %s out of service at once", count, harm.Field, harm.Object.Namespace)
+		did = fmt.Sprintf("has %d pods of %s in %s out of service at once", count, harm.Field, harm.Object)
 		inCleanRun = fmt.Sprintf("it has at most %d", usual)
 	case trace.Orphans:
 		owner := w.deeds.owners[id]

@@ -5,44 +5,91 @@ import (
 
 	"github.com/tardy/tardy/harness/internal/base/object"
 	"github.com/tardy/tardy/harness/internal/plan/images"
+	"github.com/tardy/tardy/harness/internal/plan/manifest"
 	"github.com/tardy/tardy/harness/internal/record/trace"
 )
 
-// service follows how many pods are in service. Pods in one namespace whose first container has the same image, whatever its
-// tag, count together, since an operator may spread one application over several workloads or use none.
+// service follows how many pods of each application are in service.
 type service struct {
-	// counts holds each number that the pods of an application have had, in order.
+	// counts holds each number that an application has had, in order.
 	counts map[Act][]int
-	// rollers holds, for the pods of each namespace, the program that last removed a pod or wrote a workload.
-	rollers map[object.ID]string
+	// applications holds the one that each pod is part of, and so each owner of a pod.
+	applications map[object.ID][]Act
+	// rollers holds the program that last removed a pod of an application, or wrote an owner of one.
+	rollers map[Act]string
+}
+
+// applicationOf tells pods apart by the image of their first container, whatever its tag, and by the custom resource at the
+// top of their owners. Without one the namespace stands for it, since an operator may roll several workloads that it does not own.
+func applicationOf(id object.ID, pod *object.Object, owners []object.ID) Act {
+	act := Act{Deed: trace.Disrupts, Object: object.Namespaces.ID("", id.Namespace)}
+	act.Field = images.Name(object.Text(object.Items(pod, "spec", "containers")[0], "image"))
+	if len(owners) > 0 && !object.IsBuiltin(owners[len(owners)-1].Resource) {
+		act.Object = owners[len(owners)-1]
+	}
+	return act
 }
 
 func (s service) takeCommit(e trace.Event) {
-	removesPod := e.Object.Resource == object.Pods.Key() && (e.Verb == "delete" || e.Subresource == "eviction")
-	if removesPod || object.KeepsPods(e.Object.Resource) && e.Subresource != "status" {
-		s.rollers[object.Pods.ID(e.Object.Namespace, "")] = e.Program
+	isRoll := e.Subresource != "status"
+	if e.Object.Resource == object.Pods.Key() {
+		isRoll = e.Verb == "delete" || e.Subresource == "eviction"
+	}
+	for _, act := range s.applications[e.Object] {
+		if isRoll {
+			s.rollers[act] = e.Program
+		}
 	}
 }
 
-// ObserveSlowPod takes the next change of a pod that is slow to start after a deletion. Only with those do the clean runs show
-// how many a program allows to be down, since a quick one is back before the program has come to the next.
-func (w *Watch) ObserveSlowPod(update object.Update) {
-	if object.IsInService(update.Old) == object.IsInService(update.New) {
+// ObserveIdlePod takes the next change of a pod in which nothing runs. How many are down counts only while pods are slow to
+// start, since a quick one is back before a program has come to the next.
+func (w *Watch) ObserveIdlePod(update object.Update, owners []object.ID, isSlow bool) {
+	if object.IsInService(update.Old) == object.IsInService(update.New) || slices.ContainsFunc(owners, manifest.IsJob) {
 		return
 	}
-	pod, change := update.New, 1
-	if object.IsInService(update.Old) {
-		pod, change = update.Old, -1
-	}
-	image := images.Name(object.Text(object.Items(pod, "spec", "containers")[0], "image"))
-	act := Act{Deed: trace.Disrupts, Object: object.Pods.ID(update.ID.Namespace, ""), Field: image}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	counts := w.deeds.service.counts[act]
+	s := w.deeds.service
+	change := -1
+	if object.IsInService(update.New) {
+		change = 1
+		s.join(applicationOf(update.ID, update.New, owners), update.ID, owners)
+	}
+	known := s.applications[update.ID]
+	if len(known) == 0 {
+		return
+	}
+	counts := s.counts[known[0]]
 	if counts == nil {
 		counts = []int{0}
 	}
-	w.deeds.service.counts[act] = append(counts, counts[len(counts)-1]+change)
+	counts = append(counts, counts[len(counts)-1]+change)
+	if !isSlow {
+		counts = counts[len(counts)-1:]
+	}
+	s.counts[known[0]] = counts
+}
+
+// join keeps the pod's application for when its owners are gone.
+func (s service) join(act Act, pod object.ID, owners []object.ID) {
+	s.applications[pod] = []Act{act}
+	for _, owner := range owners {
+		if !slices.Contains(s.applications[owner], act) {
+			s.applications[owner] = append(s.applications[owner], act)
+		}
+	}
+}
+
+// roller returns the program that has the application's rollout in hand, or "".
+func (s service) roller(act Act, stable func(object.ID) object.ID) (program string) {
+	for other, roller := range s.rollers {
+		other.Object = stable(other.Object)
+		if other == act {
+			program = max(program, roller)
+		}
+	}
+	return program
 }
 
 // mostDown returns how many pods were missing at once. A pod is missing only if there were that many both before and at the
@@ -54,16 +101,4 @@ func mostDown(counts []int) (most int) {
 		most = max(most, min(before, atEnd)-count)
 	}
 	return most
-}
-
-// ReplacesPods reports whether a clean run took a pod out of service and brought one back for it.
-func (b *Baseline) ReplacesPods() bool {
-	return slices.ContainsFunc(b.states, func(s State) bool {
-		for act, count := range s.Acts {
-			if act.Deed == trace.Disrupts && count > 0 {
-				return true
-			}
-		}
-		return false
-	})
 }

@@ -167,7 +167,9 @@ type Event struct {
 	Unmet []string `json:"unmet,omitempty"`
 	// Unavailable holds the workloads that the trial gave up on.
 	Unavailable []object.ID `json:"unavailable,omitempty"`
-	// Followed is for how long after its last fault or step a trial that had given up was watched, and Recovered says
+	// SlowStart says that a pod had to wait for `cluster.slowPods`.
+	SlowStart bool `json:"slowStart,omitempty"`
+	// Followed is for how long after its last fault, step or slow pod a trial that had given up was watched, and Recovered says
 	// that all had then come true.
 	Followed  time.Duration `json:"followedNs,omitempty"`
 	Recovered bool          `json:"recovered,omitempty"`

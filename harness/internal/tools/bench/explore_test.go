@@ -35,7 +35,7 @@ func BenchmarkFindings(b *testing.B) {
 	var times []time.Duration
 	for _, r := range race.All {
 		b.Run(r.Name, func(b *testing.B) {
-			failed, confirmed := firstFinding(b, exec.Command(command, "explore", ledger, "--set", "race="+r.Name, "--quick", "--seed", "1", "--budget", "9m", "--out", b.TempDir()))
+			failed, confirmed := firstFinding(b, exec.Command(command, "explore", ledger, "--set", "race="+r.Name, "--set", "sample="+r.Sample, "--quick", "--seed", "1", "--budget", "9m", "--out", b.TempDir()))
 			b.ReportMetric(confirmed.Seconds(), "s-to-scenario")
 			b.ReportMetric((confirmed - failed).Seconds(), "s-after-failure")
 			times = append(times, confirmed)

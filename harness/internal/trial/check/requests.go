@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/tardy/tardy/harness/internal/base/expr"
@@ -16,7 +17,7 @@ func Matches(roles plan.Roles, pattern *scenario.Request, r *proxy.Request) bool
 	// An informer of a newer client lists by a watch that begins with every object.
 	hasVerb := is(pattern.Verb, r.Verb) || pattern.Verb == "list" && r.StreamsList()
 	return roles.Counts(r.Program, pattern.Program) && hasVerb &&
-		is(pattern.Resource, r.Object.Resource) && is(pattern.Subresource, r.Subresource) &&
+		is(pattern.Resource, r.Object.Resource) && is(pattern.Subresource, cmp.Or(r.Subresource, scenario.NoSubresource)) &&
 		object.Matches(pattern.Namespace, r.Object.Namespace) && object.Matches(pattern.Name, r.Meant().Name)
 }
 

@@ -45,7 +45,7 @@ type Kubelet struct {
 	revisited chan struct{}
 	// refused holds the version of each pod whose change the server has refused.
 	refused sync.Map
-	// hasLostPod says that a pod was deleted while it was in service.
+	// hasLostPod says that a pod was deleted while it was in service, and slowPods in force.
 	hasLostPod atomic.Bool
 
 	mutex   sync.Mutex

@@ -40,6 +40,8 @@ type World struct {
 	Lags []Lag
 	// Work is the path of ${work}.
 	Work string
+	// HasRested says that a step has waited for rest.
+	HasRested atomic.Bool
 
 	ctx     context.Context
 	abort   context.CancelCauseFunc
@@ -58,6 +60,11 @@ func New(ctx context.Context, p *plan.Plan, c cluster.Cluster, mirror *object.Mi
 	w.Meter = meter.New(trialClock, func(event trace.Event) { recorder.Record(event) }, w.Access.ServerThreads)
 	w.roles.Store(&plan.Roles{})
 	return w
+}
+
+// HasSlowPods reports whether the plan's slowPods is in force. It spares an install that ends with a point of rest.
+func (w *World) HasSlowPods() bool {
+	return w.Plan.Cluster.SlowPods > 0 && (w.HasRested.Load() || len(w.Plan.Rests()) == 0)
 }
 
 // Join records that a program is part of the trial from now on. The workload is zero unless it runs in pods.
