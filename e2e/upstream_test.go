@@ -36,6 +36,7 @@ var races = []race{
 	{"job-runs-twice", "kubernetes", "1.31.4", []string{"always"}, true},
 	{"job-runs-twice", "kubernetes", "1.33.4", []string{"always"}, true},
 	{"job-runs-twice", "kubernetes", "1.34.3", nil, true},
+	{"recreated-job-gets-no-pod", "kubernetes", "1.34.3", []string{"converges"}, true},
 	{"helm-killed-while-pending", "helm", "3.9.0", []string{"converges"}, true},
 	{"helm-killed-while-pending", "helm", "3.14.4", []string{"converges"}, true},
 	{"helm-killed-while-pending", "helm", "4.2.0", []string{"converges"}, false},
